@@ -1,0 +1,17 @@
+/* The documented limits. Input past one is refused with CATENC_PAST_LIMIT. */
+#ifndef CATENC_BASE_BOUNDS_H
+#define CATENC_BASE_BOUNDS_H
+
+enum {
+    MAX_KEY_BYTES = 1 << 20,
+    MAX_COLUMNS = 100000,
+    MAX_FEATURES = 10000,
+    MAX_CROSS_PARTS = 16,
+    MAX_CLASSES = 1000,
+    MAX_FOLDS = 100,
+    MAX_CATEGORIES = 2147483646,
+    MAX_BUCKETS = 1 << 30,
+    MAX_DENSE_OUTPUTS = 100000
+};
+
+#endif

@@ -1,0 +1,38 @@
+/* All of the library's memory. Blocks start zeroed, and large ones sit on huge pages. */
+#ifndef CATENC_BASE_MEMORY_H
+#define CATENC_BASE_MEMORY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/error.h"
+
+/* NULL when memory has run out or the size overflows; never for a count of 0. */
+void *ce_allocate(size_t count, size_t size);
+void ce_release(const void *block);
+void *ce_duplicate(const void *data, size_t count, size_t size);
+char *ce_duplicate_text(const char *data, size_t length);
+
+/* Makes `*block`, which may be NULL, hold at least `count` elements; new ones are zero. Growth is
+ * geometric. On failure the block is as it was. `block` is the address of any object pointer. */
+bool ce_reserve(void *block, size_t count, size_t size);
+
+/* Each returns from the calling function when memory has run out. */
+#define ALLOCATE(pointer, count, error)                                                            \
+    do {                                                                                           \
+        (pointer) = ce_allocate(count, sizeof *(pointer));                                         \
+        if (!(pointer))                                                                            \
+            return FAIL_MEMORY(error);                                                             \
+    } while (0)
+#define RESERVE(pointer, count, error)                                                             \
+    do {                                                                                           \
+        if (!ce_reserve((void *)&(pointer), count, sizeof *(pointer)))                             \
+            return FAIL_MEMORY(error);                                                             \
+    } while (0)
+
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
+#endif

@@ -1,0 +1,37 @@
+/* Building a catenc_table: cells are added from left to right, row after row. */
+#ifndef CATENC_BASE_TABLE_H
+#define CATENC_BASE_TABLE_H
+
+#include "base/buffer.h"
+
+typedef struct {
+    double number;
+    size_t start; /* of its text in `texts`, or SIZE_MAX */
+    size_t length;
+} table_cell;
+
+/* Starts as {.columns = N}. The first N cells are the columns' names. As in a byte_buffer, a failure
+ * to grow is remembered until ce_table_finish. */
+struct catenc_table {
+    size_t columns;
+    size_t cell_count;
+    table_cell *cells;
+    byte_buffer texts;
+};
+
+/* Starts a table from names that end with NULL. */
+catenc_table ce_table_begin(const char *const *names);
+#define TABLE_OF(...) ce_table_begin((const char *const[]){__VA_ARGS__, NULL})
+
+/* NULL data, a NULL string and NaN each make an empty cell. */
+void ce_table_add_text(catenc_table *table, catenc_text text);
+void ce_table_add_string(catenc_table *table, const char *string);
+void ce_table_add_number(catenc_table *table, double number);
+void ce_table_print(catenc_table *table, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* Hands the table over if `status` is CATENC_OK and it is whole; otherwise frees its parts. */
+catenc_status ce_table_finish(catenc_table *table, catenc_status status, catenc_table **result,
+                              catenc_error *error);
+
+#endif

@@ -1,0 +1,129 @@
+/* Keys to dense ids, in order of first appearance: an open-addressed table with linear probing. */
+#ifndef CATENC_DICTIONARY_DICTIONARY_H
+#define CATENC_DICTIONARY_DICTIONARY_H
+
+#include <stdatomic.h>
+
+#include "keys/column.h"
+
+#define NO_ID UINT32_MAX
+
+/* A short key lies in its slot, so that finding it touches one cache line. For a long key, `word`
+ * holds its place in the arena and its length, and `tail` 31 bits of its hash. */
+typedef struct {
+    uint64_t word;
+    uint32_t tail;    /* 0 in an empty slot */
+    uint32_t next_id; /* the id plus one, so that an empty slot reads as NO_ID */
+} slot;
+
+enum { LENGTH_BITS = 24 };
+
+typedef struct {
+    slot *slots;
+    size_t mask;    /* the slot count less one */
+    int shift;      /* from a 32-bit hash to its slot */
+    uint64_t seeds[2];
+    uint32_t size;
+    uint32_t missing_id; /* or NO_ID */
+    slot *entries;       /* by id */
+    char *arena;
+    size_t arena_length;
+    atomic_size_t owners;
+} dictionary;
+
+catenc_status ce_dictionary_create(dictionary **created, catenc_error *error);
+
+/* A dictionary is shared by a tally and its models. An owner that is about to add keys calls
+ * ce_dictionary_own first, which copies it if anyone else may be reading. */
+dictionary *ce_dictionary_share(dictionary *shared);
+catenc_status ce_dictionary_own(dictionary **shared, catenc_error *error);
+void ce_dictionary_free(dictionary *shared);
+
+/* Each takes up to KEY_BLOCK keys. Finding gives NO_ID for a key that is not there. */
+void ce_dictionary_find_block(const dictionary *index, const key *keys, size_t count,
+                              uint32_t *ids);
+catenc_status ce_dictionary_add_block(dictionary *index, const key *keys, size_t count,
+                                      uint32_t *ids, catenc_error *error);
+
+catenc_status ce_dictionary_add(dictionary *index, key value, uint32_t *id, catenc_error *error);
+catenc_status ce_dictionary_reserve(dictionary *index, size_t size, catenc_error *error);
+
+/* Forgets the keys from id `size` up. Cannot fail, so it can undo a failed batch. */
+void ce_dictionary_truncate(dictionary *index, uint32_t size);
+
+/* Valid until the dictionary next changes. */
+static inline key dictionary_key(const dictionary *index, uint32_t id) {
+    slot entry = index->entries[id];
+    if (!(entry.tail & TAIL_LONG))
+        return (key){.word = entry.word, .tail = entry.tail};
+    return (key){.data = index->arena + (entry.word >> LENGTH_BITS),
+                 .tail = TAIL_LONG,
+                 .length = (uint32_t)entry.word & ((1U << LENGTH_BITS) - 1)};
+}
+
+/* For a dictionary of tuples. */
+static inline uint32_t dictionary_part(const dictionary *index, uint32_t id, size_t part) {
+    key tuple = dictionary_key(index, id);
+    return key_is_long(tuple) ? load32(tuple.data + 4 * part) : (uint32_t)(tuple.word >> 32 * part);
+}
+
+/* ---- Finding one key, inlined for the one-row path ---- */
+
+ALWAYS_INLINE uint64_t fold_product(uint64_t a, uint64_t b) {
+    uint128 product = (uint128)a * b;
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+/* The second multiplication keeps runs of integers well spread under every seed. */
+ALWAYS_INLINE uint32_t short_hash(const uint64_t seeds[2], uint64_t word, uint32_t tail) {
+    return (uint32_t)(fold_product(word ^ seeds[0], tail ^ seeds[1]) * GOLDEN_RATIO >> 32);
+}
+
+/* The tail of a long key's slot. */
+ALWAYS_INLINE uint32_t long_tail(const uint64_t seeds[2], const char *data, size_t length) {
+    uint64_t state = seeds[1] + length * seeds[0];
+    for (size_t read = 0; read + 16 < length; read += 16)
+        state = fold_product(load64(data + read) ^ seeds[0], load64(data + read + 8) ^ state);
+    state = fold_product(load64(data + (length > 16 ? length - 16 : 0)) ^ seeds[0],
+                         load64(data + length - 8) ^ state);
+    return TAIL_LONG | (uint32_t)(state * GOLDEN_RATIO >> 33);
+}
+
+/* The slot's tail for any key; and the hash, given that tail. */
+ALWAYS_INLINE uint32_t slot_tail(const uint64_t seeds[2], key value) {
+    return key_is_long(value) ? long_tail(seeds, value.data, value.length) : value.tail;
+}
+
+ALWAYS_INLINE uint32_t slot_hash(const uint64_t seeds[2], uint64_t word, uint32_t tail) {
+    return tail & TAIL_LONG ? tail << 1 : short_hash(seeds, word, tail);
+}
+
+ALWAYS_INLINE bool long_key_is_at(const char *arena, uint64_t place, key value) {
+    if ((place & ((1U << LENGTH_BITS) - 1)) != value.length)
+        return false;
+    const char *stored = arena + (place >> LENGTH_BITS);
+    uint64_t differs = load64(stored + value.length - 8) ^ load64(value.data + value.length - 8);
+    for (size_t read = 0; read + 8 < value.length; read += 8)
+        differs |= load64(stored + read) ^ load64(value.data + read);
+    return differs == 0;
+}
+
+/* The key's slot, or the empty one where it would go. */
+ALWAYS_INLINE slot *probe(const dictionary *index, key value, uint32_t tail, uint32_t hash) {
+    for (size_t at = hash >> index->shift;; at = (at + 1) & index->mask) {
+        slot *here = &index->slots[at];
+        if (here->tail == tail && (key_is_long(value)
+                                       ? long_key_is_at(index->arena, here->word, value)
+                                       : here->word == value.word))
+            return here;
+        if (here->tail == 0)
+            return here;
+    }
+}
+
+ALWAYS_INLINE uint32_t dictionary_find(const dictionary *index, key value) {
+    uint32_t tail = slot_tail(index->seeds, value);
+    return probe(index, value, tail, slot_hash(index->seeds, value.word, tail))->next_id - 1;
+}
+
+#endif

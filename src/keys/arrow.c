@@ -1,0 +1,183 @@
+#include "keys/arrow.h"
+
+#include <stdlib.h>
+
+#include "base/buffer.h"
+#include "base/calendar.h"
+
+/* Timestamp formats end with a colon, after which any zone may follow: the values are UTC. */
+static const struct {
+    const char *format;
+    column_type type;
+    size_t width;
+    int64_t scale;
+} formats[] = {
+    {"n", TYPE_NULL, 0, 0},
+    {"b", TYPE_BOOLEAN, 0, 0},
+    {"c", TYPE_SIGNED, 1, 0},
+    {"s", TYPE_SIGNED, 2, 0},
+    {"i", TYPE_SIGNED, 4, 0},
+    {"l", TYPE_SIGNED, 8, 0},
+    {"C", TYPE_UNSIGNED, 1, 0},
+    {"S", TYPE_UNSIGNED, 2, 0},
+    {"I", TYPE_UNSIGNED, 4, 0},
+    {"L", TYPE_UNSIGNED, 8, 0},
+    {"e", TYPE_FLOAT, 2, 0},
+    {"f", TYPE_FLOAT, 4, 0},
+    {"g", TYPE_FLOAT, 8, 0},
+    {"u", TYPE_OFFSET_TEXT, 4, 0},
+    {"z", TYPE_OFFSET_TEXT, 4, 0},
+    {"U", TYPE_OFFSET_TEXT, 8, 0},
+    {"Z", TYPE_OFFSET_TEXT, 8, 0},
+    {"vu", TYPE_VIEW_TEXT, 16, 0},
+    {"vz", TYPE_VIEW_TEXT, 16, 0},
+    {"tdD", TYPE_INSTANT, 4, NANOSECONDS_PER_DAY},
+    {"tdm", TYPE_INSTANT, 8, 1000000},
+    {"tss:", TYPE_INSTANT, 8, NANOSECONDS_PER_SECOND},
+    {"tsm:", TYPE_INSTANT, 8, 1000000},
+    {"tsu:", TYPE_INSTANT, 8, 1000},
+    {"tsn:", TYPE_INSTANT, 8, 1},
+};
+
+static bool starts_with(const char *text, const char *prefix) {
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+/* "d:precision,scale[,bits]". The bounds on the scale keep any key within CATENC_KEY_BUFFER. */
+static void set_decimal(column *target, const char *format) {
+    const char *comma = strchr(format, ',');
+    if (!comma)
+        return;
+    char *end;
+    long scale = strtol(comma + 1, &end, 10);
+    long bits = *end == ',' ? strtol(end + 1, &end, 10) : 128;
+    if (*end || scale < -40 || scale > 100 ||
+        (bits != 32 && bits != 64 && bits != 128 && bits != 256))
+        return;
+    target->type = TYPE_DECIMAL;
+    target->width = (size_t)bits / 8;
+    target->scale = scale;
+}
+
+void ce_column_set_format(column *target, const char *format) {
+    target->type = TYPE_REFUSED;
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        const char *known = formats[i].format;
+        if (strchr(known, ':') ? starts_with(format, known) : strcmp(format, known) == 0) {
+            target->type = formats[i].type;
+            target->width = formats[i].width;
+            target->scale = formats[i].scale;
+            return;
+        }
+    }
+    int64_t width;
+    if (starts_with(format, "d:")) {
+        set_decimal(target, format);
+    } else if (starts_with(format, "w:") &&
+               ce_parse_integer(format + 2, strlen(format + 2), &width) && width >= 0) {
+        target->type = TYPE_FIXED_TEXT;
+        target->width = (size_t)width;
+    }
+}
+
+/* An extension type's storage looks ordinary, but means something else: a period, a UUID. */
+static catenc_text extension_name(const char *metadata) {
+    static const char wanted[] = "ARROW:extension:name";
+    uint32_t pairs = metadata ? load32(metadata) : 0;
+    for (size_t at = 4; pairs > 0; pairs--) {
+        catenc_text name = {metadata + at + 4, load32(metadata + at)};
+        at += 4 + name.length;
+        catenc_text value = {metadata + at + 4, load32(metadata + at)};
+        at += 4 + value.length;
+        if (name.length == strlen(wanted) && memcmp(name.data, wanted, name.length) == 0)
+            return value;
+    }
+    return (catenc_text){NULL, 0};
+}
+
+static const char *plain_type_name(const char *format) {
+    static const char *const names[][2] = {
+        {"+s", "struct"},   {"+m", "map"},         {"+u", "union"},    {"+r", "run-end encoded"},
+        {"+", "list"},      {"tt", "time of day"}, {"tD", "duration"}, {"ti", "interval"},
+    };
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (starts_with(format, names[i][0]))
+            return names[i][1];
+    return "unknown";
+}
+
+static catenc_status refuse(column *target, const struct ArrowSchema *schema, catenc_error *error) {
+    catenc_text extension = extension_name(schema->metadata);
+    byte_buffer name = {0};
+    if (extension.data)
+        ce_buffer_print(&name, "extension %s", ce_quote(extension.data, extension.length).text);
+    else
+        ce_buffer_print(&name, "%s (Arrow format %s)", plain_type_name(schema->format),
+                        ce_quote_name(schema->format).text);
+    target->type = TYPE_REFUSED;
+    return ce_buffer_finish(&name, (char **)&target->type_name, error);
+}
+
+validity ce_arrow_validity(const struct ArrowArray *array, size_t skipped) {
+    bool has_nulls = array->null_count != 0 && array->n_buffers > 0;
+    return (validity){has_nulls ? array->buffers[0] : NULL, (size_t)array->offset + skipped};
+}
+
+static catenc_status view_buffers(column *target, const struct ArrowArray *array, size_t skipped,
+                                  catenc_error *error) {
+    if (target->type == TYPE_NULL || target->rows == 0) {
+        target->type = TYPE_NULL;
+        return CATENC_OK;
+    }
+    bool has_text = target->type == TYPE_OFFSET_TEXT || target->type == TYPE_VIEW_TEXT;
+    bool may_be_empty = target->type == TYPE_FIXED_TEXT && target->width == 0;
+    if (array->n_buffers < 2 + has_text || (!array->buffers[1] && !may_be_empty))
+        return FAIL(error, CATENC_BAD_USAGE, "column %s lacks a buffer that its Arrow format needs",
+                    ce_quote_name(target->name).text);
+    target->valid = ce_arrow_validity(array, skipped);
+    target->offset = (size_t)array->offset + skipped;
+    target->values = array->buffers[1] ? array->buffers[1] : "";
+    if (has_text) {
+        target->text = array->buffers[2] ? array->buffers[2] : "";
+        target->buffers = array->buffers + 2;
+    }
+    return CATENC_OK;
+}
+
+static catenc_status view_array(column *target, const struct ArrowSchema *schema,
+                                const struct ArrowArray *array, size_t skipped, size_t rows,
+                                catenc_error *error) {
+    if (!schema || !schema->format || !array || array->offset < 0 ||
+        array->length < (int64_t)(skipped + rows))
+        return FAIL(error, CATENC_BAD_USAGE, "column %s is not an Arrow array of %zu rows",
+                    ce_quote_name(target->name).text, rows);
+    target->rows = rows;
+    ce_column_set_format(target, schema->format);
+    if (target->type == TYPE_REFUSED || extension_name(schema->metadata).data)
+        return refuse(target, schema, error);
+    return view_buffers(target, array, skipped, error);
+}
+
+catenc_status ce_column_from_arrow(column *target, const struct ArrowSchema *schema,
+                                   const struct ArrowArray *array, size_t skipped, size_t rows,
+                                   catenc_error *error) {
+    TRY(view_array(target, schema, array, skipped, rows, error));
+    if (!schema->dictionary || target->type == TYPE_REFUSED || target->type == TYPE_NULL)
+        return CATENC_OK;
+    if ((target->type != TYPE_SIGNED && target->type != TYPE_UNSIGNED) ||
+        schema->dictionary->dictionary)
+        return refuse(target, schema, error);
+    ALLOCATE(target->levels, 1, error);
+    target->levels->name = target->name;
+    size_t level_count = array->dictionary ? (size_t)array->dictionary->length : 0;
+    TRY(view_array(target->levels, schema->dictionary, array->dictionary, 0, level_count, error));
+    return target->levels->type == TYPE_REFUSED ? refuse(target, schema->dictionary, error)
+                                                : CATENC_OK;
+}
+
+void ce_column_clear(column *target) {
+    if (target->levels)
+        ce_release(target->levels->type_name);
+    ce_release(target->levels);
+    ce_release(target->type_name);
+}

@@ -1,0 +1,194 @@
+#include "keys/column.h"
+
+#include <math.h>
+
+#include "keys/scalar.h"
+
+enum { VIEW_BYTES = 16, VIEW_INLINE = 12 };
+
+ALWAYS_INLINE catenc_text view_text(const column *source, const char *view) {
+    size_t length = load32(view);
+    if (length <= VIEW_INLINE)
+        return (catenc_text){view + 4, length};
+    return (catenc_text){(const char *)source->buffers[load32(view + 8)] + load32(view + 12),
+                         length};
+}
+
+catenc_text ce_column_text(const column *source, size_t row) {
+    const char *stored = source->values + (source->offset + row) * source->width;
+    catenc_text text = {stored, source->width};
+    if (source->type == TYPE_OFFSET_TEXT) {
+        int64_t start = column_integer(source, row);
+        text = (catenc_text){source->text + start,
+                             (size_t)(column_integer(source, row + 1) - start)};
+    } else if (source->type == TYPE_VIEW_TEXT) {
+        text = view_text(source, stored);
+    } else if (source->type == TYPE_TEXTS) {
+        memcpy(&text, stored, sizeof text);
+    } else if (source->type == TYPE_STRINGS) {
+        memcpy((void *)&text.data, stored, sizeof text.data);
+        text.length = text.data ? strlen(text.data) : 0;
+    }
+    return text;
+}
+
+static key tuple_key(const column *source, size_t row, char *printed) {
+    for (size_t part = 0; part < source->width; part++)
+        memcpy(printed + 4 * part, (const uint32_t *)source->buffers[part] + row, 4);
+    return ce_key_of_bytes(printed, 4 * source->width);
+}
+
+key ce_column_key(const column *source, size_t row, bool exact, char printed[CATENC_KEY_BUFFER]) {
+    source = column_resolve(source, &row);
+    if (!source)
+        return MISSING_KEY;
+    if (source->type == TYPE_TUPLE)
+        return tuple_key(source, row, printed);
+    if (!column_is_text(source))
+        return ce_scalar_key(source, row, printed);
+    catenc_text text = ce_column_text(source, row);
+    return text_key(text.data, text.length, exact);
+}
+
+/* Packs short text with no branch on its length, where 12 bytes are known to be readable. */
+ALWAYS_INLINE key roomy_short_key(const char *data, size_t length, bool exact) {
+    static const unsigned char mask[24] = {0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF,
+                                           0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF};
+    const unsigned char *keep = mask + 12 - length;
+    key packed =
+        inline_key(load64(data) & load64(keep), load32(data + 8) & load32(keep + 8), length);
+    return settle_short_text(packed, data, length, exact);
+}
+
+/* The layouts that are worth a loop of their own. */
+typedef enum {
+    READ_OFFSETS_32,
+    READ_OFFSETS_64,
+    READ_VIEWS,
+    READ_TEXTS,
+    READ_INT32,
+    READ_INT64,
+    READ_PAIRS
+} layout;
+
+ALWAYS_INLINE key offset_key(const column *source, size_t row, size_t width, int64_t text_end,
+                             bool exact) {
+    const char *offsets = source->values + (source->offset + row) * width;
+    int64_t start = load_integer(offsets, width, true);
+    size_t length = (size_t)(load_integer(offsets + width, width, true) - start);
+    if (length - 1 < INLINE_BYTES && start + 12 <= text_end)
+        return roomy_short_key(source->text + start, length, exact);
+    return text_key(source->text + start, length, exact);
+}
+
+ALWAYS_INLINE key view_key(const column *source, size_t row, bool exact) {
+    catenc_text text = view_text(source, source->values + (source->offset + row) * VIEW_BYTES);
+    return text.length - 1 < INLINE_BYTES ? roomy_short_key(text.data, text.length, exact)
+                                          : text_key(text.data, text.length, exact);
+}
+
+ALWAYS_INLINE key layout_key(const column *source, layout form, size_t row, int64_t text_end,
+                             bool exact) {
+    const catenc_text *texts = (const void *)source->values;
+    const uint32_t *const *parts = (const void *)source->buffers;
+    switch (form) {
+    case READ_OFFSETS_32:
+        return offset_key(source, row, 4, text_end, exact);
+    case READ_OFFSETS_64:
+        return offset_key(source, row, 8, text_end, exact);
+    case READ_VIEWS:
+        return view_key(source, row, exact);
+    case READ_TEXTS:
+        return text_key(texts[row].data, texts[row].length, exact);
+    case READ_INT32:
+        return integer_key((int32_t)load32(source->values + (source->offset + row) * 4));
+    case READ_INT64:
+        return integer_key((int64_t)load64(source->values + (source->offset + row) * 8));
+    default:
+        return inline_key(parts[0][row] | (uint64_t)parts[1][row] << 32, 0, 8);
+    }
+}
+
+ALWAYS_INLINE void read_layout(const column *shared, layout form, size_t first,
+                               const uint32_t *picks, size_t count, bool exact, key *keys) {
+    const column source = *shared; /* a copy, which stores to `keys` cannot alias */
+    int64_t text_end = form <= READ_OFFSETS_64 ? column_integer(&source, source.rows) : 0;
+    if (!picks && !column_has_nulls(&source)) {
+        for (size_t i = 0; i < count; i++)
+            keys[i] = layout_key(&source, form, first + i, text_end, exact);
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        size_t row = first + (picks ? picks[i] : i);
+        keys[i] = column_is_null(&source, row) ? MISSING_KEY
+                                               : layout_key(&source, form, row, text_end, exact);
+    }
+}
+
+void ce_column_read_keys(const column *source, size_t first, const uint32_t *picks, size_t count,
+                         bool exact, key_block *block) {
+    key *keys = block->keys;
+    column_type type = source->levels ? TYPE_REFUSED : source->type;
+    if (type == TYPE_OFFSET_TEXT && source->width == 4)
+        read_layout(source, READ_OFFSETS_32, first, picks, count, exact, keys);
+    else if (type == TYPE_OFFSET_TEXT)
+        read_layout(source, READ_OFFSETS_64, first, picks, count, exact, keys);
+    else if (type == TYPE_VIEW_TEXT)
+        read_layout(source, READ_VIEWS, first, picks, count, exact, keys);
+    else if (type == TYPE_TEXTS)
+        read_layout(source, READ_TEXTS, first, picks, count, exact, keys);
+    else if (type == TYPE_SIGNED && source->width == 4)
+        read_layout(source, READ_INT32, first, picks, count, exact, keys);
+    else if (type == TYPE_SIGNED && source->width == 8)
+        read_layout(source, READ_INT64, first, picks, count, exact, keys);
+    else if (type == TYPE_TUPLE && source->width == 2)
+        read_layout(source, READ_PAIRS, first, picks, count, exact, keys);
+    else
+        for (size_t i = 0; i < count; i++)
+            keys[i] =
+                ce_column_key(source, first + (picks ? picks[i] : i), exact, block->printed[i]);
+}
+
+static cell_kind key_number(key value, double *number) {
+    char buffer[NUMBER_TEXT];
+    catenc_text text = ce_key_text(value, buffer);
+    if (!text.data)
+        return CELL_MISSING;
+    if (ce_parse_double(text.data, text.length, number))
+        return CELL_NUMBER;
+    bool is_true = text.length == 4 && memcmp(text.data, "true", 4) == 0;
+    bool is_false = text.length == 5 && memcmp(text.data, "false", 5) == 0;
+    *number = is_true;
+    return is_true || is_false ? CELL_NUMBER : CELL_OTHER;
+}
+
+static cell_kind stored_number(const column *source, size_t row, double *number) {
+    char printed[CATENC_KEY_BUFFER];
+    if (column_is_text(source)) {
+        catenc_text text = ce_column_text(source, row);
+        if (text.data && ce_parse_double(text.data, text.length, number))
+            return CELL_NUMBER;
+    }
+    switch (source->type) {
+    case TYPE_BOOLEAN:
+        *number = bit_is_set((const uint8_t *)source->values, source->offset + row);
+        return CELL_NUMBER;
+    case TYPE_SIGNED:
+        *number = (double)column_integer(source, row);
+        return CELL_NUMBER;
+    case TYPE_UNSIGNED:
+        *number = (double)(uint64_t)column_integer(source, row);
+        return CELL_NUMBER;
+    case TYPE_FLOAT:
+        *number = ce_column_float(source, row);
+        return CELL_NUMBER;
+    default:
+        return key_number(ce_column_key(source, row, false, printed), number);
+    }
+}
+
+cell_kind ce_column_number(const column *source, size_t row, double *number) {
+    source = column_resolve(source, &row);
+    cell_kind kind = source ? stored_number(source, row, number) : CELL_MISSING;
+    return kind == CELL_NUMBER && isnan(*number) ? CELL_MISSING : kind;
+}

@@ -1,0 +1,127 @@
+/* A borrowed view of one column, whatever container it came in. */
+#ifndef CATENC_KEYS_COLUMN_H
+#define CATENC_KEYS_COLUMN_H
+
+#include "base/bounds.h"
+#include "keys/key.h"
+
+typedef enum {
+    TYPE_REFUSED, /* an error when it is read */
+    TYPE_NULL,
+    TYPE_BOOLEAN,
+    TYPE_SIGNED,
+    TYPE_UNSIGNED,
+    TYPE_FLOAT,
+    TYPE_DECIMAL,
+    TYPE_INSTANT,      /* dates and timestamps */
+    TYPE_OFFSET_TEXT,  /* from here to TYPE_STRINGS, text */
+    TYPE_VIEW_TEXT,
+    TYPE_FIXED_TEXT,
+    TYPE_TEXTS,
+    TYPE_STRINGS,
+    TYPE_TUPLE /* a cross: the ids of its parts */
+} column_type;
+
+typedef struct {
+    const uint8_t *bits; /* NULL where every row is valid */
+    size_t offset;
+} validity;
+
+typedef struct column {
+    const char *name;
+    const char *type_name; /* for TYPE_REFUSED */
+    column_type type;
+    size_t width;  /* bytes a value or an offset; parts of a tuple */
+    int64_t scale; /* decimal places; nanoseconds in an instant's unit */
+    size_t rows;
+    size_t offset; /* of row 0 in `values` */
+    const char *values;
+    const char *text;           /* TYPE_OFFSET_TEXT */
+    const void *const *buffers; /* TYPE_VIEW_TEXT's text, or TYPE_TUPLE's arrays of ids */
+    validity valid;
+    validity parent_valid;
+    struct column *levels; /* owned; where set, the values are indices into it */
+} column;
+
+/* Keys are read, hashed and looked up this many at a time. */
+enum { KEY_BLOCK = 256 };
+
+typedef struct {
+    key keys[KEY_BLOCK];
+    char printed[KEY_BLOCK][CATENC_KEY_BUFFER]; /* the bytes of long keys that the column lacks */
+} key_block;
+
+/* Reads the keys of up to KEY_BLOCK rows: first + i or, where `picks` is set, first + picks[i]. */
+void ce_column_read_keys(const column *source, size_t first, const uint32_t *picks, size_t count,
+                         bool exact, key_block *block);
+key ce_column_key(const column *source, size_t row, bool exact, char printed[CATENC_KEY_BUFFER]);
+
+typedef enum { CELL_MISSING, CELL_NUMBER, CELL_OTHER } cell_kind;
+
+/* Reads a cell as a number. Text that spells a number or a boolean is one; NaN is missing. */
+cell_kind ce_column_number(const column *source, size_t row, double *number);
+
+/* Fills in the type, width and scale of an Arrow format. */
+void ce_column_set_format(column *target, const char *format);
+
+/* Whether any row holds a whole float past the range in which floats tell integers apart. */
+bool ce_column_has_rounded_ids(const column *source);
+
+static inline bool column_is_text(const column *source) {
+    return source->type >= TYPE_OFFSET_TEXT && source->type <= TYPE_STRINGS;
+}
+
+static inline bool column_has_nulls(const column *source) {
+    return source->valid.bits || source->parent_valid.bits;
+}
+
+static inline bool bit_is_set(const uint8_t *bits, size_t index) {
+    return bits[index / 8] >> index % 8 & 1;
+}
+
+static inline bool column_is_null(const column *source, size_t row) {
+    const validity *own = &source->valid;
+    const validity *parent = &source->parent_valid;
+    return (own->bits && !bit_is_set(own->bits, own->offset + row)) ||
+           (parent->bits && !bit_is_set(parent->bits, parent->offset + row));
+}
+
+ALWAYS_INLINE int64_t load_integer(const char *value, size_t width, bool is_signed) {
+    uint16_t half;
+    switch (width) {
+    case 1:
+        return is_signed ? (int64_t)(int8_t)*value : (int64_t)(uint8_t)*value;
+    case 2:
+        memcpy(&half, value, sizeof half);
+        return is_signed ? (int64_t)(int16_t)half : (int64_t)half;
+    case 4:
+        return is_signed ? (int64_t)(int32_t)load32(value) : (int64_t)load32(value);
+    default:
+        return (int64_t)load64(value);
+    }
+}
+
+/* The stored integer of a row: a value, an index into levels, or a count of an instant's units. */
+static inline int64_t column_integer(const column *source, size_t row) {
+    return load_integer(source->values + (source->offset + row) * source->width, source->width,
+                        source->type != TYPE_UNSIGNED);
+}
+
+/* Follows a row into the levels, if there are any. NULL for a null row. */
+static inline const column *column_resolve(const column *source, size_t *row) {
+    if (source->type == TYPE_NULL || column_is_null(source, *row))
+        return NULL;
+    if (!source->levels)
+        return source;
+    *row = (size_t)column_integer(source, *row);
+    source = source->levels;
+    return *row >= source->rows || source->type == TYPE_NULL || column_is_null(source, *row)
+               ? NULL
+               : source;
+}
+
+/* For a resolved row of the matching type. */
+catenc_text ce_column_text(const column *source, size_t row);
+double ce_column_float(const column *source, size_t row);
+
+#endif
