@@ -98,7 +98,14 @@ target_link_libraries(catenc PRIVATE catenc_cli)
 
 include(cmake/install.cmake)
 
+# ---- Benchmarks, examples and tests ----
+
+add_executable(row_latency EXCLUDE_FROM_ALL bench/row_latency.c)
+target_link_libraries(row_latency PRIVATE catenc_static m)
+
 if(CATENC_BUILD_TESTS)
+    add_executable(encode examples/encode.c)
+    target_link_libraries(encode PRIVATE catenc_shared)
     enable_testing()
     add_subdirectory(tests/c)
 endif()

@@ -3,17 +3,31 @@ BUILD ?= build
 PREFIX ?= /usr/local
 PYTHON ?= python3
 JOBS ?= $(shell nproc 2>/dev/null || echo 2)
-VENV := .venv
+BENCH ?=
 export PYTHON
+
+VENV := .venv
+REPORTS := $(abspath $(BUILD))/reports
+C_FILES = $(shell find include src cli tests bench examples -name '*.[ch]' -o -name '*.cpp')
 
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: all demo install clean
+.PHONY: all demo install venv bench clean lint format
+.PHONY: test test-setup test-c test-asan test-tsan test-python test-arm
 
 packages = sh scripts/packages.sh
-# $(call compile,FOLDER,CMAKE OPTIONS[,TARGET])
-compile = cmake -S . -B $1 --log-level=WARNING $2 && \
-	cmake --build $1 --parallel $(JOBS) $(if $3,--target $3)
+# These take a folder and CMake options.
+configure = cmake -S . -B $1 --log-level=WARNING -DCMAKE_TARGET_MESSAGES=OFF $2
+compile = $(configure) && cmake --build $1 --parallel $(JOBS)
+# This takes a name and CMake options.
+c_tests = $(call compile,$(BUILD)/$1,-DCATENC_BUILD_TESTS=ON $2) && \
+	$(fixed_layout) ctest --test-dir $(BUILD)/$1 --parallel $(JOBS) --output-on-failure \
+	--no-tests=error --test-output-size-passed 1000000 --output-junit $(REPORTS)/c-$1.xml
+sanitize = -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS=-O1 -DCATENC_SANITIZE=$1
+# Sanitizers before GCC 14 cannot start under the wider address randomisation of newer kernels.
+fixed_layout = $(shell setarch -R true 2>/dev/null && echo setarch -R)
+pytest = $(VENV)/bin/python -m pytest -q -n $(JOBS)
+ASAN := address,undefined,float-cast-overflow
 
 all:
 	@$(packages) check build
@@ -26,6 +40,66 @@ demo:
 
 install: all
 	DESTDIR="$(DESTDIR)" cmake --install $(BUILD) --prefix "$(PREFIX)"
+
+venv: $(VENV)/installed
+
+$(VENV)/installed: pyproject.toml
+	@$(packages) install build optional python
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit( \
+		"Python 3.11 or later is needed. Name one, as in: make venv PYTHON=python3.12")'
+	test -x $(VENV)/bin/pip || $(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/python -m pip install --quiet 'pip>=25.1'
+	$(VENV)/bin/python -m pip install --quiet --group test --group lint --group bench
+	@touch $@
+
+test: test-c test-asan test-tsan test-python
+
+test-setup:
+	@$(packages) install build optional test python
+	@mkdir -p $(REPORTS)
+
+test-c: test-setup
+	@$(call c_tests,plain)
+
+test-asan: test-setup venv
+	@$(call c_tests,asan,$(call sanitize,$(ASAN)))
+	CATENC_PROGRAM=$(abspath $(BUILD))/asan/catenc \
+		$(fixed_layout) $(pytest) tests/cli --junitxml $(REPORTS)/cli-asan.xml
+
+test-tsan: test-setup
+	@$(call c_tests,tsan,$(call sanitize,thread))
+
+test-python: test-setup all venv
+	CATENC_PROGRAM=$(abspath $(BUILD))/catenc $(pytest) --junitxml $(REPORTS)/python.xml
+
+test-arm:
+	@$(packages) install build arm
+	@mkdir -p $(REPORTS)
+	@sh scripts/arm-cmocka.sh $(BUILD)/arm/root
+	@$(call c_tests,arm,--toolchain $(CURDIR)/cmake/aarch64.cmake \
+		-DCMAKE_FIND_ROOT_PATH=$(abspath $(BUILD))/arm/root)
+
+lint: venv
+	@$(packages) install build optional test lint
+	@$(call configure,$(BUILD)/plain,-DCATENC_BUILD_TESTS=ON)
+	@echo clang-format; clang-format --dry-run --Werror $(C_FILES)
+	@echo clang-tidy; printf '%s\n' $(filter-out %.h,$(C_FILES)) | xargs -P $(JOBS) -n 1 \
+		clang-tidy --quiet -p $(BUILD)/plain --extra-arg=-fno-caret-diagnostics
+	$(VENV)/bin/ruff check
+	$(VENV)/bin/ruff format --check
+	$(VENV)/bin/mypy
+
+format: venv
+	@$(packages) install lint
+	@clang-format -i $(C_FILES)
+	$(VENV)/bin/ruff format
+
+# For example: make bench BENCH="W6 --rows 500000"
+bench: venv
+	@$(packages) install build optional bench
+	@$(MAKE) all
+	@cmake --build $(BUILD) --target row_latency
+	CATENC_PROGRAM=$(abspath $(BUILD))/catenc $(VENV)/bin/python -m bench $(BENCH)
 
 clean:
 	rm -rf $(BUILD)

@@ -30,6 +30,9 @@ needs() {
         echo "clang-format have clang-format"
         echo "clang-tidy have clang-tidy"
         ;;
+    bench)
+        echo "time env time -f %M true"
+        ;;
     arm)
         echo "g++-aarch64-linux-gnu have aarch64-linux-gnu-g++"
         echo "qemu-user have qemu-aarch64"
