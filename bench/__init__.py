@@ -1,0 +1,1 @@
+"""The speed yardstick: catenc against the fastest formulations in other tools."""

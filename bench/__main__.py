@@ -1,0 +1,62 @@
+"""Races catenc against other tools, and prints a line of JSON for each result.
+
+W1  count, fit and transform       W4       count of the same key in [t - 7 days, t)
+W2  count transform, 10% unseen    W5       one-row latency over 10 columns
+W3  out-of-fold target mean        W6       CSV to CSV, counts and out-of-fold means
+row one-row latency from C         scaling  W6 on ten times the rows of one vocabulary
+"""
+
+import argparse
+import subprocess
+
+from bench import file_jobs, harness
+from bench.data import SHAPES
+from bench.program import PROGRAM
+
+RACES = [f"W{number}" for number in range(1, 7)]
+SOLO_RUNS = ["scaling", "row"]
+DEFAULT_ROWS = {"W6": [2_000_000, 5_000_000], "scaling": [1_000_000]}
+
+
+def run(workload: str, options: argparse.Namespace) -> None:
+    sizes = options.rows or DEFAULT_ROWS.get(workload, [10_000_000])
+    if workload == "row":
+        subprocess.run([PROGRAM.with_name("row_latency")], check=True)
+    elif workload == "scaling":
+        for rows in sizes:
+            file_jobs.run_scaling(rows, options.repeat)
+    elif workload == "W6":
+        for rows in sizes:
+            file_jobs.run_files(rows, options.repeat, options.only)
+    elif workload == "W5":
+        harness.run_latency(options.repeat, options.only)
+    else:
+        for rows in sizes:
+            for shape in options.shapes:
+                harness.run_columns(workload, shape, rows, options.repeat, options.only)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        "bench", description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("workloads", nargs="*", help="by default, all that catenc enters")
+    parser.add_argument("--rows", type=int, nargs="+", help="by default 10M, or 2M and 5M for W6")
+    parser.add_argument("--shapes", default="".join(SHAPES), help="key shapes of W1 to W4")
+    parser.add_argument("--repeat", type=int, default=3)
+    parser.add_argument("--only", default="", help="a regular expression over contenders' names")
+    options = parser.parse_args()
+
+    entered = [race for race in RACES if harness.contenders(race, "^catenc")]
+    workloads = options.workloads or entered + SOLO_RUNS
+    for workload in workloads:
+        if workload not in RACES + SOLO_RUNS:
+            parser.error(f"no workload {workload}; choose from {', '.join(RACES + SOLO_RUNS)}")
+        if workload in RACES and not harness.contenders(workload, options.only):
+            parser.error(f"--only {options.only} matches no contender in {workload}")
+    for workload in workloads:
+        run(workload, options)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Other tools' formulations, a module a workload. `ce` is category_encoders."""

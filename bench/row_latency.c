@@ -1,0 +1,99 @@
+/* Times catenc_encoder_transform_row on ten target features of 1,000 categories each, and prints a
+ * line of JSON. The rows vary, and a tenth of their keys are unseen. */
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "catenc/catenc.h"
+
+enum {
+    FEATURES = 10,
+    CATEGORIES = 1000,
+    KEYS = CATEGORIES + CATEGORIES / 9,
+    KEY_LENGTH = 8,
+    POOL_ROWS = 20 * CATEGORIES,
+    SERVED_ROWS = 4096,
+    PASSES = 50,
+    REPEATS = 7
+};
+
+static char keys[KEYS][KEY_LENGTH + 1];
+static catenc_text pool[POOL_ROWS];
+static double targets[POOL_ROWS];
+static catenc_text served[SERVED_ROWS][FEATURES];
+static catenc_error error;
+
+static void check(catenc_status status) {
+    if (status != CATENC_OK) {
+        fprintf(stderr, "%s\n", error.message);
+        exit(1);
+    }
+}
+
+static uint32_t draw(void) {
+    static uint64_t state = 1;
+    state = state * 6364136223846793005U + 1442695040888963407U;
+    return (uint32_t)(state >> 32);
+}
+
+static catenc_model *fit(void) {
+    for (size_t key = 0; key < KEYS; key++)
+        snprintf(keys[key], sizeof keys[key], "%08x", (unsigned)draw());
+    for (size_t row = 0; row < POOL_ROWS; row++) {
+        pool[row] = (catenc_text){keys[row % CATEGORIES], KEY_LENGTH};
+        targets[row] = draw() % 4 == 0;
+    }
+    catenc_batch *batch;
+    check(catenc_batch_create(0, POOL_ROWS, &batch, &error));
+    check(catenc_batch_add_doubles(batch, "y", targets, &error));
+    check(catenc_batch_assign(batch, CATENC_TARGET, "y", &error));
+    char names[FEATURES][16];
+    char features[FEATURES * 32];
+    size_t used = 0;
+    for (int feature = 0; feature < FEATURES; feature++) {
+        snprintf(names[feature], sizeof names[feature], "c%d", feature);
+        check(catenc_batch_add_texts(batch, names[feature], pool, &error));
+        used += (size_t)snprintf(features + used, sizeof features - used, "target(c%d, m=10)\n",
+                                 feature);
+    }
+    catenc_tally *tally;
+    catenc_model *model;
+    check(catenc_tally_create(features, NULL, &tally, &error));
+    check(catenc_tally_add(tally, batch, 1, &error));
+    check(catenc_tally_freeze(tally, 1, &model, NULL, &error));
+    catenc_tally_free(tally);
+    catenc_batch_free(batch);
+    return model;
+}
+
+static double nanoseconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+}
+
+int main(void) {
+    catenc_model *model = fit();
+    catenc_encoder *encoder;
+    check(catenc_encoder_create(model, &encoder, &error));
+    for (size_t row = 0; row < SERVED_ROWS; row++)
+        for (size_t feature = 0; feature < FEATURES; feature++)
+            served[row][feature] = (catenc_text){keys[draw() % KEYS], KEY_LENGTH};
+
+    double best = INFINITY;
+    double values[FEATURES];
+    for (int repeat = 0; repeat < REPEATS; repeat++) {
+        double start = nanoseconds();
+        for (int pass = 0; pass < PASSES; pass++)
+            for (size_t row = 0; row < SERVED_ROWS; row++)
+                check(catenc_encoder_transform_row(encoder, served[row], values, &error));
+        best = fmin(best, (nanoseconds() - start) / (PASSES * SERVED_ROWS));
+    }
+    printf("{\"workload\": \"row\", \"categories\": %d, \"features\": %d, "
+           "\"nanoseconds_a_feature\": %.1f}\n",
+           CATEGORIES, FEATURES, best / FEATURES);
+    catenc_encoder_free(encoder);
+    catenc_model_free(model);
+    return 0;
+}
