@@ -1,0 +1,130 @@
+"""Runs the examples in the README and in docs/, a page at a time and in order.
+
+A page has one scratch folder, which holds a copy of examples/, and one Python namespace.
+
+console  Lines that start with `$ ` run in one shell a block, with catenc on the PATH. A command
+         goes on after a backslash or on lines that start with `> `. What follows it must be its
+         output, both streams together, where `...` stands for any text. It may fail only if some
+         output is shown.
+python   Runs.
+pycon    Runs as a doctest.
+c        With a main(), is compiled against the library and runs.
+
+Other blocks, such as sh, do not run.
+"""
+
+import doctest
+import os
+import re
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from toolchain import BUILD, ROOT, STRICT, run
+
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
+FENCE = re.compile(r"^( *)```(\w*)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
+COMMAND = re.compile(r"^\$ ((?:\\\n|\n> |.)*)\n", re.MULTILINE)
+# Reports a command's status, and leaves it in $? for the next.
+END_OF_COMMAND = "\nstatus=$?; printf '\\0%d\\0' $status; (exit $status)\n"
+
+
+@dataclass
+class Block:
+    language: str
+    text: str
+    page: str
+    line: int
+
+
+def blocks_of(page):
+    text = page.read_text()
+    for fence in FENCE.finditer(text):
+        indent, language, body = fence.groups()
+        body = re.sub(f"^{indent}", "", body, flags=re.MULTILINE)
+        line = text.count("\n", 0, fence.start()) + 1
+        if language in RUNNERS and (language != "c" or re.search(r"\bmain\(", body)):
+            yield Block(language, body, str(page), line)
+
+
+def trimmed(output):
+    return "\n".join(line.rstrip() for line in output.strip("\n").splitlines())
+
+
+def run_console(block, _namespace):
+    place = f"{block.page}:{block.line}"
+    before, *parts = COMMAND.split(block.text)
+    assert not before, f"{place}: a console block starts with a command"
+    commands, shown = parts[::2], parts[1::2]
+    script = "".join(command.replace("\n> ", "\n") + END_OF_COMMAND for command in commands)
+    path = f"{BUILD}{os.pathsep}{os.environ['PATH']}"
+    results = run("bash", "-c", f"exec 2>&1 </dev/null\n{script}exit 0", PATH=path).split("\0")
+    outputs, statuses = results[:-1:2], results[1::2]
+    for command, expected, output, status in zip(commands, shown, outputs, statuses, strict=True):
+        pattern = ".*".join(map(re.escape, trimmed(expected).split("...")))
+        problem = f"{place}: $ {command}\nexited with {status} and printed:\n{output}"
+        assert re.fullmatch(pattern, trimmed(output), re.DOTALL), problem
+        assert status == "0" or expected.strip(" .\n"), problem
+
+
+def run_python(block, namespace):
+    exec(compile("\n" * block.line + block.text, block.page, "exec"), namespace)
+
+
+def run_pycon(block, namespace):
+    test = doctest.DocTestParser().get_doctest(block.text, namespace, "", block.page, block.line)
+    runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
+    messages = []
+    result = runner.run(test, out=messages.append, clear_globs=False)
+    assert result.failed == 0, "".join(messages)
+    namespace.update(test.globs)
+
+
+def run_c(block, _namespace):
+    Path("example.c").write_text(f'#line {block.line + 1} "{block.page}"\n{block.text}')
+    linking = [f"-L{BUILD}", f"-Wl,-rpath,{BUILD}", "-lcatenc", "-lm"]
+    run("cc", "-std=c17", *STRICT, f"-I{ROOT / 'include'}", "example.c", *linking, "-o", "example")
+    run("./example")
+
+
+RUNNERS = {"console": run_console, "python": run_python, "pycon": run_pycon, "c": run_c}
+
+
+def run_page(page):
+    namespace = {"__name__": "__main__"}
+    for block in blocks_of(page):
+        RUNNERS[block.language](block, namespace)
+
+
+@pytest.fixture
+def scratch(tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if any(blocks_of(page))], ids=lambda page: page.name
+)
+def test_examples(page, scratch):
+    run_page(page)
+
+
+@pytest.mark.parametrize(
+    ("language", "right", "wrong"),
+    [
+        ("console", "$ echo a \\\n  b c\na ... c", "$ echo a b\na"),
+        ("console", "$ ls none\nls: ...\n$ echo $?\n2", "$ false"),
+        ("pycon", ">>> 1 + 1\n2", ">>> 1 + 1\n3"),
+        ("python", "assert True", "assert False"),
+        ("c", "int main(void) { return 0; }", "int main(void) { return 1; }"),
+    ],
+)
+def test_a_wrong_example_is_caught(scratch, language, right, wrong):
+    page = scratch / "page.md"
+    page.write_text(f"```{language}\n{right}\n```\n")
+    run_page(page)
+    page.write_text(f"```{language}\n{wrong}\n```\n")
+    with pytest.raises(AssertionError):
+        run_page(page)
