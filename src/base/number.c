@@ -26,10 +26,10 @@ size_t ce_format_double(double value, char *text) {
     double size = fabs(value);
     if (size < 1e16 && value == (double)(int64_t)value)
         return ce_format_integer((int64_t)value, text);
-    size_t length = size >= 1e-4 && size < 1e16
-                        ? ce_double_to_fixed(value, text, NUMBER_TEXT - 1)
-                        : ce_double_to_scientific(isnan(value) ? size : value, -1, text,
-                                                  NUMBER_TEXT - 1);
+    size_t length =
+        size >= 1e-4 && size < 1e16
+            ? ce_double_to_fixed(value, text, NUMBER_TEXT - 1)
+            : ce_double_to_scientific(isnan(value) ? size : value, -1, text, NUMBER_TEXT - 1);
     text[length] = '\0';
     return length;
 }

@@ -10,8 +10,8 @@ typedef struct {
     size_t length;
 } table_cell;
 
-/* Starts as {.columns = N}. The first N cells are the columns' names. As in a byte_buffer, a failure
- * to grow is remembered until ce_table_finish. */
+/* Starts as {.columns = N}. The first N cells are the columns' names. As in a byte_buffer, a
+ * failure to grow is remembered until ce_table_finish. */
 struct catenc_table {
     size_t columns;
     size_t cell_count;

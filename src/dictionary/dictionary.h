@@ -20,8 +20,8 @@ enum { LENGTH_BITS = 24 };
 
 typedef struct {
     slot *slots;
-    size_t mask;    /* the slot count less one */
-    int shift;      /* from a 32-bit hash to its slot */
+    size_t mask; /* the slot count less one */
+    int shift;   /* from a 32-bit hash to its slot */
     uint64_t seeds[2];
     uint32_t size;
     uint32_t missing_id; /* or NO_ID */
@@ -112,9 +112,9 @@ ALWAYS_INLINE bool long_key_is_at(const char *arena, uint64_t place, key value) 
 ALWAYS_INLINE slot *probe(const dictionary *index, key value, uint32_t tail, uint32_t hash) {
     for (size_t at = hash >> index->shift;; at = (at + 1) & index->mask) {
         slot *here = &index->slots[at];
-        if (here->tail == tail && (key_is_long(value)
-                                       ? long_key_is_at(index->arena, here->word, value)
-                                       : here->word == value.word))
+        if (here->tail == tail &&
+            (key_is_long(value) ? long_key_is_at(index->arena, here->word, value)
+                                : here->word == value.word))
             return here;
         if (here->tail == 0)
             return here;

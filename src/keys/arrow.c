@@ -97,8 +97,8 @@ static catenc_text extension_name(const char *metadata) {
 
 static const char *plain_type_name(const char *format) {
     static const char *const names[][2] = {
-        {"+s", "struct"},   {"+m", "map"},         {"+u", "union"},    {"+r", "run-end encoded"},
-        {"+", "list"},      {"tt", "time of day"}, {"tD", "duration"}, {"ti", "interval"},
+        {"+s", "struct"}, {"+m", "map"},         {"+u", "union"},    {"+r", "run-end encoded"},
+        {"+", "list"},    {"tt", "time of day"}, {"tD", "duration"}, {"ti", "interval"},
     };
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (starts_with(format, names[i][0]))

@@ -19,8 +19,8 @@ catenc_text ce_column_text(const column *source, size_t row) {
     catenc_text text = {stored, source->width};
     if (source->type == TYPE_OFFSET_TEXT) {
         int64_t start = column_integer(source, row);
-        text = (catenc_text){source->text + start,
-                             (size_t)(column_integer(source, row + 1) - start)};
+        text =
+            (catenc_text){source->text + start, (size_t)(column_integer(source, row + 1) - start)};
     } else if (source->type == TYPE_VIEW_TEXT) {
         text = view_text(source, stored);
     } else if (source->type == TYPE_TEXTS) {

@@ -13,8 +13,8 @@ typedef enum {
     TYPE_UNSIGNED,
     TYPE_FLOAT,
     TYPE_DECIMAL,
-    TYPE_INSTANT,      /* dates and timestamps */
-    TYPE_OFFSET_TEXT,  /* from here to TYPE_STRINGS, text */
+    TYPE_INSTANT,     /* dates and timestamps */
+    TYPE_OFFSET_TEXT, /* from here to TYPE_STRINGS, text */
     TYPE_VIEW_TEXT,
     TYPE_FIXED_TEXT,
     TYPE_TEXTS,

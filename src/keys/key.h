@@ -89,7 +89,8 @@ ALWAYS_INLINE bool may_need_rule(uint64_t word, unsigned char last) {
     return number_like | padded | (upper == 0x45555254) | (upper == UINT64_C(0x45534C4146));
 }
 
-/* The value of up to eight digits, packed as by pack_short_text, if they are a canonical integer. */
+/* The value of up to eight digits, packed as by pack_short_text, if they are a canonical integer.
+ */
 ALWAYS_INLINE bool parse_short_integer(uint64_t word, size_t length, uint64_t *value) {
     const uint64_t ones = UINT64_C(0x0101010101010101);
     uint64_t digits = (word ^ '0' * ones) << 8 * (8 - length);

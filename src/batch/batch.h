@@ -1,0 +1,46 @@
+/* The inside of a catenc_batch. */
+#ifndef CATENC_BATCH_BATCH_H
+#define CATENC_BATCH_BATCH_H
+
+#include "dictionary/dictionary.h"
+
+enum { ROLE_COUNT = CATENC_FOLD + 1 };
+
+/* What a tally worked out about a batch's rows. */
+typedef struct {
+    uint64_t tally_identity; /* 0 where nothing is remembered */
+    int64_t tally_rows;      /* the tally's rows, these included */
+    size_t list_count;
+    uint32_t **ids; /* a list for each vocabulary */
+    uint8_t *folds;
+} batch_ids;
+
+typedef struct {
+    column view;
+    bool repeated; /* another column has its name */
+} batch_column;
+
+struct catenc_batch {
+    int64_t first_row;
+    size_t rows;
+    dictionary *names; /* a column's id is its place in `columns` */
+    batch_column *columns;
+    uint32_t roles[ROLE_COUNT]; /* or NO_ID */
+    bool remembers;
+    batch_ids remembered;
+};
+
+/* Fails, with the remedy, if the column is absent, repeated or of a type that cannot be read. */
+catenc_status ce_batch_find(const catenc_batch *batch, const char *name, const column **found,
+                            catenc_error *error);
+
+/* NULL where no column has the role. */
+const column *ce_batch_role(const catenc_batch *batch, catenc_role role);
+
+void ce_batch_ids_clear(batch_ids *ids);
+
+static inline int64_t batch_row(const catenc_batch *batch, size_t row) {
+    return batch->first_row + (int64_t)row;
+}
+
+#endif

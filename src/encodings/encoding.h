@@ -1,0 +1,88 @@
+/* What a kind of feature provides. To add one: write its file, and list it in encodings.c. */
+#ifndef CATENC_ENCODINGS_ENCODING_H
+#define CATENC_ENCODINGS_ENCODING_H
+
+#include "encodings/pool.h"
+#include "statistics/spread.h"
+
+/* The target as a model sees it: one output, or one for each class. */
+typedef struct {
+    bool is_numeric;
+    size_t outputs;
+    uint32_t *positions; /* of each output's s in a cell; 0 for a class that has no rows */
+} target_layout;
+
+/* All that is known about one feature's categories when a tally is frozen. */
+typedef struct {
+    const spec *plan;
+    const feature *asked;
+    vocabulary keys;
+    pool within;
+    const cells *sums;
+    const target_layout *target;
+    const fold_spread *spreads;
+    int threads;
+} evidence;
+
+/* A feature's finished values: `width` numbers for each id and fold, with the two ids past the
+ * vocabulary (see lookup.h). A model's tables have one fold. */
+typedef struct {
+    size_t folds;
+    size_t width;
+    size_t outputs; /* columns */
+    double *values;
+    double total; /* N */
+    double m;     /* NaN, like the prior, where it does not apply */
+    double prior;
+    size_t rare_categories;
+    uint32_t rare_member; /* the id of one of them, or 0 */
+} value_table;
+
+typedef enum {
+    FORM_VALUES,    /* the table holds the outputs */
+    FORM_INDICATOR, /* the table holds the column that is 1, or one of the marks below */
+    FORM_HASHED     /* there is no table */
+} output_form;
+
+enum { MARK_ZEROS = -1, MARK_UNKNOWN_NUMBER = -2, MARK_MISSING_NUMBER = -3 };
+
+typedef struct {
+    feature_kind language; /* first, so that a feature's kind leads back to its encoding */
+    output_form form;
+    /* Fills the table for the categories in the pool. `training` is NULL unless training values are
+     * wanted; it is left empty where they are the table's own. */
+    catenc_status (*fill)(const evidence *known, value_table *table, value_table *training,
+                          catenc_error *error);
+    /* For a kind with `exclude_self`: the value of n rows out of `total`. */
+    double (*of_count)(const feature *asked, double n, double total);
+} encoding;
+
+extern const encoding ce_count, ce_frequency, ce_label, ce_target, ce_woe, ce_onehot, ce_hash;
+
+/* Ends with NULL. */
+extern const feature_kind *const ce_kinds[];
+
+static inline const encoding *encoding_of(const feature *asked) {
+    return (const encoding *)asked->kind;
+}
+
+static inline double *table_row(const value_table *table, size_t id) {
+    return table->values + id * table->folds * table->width;
+}
+
+catenc_status ce_table_allocate(value_table *table, size_t size, size_t folds, size_t width,
+                                catenc_error *error);
+
+/* Fills a feature's tables, and then applies its rules for unseen and missing keys. */
+catenc_status ce_encoding_freeze(const evidence *known, value_table *table, value_table *training,
+                                 catenc_error *error);
+
+/* The error that missing=error asks for. */
+catenc_status ce_fail_missing(const spec *plan, const feature *asked, int64_t row,
+                              catenc_error *error);
+
+/* Numbers the categories that have a place of their own, in the order of `ids`, and then the rare
+ * group. Returns how many numbers were used. */
+size_t ce_number_categories(const pool *within, const uint32_t *ids, double first, double *codes);
+
+#endif

@@ -1,0 +1,99 @@
+#include "encodings/pool.h"
+
+#include "dictionary/order.h"
+
+static catenc_status count_units(const vocabulary *pairs, pool *built, catenc_error *error) {
+    const dictionary *units = pairs->parts[1];
+    ALLOCATE(built->unit_counts, built->size, error);
+    built->counts = built->unit_counts;
+    uint8_t *in_pool;
+    ALLOCATE(in_pool, units->size, error);
+    for (uint32_t pair = 0; pair < pairs->index->size; pair++) {
+        uint32_t id = vocabulary_part_id(pairs, pair, 0);
+        uint32_t unit = vocabulary_part_id(pairs, pair, 1);
+        if (unit == units->missing_id || pool_place_of(built, id) == PLACE_OUTSIDE)
+            continue;
+        built->unit_counts[id]++;
+        in_pool[unit] = 1;
+    }
+    size_t total = 0;
+    for (size_t unit = 0; unit < units->size; unit++)
+        total += in_pool[unit];
+    built->total = (double)total;
+    ce_release(in_pool);
+    return CATENC_OK;
+}
+
+/* A column's missing key is never pooled. In a cross it is a part like any other. */
+static bool may_be_pooled(const vocabulary *keys, const pool *built, uint32_t id) {
+    return built->places[id] == PLACE_OWN && id != keys->index->missing_id;
+}
+
+/* As in scikit-learn, the rare group is one of the `limit` categories. */
+static catenc_status keep_commonest(const vocabulary *keys, size_t limit, bool has_rare,
+                                    pool *built, catenc_error *error) {
+    uint32_t *ids;
+    TRY(ce_vocabulary_sort(keys, &ids, error));
+    size_t count = 0;
+    for (size_t i = 0; i < built->size; i++)
+        if (may_be_pooled(keys, built, ids[i]))
+            ids[count++] = ids[i];
+    catenc_status status = ce_sort_by_count(ids, count, built->counts, error);
+    for (size_t i = limit - 1; count + has_rare > limit && i < count; i++)
+        built->places[ids[i]] = PLACE_RARE;
+    ce_release(ids);
+    return status;
+}
+
+static catenc_status pool_rare(const feature *asked, const vocabulary *keys, pool *built,
+                               catenc_error *error) {
+    bool has_rare = false;
+    for (uint32_t id = 0; id < built->size; id++) {
+        double count = built->counts[id];
+        if (may_be_pooled(keys, built, id) &&
+            (count < asked->min_count || count / built->total < asked->min_frequency)) {
+            built->places[id] = PLACE_RARE;
+            has_rare = true;
+        }
+    }
+    if (asked->max_categories > 0)
+        TRY(keep_commonest(keys, (size_t)asked->max_categories, has_rare, built, error));
+    for (uint32_t id = 0; id < built->size; id++) {
+        if (built->places[id] == PLACE_RARE) {
+            built->rare_member = id;
+            built->rare_count += built->counts[id];
+        }
+    }
+    return CATENC_OK;
+}
+
+catenc_status ce_pool_build(const feature *asked, const vocabulary *keys, const double *row_counts,
+                            const vocabulary *pairs, pool *built, catenc_error *error) {
+    *built = (pool){.size = keys->index->size, .counts = row_counts, .rare_member = NO_ID};
+    bool excuses_missing = asked->missing.kind != RULE_CATEGORY && vocabulary_has_missing(keys);
+    if (excuses_missing || feature_pools(asked))
+        ALLOCATE(built->places, built->size, error);
+    for (uint32_t id = 0; excuses_missing && id < built->size; id++)
+        if (vocabulary_is_missing(keys, id))
+            built->places[id] = PLACE_OUTSIDE;
+
+    if (pairs) {
+        TRY(count_units(pairs, built, error));
+    } else {
+        double total = 0;
+        for (size_t id = 0; id < built->size; id++)
+            total += pool_place_of(built, id) == PLACE_OUTSIDE ? 0 : row_counts[id];
+        built->total = total;
+    }
+    if (built->total == 0)
+        return FAIL(error, CATENC_BAD_DATA, "the pool of %s is empty: %s",
+                    feature_quote(asked).text,
+                    pairs ? "no row has both a key and a unit; check the unit column"
+                          : "every key is missing; check the column, or use missing=category");
+    return feature_pools(asked) ? pool_rare(asked, keys, built, error) : CATENC_OK;
+}
+
+void ce_pool_clear(pool *built) {
+    ce_release(built->places);
+    ce_release(built->unit_counts);
+}

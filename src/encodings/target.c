@@ -1,0 +1,12 @@
+/* target: a category's mean target, shrunk toward the pool's. */
+#include "encodings/means.h"
+
+static catenc_status fill(const evidence *known, value_table *table, value_table *training,
+                          catenc_error *error) {
+    return ce_fill_means(known, NULL, true, table, training, error);
+}
+
+const encoding ce_target = {
+    .language = {"target", OPTIONS_OF_VOCABULARY | OPTION_M, {RULE_PRIOR, 0}, .needs_target = true},
+    .fill = fill,
+};

@@ -1,0 +1,22 @@
+/* The sections that models, tallies and histories have in common. */
+#ifndef CATENC_FORMAT_SECTIONS_H
+#define CATENC_FORMAT_SECTIONS_H
+
+#include "format/container.h"
+#include "spec/spec.h"
+
+/* OPTS and FEAT: the options and the features as text, with every default written out. */
+void ce_put_spec(byte_buffer *file, const spec *plan);
+catenc_status ce_get_spec(reader *file, const feature_kind *const *kinds, spec **plan,
+                          catenc_error *error);
+
+/* A section that holds a dictionary's keys in order of id. `index` may be NULL, for no keys. */
+void ce_put_keys(byte_buffer *file, const char *tag, const dictionary *index);
+catenc_status ce_get_keys(reader *file, const char *tag, dictionary **index, catenc_error *error);
+
+/* A KEYS section for each of the plan's first `count` vocabularies. */
+void ce_put_vocabularies(byte_buffer *file, dictionary *const *dictionaries, size_t count);
+catenc_status ce_get_vocabularies(reader *file, const spec *plan, size_t count,
+                                  dictionary **dictionaries, catenc_error *error);
+
+#endif

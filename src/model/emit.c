@@ -1,0 +1,123 @@
+#include "model/emit.h"
+
+typedef struct {
+    catenc_matrix matrix;
+    size_t sparse_width;
+} writer;
+
+ALWAYS_INLINE void put(const writer *out, catenc_layout layout, size_t row, size_t output,
+                       double value) {
+    const catenc_matrix *matrix = &out->matrix;
+    int64_t place = (int64_t)row * matrix->row_stride + (int64_t)output * matrix->column_stride;
+    if (layout == CATENC_FLOAT64) {
+        ((double *)matrix->values)[place] = value;
+    } else if (layout == CATENC_FLOAT32) {
+        ((float *)matrix->values)[place] = (float)value;
+    } else if (value != 0) {
+        size_t entry = row * out->sparse_width + (size_t)matrix->row_starts[row + 1]++;
+        ((double *)matrix->values)[entry] = value;
+        matrix->indices[entry] = (int32_t)output;
+    }
+}
+
+ALWAYS_INLINE void emit_values(const writer *out, catenc_layout layout, const feature_tile *tile) {
+    const size_t width = tile->table->width;
+    const size_t folds = tile->table->folds;
+    for (size_t output = 0; output < width; output++) {
+        const double *values = tile->table->values + output;
+        const size_t place = tile->first_output + output;
+        if (folds == 1)
+            for (size_t i = 0; i < tile->count; i++)
+                put(out, layout, tile->first_row + i, place, values[tile->ids[i] * width]);
+        else
+            for (size_t i = 0; i < tile->count; i++)
+                put(out, layout, tile->first_row + i, place,
+                    values[(tile->ids[i] * folds + tile->folds[i]) * width]);
+    }
+}
+
+/* Goes along whichever way the matrix lies in memory. */
+ALWAYS_INLINE void emit_zeros(const writer *out, catenc_layout layout, const feature_tile *tile) {
+    const size_t outputs = tile->table->outputs;
+    if (layout == CATENC_SPARSE)
+        return;
+    if (out->matrix.row_stride == 1)
+        for (size_t output = 0; output < outputs; output++)
+            for (size_t i = 0; i < tile->count; i++)
+                put(out, layout, tile->first_row + i, tile->first_output + output, 0);
+    else
+        for (size_t i = 0; i < tile->count; i++)
+            for (size_t output = 0; output < outputs; output++)
+                put(out, layout, tile->first_row + i, tile->first_output + output, 0);
+}
+
+ALWAYS_INLINE void emit_indicators(const writer *out, catenc_layout layout,
+                                   const feature_tile *tile) {
+    emit_zeros(out, layout, tile);
+    for (size_t i = 0; i < tile->count; i++) {
+        double mark = tile->table->values[tile->ids[i]];
+        if (mark >= 0) {
+            put(out, layout, tile->first_row + i, tile->first_output + (size_t)(int64_t)mark, 1);
+        } else if (mark != MARK_ZEROS) {
+            rule applied =
+                mark == MARK_UNKNOWN_NUMBER ? tile->asked->unknown : tile->asked->missing;
+            for (size_t output = 0; output < tile->table->outputs; output++)
+                put(out, layout, tile->first_row + i, tile->first_output + output, applied.number);
+        }
+    }
+}
+
+ALWAYS_INLINE void emit_buckets(const writer *out, catenc_layout layout, const feature_tile *tile) {
+    const bool gives_index = tile->asked->gives_index;
+    if (!gives_index)
+        emit_zeros(out, layout, tile);
+    for (size_t i = 0; i < tile->count; i++) {
+        uint32_t code = tile->ids[i];
+        uint32_t bucket = code >> 1;
+        if (gives_index)
+            put(out, layout, tile->first_row + i, tile->first_output,
+                code == NO_ID ? -1.0 : bucket);
+        else if (code != NO_ID)
+            put(out, layout, tile->first_row + i, tile->first_output + bucket,
+                1 - 2.0 * (code & 1));
+    }
+}
+
+ALWAYS_INLINE void emit_in_layout(writer out, catenc_layout layout, feature_tile tile) {
+    output_form form = encoding_of(tile.asked)->form;
+    if (tile.ready)
+        for (size_t i = 0; i < tile.count; i++)
+            put(&out, layout, tile.first_row + i, tile.first_output, tile.ready[i]);
+    else if (form == FORM_VALUES)
+        emit_values(&out, layout, &tile);
+    else if (form == FORM_INDICATOR)
+        emit_indicators(&out, layout, &tile);
+    else
+        emit_buckets(&out, layout, &tile);
+}
+
+void ce_emit(const feature_tile *tile, const catenc_matrix *matrix, size_t sparse_width) {
+    writer out = {*matrix, sparse_width};
+    if (matrix->layout == CATENC_FLOAT64)
+        emit_in_layout(out, CATENC_FLOAT64, *tile);
+    else if (matrix->layout == CATENC_FLOAT32)
+        emit_in_layout(out, CATENC_FLOAT32, *tile);
+    else
+        emit_in_layout(out, CATENC_SPARSE, *tile);
+}
+
+void ce_pack_sparse(const catenc_matrix *matrix, size_t rows, size_t sparse_width) {
+    double *values = matrix->values;
+    size_t used = 0;
+    matrix->row_starts[0] = 0;
+    for (size_t row = 0; row < rows; row++) {
+        size_t length = (size_t)matrix->row_starts[row + 1];
+        size_t from = row * sparse_width;
+        for (size_t i = 0; from != used && i < length; i++) {
+            values[used + i] = values[from + i];
+            matrix->indices[used + i] = matrix->indices[from + i];
+        }
+        used += length;
+        matrix->row_starts[row + 1] = (int64_t)used;
+    }
+}

@@ -1,0 +1,28 @@
+/* From one feature's ids to its columns of the caller's matrix. */
+#ifndef CATENC_MODEL_EMIT_H
+#define CATENC_MODEL_EMIT_H
+
+#include "model/model.h"
+
+/* The most rows that are encoded together. */
+enum { LONGEST_TILE = 4096 };
+
+typedef struct {
+    const feature *asked;
+    const value_table *table; /* the model's, or the training rows' */
+    size_t first_output;
+    size_t first_row;
+    size_t count;
+    const uint32_t *ids;
+    const uint8_t *folds; /* needed where the table has several */
+    const double *ready;  /* if set, each row's one value, and the ids are not read */
+} feature_tile;
+
+/* While a sparse matrix is being written, row r starts at r * `sparse_width`, and row_starts[r + 1]
+ * holds its length. */
+void ce_emit(const feature_tile *tile, const catenc_matrix *matrix, size_t sparse_width);
+
+/* Closes the gaps between the rows of a sparse matrix. */
+void ce_pack_sparse(const catenc_matrix *matrix, size_t rows, size_t sparse_width);
+
+#endif

@@ -1,0 +1,50 @@
+/* The inside of a catenc_encoder. */
+#ifndef CATENC_MODEL_ENCODER_H
+#define CATENC_MODEL_ENCODER_H
+
+#include "model/model.h"
+
+/* What new rows have met in one list of ids. A missing key is not also counted as unseen. */
+typedef struct {
+    int64_t unseen;
+    int64_t missing;
+    int64_t example_row; /* the first with an unseen key, where there is one */
+    quoted example;
+} list_counters;
+
+struct catenc_encoder {
+    const catenc_model *model;
+    int64_t rows;
+    list_counters *counters; /* by list */
+    struct row_plan *row;    /* for catenc_encoder_transform_row */
+};
+
+catenc_status ce_row_plan_create(const catenc_model *model, struct row_plan **created,
+                                 catenc_error *error);
+void ce_row_plan_free(struct row_plan *plan);
+
+void ce_counters_add(list_counters *counters, const list_counters *other);
+
+/* The errors for a key under unknown=error, and for too wide a dense output. `parts` holds a key
+ * for each of the feature's columns. */
+catenc_status ce_fail_unseen(const spec *plan, const feature *asked, const key *parts, int64_t row,
+                             catenc_error *error);
+catenc_status ce_check_dense_width(size_t outputs, catenc_error *error);
+
+static inline bool feature_may_refuse(const feature *asked) {
+    return asked->unknown.kind == RULE_ERROR || asked->missing.kind == RULE_ERROR;
+}
+
+/* Whether a row meets unknown=error. A missing key that the pool lacks does, unless it has a rule
+ * of its own. */
+static inline bool refuses_unseen(const feature *asked, const dictionary *index, uint32_t id) {
+    return asked->unknown.kind == RULE_ERROR &&
+           (id == unseen_id(index) ||
+            (id == unseen_missing_id(index) && asked->missing.kind == RULE_CATEGORY));
+}
+
+static inline bool id_is_missing(const dictionary *index, uint32_t id) {
+    return (id == index->missing_id) | (id == unseen_missing_id(index));
+}
+
+#endif

@@ -1,0 +1,120 @@
+/* From a tally to a model, and to the training rows' values. */
+#include "base/parallel.h"
+#include "model/model.h"
+#include "tally/tally.h"
+
+typedef struct {
+    const catenc_tally *tally;
+    catenc_model *model;
+    catenc_training *training;
+    target_layout target;
+    int threads_each;
+} freezing;
+
+static catenc_status vocabulary_task(void *context, size_t index, int worker, catenc_error *error) {
+    (void)worker;
+    const freezing *job = context;
+    const vocabulary_tally tallied = job->tally->vocabularies[index];
+    model_vocabulary *frozen = &job->model->vocabularies[index];
+    dictionary *keys = job->tally->dictionaries[index];
+    job->model->dictionaries[index] = ce_dictionary_share(keys);
+    frozen->has_rounded_ids = tallied.has_rounded_ids;
+    ALLOCATE(frozen->counts, keys->size, error);
+    uint32_t seen_once = 0;
+    for (size_t id = 0; id < keys->size; id++) {
+        double count = cells_count(&tallied.sums, id);
+        frozen->counts[id] = count;
+        seen_once += tally_sightings(&tallied, id, count) == 1;
+    }
+    frozen->seen_once = seen_once;
+    return CATENC_OK;
+}
+
+static catenc_status gather_evidence(const freezing *job, evidence *known, catenc_error *error) {
+    const catenc_tally *tally = job->tally;
+    const feature *asked = known->asked;
+    const vocabulary_tally *tallied = &tally->vocabularies[asked->vocabulary];
+    known->keys = spec_vocabulary(tally->plan, tally->dictionaries, asked->vocabulary);
+    known->sums = &tallied->sums;
+    known->spreads =
+        asked->missing.kind == RULE_CATEGORY ? tally->spreads : tallied->present_spreads;
+    vocabulary pairs;
+    if (asked->unit)
+        pairs = spec_vocabulary(tally->plan, tally->dictionaries, asked->unit_pairs);
+    return ce_pool_build(asked, &known->keys, job->model->vocabularies[asked->vocabulary].counts,
+                         asked->unit ? &pairs : NULL, &known->within, error);
+}
+
+static catenc_status feature_task(void *context, size_t index, int worker, catenc_error *error) {
+    (void)worker;
+    const freezing *job = context;
+    const spec *plan = job->tally->plan;
+    evidence known = {.plan = plan,
+                      .asked = &plan->features[index],
+                      .target = &job->target,
+                      .threads = job->threads_each};
+    catenc_status status =
+        known.asked->vocabulary == NO_INDEX ? CATENC_OK : gather_evidence(job, &known, error);
+    if (status == CATENC_OK)
+        status = ce_encoding_freeze(&known, &job->model->features[index].table,
+                                    job->training ? &job->training->tables[index] : NULL, error);
+    ce_pool_clear(&known.within);
+    return status;
+}
+
+static catenc_status start_training(freezing *job, catenc_error *error) {
+    const catenc_tally *tally = job->tally;
+    if (tally->folds.source == FOLDS_MIXED)
+        return FAIL(error, CATENC_BAD_USAGE,
+                    "the rows got their folds in different ways, so they have no out-of-fold "
+                    "values; give every batch the same one of group, row id and fold, or none");
+    ALLOCATE(job->training, 1, error);
+    ALLOCATE(job->training->tables, tally->plan->feature_count, error);
+    job->training->table_count = tally->plan->feature_count;
+    job->training->model_identity = job->model->identity;
+    job->training->tally_identity = tally->identity;
+    job->training->tally_rows = tally->rows;
+    job->training->folds = tally->folds;
+    ce_dictionary_share(tally->folds.names);
+    return CATENC_OK;
+}
+
+static catenc_status freeze(freezing *job, int threads, bool wants_training, catenc_error *error) {
+    const catenc_tally *tally = job->tally;
+    const spec *plan = tally->plan;
+    if (tally->counted_rows == 0)
+        return FAIL(error, CATENC_BAD_DATA, "the pool is empty: %s",
+                    tally->rows == 0 ? "there are no rows to fit; give at least one"
+                                     : "every weight is zero; give some row a weight above 0");
+    TRY(ce_model_start(tally->plan, &job->model, error));
+    job->model->rows = tally->counted_rows;
+    job->model->fold_count = tally->folds.count;
+    job->model->class_count = tally->labels.classes->size;
+    TRY(ce_lay_out_target(plan, &tally->labels, &job->target, &job->model->classes, error));
+    if (wants_training)
+        TRY(start_training(job, error));
+
+    size_t categories = 0;
+    for (size_t i = 0; i < plan->served_vocabulary_count; i++)
+        categories += tally->dictionaries[i]->size;
+    threads = ce_threads_for(threads, categories * MAX(tally->folds.count, 1));
+    job->threads_each = (int)MAX((size_t)threads / plan->feature_count, 1);
+    TRY(ce_parallel_for(threads, plan->served_vocabulary_count, vocabulary_task, job, error));
+    TRY(ce_parallel_for(threads, plan->feature_count, feature_task, job, error));
+    return ce_model_lay_out(job->model, error);
+}
+
+catenc_status catenc_tally_freeze(const catenc_tally *tally, int threads, catenc_model **model,
+                                  catenc_training **training, catenc_error *error) {
+    freezing job = {.tally = tally};
+    catenc_status status = freeze(&job, threads, training != NULL, error);
+    ce_release(job.target.positions);
+    if (status != CATENC_OK) {
+        catenc_model_free(job.model);
+        catenc_training_free(job.training);
+    }
+    *model = status == CATENC_OK ? job.model : NULL;
+    if (training)
+        *training = status == CATENC_OK ? job.training : NULL;
+    return status;
+}

@@ -1,0 +1,60 @@
+/* The inside of a catenc_model and of a catenc_training. */
+#ifndef CATENC_MODEL_MODEL_H
+#define CATENC_MODEL_MODEL_H
+
+#include "encodings/encoding.h"
+#include "tally/folds.h"
+
+typedef struct {
+    double *counts;     /* by id: rows, or their weights */
+    uint32_t seen_once; /* categories with exactly one row */
+    bool has_rounded_ids;
+} model_vocabulary;
+
+typedef struct {
+    value_table table;
+    /* Set by ce_model_lay_out: */
+    size_t first_output;
+    size_t list; /* which list of ids it is encoded from: its vocabulary's, or a hash's own */
+    murmur prefix;
+} model_feature;
+
+struct catenc_model {
+    spec *plan;
+    uint64_t identity; /* tells it from any other in this process */
+    int64_t rows;
+    dictionary **dictionaries; /* like the next, indexed as the plan's served vocabularies */
+    model_vocabulary *vocabularies;
+    model_feature *features;
+    uint32_t fold_count;
+    uint32_t class_count; /* of the target; 0 for numbers */
+    dictionary *classes;  /* the class of each output of a target feature, or NULL */
+    size_t output_count;
+    size_t sparse_width;
+    size_t list_count;
+};
+
+struct catenc_training {
+    uint64_t model_identity;
+    uint64_t tally_identity;
+    int64_t tally_rows;
+    fold_plan folds;
+    size_t table_count;
+    value_table *tables; /* by feature; empty where training rows get the model's values */
+};
+
+/* An empty model, which shares the plan. */
+catenc_status ce_model_start(spec *plan, catenc_model **started, catenc_error *error);
+
+/* Places the features' outputs, once their tables are filled. */
+catenc_status ce_model_lay_out(catenc_model *model, catenc_error *error);
+
+static inline vocabulary model_keys(const catenc_model *model, size_t index) {
+    return spec_vocabulary(model->plan, model->dictionaries, index);
+}
+
+static inline bool model_is_multiclass(const catenc_model *model) {
+    return model->classes && spec_is_multiclass(model->plan, model->class_count);
+}
+
+#endif

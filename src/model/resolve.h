@@ -1,0 +1,37 @@
+/* From a batch's columns to a model's ids, a tile of rows at a time. */
+#ifndef CATENC_MODEL_RESOLVE_H
+#define CATENC_MODEL_RESOLVE_H
+
+#include "model/encoder.h"
+
+/* Read-only once bound, so threads share it. */
+typedef struct {
+    const catenc_model *model;
+    const catenc_batch *batch;
+    const column **inputs;
+    lookup *searches; /* by vocabulary */
+} resolver;
+
+/* Finds the model's columns in the batch. Clear the resolver whatever the outcome. */
+catenc_status ce_resolver_bind(resolver *bound, const catenc_model *model,
+                               const catenc_batch *batch, catenc_error *error);
+void ce_resolver_clear(resolver *bound);
+
+typedef struct {
+    size_t first;
+    size_t count;
+    uint32_t **ids; /* by list, from row `first` on */
+} tile;
+
+/* Fills the lists from `first_list` on. */
+catenc_status ce_resolve(const resolver *bound, const tile *rows, size_t first_list,
+                         catenc_error *error);
+
+/* For new rows: counts the unseen and missing ones, and fails where a rule says so. */
+catenc_status ce_review(const resolver *bound, const tile *rows, list_counters *counters,
+                        catenc_error *error);
+
+/* Whether the key of the tile's row, or any part of it, is missing. */
+bool ce_tile_is_missing(const catenc_model *model, const tile *rows, size_t index, size_t row);
+
+#endif

@@ -1,0 +1,154 @@
+/* Encoding one row, with no allocation. */
+#include "encodings/hashing.h"
+#include "model/emit.h"
+#include "model/encoder.h"
+
+/* A feature that is one look-up in a table. */
+typedef struct {
+    const double *values;
+    uint32_t list;
+    uint32_t output;
+} row_gather;
+
+typedef struct row_plan {
+    uint32_t *ids;    /* by list */
+    bool *is_missing; /* by list */
+    row_gather *gathers;
+    size_t gather_count;
+    size_t *others; /* the features that take more work, or may refuse the row */
+    size_t other_count;
+} row_plan;
+
+catenc_status ce_row_plan_create(const catenc_model *model, row_plan **created,
+                                 catenc_error *error) {
+    size_t features = model->plan->feature_count;
+    ALLOCATE(*created, 1, error);
+    row_plan *row = *created;
+    ALLOCATE(row->ids, model->list_count, error);
+    ALLOCATE(row->is_missing, model->list_count, error);
+    ALLOCATE(row->gathers, features, error);
+    ALLOCATE(row->others, features, error);
+    for (size_t i = 0; i < features; i++) {
+        const feature *asked = &model->plan->features[i];
+        const model_feature *placed = &model->features[i];
+        if (encoding_of(asked)->form == FORM_VALUES && placed->table.width == 1 &&
+            !feature_may_refuse(asked))
+            row->gathers[row->gather_count++] = (row_gather){
+                placed->table.values, (uint32_t)placed->list, (uint32_t)placed->first_output};
+        else
+            row->others[row->other_count++] = i;
+    }
+    return CATENC_OK;
+}
+
+void ce_row_plan_free(row_plan *plan) {
+    if (!plan)
+        return;
+    ce_release(plan->ids);
+    ce_release(plan->is_missing);
+    ce_release(plan->gathers);
+    ce_release(plan->others);
+    ce_release(plan);
+}
+
+static uint32_t find_cross(const row_plan *row, const vocabulary_plan *planned,
+                           const dictionary *index, bool *is_missing) {
+    uint32_t tuple[MAX_CROSS_PARTS];
+    *is_missing = false;
+    for (size_t part = 0; part < planned->part_count; part++) {
+        tuple[part] = row->ids[planned->parts[part]];
+        *is_missing |= row->is_missing[planned->parts[part]];
+    }
+    return dictionary_find(
+        index, ce_key_of_bytes((const char *)tuple, planned->part_count * sizeof *tuple));
+}
+
+static key input_key(const spec *plan, const catenc_text *keys, size_t input) {
+    return ce_key_of_text(keys[input].data, keys[input].length, plan->options.exact_keys);
+}
+
+static catenc_status encode_other(const catenc_encoder *encoder, size_t index,
+                                  const catenc_text *keys, const catenc_matrix *matrix,
+                                  catenc_error *error) {
+    const catenc_model *model = encoder->model;
+    const feature *asked = &model->plan->features[index];
+    const model_feature *placed = &model->features[index];
+    uint32_t *id = &encoder->row->ids[placed->list];
+    bool *is_missing = &encoder->row->is_missing[placed->list];
+    bool is_hashed = asked->vocabulary == NO_INDEX;
+    if (!is_hashed && asked->missing.kind == RULE_ERROR && *is_missing)
+        return ce_fail_missing(model->plan, asked, -1, error);
+    if (is_hashed || refuses_unseen(asked, model->dictionaries[placed->list], *id)) {
+        key parts[MAX_CROSS_PARTS] = {0};
+        for (size_t part = 0; part < asked->column_count; part++) {
+            size_t input = asked->columns[part];
+            parts[part] = input_key(model->plan, keys, input);
+            TRY(ce_check_key_length(parts[part], model->plan->inputs[input], -1, error));
+        }
+        if (!is_hashed)
+            return ce_fail_unseen(model->plan, asked, parts, -1, error);
+        *id = ce_hash_code(asked, placed->prefix, parts);
+        *is_missing = *id == NO_ID;
+    }
+    feature_tile one = {.asked = asked,
+                        .table = &placed->table,
+                        .first_output = placed->first_output,
+                        .count = 1,
+                        .ids = id};
+    ce_emit(&one, matrix, 0);
+    return CATENC_OK;
+}
+
+static void count_row(catenc_encoder *encoder, const catenc_text *keys) {
+    const catenc_model *model = encoder->model;
+    const spec *plan = model->plan;
+    for (size_t list = 0; list < model->list_count; list++) {
+        list_counters *counters = &encoder->counters[list];
+        counters->missing += encoder->row->is_missing[list];
+        if (list >= plan->served_vocabulary_count ||
+            encoder->row->ids[list] != unseen_id(model->dictionaries[list]))
+            continue;
+        if (counters->unseen++ == 0 && plan->vocabularies[list].part_count == 0) {
+            counters->example_row = encoder->rows;
+            counters->example = ce_key_quote(input_key(plan, keys, plan->vocabularies[list].input));
+        }
+    }
+}
+
+catenc_status catenc_encoder_transform_row(catenc_encoder *encoder, const catenc_text *keys,
+                                           double *values, catenc_error *error) {
+    const catenc_model *model = encoder->model;
+    const spec *plan = model->plan;
+    const row_plan row = *encoder->row;
+    const bool exact = plan->options.exact_keys;
+    bool is_notable = row.other_count > 0;
+    for (size_t list = 0; list < plan->served_vocabulary_count; list++) {
+        const vocabulary_plan *planned = &plan->vocabularies[list];
+        const dictionary *index = model->dictionaries[list];
+        uint32_t id;
+        bool is_missing;
+        if (planned->part_count == 0) {
+            key value = text_key(keys[planned->input].data, keys[planned->input].length, exact);
+            if (value.length > MAX_KEY_BYTES)
+                return ce_check_key_length(value, planned->name, -1, error);
+            id = dictionary_find(index, value);
+            is_missing = key_is_missing(value);
+        } else {
+            id = find_cross(&row, planned, index, &is_missing);
+        }
+        is_notable |= is_missing | (id == NO_ID);
+        row.ids[list] = MIN(id, unseen_id(index) + is_missing);
+        row.is_missing[list] = is_missing;
+    }
+    for (const row_gather *gather = row.gathers; gather < row.gathers + row.gather_count; gather++)
+        values[gather->output] = gather->values[row.ids[gather->list]];
+    if (is_notable) {
+        const catenc_matrix matrix = {.values = values, .column_stride = 1};
+        TRY(ce_check_dense_width(model->output_count, error));
+        for (size_t i = 0; i < row.other_count; i++)
+            TRY(encode_other(encoder, row.others[i], keys, &matrix, error));
+        count_row(encoder, keys);
+    }
+    encoder->rows++;
+    return CATENC_OK;
+}

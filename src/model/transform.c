@@ -1,0 +1,195 @@
+/* Encoding a batch: each thread takes a tile of rows from keys to values while it is in cache. */
+#include "base/parallel.h"
+#include "model/emit.h"
+#include "model/resolve.h"
+#include "tally/labels.h"
+
+enum { TILE_IDS = 256 * 1024, HUGE_PAGE_ROWS = 256 * 1024 };
+
+typedef struct {
+    uint32_t *room;
+    uint32_t **ids;
+    list_counters *counters;
+} workspace;
+
+typedef struct {
+    const catenc_model *model;
+    const catenc_training *training; /* NULL for new rows */
+    const catenc_batch *batch;
+    const catenc_matrix *matrix;
+    resolver bound;
+    const batch_ids *remembered; /* NULL where the ids must be looked up */
+    fold_reader folds;
+    number_list weights;
+    size_t tile_rows;
+    size_t task_rows;
+    workspace spaces[MAX_THREADS];
+} transformation;
+
+/* Under weights, exclude_self takes away the row's own weight, which no table can hold. */
+static void exclude_weights(const transformation *job, const tile *rows, size_t index,
+                            double *values) {
+    const catenc_model *model = job->model;
+    const feature *asked = &model->plan->features[index];
+    const value_table *table = &model->features[index].table;
+    const double *counts = model->vocabularies[asked->vocabulary].counts;
+    for (size_t row = 0; row < rows->count; row++) {
+        uint32_t id = rows->ids[asked->vocabulary][row];
+        double weight = job->weights.values[rows->first + row];
+        bool in_pool = id < model->dictionaries[asked->vocabulary]->size &&
+                       (asked->missing.kind == RULE_CATEGORY ||
+                        !ce_tile_is_missing(model, rows, asked->vocabulary, row));
+        values[row] = in_pool ? encoding_of(asked)->of_count(asked, MAX(counts[id] - weight, 0),
+                                                             table->total - weight)
+                              : table->values[id];
+    }
+}
+
+static void emit_features(const transformation *job, const tile *rows, const uint8_t *folds) {
+    const catenc_model *model = job->model;
+    if (job->matrix->layout == CATENC_SPARSE)
+        memset(job->matrix->row_starts + rows->first + 1, 0, rows->count * sizeof(int64_t));
+    for (size_t i = 0; i < model->plan->feature_count; i++) {
+        const model_feature *placed = &model->features[i];
+        feature_tile part = {.asked = &model->plan->features[i],
+                             .table = &placed->table,
+                             .first_output = placed->first_output,
+                             .first_row = rows->first,
+                             .count = rows->count,
+                             .ids = rows->ids[placed->list],
+                             .folds = folds};
+        if (job->training && job->training->tables[i].values)
+            part.table = &job->training->tables[i];
+        double values[LONGEST_TILE];
+        if (job->weights.values && part.asked->exclude_self) {
+            exclude_weights(job, rows, i, values);
+            part.ready = values;
+        }
+        ce_emit(&part, job->matrix, model->sparse_width);
+    }
+}
+
+static catenc_status encode_tile(const transformation *job, const workspace *space, size_t first,
+                                 size_t count, catenc_error *error) {
+    const spec *plan = job->model->plan;
+    size_t known = job->remembered ? plan->served_vocabulary_count : 0;
+    for (size_t list = 0; list < job->model->list_count; list++)
+        space->ids[list] = list < known ? job->remembered->ids[list] + first
+                                        : space->room + (list - known) * job->tile_rows;
+    tile rows = {first, count, space->ids};
+    TRY(ce_resolve(&job->bound, &rows, known, error));
+    uint8_t own_folds[LONGEST_TILE];
+    const uint8_t *folds = own_folds;
+    if (!job->training)
+        TRY(ce_review(&job->bound, &rows, space->counters, error));
+    else if (plan->needs_target && job->remembered)
+        folds = job->remembered->folds + first;
+    else if (plan->needs_target)
+        TRY(ce_read_folds(&job->folds, first, count, own_folds, error));
+    emit_features(job, &rows, folds);
+    return CATENC_OK;
+}
+
+static catenc_status encode_task(void *context, size_t task, int worker, catenc_error *error) {
+    transformation *job = context;
+    workspace *space = &job->spaces[worker];
+    size_t lists = job->model->list_count;
+    if (!space->counters) {
+        RESERVE(space->room, lists * job->tile_rows, error);
+        RESERVE(space->ids, lists, error);
+        ALLOCATE(space->counters, lists, error);
+    }
+    size_t end = MIN((task + 1) * job->task_rows, job->batch->rows);
+    for (size_t first = task * job->task_rows; first < end; first += job->tile_rows)
+        TRY(encode_tile(job, space, first, MIN(job->tile_rows, end - first), error));
+    return CATENC_OK;
+}
+
+static catenc_status check_matrix(const transformation *job, catenc_error *error) {
+    const catenc_matrix *matrix = job->matrix;
+    bool has_values = job->batch->rows > 0 && job->model->output_count > 0;
+    if (!matrix || (unsigned)matrix->layout > CATENC_SPARSE || (has_values && !matrix->values))
+        return FAIL(error, CATENC_BAD_USAGE, "the matrix needs a layout and room for its values");
+    if (matrix->layout != CATENC_SPARSE)
+        return ce_check_dense_width(job->model->output_count, error);
+    if (!matrix->row_starts || (has_values && !matrix->indices))
+        return FAIL(error, CATENC_BAD_USAGE, "a sparse matrix needs indices and row starts");
+    return CATENC_OK;
+}
+
+static catenc_status prepare_training(transformation *job, catenc_error *error) {
+    const catenc_training *training = job->training;
+    const spec *plan = job->model->plan;
+    const batch_ids *remembered = &job->batch->remembered;
+    if (training->model_identity != job->model->identity)
+        return FAIL(error, CATENC_BAD_USAGE,
+                    "the training values and the model must come from one freeze");
+    if (remembered->tally_identity == training->tally_identity &&
+        remembered->tally_rows <= training->tally_rows)
+        job->remembered = remembered;
+    job->folds = (fold_reader){.batch = job->batch,
+                               .options = &plan->options,
+                               .position = job->batch->first_row,
+                               .names = training->folds.names};
+    TRY(ce_fold_source(job->batch, &job->folds.source, error));
+    if (plan->needs_target && job->folds.source != training->folds.source)
+        return FAIL(error, CATENC_BAD_USAGE,
+                    "the fit's folds were %s, but these rows' would be %s; give the training rows "
+                    "the same group, row id or fold as in the fit",
+                    ce_fold_source_name(training->folds.source),
+                    ce_fold_source_name(job->folds.source));
+    return ce_read_weights(job->batch, &job->weights, error);
+}
+
+static catenc_status encode(transformation *job, int threads, catenc_error *error) {
+    size_t rows = job->batch->rows;
+    TRY(check_matrix(job, error));
+    if (job->training)
+        TRY(prepare_training(job, error));
+    TRY(ce_resolver_bind(&job->bound, job->model, job->batch, error));
+    threads = ce_threads_for(threads, rows * job->model->plan->feature_count);
+    job->tile_rows = MIN(MAX(TILE_IDS / job->model->list_count, KEY_BLOCK), LONGEST_TILE);
+    job->tile_rows = MAX(MIN(job->tile_rows, rows), 1);
+    /* Long tasks keep two threads from waiting on the same fresh page of the output. */
+    job->task_rows = MIN(MAX(rows / (4 * (size_t)threads), job->tile_rows), HUGE_PAGE_ROWS);
+    TRY(ce_parallel_for(threads, (rows + job->task_rows - 1) / job->task_rows, encode_task, job,
+                        error));
+    if (job->matrix->layout == CATENC_SPARSE)
+        ce_pack_sparse(job->matrix, rows, job->model->sparse_width);
+    return CATENC_OK;
+}
+
+static catenc_status transform(catenc_encoder *encoder, const catenc_training *training,
+                               const catenc_batch *batch, int threads, const catenc_matrix *matrix,
+                               catenc_error *error) {
+    const catenc_model *model = encoder->model;
+    transformation job = {.model = model, .training = training, .batch = batch, .matrix = matrix};
+    catenc_status status = encode(&job, threads, error);
+    bool counts = status == CATENC_OK && !training;
+    encoder->rows += counts ? (int64_t)batch->rows : 0;
+    for (workspace *space = job.spaces; space < job.spaces + MAX_THREADS; space++) {
+        for (size_t list = 0; counts && space->counters && list < model->list_count; list++)
+            ce_counters_add(&encoder->counters[list], &space->counters[list]);
+        ce_release(space->room);
+        ce_release((void *)space->ids);
+        ce_release(space->counters);
+    }
+    ce_resolver_clear(&job.bound);
+    ce_release(job.weights.owned);
+    return status;
+}
+
+catenc_status catenc_encoder_transform(catenc_encoder *encoder, const catenc_batch *batch,
+                                       int threads, const catenc_matrix *matrix,
+                                       catenc_error *error) {
+    return transform(encoder, NULL, batch, threads, matrix, error);
+}
+
+catenc_status catenc_encoder_transform_training(catenc_encoder *encoder,
+                                                const catenc_training *training,
+                                                const catenc_batch *batch, int threads,
+                                                const catenc_matrix *matrix, catenc_error *error) {
+    if (!training)
+        return FAIL(error, CATENC_BAD_USAGE, "training values are needed; ask the freeze for them");
+    return transform(encoder, training, batch, threads, matrix, error);
+}

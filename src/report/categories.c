@@ -1,0 +1,97 @@
+/* Each key of a column, with its count and values. */
+#include "report/report.h"
+
+static catenc_status find_vocabulary(const spec *plan, const char *name, size_t *found,
+                                     catenc_error *error) {
+    suggestion nearest = {.word = name};
+    for (*found = 0; *found < plan->served_vocabulary_count; ++*found) {
+        const vocabulary_plan *planned = &plan->vocabularies[*found];
+        if (strcmp(planned->name, name) == 0 &&
+            (planned->part_count > 0 || ce_speaks_for_column(plan, *found)))
+            return CATENC_OK;
+        ce_suggestion_offer(&nearest, planned->name);
+    }
+    if (plan->served_vocabulary_count == 0)
+        return FAIL(error, CATENC_NO_COLUMN, "the model keeps no categories: hash stores none");
+    return FAIL(error, CATENC_NO_COLUMN, "the model keeps no categories of %s; %s %s%s",
+                ce_quote_name(name).text, nearest.best ? "did you mean" : "name a column such as",
+                ce_quote_name(nearest.best ? nearest.best : plan->vocabularies[0].name).text,
+                nearest.best ? "?" : "");
+}
+
+static bool reads_same_keys(const spec *plan, const feature *asked, size_t index) {
+    if (asked->vocabulary == index || asked->vocabulary == NO_INDEX)
+        return asked->vocabulary == index;
+    return asked->column_count == 1 && plan->vocabularies[index].input == asked->columns[0];
+}
+
+static void add_header(const catenc_model *model, size_t index, const size_t *shown, size_t count,
+                       catenc_table *table) {
+    const spec *plan = model->plan;
+    const vocabulary_plan *planned = &plan->vocabularies[index];
+    for (size_t part = 0; part < MAX(planned->part_count, 1); part++)
+        ce_table_add_string(
+            table, plan->vocabularies[planned->part_count > 0 ? planned->parts[part] : index].name);
+    ce_table_add_string(table, "count");
+    byte_buffer name = {0};
+    for (size_t i = 0; i < count; i++) {
+        const feature *asked = &plan->features[shown[i]];
+        for (size_t output = 0; output < model->features[shown[i]].table.width; output++) {
+            if (asked->kind->needs_target && model_is_multiclass(model))
+                ce_print_class_output(model, asked, output, &name);
+            else
+                ce_buffer_append_string(&name, asked->name);
+            ce_table_take(table, &name);
+        }
+    }
+    ce_release(name.data);
+    table->columns = table->cell_count;
+}
+
+/* A one-hot feature shows which of its columns is 1. */
+static void add_values(const catenc_model *model, size_t index, uint32_t id, size_t feature_index,
+                       catenc_table *table) {
+    const feature *asked = &model->plan->features[feature_index];
+    const value_table *values = &model->features[feature_index].table;
+    if (asked->vocabulary != index) {
+        const dictionary *own = model->dictionaries[asked->vocabulary];
+        id = MIN(dictionary_find(own, dictionary_key(model->dictionaries[index], id)),
+                 unseen_id(own));
+    }
+    for (size_t output = 0; output < values->width; output++) {
+        double value = table_row(values, id)[output];
+        bool is_mark = encoding_of(asked)->form == FORM_INDICATOR && value < 0;
+        ce_table_add_number(table, is_mark ? NAN : value);
+    }
+}
+
+catenc_status catenc_model_categories(const catenc_model *model, const char *name,
+                                      catenc_table **result, catenc_error *error) {
+    const spec *plan = model->plan;
+    *result = NULL;
+    size_t index;
+    TRY(find_vocabulary(plan, name, &index, error));
+    size_t *shown;
+    size_t count = 0;
+    ALLOCATE(shown, plan->feature_count, error);
+    for (size_t i = 0; i < plan->feature_count; i++)
+        if (reads_same_keys(plan, &plan->features[i], index))
+            shown[count++] = i;
+
+    catenc_table table = {0};
+    add_header(model, index, shown, count, &table);
+    vocabulary keys = model_keys(model, index);
+    uint32_t *ids = NULL;
+    catenc_status status = ce_vocabulary_sort(&keys, &ids, error);
+    for (size_t row = 0; status == CATENC_OK && row < keys.index->size; row++) {
+        char buffer[NUMBER_TEXT];
+        for (size_t part = 0; part < keys.part_count; part++)
+            ce_table_add_text(&table, ce_key_text(vocabulary_key(&keys, ids[row], part), buffer));
+        ce_table_add_number(&table, model->vocabularies[index].counts[ids[row]]);
+        for (size_t i = 0; i < count; i++)
+            add_values(model, index, ids[row], shown[i], &table);
+    }
+    ce_release(ids);
+    ce_release(shown);
+    return ce_table_finish(&table, status, result, error);
+}

@@ -1,0 +1,41 @@
+/* The tables that describe a model, and what they share. */
+#ifndef CATENC_REPORT_REPORT_H
+#define CATENC_REPORT_REPORT_H
+
+#include "base/table.h"
+#include "model/model.h"
+
+catenc_status ce_report_outputs(const catenc_model *model, catenc_table **result,
+                                catenc_error *error);
+catenc_status ce_report_fit_warnings(const catenc_model *model, catenc_table **result,
+                                     catenc_error *error);
+
+/* Appends the name of one output of a feature that has a column for each class. */
+void ce_print_class_output(const catenc_model *model, const feature *asked, size_t output,
+                           byte_buffer *name);
+
+/* Makes a cell of the buffer's text, and empties the buffer. */
+void ce_table_take(catenc_table *table, byte_buffer *text);
+
+/* Whether a vocabulary is the one that speaks for its column: not a cross, nor a listed label's
+ * where the column has another. */
+bool ce_speaks_for_column(const spec *plan, size_t index);
+
+/* The Good-Turing estimate of the share of new rows that will be unseen. */
+static inline double expected_unseen(const catenc_model *model, size_t index) {
+    return model->vocabularies[index].seen_once / (double)model->rows;
+}
+
+/* Whether nearly every key occurs once. */
+bool ce_is_id_like(const catenc_model *model, size_t index);
+
+/* Whether `unseen` of `rows` new rows are far more than the pool predicts. */
+bool ce_is_far_more_unseen(const catenc_model *model, size_t index, double unseen, double rows);
+
+/* The id of the commonest key that is not missing, where there is one. */
+uint32_t ce_commonest_id(const catenc_model *model, size_t index);
+
+/* A share for people: "0%", "0.04%", "27%". */
+number_text ce_percent(double share);
+
+#endif

@@ -1,0 +1,131 @@
+/* What a fit and a transform warn about, and a transform's counters. */
+#include "model/encoder.h"
+#include "report/report.h"
+
+/* Fewer keys or rows than this are a handful, about which nothing can be said. */
+enum { HANDFUL = 20, USUAL_FOLDS = 20 };
+
+bool ce_speaks_for_column(const spec *plan, size_t index) {
+    const vocabulary_plan *planned = &plan->vocabularies[index];
+    for (size_t i = 0; planned->listed && i < plan->served_vocabulary_count; i++) {
+        const vocabulary_plan *other = &plan->vocabularies[i];
+        if (other->input == planned->input && (!other->listed || i < index))
+            return false;
+    }
+    return planned->part_count == 0;
+}
+
+bool ce_is_id_like(const catenc_model *model, size_t index) {
+    uint32_t once = model->vocabularies[index].seen_once;
+    return once > HANDFUL && once >= 0.9 * model->dictionaries[index]->size;
+}
+
+/* Far means both a large gap and one that chance, in the pool or in the new rows, cannot explain.
+ */
+bool ce_is_far_more_unseen(const catenc_model *model, size_t index, double unseen, double rows) {
+    double expected = expected_unseen(model, index);
+    double chance = MAX(expected, 1 / (double)(model->rows + 1));
+    double noise = sqrt(chance * (1 - chance) * (1 / rows + 1 / (double)model->rows));
+    double gap = unseen / rows - expected;
+    return unseen >= HANDFUL && gap > MIN(expected + 0.05, 0.2) && gap > 4 * noise;
+}
+
+uint32_t ce_commonest_id(const catenc_model *model, size_t index) {
+    const dictionary *keys = model->dictionaries[index];
+    const double *counts = model->vocabularies[index].counts;
+    uint32_t best = 0;
+    for (uint32_t id = 1; id < keys->size; id++)
+        if (best == keys->missing_id || (counts[id] > counts[best] && id != keys->missing_id))
+            best = id;
+    return best;
+}
+
+number_text ce_percent(double share) {
+    double percent = 100 * share;
+    number_text result = ce_number(ce_round_digits(percent, percent < 99 ? 2 : 3));
+    size_t length = strlen(result.text);
+    memcpy(result.text + length, "%", 2);
+    return result;
+}
+
+catenc_status ce_report_fit_warnings(const catenc_model *model, catenc_table **result,
+                                     catenc_error *error) {
+    const spec *plan = model->plan;
+    catenc_table table = TABLE_OF("column", "warning");
+    for (size_t i = 0; i < plan->served_vocabulary_count; i++) {
+        const char *name = plan->vocabularies[i].name;
+        if (!ce_speaks_for_column(plan, i))
+            continue;
+        if (ce_is_id_like(model, i)) {
+            ce_table_add_string(&table, name);
+            ce_table_print(&table,
+                           "column %s looks like an id: %u of its %u keys occur once, so most new "
+                           "keys will be unseen; drop it, or use a coarser column",
+                           ce_quote_name(name).text, model->vocabularies[i].seen_once,
+                           model->dictionaries[i]->size);
+        }
+        if (model->vocabularies[i].has_rounded_ids) {
+            ce_table_add_string(&table, name);
+            ce_table_print(&table,
+                           "column %s holds floats too large to be exact (2^53 and up; 2^24 for "
+                           "float32), so its ids may already be rounded together; read it as text "
+                           "or integers",
+                           ce_quote_name(name).text);
+        }
+    }
+    if (model->fold_count > USUAL_FOLDS) {
+        ce_table_add_string(&table, NULL);
+        ce_table_print(&table,
+                       "%u folds are over %d: the nearer to leave-one-out, the more a model can "
+                       "read a row's label from its value; 5 are usually enough",
+                       model->fold_count, USUAL_FOLDS);
+    }
+    return ce_table_finish(&table, CATENC_OK, result, error);
+}
+
+static catenc_status report_unseen(const catenc_encoder *encoder, catenc_table **result,
+                                   catenc_error *error) {
+    const catenc_model *model = encoder->model;
+    catenc_table table = TABLE_OF("column", "warning");
+    for (size_t i = 0; i < model->plan->served_vocabulary_count; i++) {
+        const list_counters *met = &encoder->counters[i];
+        const char *name = model->plan->vocabularies[i].name;
+        if (!ce_is_far_more_unseen(model, i, (double)met->unseen, (double)encoder->rows) ||
+            !ce_speaks_for_column(model->plan, i))
+            continue;
+        key seen = dictionary_key(model->dictionaries[i], ce_commonest_id(model, i));
+        ce_table_add_string(&table, name);
+        ce_table_print(&table,
+                       "column %s: %s of %lld rows are unseen, where the training rows predict %s "
+                       "(seen: %s; unseen: %s); check the keys' format, or fit again on newer rows",
+                       ce_quote_name(name).text,
+                       ce_percent((double)met->unseen / (double)encoder->rows).text,
+                       (long long)encoder->rows, ce_percent(expected_unseen(model, i)).text,
+                       ce_key_quote(seen).text, met->example.text);
+    }
+    return ce_table_finish(&table, CATENC_OK, result, error);
+}
+
+static catenc_status report_counters(const catenc_encoder *encoder, catenc_table **result,
+                                     catenc_error *error) {
+    const catenc_model *model = encoder->model;
+    catenc_table table = TABLE_OF("name", "rows", "unseen", "missing");
+    for (size_t i = 0; i < model->plan->feature_count; i++) {
+        const list_counters *met = &encoder->counters[model->features[i].list];
+        ce_table_add_string(&table, model->plan->features[i].name);
+        ce_table_add_number(&table, (double)encoder->rows);
+        ce_table_add_number(&table, (double)met->unseen);
+        ce_table_add_number(&table, (double)met->missing);
+    }
+    return ce_table_finish(&table, CATENC_OK, result, error);
+}
+
+catenc_status catenc_encoder_report(const catenc_encoder *encoder, catenc_topic topic,
+                                    catenc_table **table, catenc_error *error) {
+    *table = NULL;
+    if (topic == CATENC_COUNTERS)
+        return report_counters(encoder, table, error);
+    if (topic == CATENC_WARNINGS)
+        return report_unseen(encoder, table, error);
+    return FAIL(error, CATENC_BAD_USAGE, "an encoder has no report on topic %d", (int)topic);
+}

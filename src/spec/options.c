@@ -1,0 +1,158 @@
+#include "spec/options.h"
+
+#include "spec/values.h"
+
+#define FEATURE_FIELD(field) .offset = offsetof(feature, field)
+#define FIT_FIELD(field) .offset = offsetof(fit_options, field)
+#define CHOICES(...) .choices = ((const char *const[]){__VA_ARGS__, NULL})
+
+static const option feature_options[] = {
+    {"log", OPTION_LOG, VALUE_BOOLEAN, FEATURE_FIELD(log)},
+    {"unit", OPTION_UNIT, VALUE_TEXT, FEATURE_FIELD(unit), .optional = true},
+    {"exclude_self", OPTION_EXCLUDE_SELF, VALUE_BOOLEAN, FEATURE_FIELD(exclude_self)},
+    {"order", OPTION_ORDER, VALUE_ORDER, FEATURE_FIELD(order),
+     CHOICES("sorted", "first", "count", "random")},
+    {"start", OPTION_START, VALUE_INTEGER, FEATURE_FIELD(start), .least = -1e15, .most = 1e15},
+    {"m", OPTION_M, VALUE_NUMBER_OR_AUTO, FEATURE_FIELD(m), .most = 1e100},
+    {"drop", OPTION_DROP, VALUE_CHOICE, FEATURE_FIELD(drop_first), CHOICES("none", "first")},
+    {"buckets", OPTION_BUCKETS, VALUE_INTEGER, FEATURE_FIELD(buckets), .least = 1,
+     .most = MAX_BUCKETS},
+    {"signed", OPTION_SIGNED, VALUE_BOOLEAN, FEATURE_FIELD(is_signed)},
+    {"output", OPTION_OUTPUT, VALUE_CHOICE, FEATURE_FIELD(gives_index), CHOICES("onehot", "index")},
+    {"unknown", OPTION_UNKNOWN, VALUE_UNKNOWN_RULE, FEATURE_FIELD(unknown)},
+    {"missing", OPTION_MISSING, VALUE_MISSING_RULE, FEATURE_FIELD(missing)},
+    {"min_count", OPTION_POOLING, VALUE_NUMBER, FEATURE_FIELD(min_count), .most = 1e100,
+     .optional = true},
+    {"min_frequency", OPTION_POOLING, VALUE_NUMBER, FEATURE_FIELD(min_frequency), .most = 1,
+     .optional = true},
+    {"max_categories", OPTION_POOLING, VALUE_INTEGER, FEATURE_FIELD(max_categories), .least = 1,
+     .most = MAX_CATEGORIES, .optional = true},
+    {"name", OPTION_NAME, VALUE_TEXT, FEATURE_FIELD(name)},
+    {0},
+};
+
+static const option whole_fit_options[] = {
+    {"folds", 1, VALUE_INTEGER, FIT_FIELD(folds), .least = 2, .most = MAX_FOLDS},
+    {"seed", 1, VALUE_SEED, FIT_FIELD(seed)},
+    {"keys", 1, VALUE_CHOICE, FIT_FIELD(exact_keys), CHOICES("canonical", "exact")},
+    {"target_type", 1, VALUE_CHOICE, FIT_FIELD(target_type),
+     CHOICES("auto", "continuous", "binary", "multiclass")},
+    {"positive", 1, VALUE_TEXT, FIT_FIELD(positive), .optional = true},
+    {0},
+};
+
+feature ce_default_feature(const feature_kind *kind) {
+    return (feature){.kind = kind,
+                     .vocabulary = NO_INDEX,
+                     .unit_pairs = NO_INDEX,
+                     .unknown = kind->unknown,
+                     .missing = {RULE_CATEGORY, 0},
+                     .m = NAN,
+                     .is_signed = true};
+}
+
+void ce_feature_clear(feature *cleared) {
+    for (size_t i = 0; i < cleared->order.count; i++)
+        ce_release(cleared->order.words[i]);
+    ce_release((void *)cleared->order.words);
+    ce_dictionary_free(cleared->order.keys);
+    ce_release(cleared->unit);
+    ce_release(cleared->name);
+}
+
+static catenc_status fail_option(scanner *input, const option *options, unsigned allowed,
+                                 const char *owner) {
+    suggestion nearest = {.word = input->word.data};
+    char names[300] = "";
+    for (const option *known = options; known->name; known++) {
+        if (!(known->bit & allowed))
+            continue;
+        ce_suggestion_offer(&nearest, known->name);
+        ce_list_word(names, sizeof names, known->name);
+    }
+    quoted word = ce_quote_name(input->word.data);
+    if (nearest.best)
+        return FAIL_HERE(input, "%s has no option %s; did you mean %s?", owner, word.text,
+                         nearest.best);
+    return FAIL_HERE(input, "%s has no option %s; its options are %s", owner, word.text, names);
+}
+
+static catenc_status parse_option(scanner *input, const option *options, unsigned allowed,
+                                  const char *owner, void *record, uint32_t *given) {
+    TRY(ce_scan_word(input, "an option, written as option=value"));
+    const char *name_start = input->start;
+    bool has_value = ce_scan_mark(input, '=');
+    input->start = name_start;
+    const option *known = options;
+    while (known->name && !(known->bit & allowed && ce_scan_is(input, known->name)))
+        known++;
+    if (!known->name && !has_value && options == feature_options)
+        return FAIL_HERE(input, "expected option=value; to cross two columns, join them with *");
+    if (!known->name)
+        return fail_option(input, options, allowed, owner);
+    if (!has_value)
+        return FAIL_HERE(input, "%s needs a value, as in %s=%s", known->name, known->name,
+                         known->type == VALUE_BOOLEAN ? "true" : "...");
+    uint32_t mark = 1U << (known - options);
+    if (*given & mark)
+        return FAIL_HERE(input, "%s is given twice; keep one", known->name);
+    *given |= mark;
+    return ce_parse_value(input, known, (char *)record + known->offset);
+}
+
+catenc_status ce_parse_feature_option(scanner *input, feature *parsed, uint32_t *given) {
+    const feature_kind *kind = parsed->kind;
+    TRY(parse_option(input, feature_options, kind->options, kind->name, parsed, given));
+    if (parsed->unknown.kind == RULE_PRIOR && kind->unknown.kind != RULE_PRIOR)
+        return FAIL_HERE(input, "only target has a prior; use a number, nan, error or rare");
+    if (parsed->name && !*parsed->name)
+        return FAIL_HERE(input, "a name must not be empty");
+    return CATENC_OK;
+}
+
+/* Whether the option's value in `record` prints as its value in `defaults` does. */
+static bool is_default(const option *known, const void *record, const void *defaults,
+                       byte_buffer *text) {
+    size_t start = text->length;
+    ce_print_value(known, (const char *)record + known->offset, text);
+    size_t length = text->length - start;
+    ce_print_value(known, (const char *)defaults + known->offset, text);
+    bool same = !text->failed && text->length - start == 2 * length &&
+                memcmp(text->data + start, text->data + start + length, length) == 0;
+    text->length = start;
+    return same;
+}
+
+static void print_option(const option *known, const char *separator, const void *record,
+                         const void *defaults, bool in_full, byte_buffer *text) {
+    if ((known->optional || !in_full) && is_default(known, record, defaults, text))
+        return;
+    ce_buffer_print(text, "%s%s=", separator, known->name);
+    ce_print_value(known, (const char *)record + known->offset, text);
+}
+
+void ce_print_feature_options(const feature *printed, bool in_full, byte_buffer *text) {
+    const feature defaults = ce_default_feature(printed->kind);
+    for (const option *known = feature_options; known->name; known++)
+        if (known->bit & printed->kind->options & ~(unsigned)OPTION_NAME)
+            print_option(known, ", ", printed, &defaults, in_full, text);
+}
+
+static const fit_options default_fit_options = {.folds = 5};
+
+catenc_status ce_parse_fit_options(scanner *input, fit_options *parsed) {
+    *parsed = default_fit_options;
+    for (uint32_t given = 0; ce_scan_peek(input); ce_scan_mark(input, ','))
+        TRY(parse_option(input, whole_fit_options, 1, "a fit", parsed, &given));
+    if (parsed->positive && parsed->target_type != TARGET_AUTO &&
+        parsed->target_type != TARGET_BINARY)
+        return FAIL(input->error, CATENC_BAD_USAGE,
+                    "only a binary target has a positive class; drop positive= or target_type=");
+    return CATENC_OK;
+}
+
+void ce_spec_print_options(const spec *plan, byte_buffer *text) {
+    for (const option *known = whole_fit_options; known->name; known++)
+        print_option(known, known == whole_fit_options ? "" : ", ", &plan->options,
+                     &default_fit_options, true, text);
+}

@@ -1,0 +1,161 @@
+/* A parsed list of features, with the options that they share. */
+#ifndef CATENC_SPEC_SPEC_H
+#define CATENC_SPEC_SPEC_H
+
+#include <math.h>
+
+#include "base/buffer.h"
+#include "dictionary/vocabulary.h"
+
+#define NO_INDEX SIZE_MAX
+
+typedef enum { RULE_NUMBER, RULE_ERROR, RULE_RARE, RULE_PRIOR, RULE_CATEGORY } rule_kind;
+
+/* What an unseen or a missing key gets. */
+typedef struct {
+    rule_kind kind;
+    double number; /* may be NaN */
+} rule;
+
+typedef enum { ORDER_SORTED, ORDER_FIRST, ORDER_COUNT, ORDER_RANDOM, ORDER_LISTED } order_kind;
+
+typedef struct {
+    order_kind kind;
+    size_t count;
+    char **words;     /* as listed */
+    dictionary *keys; /* the listed keys; an id is a place in the list */
+} label_order;
+
+typedef struct {
+    const struct feature_kind *kind;
+    char *name;
+    size_t column_count;
+    size_t columns[MAX_CROSS_PARTS]; /* indices of inputs */
+    size_t vocabulary;               /* NO_INDEX for a kind that keeps none */
+    size_t unit_pairs;               /* the vocabulary of (category, unit) pairs, or NO_INDEX */
+
+    rule unknown;
+    rule missing;
+    double min_count; /* 0, like the next two, where there is no such cut */
+    double min_frequency;
+    int64_t max_categories;
+    bool log;
+    bool exclude_self;
+    char *unit;
+    label_order order;
+    int64_t start;
+    double m; /* NaN for auto */
+    int drop_first;
+    int64_t buckets;
+    bool is_signed;
+    int gives_index;
+} feature;
+
+/* A feature's options, as bits. */
+enum {
+    OPTION_LOG = 1 << 0,
+    OPTION_UNIT = 1 << 1,
+    OPTION_EXCLUDE_SELF = 1 << 2,
+    OPTION_ORDER = 1 << 3,
+    OPTION_START = 1 << 4,
+    OPTION_M = 1 << 5,
+    OPTION_DROP = 1 << 6,
+    OPTION_BUCKETS = 1 << 7,
+    OPTION_SIGNED = 1 << 8,
+    OPTION_OUTPUT = 1 << 9,
+    OPTION_UNKNOWN = 1 << 10,
+    OPTION_MISSING = 1 << 11,
+    OPTION_POOLING = 1 << 12,
+    OPTION_NAME = 1 << 13,
+    OPTIONS_OF_VOCABULARY = OPTION_UNKNOWN | OPTION_MISSING | OPTION_POOLING | OPTION_NAME
+};
+
+/* What the language needs to know of a kind. The kinds themselves are in encodings/. */
+typedef struct feature_kind {
+    const char *name;
+    unsigned options;
+    rule unknown; /* the default */
+    bool needs_target;
+    bool needs_binary_target;
+    bool keeps_no_vocabulary;
+    /* NULL, or what is wrong with the feature's options taken together. May itself be NULL. */
+    const char *(*check)(const feature *parsed);
+} feature_kind;
+
+typedef enum { TARGET_AUTO, TARGET_CONTINUOUS, TARGET_BINARY, TARGET_MULTICLASS } target_type;
+
+typedef struct {
+    int64_t folds;
+    uint64_t seed;
+    int exact_keys;
+    int target_type;
+    char *positive;
+} fit_options;
+
+/* Features on one column, or on one cross, share its vocabulary. */
+typedef struct {
+    char *name;                    /* "shop", "shop*city" */
+    size_t input;                  /* for a column */
+    size_t part_count;             /* 0 for a column */
+    size_t parts[MAX_CROSS_PARTS]; /* earlier vocabularies */
+    /* A label with listed keys has a vocabulary of its own that starts with them, so that each has
+     * its code whether or not the pool holds it. NULL for any other vocabulary. */
+    const dictionary *listed;
+    bool sums_target;
+    bool excuses_missing; /* some target feature leaves missing rows out of its pool */
+} vocabulary_plan;
+
+/* Inputs and vocabularies that only fitting needs (those of `unit=`) come after those that a model
+ * serves. A spec never changes, and is shared by a tally and its models. */
+typedef struct {
+    fit_options options;
+    feature *features;
+    size_t feature_count;
+    char **inputs;
+    size_t input_count;
+    size_t served_input_count;
+    vocabulary_plan *vocabularies;
+    size_t vocabulary_count;
+    size_t served_vocabulary_count;
+    bool needs_target;
+    bool estimates_m;
+    atomic_size_t owners;
+} spec;
+
+/* `kinds` ends with NULL. */
+catenc_status ce_spec_parse(const feature_kind *const *kinds, const char *features,
+                            const char *options, spec **parsed, catenc_error *error);
+spec *ce_spec_share(spec *shared);
+void ce_spec_free(spec *shared);
+
+/* In full, every default is written out. Otherwise only what differs from the defaults is. */
+void ce_spec_print_feature(const spec *plan, const feature *printed, bool in_full,
+                           byte_buffer *text);
+void ce_spec_print_options(const spec *plan, byte_buffer *text);
+void ce_print_rule(rule printed, byte_buffer *text);
+
+/* The feature's name, for messages. */
+static inline quoted feature_quote(const feature *named) {
+    return ce_quote_name(named->name);
+}
+
+static inline bool feature_pools(const feature *asked) {
+    return asked->min_count > 0 || asked->min_frequency > 0 || asked->max_categories > 0;
+}
+
+/* Whether each class gets an output of its own, rather than one for the positive class. */
+static inline bool spec_is_multiclass(const spec *plan, size_t class_count) {
+    return class_count > 2 || plan->options.target_type == TARGET_MULTICLASS;
+}
+
+/* Joins a plan with its dictionaries, which are indexed like `plan->vocabularies`. */
+static inline vocabulary spec_vocabulary(const spec *plan, dictionary *const *dictionaries,
+                                         size_t index) {
+    const vocabulary_plan *planned = &plan->vocabularies[index];
+    vocabulary keys = {dictionaries[index], MAX(planned->part_count, 1), {dictionaries[index]}};
+    for (size_t part = 0; part < planned->part_count; part++)
+        keys.parts[part] = dictionaries[planned->parts[part]];
+    return keys;
+}
+
+#endif

@@ -1,0 +1,177 @@
+#include "spec/values.h"
+
+#include <stdio.h>
+
+void ce_list_word(char *list, size_t room, const char *word) {
+    size_t used = strlen(list);
+    snprintf(list + used, room - used, "%s%s", used > 0 ? ", " : "", word);
+}
+
+static catenc_status parse_choice(scanner *input, const option *known, int *choice) {
+    char list[200] = "";
+    for (*choice = 0; known->choices[*choice]; ++*choice) {
+        if (ce_scan_is(input, known->choices[*choice]))
+            return CATENC_OK;
+        ce_list_word(list, sizeof list, known->choices[*choice]);
+    }
+    return FAIL_HERE(input, "%s must be one of %s%s", known->name, list,
+                     known->type == VALUE_ORDER ? ", or a list such as [low, mid, high]" : "");
+}
+
+static catenc_status parse_boolean(scanner *input, const option *known, bool *value) {
+    *value = ce_scan_is(input, "true") || ce_scan_is(input, "True") || ce_scan_is(input, "TRUE");
+    if (*value || ce_scan_is(input, "false") || ce_scan_is(input, "False") ||
+        ce_scan_is(input, "FALSE"))
+        return CATENC_OK;
+    return FAIL_HERE(input, "%s must be true or false", known->name);
+}
+
+static catenc_status parse_number(scanner *input, const option *known, double *value) {
+    bool may_be_auto = known->type == VALUE_NUMBER_OR_AUTO;
+    bool whole = known->type == VALUE_INTEGER;
+    if (may_be_auto && ce_scan_is(input, "auto")) {
+        *value = NAN;
+        return CATENC_OK;
+    }
+    bool is_number = ce_parse_double(input->word.data, input->word.length, value);
+    if (is_number && *value >= known->least && *value <= known->most &&
+        (!whole || *value == floor(*value)))
+        return CATENC_OK;
+    if (known->most >= 1e100)
+        return FAIL_HERE(input, "%s must be %sa finite number, 0 or more", known->name,
+                         may_be_auto ? "auto or " : "");
+    bool past_limit = is_number && whole && *value > known->most;
+    ce_scan_describe(input, "%s must be a %snumber from %s to %s%s", known->name,
+                     whole ? "whole " : "", ce_number(known->least).text,
+                     past_limit ? "the limit of " : "", ce_number(known->most).text);
+    return past_limit ? CATENC_PAST_LIMIT : CATENC_BAD_USAGE;
+}
+
+static catenc_status parse_seed(scanner *input, uint64_t *seed) {
+    *seed = 0;
+    bool valid = input->word.length > 0;
+    for (const char *digit = input->word.data; valid && *digit; digit++)
+        valid = *digit >= '0' && *digit <= '9' && !__builtin_mul_overflow(*seed, 10, seed) &&
+                !__builtin_add_overflow(*seed, *digit - '0', seed);
+    return valid ? CATENC_OK : FAIL_HERE(input, "seed must be a whole number from 0 to 2^64 - 1");
+}
+
+static const char *const rule_words[] = {[RULE_ERROR] = "error",
+                                         [RULE_RARE] = "rare",
+                                         [RULE_PRIOR] = "prior",
+                                         [RULE_CATEGORY] = "category"};
+
+static catenc_status parse_rule(scanner *input, const option *known, rule *parsed) {
+    bool for_missing = known->type == VALUE_MISSING_RULE;
+    for (rule_kind kind = RULE_ERROR; kind <= RULE_CATEGORY; kind++) {
+        bool allowed = kind == RULE_ERROR || for_missing == (kind == RULE_CATEGORY);
+        if (allowed && ce_scan_is(input, rule_words[kind])) {
+            *parsed = (rule){kind, 0};
+            return CATENC_OK;
+        }
+    }
+    double number;
+    if (!ce_parse_double(input->word.data, input->word.length, &number) || isinf(number))
+        return FAIL_HERE(input, "%s must be a finite number, nan, error or %s", known->name,
+                         for_missing ? "category" : "rare (or prior, for a target)");
+    *parsed = (rule){RULE_NUMBER, isnan(number) ? NAN : number + 0.0};
+    return CATENC_OK;
+}
+
+static catenc_status parse_order(scanner *input, const option *known, label_order *order) {
+    if (!ce_scan_mark(input, '[')) {
+        int choice;
+        TRY(ce_scan_word(input, "a value"));
+        TRY(parse_choice(input, known, &choice));
+        order->kind = (order_kind)choice;
+        return CATENC_OK;
+    }
+    order->kind = ORDER_LISTED;
+    do {
+        TRY(ce_scan_word(input, "a key"));
+        RESERVE(order->words, order->count + 1, input->error);
+        TRY(ce_scan_copy(input, &order->words[order->count++]));
+    } while (ce_scan_mark(input, ','));
+    if (!ce_scan_mark(input, ']'))
+        return FAIL_HERE(input, "expected a comma or ]; a key with spaces goes in double quotes");
+    return CATENC_OK;
+}
+
+catenc_status ce_parse_value(scanner *input, const option *known, void *field) {
+    if (known->type == VALUE_ORDER)
+        return parse_order(input, known, field);
+    TRY(ce_scan_word(input, "a value"));
+    double number;
+    switch (known->type) {
+    case VALUE_BOOLEAN:
+        return parse_boolean(input, known, field);
+    case VALUE_INTEGER:
+        TRY(parse_number(input, known, &number));
+        *(int64_t *)field = (int64_t)number;
+        return CATENC_OK;
+    case VALUE_SEED:
+        return parse_seed(input, field);
+    case VALUE_CHOICE:
+        return parse_choice(input, known, field);
+    case VALUE_TEXT:
+        return ce_scan_copy(input, field);
+    case VALUE_UNKNOWN_RULE:
+    case VALUE_MISSING_RULE:
+        return parse_rule(input, known, field);
+    default:
+        return parse_number(input, known, field);
+    }
+}
+
+void ce_print_rule(rule printed, byte_buffer *text) {
+    if (printed.kind == RULE_NUMBER)
+        ce_buffer_append_string(text, ce_number(printed.number).text);
+    else
+        ce_buffer_append_string(text, rule_words[printed.kind]);
+}
+
+static void print_order(const option *known, const label_order *order, byte_buffer *text) {
+    if (order->kind != ORDER_LISTED) {
+        ce_buffer_append_string(text, known->choices[order->kind]);
+        return;
+    }
+    for (size_t i = 0; i < order->count; i++) {
+        ce_buffer_append_string(text, i == 0 ? "[" : ", ");
+        ce_print_word(text, order->words[i]);
+    }
+    ce_buffer_append_string(text, "]");
+}
+
+void ce_print_value(const option *known, const void *field, byte_buffer *text) {
+    char digits[NUMBER_TEXT];
+    switch (known->type) {
+    case VALUE_BOOLEAN:
+        ce_buffer_append_string(text, *(const bool *)field ? "true" : "false");
+        break;
+    case VALUE_INTEGER:
+        ce_buffer_append(text, digits, ce_format_integer(*(const int64_t *)field, digits));
+        break;
+    case VALUE_SEED:
+        ce_buffer_append(text, digits, ce_format_unsigned(*(const uint64_t *)field, digits));
+        break;
+    case VALUE_NUMBER:
+    case VALUE_NUMBER_OR_AUTO:
+        ce_format_double(*(const double *)field, digits);
+        ce_buffer_append_string(text, isnan(*(const double *)field) ? "auto" : digits);
+        break;
+    case VALUE_CHOICE:
+        ce_buffer_append_string(text, known->choices[*(const int *)field]);
+        break;
+    case VALUE_TEXT:
+        if (*(char *const *)field)
+            ce_print_word(text, *(char *const *)field);
+        break;
+    case VALUE_UNKNOWN_RULE:
+    case VALUE_MISSING_RULE:
+        ce_print_rule(*(const rule *)field, text);
+        break;
+    case VALUE_ORDER:
+        print_order(known, field, text);
+        break;
+    }
+}

@@ -1,0 +1,38 @@
+/* The types of value that an option can have, each read and written. */
+#ifndef CATENC_SPEC_VALUES_H
+#define CATENC_SPEC_VALUES_H
+
+#include "spec/scanner.h"
+#include "spec/spec.h"
+
+typedef enum {
+    VALUE_BOOLEAN,        /* bool */
+    VALUE_INTEGER,        /* int64_t */
+    VALUE_SEED,           /* uint64_t */
+    VALUE_NUMBER,         /* double */
+    VALUE_NUMBER_OR_AUTO, /* double, NaN for auto */
+    VALUE_CHOICE,         /* int: the place among `choices` */
+    VALUE_TEXT,           /* char *, owned */
+    VALUE_UNKNOWN_RULE,   /* rule */
+    VALUE_MISSING_RULE,   /* rule */
+    VALUE_ORDER           /* label_order */
+} value_type;
+
+typedef struct {
+    const char *name;
+    unsigned bit;
+    value_type type;
+    size_t offset; /* of its field in the record */
+    double least;
+    double most;
+    const char *const *choices;
+    bool optional; /* has no default to write out: left out, it is off */
+} option;
+
+catenc_status ce_parse_value(scanner *input, const option *known, void *field);
+void ce_print_value(const option *known, const void *field, byte_buffer *text);
+
+/* Adds to a list for a message: "a, b, c". */
+void ce_list_word(char *list, size_t room, const char *word);
+
+#endif

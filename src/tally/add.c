@@ -1,0 +1,184 @@
+/* Adding a batch to a tally: rows to ids, labels and folds, checked before any sum changes. */
+#include "base/parallel.h"
+#include "tally/sums.h"
+
+typedef struct {
+    catenc_tally *tally;
+    const catenc_batch *batch;
+    tally_change change;
+    const column **inputs;
+    number_list weights;
+    label_list labels;
+    fold_source source;
+    batch_ids found;
+    size_t *wave; /* the vocabularies now being filled */
+    int threads_each;
+} addition;
+
+static catenc_status read_task(void *context, size_t task, int worker, catenc_error *error) {
+    (void)worker;
+    addition *job = context;
+    catenc_tally *tally = job->tally;
+    if (task == 0)
+        return ce_read_labels(tally->plan, job->batch, job->weights.values, &tally->labels,
+                              &job->labels, error);
+    fold_reader reader = {job->batch,  &tally->plan->options, job->source,
+                          tally->rows, tally->folds.names,    true};
+    return ce_read_folds(&reader, 0, job->batch->rows, job->found.folds, error);
+}
+
+static catenc_status read_labels_and_folds(addition *job, int threads, catenc_error *error) {
+    const catenc_tally *tally = job->tally;
+    TRY(ce_fold_source(job->batch, &job->source, error));
+    ALLOCATE(job->found.folds, job->batch->rows, error);
+    TRY(ce_parallel_for(ce_threads_for(threads, job->batch->rows / 4), 2, read_task, job, error));
+    ce_change_note_folds(&job->change, job->source,
+                         job->source == FOLDS_GIVEN ? tally->folds.names->size
+                                                    : (uint32_t)tally->plan->options.folds);
+    return CATENC_OK;
+}
+
+static catenc_status fill_task(void *context, size_t task, int worker, catenc_error *error) {
+    (void)worker;
+    addition *job = context;
+    const spec *plan = job->tally->plan;
+    size_t index = job->wave[task];
+    const vocabulary_plan *planned = &plan->vocabularies[index];
+    const uint32_t *part_ids[MAX_CROSS_PARTS];
+    for (size_t part = 0; part < planned->part_count; part++)
+        part_ids[part] = job->found.ids[planned->parts[part]];
+    column tuples = tuple_column(planned->name, part_ids, planned->part_count, job->batch->rows);
+    lookup search = {.source = planned->part_count > 0 ? &tuples : job->inputs[planned->input],
+                     .exact = plan->options.exact_keys,
+                     .first_row = job->batch->first_row};
+    ALLOCATE(job->found.ids[index], job->batch->rows, error);
+    return ce_lookup_add(search, job->tally->dictionaries[index], job->weights.values,
+                         job->threads_each, job->found.ids[index], error);
+}
+
+static bool is_ready(const addition *job, size_t index) {
+    const vocabulary_plan *planned = &job->tally->plan->vocabularies[index];
+    bool ready = !job->found.ids[index];
+    for (size_t part = 0; part < planned->part_count; part++)
+        ready = ready && job->found.ids[planned->parts[part]];
+    return ready;
+}
+
+/* Columns go first, then their crosses. Within a wave, each thread takes whole vocabularies. */
+static catenc_status find_ids(addition *job, int threads, catenc_error *error) {
+    size_t count = job->tally->plan->vocabulary_count;
+    ALLOCATE(job->found.ids, count, error);
+    job->found.list_count = count;
+    ALLOCATE(job->wave, count, error);
+    for (size_t done = 0, ready = 0; done < count; done += ready) {
+        ready = 0;
+        for (size_t index = 0; index < count; index++)
+            if (is_ready(job, index))
+                job->wave[ready++] = index;
+        int busy = ce_threads_for(threads, ready * job->batch->rows);
+        job->threads_each = (int)MAX((size_t)busy / MAX(ready, 1), 1);
+        TRY(ce_parallel_for(busy, ready, fill_task, job, error));
+    }
+    return CATENC_OK;
+}
+
+static catenc_status refuse_missing(const addition *job, const feature *asked,
+                                    catenc_error *error) {
+    const catenc_tally *tally = job->tally;
+    vocabulary keys = spec_vocabulary(tally->plan, tally->dictionaries, asked->vocabulary);
+    for (size_t row = 0; vocabulary_has_missing(&keys) && row < job->batch->rows; row++)
+        if (row_is_missing(tally, asked->vocabulary, job->found.ids, row))
+            return ce_fail_missing(tally->plan, asked, batch_row(job->batch, row), error);
+    return CATENC_OK;
+}
+
+static catenc_status refuse_unlisted(const addition *job, const feature *asked,
+                                     catenc_error *error) {
+    const dictionary *index = job->tally->dictionaries[asked->vocabulary];
+    const uint32_t *ids = job->found.ids[asked->vocabulary];
+    for (size_t row = 0; index->size > asked->order.count && row < job->batch->rows; row++)
+        if (ids[row] >= asked->order.count && ids[row] != NO_ID && ids[row] != index->missing_id)
+            return FAIL_AT(error, batch_row(job->batch, row), CATENC_BAD_DATA,
+                           "column %s has the key %s, which the order of %s does not list; add it "
+                           "to the list",
+                           ce_quote_name(job->inputs[asked->columns[0]]->name).text,
+                           ce_key_quote(dictionary_key(index, ids[row])).text,
+                           feature_quote(asked).text);
+    return CATENC_OK;
+}
+
+static catenc_status check_rules(const addition *job, catenc_error *error) {
+    const spec *plan = job->tally->plan;
+    for (size_t i = 0; i < plan->feature_count; i++) {
+        const feature *asked = &plan->features[i];
+        if (asked->missing.kind == RULE_ERROR)
+            TRY(refuse_missing(job, asked, error));
+        if (asked->order.kind == ORDER_LISTED)
+            TRY(refuse_unlisted(job, asked, error));
+    }
+    return CATENC_OK;
+}
+
+static void note_rows(const addition *job, size_t counted) {
+    catenc_tally *tally = job->tally;
+    tally->rows += (int64_t)job->batch->rows;
+    tally->counted_rows += (int64_t)counted;
+    for (size_t i = 0; i < tally->plan->vocabulary_count; i++) {
+        const vocabulary_plan *planned = &tally->plan->vocabularies[i];
+        bool *rounded = &tally->vocabularies[i].has_rounded_ids;
+        if (planned->part_count == 0 && !*rounded)
+            *rounded = ce_column_has_rounded_ids(job->inputs[planned->input]);
+    }
+}
+
+static catenc_status add_rows(addition *job, int threads, catenc_error *error) {
+    const catenc_batch *batch = job->batch;
+    const spec *plan = job->tally->plan;
+    ALLOCATE(job->inputs, plan->input_count, error);
+    for (size_t i = 0; i < plan->input_count; i++)
+        TRY(ce_batch_find(batch, plan->inputs[i], &job->inputs[i], error));
+    if (plan->needs_target && !ce_batch_role(batch, CATENC_TARGET))
+        return FAIL(error, CATENC_BAD_USAGE,
+                    "target and woe features need a target; say which column holds it");
+    if (batch->rows == 0)
+        return CATENC_OK;
+
+    TRY(ce_read_weights(batch, &job->weights, error));
+    TRY(ce_change_begin(job->tally, &job->change, error));
+    job->change.is_weighted |= job->weights.values != NULL;
+    if (plan->needs_target)
+        TRY(read_labels_and_folds(job, threads, error));
+    TRY(find_ids(job, threads, error));
+    TRY(check_rules(job, error));
+    cell_rows rows = {
+        batch->rows,        NULL, job->found.folds, job->weights.values, job->labels.numbers.values,
+        job->labels.classes};
+    TRY(ce_add_sums(&job->change, rows, job->found.ids, threads, error));
+
+    size_t counted = batch->rows;
+    for (size_t row = 0; rows.weights && row < batch->rows; row++)
+        counted -= rows.weights[row] == 0;
+    note_rows(job, counted);
+    /* A row of weight 0 has no id yet, though later rows may bring its key. */
+    job->found.tally_identity = counted == batch->rows ? job->tally->identity : 0;
+    job->found.tally_rows = job->tally->rows;
+    return CATENC_OK;
+}
+
+catenc_status catenc_tally_add(catenc_tally *tally, catenc_batch *batch, int threads,
+                               catenc_error *error) {
+    addition job = {.tally = tally, .batch = batch};
+    catenc_status status = add_rows(&job, threads, error);
+    ce_change_end(&job.change);
+    ce_batch_ids_clear(&batch->remembered);
+    if (batch->remembers && job.found.tally_identity)
+        batch->remembered = job.found;
+    else
+        ce_batch_ids_clear(&job.found);
+    ce_release((void *)job.inputs);
+    ce_release(job.weights.owned);
+    ce_release(job.labels.numbers.owned);
+    ce_release(job.labels.classes);
+    ce_release(job.wave);
+    return status;
+}

@@ -1,0 +1,288 @@
+#include "tally/labels.h"
+
+#include "dictionary/order.h"
+
+/* Past this, a weighted sum of squares could overflow. */
+#define LARGEST_NUMBER 1e90
+/* Up to this, whole labels add up exactly over any number of rows that can be met. */
+#define LARGEST_PLAIN_LABEL 32768.0
+
+ALWAYS_INLINE void widen_integers(const column *source, size_t width, double *numbers) {
+    const char *values = source->values + source->offset * width;
+    for (size_t row = 0; row < source->rows; row++)
+        numbers[row] = (double)load_integer(values + row * width, width, true);
+}
+
+/* A cell that is not a number reads as NaN. */
+static catenc_status read_numbers(const column *source, number_list *list, catenc_error *error) {
+    bool is_plain = !column_has_nulls(source) && !source->levels;
+    if (is_plain && source->type == TYPE_FLOAT && source->width == sizeof(double) &&
+        (uintptr_t)source->values % sizeof(double) == 0) {
+        list->values = (const double *)(const void *)source->values + source->offset;
+        return CATENC_OK;
+    }
+    ALLOCATE(list->owned, source->rows, error);
+    list->values = list->owned;
+    if (is_plain && source->type == TYPE_SIGNED && source->width == 8)
+        widen_integers(source, 8, list->owned);
+    else if (is_plain && source->type == TYPE_SIGNED)
+        widen_integers(source, source->width, list->owned);
+    else
+        for (size_t row = 0; row < source->rows; row++)
+            if (ce_column_number(source, row, &list->owned[row]) != CELL_NUMBER)
+                list->owned[row] = NAN;
+    return CATENC_OK;
+}
+
+static quoted quote_cell(const column *source, size_t row) {
+    char printed[CATENC_KEY_BUFFER];
+    return ce_key_quote(ce_column_key(source, row, false, printed));
+}
+
+catenc_status ce_read_weights(const catenc_batch *batch, number_list *weights,
+                              catenc_error *error) {
+    const column *source = ce_batch_role(batch, CATENC_WEIGHT);
+    if (!source)
+        return CATENC_OK;
+    TRY(read_numbers(source, weights, error));
+    for (size_t row = 0; row < batch->rows; row++)
+        if (!(weights->values[row] >= 0 && weights->values[row] <= LARGEST_NUMBER))
+            return FAIL_AT(
+                error, batch_row(batch, row), CATENC_BAD_DATA,
+                "the weight in column %s is %s; a weight must be a number from 0 to 1e90",
+                ce_quote_name(source->name).text, quote_cell(source, row).text);
+    return CATENC_OK;
+}
+
+static catenc_status fail_missing(const catenc_batch *batch, const column *source, size_t row,
+                                  catenc_error *error) {
+    return FAIL_AT(error, batch_row(batch, row), CATENC_BAD_DATA,
+                   "the target in column %s is missing; fill it in, or drop the row",
+                   ce_quote_name(source->name).text);
+}
+
+static catenc_status fail_mixed(const catenc_batch *batch, const column *source, size_t row,
+                                bool is_number, catenc_error *error) {
+    return FAIL_AT(error, batch_row(batch, row), CATENC_BAD_DATA,
+                   "the target in column %s is %s, %s; correct it, or set target_type=binary or "
+                   "target_type=multiclass if the values are classes",
+                   ce_quote_name(source->name).text, quote_cell(source, row).text,
+                   is_number ? "a number among texts" : "which is not a number");
+}
+
+static catenc_status fail_number(const catenc_batch *batch, const column *source, size_t row,
+                                 catenc_error *error) {
+    double number;
+    cell_kind kind = ce_column_number(source, row, &number);
+    if (kind == CELL_MISSING)
+        return fail_missing(batch, source, row, error);
+    if (kind == CELL_OTHER)
+        return fail_mixed(batch, source, row, false, error);
+    return FAIL_AT(error, batch_row(batch, row), CATENC_BAD_DATA,
+                   "the target in column %s is %s; %s", ce_quote_name(source->name).text,
+                   ce_number(number).text,
+                   isinf(number) ? "an infinite target has no mean, so correct or drop the row"
+                                 : "that is too large to sum, so scale the column to below 1e90");
+}
+
+/* Written so that it becomes vector code. NaN makes the answer false. */
+static bool are_small_and_whole(const double *numbers, size_t count) {
+    const double rounder = 0x1.8p52;
+    uint64_t faults = 0;
+    for (size_t i = 0; i < count; i++) {
+        double fraction = (numbers[i] + rounder - rounder) - numbers[i];
+        double room = LARGEST_PLAIN_LABEL - fabs(numbers[i]);
+        faults |= load64(&fraction) << 1 | load64(&room) >> 63;
+    }
+    return faults == 0;
+}
+
+static const feature *binary_feature(const spec *plan) {
+    for (size_t i = 0; i < plan->feature_count; i++)
+        if (plan->features[i].kind->needs_binary_target)
+            return &plan->features[i];
+    return NULL;
+}
+
+static catenc_status check_numbers(const spec *plan, const catenc_batch *batch,
+                                   const double *numbers, label_state *state, catenc_error *error) {
+    const column *source = ce_batch_role(batch, CATENC_TARGET);
+    if (!are_small_and_whole(numbers, batch->rows)) {
+        state->has_fractions = true;
+        for (size_t row = 0; row < batch->rows; row++)
+            if (!(fabs(numbers[row]) <= LARGEST_NUMBER))
+                return fail_number(batch, source, row, error);
+    }
+    const feature *binary = binary_feature(plan);
+    for (size_t row = 0; binary && row < batch->rows; row++)
+        if (numbers[row] != 0 && numbers[row] != 1)
+            return FAIL_AT(error, batch_row(batch, row), CATENC_BAD_DATA,
+                           "%s needs a binary target, but column %s holds %s; give 0 and 1, or "
+                           "name one of two values with positive=",
+                           feature_quote(binary).text, ce_quote_name(source->name).text,
+                           ce_number(numbers[row]).text);
+    return CATENC_OK;
+}
+
+/* 1 for yes and -1 for no, in any letter case; else 0. */
+static int answer_of(key name) {
+    const uint64_t upper = UINT64_C(0xDFDFDFDFDFDFDFDF);
+    key yes = ce_key_of_bytes("YES", 3);
+    key no = ce_key_of_bytes("NO", 2);
+    return (name.tail == yes.tail && (name.word & upper) == yes.word) -
+           (name.tail == no.tail && (name.word & upper) == no.word);
+}
+
+/* People type Yes and yes in one column, and mean one class. */
+static uint32_t find_class(const dictionary *classes, key name) {
+    uint32_t id = dictionary_find(classes, name);
+    int answer = id == NO_ID ? answer_of(name) : 0;
+    for (uint32_t other = 0; answer != 0 && other < classes->size; other++)
+        if (answer_of(dictionary_key(classes, other)) == answer)
+            return other;
+    return id;
+}
+
+static key positive_key(const spec *plan) {
+    return ce_key_of_text(plan->options.positive, strlen(plan->options.positive), false);
+}
+
+catenc_status ce_enter_class(const spec *plan, dictionary *classes, key name, int64_t row,
+                             uint32_t *id, catenc_error *error) {
+    *id = find_class(classes, name);
+    if (*id != NO_ID)
+        return CATENC_OK;
+    const fit_options *options = &plan->options;
+    const feature *binary = binary_feature(plan);
+    if (classes->size == 2 &&
+        (binary || options->positive || options->target_type == TARGET_BINARY))
+        return FAIL_AT(error, row, CATENC_BAD_DATA,
+                       "the target must be binary%s%s, but %s is a third class after %s and %s; "
+                       "correct it, or use target features with target_type=multiclass",
+                       binary ? " for " : "", binary ? feature_quote(binary).text : "",
+                       ce_key_quote(name).text, ce_key_quote(dictionary_key(classes, 0)).text,
+                       ce_key_quote(dictionary_key(classes, 1)).text);
+    if (classes->size == MAX_CLASSES)
+        return FAIL_AT(error, row, CATENC_PAST_LIMIT,
+                       "the target has more classes than the limit of 1,000, the next being %s; "
+                       "if it is an amount, give it as plain numbers",
+                       ce_key_quote(name).text);
+    TRY(ce_dictionary_add(classes, name, id, error));
+    if (classes->size == 2 && options->positive && find_class(classes, positive_key(plan)) == NO_ID)
+        return FAIL(error, CATENC_BAD_DATA,
+                    "positive=%s is not a class of the target; choose %s or %s",
+                    ce_quote_name(options->positive).text,
+                    ce_key_quote(dictionary_key(classes, 0)).text, ce_key_quote(name).text);
+    return CATENC_OK;
+}
+
+static bool declares_classes(const fit_options *options) {
+    return options->positive || options->target_type >= TARGET_BINARY;
+}
+
+/* A class is checked the first time that it is met. */
+static catenc_status check_class(const spec *plan, const catenc_batch *batch, key name, size_t row,
+                                 catenc_error *error) {
+    const column *source = ce_batch_role(batch, CATENC_TARGET);
+    double number = 0;
+    cell_kind kind = ce_column_number(source, row, &number);
+    TRY(ce_check_key_length(name, source->name, batch_row(batch, row), error));
+    if (kind == CELL_MISSING)
+        return fail_missing(batch, source, row, error);
+    if (kind == CELL_NUMBER && isinf(number))
+        return fail_number(batch, source, row, error);
+    if (kind == CELL_NUMBER && !declares_classes(&plan->options))
+        return fail_mixed(batch, source, row, true, error);
+    return CATENC_OK;
+}
+
+static catenc_status read_classes(const spec *plan, const catenc_batch *batch,
+                                  const double *weights, dictionary *classes, uint32_t *ids,
+                                  catenc_error *error) {
+    key_block block;
+    for (size_t first = 0; first < batch->rows; first += KEY_BLOCK) {
+        size_t count = MIN(KEY_BLOCK, batch->rows - first);
+        ce_column_read_keys(ce_batch_role(batch, CATENC_TARGET), first, NULL, count, false, &block);
+        ce_dictionary_find_block(classes, block.keys, count, ids + first);
+        for (size_t row = first; row < first + count; row++) {
+            if (ids[row] != NO_ID)
+                continue;
+            key name = block.keys[row - first];
+            TRY(check_class(plan, batch, name, row, error));
+            if (!weights || weights[row] != 0)
+                TRY(ce_enter_class(plan, classes, name, batch_row(batch, row), &ids[row], error));
+        }
+    }
+    return CATENC_OK;
+}
+
+/* Where the first rows mix numbers and text, the majority decides, so that the error falls on the
+ * odd one out. */
+static label_form first_form(const spec *plan, const column *source) {
+    enum { SAMPLE = 100 };
+    if (declares_classes(&plan->options))
+        return LABELS_CLASSES;
+    int lead = 0;
+    for (size_t row = 0; row < MIN(source->rows, SAMPLE); row++) {
+        double number;
+        cell_kind kind = ce_column_number(source, row, &number);
+        lead += (kind == CELL_NUMBER) - (kind == CELL_OTHER);
+    }
+    return lead >= 0 || plan->options.target_type == TARGET_CONTINUOUS ? LABELS_NUMBERS
+                                                                       : LABELS_CLASSES;
+}
+
+catenc_status ce_read_labels(const spec *plan, const catenc_batch *batch, const double *weights,
+                             label_state *state, label_list *labels, catenc_error *error) {
+    const column *source = ce_batch_role(batch, CATENC_TARGET);
+    if (state->form == LABELS_UNDECIDED)
+        state->form = first_form(plan, source);
+    if (state->form == LABELS_NUMBERS) {
+        TRY(read_numbers(source, &labels->numbers, error));
+        return check_numbers(plan, batch, labels->numbers.values, state, error);
+    }
+    ALLOCATE(labels->classes, batch->rows, error);
+    return read_classes(plan, batch, weights, state->classes, labels->classes, error);
+}
+
+/* The later class in sorted order, unless the user names one or the classes are answers. */
+static key positive_class(const spec *plan, const dictionary *classes, const uint32_t *sorted) {
+    if (plan->options.positive)
+        return positive_key(plan);
+    key first = dictionary_key(classes, sorted[0]);
+    key last = dictionary_key(classes, sorted[classes->size - 1]);
+    if (answer_of(last) < 0 && (classes->size == 1 || answer_of(first) > 0))
+        return classes->size == 1 ? ce_key_of_bytes("yes", 3) : first;
+    return last;
+}
+
+static catenc_status lay_out_classes(const spec *plan, const dictionary *classes,
+                                     const uint32_t *sorted, target_layout *layout,
+                                     dictionary *names, catenc_error *error) {
+    bool is_multiclass = spec_is_multiclass(plan, classes->size);
+    layout->outputs = is_multiclass ? classes->size : 1;
+    for (size_t output = 0; output < layout->outputs; output++) {
+        key name = is_multiclass ? dictionary_key(classes, sorted[output])
+                                 : positive_class(plan, classes, sorted);
+        uint32_t id = find_class(classes, name);
+        layout->positions[output] = id == NO_ID ? 0 : CELL_SUM + id;
+        TRY(ce_dictionary_add(names, name, &id, error));
+    }
+    return CATENC_OK;
+}
+
+catenc_status ce_lay_out_target(const spec *plan, const label_state *state, target_layout *layout,
+                                dictionary **names, catenc_error *error) {
+    layout->is_numeric = state->form != LABELS_CLASSES;
+    layout->outputs = 1;
+    ALLOCATE(layout->positions, MAX(state->classes->size, 1), error);
+    layout->positions[0] = CELL_SUM;
+    if (layout->is_numeric)
+        return CATENC_OK;
+    TRY(ce_dictionary_create(names, error));
+    uint32_t *sorted;
+    TRY(ce_sorted_ids(state->classes, &sorted, error));
+    catenc_status status = lay_out_classes(plan, state->classes, sorted, layout, *names, error);
+    ce_release(sorted);
+    return status;
+}

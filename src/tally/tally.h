@@ -1,0 +1,38 @@
+/* The inside of a catenc_tally. */
+#ifndef CATENC_TALLY_TALLY_H
+#define CATENC_TALLY_TALLY_H
+
+#include "tally/folds.h"
+#include "tally/labels.h"
+
+typedef struct {
+    cells sums;
+    /* The spread of the labels of rows whose key is not missing; NULL unless a feature needs it. */
+    fold_spread *present_spreads;
+    /* Each category's rows, up to 2. NULL until there are weights, which hide that from n. */
+    uint8_t *sightings;
+    bool has_rounded_ids;
+} vocabulary_tally;
+
+struct catenc_tally {
+    spec *plan;
+    uint64_t identity; /* tells its ids from any other tally's */
+    int64_t rows;      /* those of weight 0 included */
+    int64_t counted_rows;
+    bool is_weighted;
+    dictionary **dictionaries; /* like the next, indexed as the plan's vocabularies */
+    vocabulary_tally *vocabularies;
+    label_state labels;
+    fold_plan folds;
+    fold_spread spreads[MAX_FOLDS];
+};
+
+/* An empty tally, which shares the plan. */
+catenc_status ce_tally_start(spec *plan, catenc_tally **started, catenc_error *error);
+
+/* How many times, up to 2, a category has been seen. */
+static inline uint8_t tally_sightings(const vocabulary_tally *tallied, size_t id, double count) {
+    return tallied->sightings ? tallied->sightings[id] : (uint8_t)MIN(count, 2);
+}
+
+#endif
