@@ -15,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import polars as pl
 from sklearn.model_selection import PredefinedSplit
 from sklearn.preprocessing import TargetEncoder
 
@@ -39,8 +40,8 @@ TABLES = {  # target, categorical columns
 
 
 def difference(encoded: str, columns: list[str], expected: Array) -> float:
-    table = pd.read_csv(io.StringIO(encoded), float_precision="round_trip")
-    actual = table[[f"{column}_target" for column in columns]].to_numpy()
+    table = pl.read_csv(io.StringIO(encoded), infer_schema=False)
+    actual = table[[f"{column}_target" for column in columns]].cast(pl.Float64).to_numpy()
     return float(np.abs(actual - expected).max())
 
 

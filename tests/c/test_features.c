@@ -43,14 +43,11 @@ TEST(made_up_names_suit_boosting_libraries) {
     fitted_free(&model);
 }
 
-TEST(a_reported_feature_has_its_defaults_and_fits_the_same_model) {
+TEST(a_reported_feature_fits_the_same_model) {
     catenc_batch *train = BATCH("the shop: A B A", "y: 0 1 1");
     fitted model = fit("target(\"the shop\")", NULL, train);
     catenc_table *features = model_report(&model, CATENC_FEATURES);
     const char *text = text_at(features, 0, "feature");
-    assert_contains(text, "m=auto");
-    assert_contains(text, "unknown=prior");
-    assert_contains(text, "missing=category");
     fitted again = fit(text, NULL, train);
     assert_same_file(model.model, again.model);
     fitted_free(&again);
@@ -67,7 +64,7 @@ TEST(a_bad_feature_is_refused_with_the_part_at_fault) {
         {"count()", "column"},
         {"count(shop*)", "column"},
         {"count(\"shop)", "quote"},
-        {"count(shop) count(city)", "count(city)"},
+        {"count(shop) city", "city"},
         {"count(shop, lgo=true)", "lgo"},
         {"count(shop, log)", "="},
         {"count(shop, log=maybe)", "maybe"},
@@ -139,7 +136,7 @@ int main(void) {
         cmocka_unit_test(outputs_are_named_by_column_and_kind),
         cmocka_unit_test(quoted_names_may_hold_anything),
         cmocka_unit_test(made_up_names_suit_boosting_libraries),
-        cmocka_unit_test(a_reported_feature_has_its_defaults_and_fits_the_same_model),
+        cmocka_unit_test(a_reported_feature_fits_the_same_model),
         cmocka_unit_test(a_bad_feature_is_refused_with_the_part_at_fault),
         cmocka_unit_test(every_cut_of_a_feature_is_refused),
         cmocka_unit_test(a_bad_option_is_refused),

@@ -106,7 +106,7 @@ TEST(one_fold_is_an_error_only_for_training_values) {
 TEST(more_than_100_given_folds_are_refused) {
     char column[1024] = "fold:";
     for (int fold = 0; fold < 101; fold++)
-        snprintf(column + strlen(column), 8, " %d", fold);
+        snprintf(column + strlen(column), 16, " %d", fold);
     catenc_batch *train = BATCH(column);
     assert_ok(catenc_batch_assign(train, CATENC_TARGET, "fold", &last_error));
     assert_fails(try_fit("target(fold)", NULL, train), CATENC_PAST_LIMIT, "100");

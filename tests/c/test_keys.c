@@ -230,10 +230,8 @@ TEST(other_types_are_refused_by_name) {
                    "pandas.period");
 }
 
-TEST(an_index_outside_its_dictionary_is_refused) {
-    assert_refused(with_dictionary(FIXED("c", int8_t, 0, 1), TEXTS("u", "A")), CATENC_BAD_DATA, "");
-    assert_refused(with_dictionary(FIXED("c", int8_t, 0, -1), TEXTS("u", "A")), CATENC_BAD_DATA,
-                   "");
+TEST(an_index_outside_its_dictionary_is_missing) {
+    assert_keys(with_dictionary(FIXED("c", int8_t, 0, 1, -1), TEXTS("u", "A")), "A", NULL, NULL);
 }
 
 TEST(a_key_may_take_one_mebibyte_and_no_more) {
@@ -274,7 +272,7 @@ int main(void) {
         cmocka_unit_test(a_dictionary_gives_the_keys_of_its_values),
         cmocka_unit_test(dictionaries_may_change_between_batches),
         cmocka_unit_test(other_types_are_refused_by_name),
-        cmocka_unit_test(an_index_outside_its_dictionary_is_refused),
+        cmocka_unit_test(an_index_outside_its_dictionary_is_missing),
         cmocka_unit_test(a_key_may_take_one_mebibyte_and_no_more),
         cmocka_unit_test(one_typed_value_formats_like_a_column),
     };

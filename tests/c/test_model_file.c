@@ -84,6 +84,21 @@ TEST(saving_replaces_a_file_and_leaves_nothing_beside_it) {
     fitted_free(&old);
 }
 
+TEST(the_file_writes_every_default_out) {
+    static const char *const defaults[] = {"m=auto",       "unknown=prior", "missing=category",
+                                           "order=sorted", "start=0",       "folds=5",
+                                           "seed=0",       "keys=canonical"};
+    fitted model = small_model();
+    void *bytes = NULL;
+    size_t size;
+    assert_ok(catenc_model_to_bytes(model.model, &bytes, &size, &last_error));
+    for (size_t i = 0; i < COUNT(defaults); i++)
+        if (!memmem(bytes, size, defaults[i], strlen(defaults[i])))
+            fail_msg("the file lacks %s", defaults[i]);
+    catenc_bytes_free(bytes);
+    fitted_free(&model);
+}
+
 /* Loads from a copy of exactly this size, so that a read past its end is caught. */
 static void assert_refused(const void *bytes, size_t size) {
     void *copy = memcpy(allocate(size, 1), bytes, size);
@@ -123,6 +138,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_loaded_model_encodes_reports_and_saves_the_same),
         cmocka_unit_test(saving_replaces_a_file_and_leaves_nothing_beside_it),
+        cmocka_unit_test(the_file_writes_every_default_out),
         cmocka_unit_test(every_cut_every_flipped_bit_and_any_addition_is_refused),
         cmocka_unit_test(a_file_of_another_kind_is_called_so),
     };
