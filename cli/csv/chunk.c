@@ -1,0 +1,219 @@
+/* From a chunk's text to its rows and cells. */
+#include <ctype.h>
+#include <string.h>
+
+#include "base/bounds.h"
+#include "base/memory.h"
+#include "csv/reader.h"
+
+void csv_chunk_free(csv_chunk *chunk) {
+    ce_release(chunk->text.data);
+    csv_marks_free(&chunk->marks);
+    ce_release(chunk->rows);
+    ce_release(chunk->cells);
+    ce_release(chunk->unescaped);
+    *chunk = (csv_chunk){0};
+}
+
+static csv_record chunk_record(const csv_chunk *chunk, size_t index) {
+    return csv_record_at(chunk->text.data, chunk->text.length, &chunk->marks, index);
+}
+
+static catenc_text unquote(const csv_chunk *chunk, catenc_text field) {
+    if (!chunk->marks.has_quotes)
+        return field;
+    return csv_unquote(field, chunk->unescaped + (field.data - chunk->text.data));
+}
+
+/* A quote that was left open pairs with the next one, swallowing the lines between. The sign is a
+ * field of several lines that goes on after its closing quote. */
+static catenc_status check_quotes(csv_chunk *chunk, catenc_error *error) {
+    const csv_marks *marks = &chunk->marks;
+    for (size_t i = 0; marks->lines > marks->records && i < marks->records; i++) {
+        csv_record record = chunk_record(chunk, i);
+        for (size_t column = 0; column < record.width; column++) {
+            catenc_text field = csv_field(&record, column);
+            if (csv_is_misquoted(field) && csv_count_lines(field.data, field.length) > 0) {
+                chunk->fault_offset = (size_t)(field.data - chunk->text.data);
+                return csv_fail_unclosed(error);
+            }
+        }
+    }
+    if (!marks->in_quotes && !marks->too_wide)
+        return CATENC_OK;
+    size_t last_end = marks->fields > 0 ? marks->field_ends[marks->fields - 1] : 0;
+    chunk->fault_offset = marks->fields > 0 ? last_end + 1 : 0;
+    return marks->too_wide ? csv_fail_too_wide(error) : csv_fail_unclosed(error);
+}
+
+static catenc_status scan_chunk(csv_chunk *chunk, const csv_layout *layout, catenc_error *error) {
+    catenc_text text = {chunk->text.data, chunk->text.length};
+    if (!csv_scan(layout->kernel, text.data, text.length, layout->delimiter, &chunk->marks))
+        return FAIL_MEMORY(error);
+    if (chunk->marks.has_non_ascii) {
+        chunk->fault_offset = text_valid_length(text);
+        if (chunk->fault_offset < text.length)
+            return csv_fail_encoding(text.data[chunk->fault_offset], error);
+    }
+    if (chunk->marks.has_quotes)
+        RESERVE(chunk->unescaped, text.length, error);
+    return check_quotes(chunk, error);
+}
+
+static bool is_totals_label(catenc_text label, bool has_gaps) {
+    static const char *const words[] = {"total",  "totals", "grand total",   "subtotal",
+                                        "sum",    "summe",  "gesamt",        "gesamtergebnis",
+                                        "totaal", "totale", "total général", "Итого",
+                                        "Всего",  "合计",   "总计",          "合計"};
+    if (label.length > 0 && label.data[label.length - 1] == ':')
+        label = text_trim((catenc_text){label.data, label.length - 1});
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        if (text_equals_word(label, words[i]))
+            return true;
+    }
+    return has_gaps && label.length > 6 && text_equals_word((catenc_text){label.data, 6}, "total ");
+}
+
+/* Totals are a label such as "Total" in the first field that is filled, and a number after it. */
+static bool looks_like_totals(const csv_chunk *chunk, const csv_record *record, size_t width) {
+    catenc_text label = {0};
+    size_t filled = 0;
+    bool has_number = false;
+    for (size_t column = 0; column < record->width; column++) {
+        catenc_text value = text_trim(unquote(chunk, csv_field(record, column)));
+        if (value.length > 0 && filled++ == 0) {
+            label = value;
+            continue;
+        }
+        for (size_t i = 0; i < value.length; i++)
+            has_number |= isdigit((unsigned char)value.data[i]) != 0;
+    }
+    return has_number && is_totals_label(label, filled < width);
+}
+
+/* Lowers `records` past the empty lines, and any totals to drop, at the end of the table. */
+static catenc_status trim_table_end(csv_chunk *chunk, const csv_reader *reader, size_t *records,
+                                    catenc_error *error) {
+    size_t filled = *records;
+    csv_record last = {0};
+    for (; filled > 0; filled--) {
+        last = chunk_record(chunk, filled - 1);
+        if (csv_filled_width(&last) > 0)
+            break;
+    }
+    totals_rule rule = reader->settings->totals;
+    bool is_totals =
+        filled > 0 && rule != TOTALS_KEEP && looks_like_totals(chunk, &last, reader->layout.width);
+    if (is_totals && rule == TOTALS_REFUSE) {
+        catenc_text line = csv_fields(&last, last.width);
+        chunk->fault_offset = last.start;
+        return FAIL(error, CATENC_BAD_DATA,
+                    "the last row, %s, looks like totals; add --totals drop to leave it out, or "
+                    "--totals keep if it is data",
+                    ce_quote(line.data, line.length).text);
+    }
+    if (is_totals || chunk->is_last) {
+        chunk->dropped_totals = is_totals;
+        chunk->empty_lines += (int64_t)(*records - filled);
+        *records = filled - is_totals;
+    }
+    return CATENC_OK;
+}
+
+static catenc_status check_width(const csv_layout *layout, const csv_record *record, size_t filled,
+                                 catenc_error *error) {
+    catenc_text line = csv_fields(record, record->width);
+    if (line.length > MAX_RECORD_BYTES)
+        return csv_fail_too_long(false, error);
+    if (record->width > MAX_COLUMNS + 1)
+        return csv_fail_too_wide(error);
+    if (record->width >= layout->width && record->width <= layout->widest &&
+        filled <= layout->width)
+        return CATENC_OK;
+    const char *remedy = "put a value that holds the delimiter in double quotes";
+    if (record->width < layout->width)
+        remedy = "give it a field for each column, or remove the line";
+    else if (record->width <= layout->header.width)
+        remedy = "give the last column a name";
+    else if (filled <= layout->width)
+        remedy = "remove the delimiter at its end, or quote a value that holds one";
+    return FAIL(error, CATENC_BAD_DATA,
+                "the row %s has %u field%s, but the header on line %lld has %zu; %s",
+                ce_quote(line.data, line.length).text, record->width, record->width == 1 ? "" : "s",
+                (long long)layout->header_line, layout->width, remedy);
+}
+
+static catenc_status find_rows(csv_chunk *chunk, const csv_layout *layout, size_t records,
+                               catenc_error *error) {
+    RESERVE(chunk->rows, records, error);
+    size_t count = 0;
+    for (size_t i = 0; i < records; i++) {
+        csv_record record = chunk_record(chunk, i);
+        /* Most rows show at a glance that they are whole and not empty. */
+        char first = record.text[record.start];
+        bool is_plain = record.width == layout->width && first > ' ' && first <= '~' &&
+                        first != layout->delimiter && chunk->text.length <= MAX_RECORD_BYTES;
+        if (!is_plain) {
+            size_t filled = csv_filled_width(&record);
+            /* In a table of one column, a blank line is a row whose key is missing. */
+            if (filled == 0 && layout->width > 1) {
+                chunk->empty_lines++;
+                continue;
+            }
+            chunk->fault_offset = record.start;
+            TRY(check_width(layout, &record, filled, error));
+        }
+        chunk->rows[count++] = record;
+    }
+    chunk->row_count = count;
+    return CATENC_OK;
+}
+
+static void blank_missing(catenc_text *cells, size_t count, const string_list *missing) {
+    for (size_t word = 0; word < missing->count; word++) {
+        catenc_text marker = text_trim(text_of(missing->items[word]));
+        for (size_t i = 0; i < count; i++) {
+            if (!cells[i].data || cells[i].length < marker.length)
+                continue;
+            catenc_text value = text_trim(cells[i]);
+            if (value.length == marker.length && memcmp(value.data, marker.data, value.length) == 0)
+                cells[i] = (catenc_text){0};
+        }
+    }
+}
+
+static void gather_column(const csv_chunk *chunk, size_t position, catenc_text *restrict cells) {
+    const csv_record *rows = chunk->rows;
+    size_t count = chunk->row_count;
+    for (size_t row = 0; row < count; row++)
+        cells[row] = csv_field(&rows[row], position);
+    for (size_t row = 0; chunk->marks.has_quotes && row < count; row++) {
+        if (cells[row].length > 0 && (cells[row].data[0] == '"' || cells[row].data[0] == ' '))
+            cells[row] = unquote(chunk, cells[row]);
+    }
+}
+
+catenc_status csv_chunk_parse(csv_chunk *chunk, const csv_reader *reader, size_t columns,
+                              catenc_error *error) {
+    const csv_layout *layout = &reader->layout;
+    chunk->row_count = 0;
+    chunk->empty_lines = 0;
+    chunk->dropped_totals = false;
+    TRY(scan_chunk(chunk, layout, error));
+    size_t records = chunk->marks.records;
+    if (chunk->may_end_table)
+        TRY(trim_table_end(chunk, reader, &records, error));
+    TRY(find_rows(chunk, layout, records, error));
+    size_t rows = chunk->row_count;
+    RESERVE(chunk->cells, rows * columns, error);
+    for (size_t column = 0; column < columns; column++) {
+        catenc_text *cells = chunk->cells + column * rows;
+        gather_column(chunk, layout->positions[column], cells);
+        for (size_t row = 0; layout->width == 1 && row < rows; row++) {
+            if (csv_field(&chunk->rows[row], 0).length == 0)
+                cells[row] = (catenc_text){0};
+        }
+    }
+    blank_missing(chunk->cells, rows * columns, &reader->settings->missing);
+    return CATENC_OK;
+}

@@ -1,0 +1,162 @@
+#include "csv/writer.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/hash.h"
+#include "base/memory.h"
+#include "base/number.h"
+#include "csv/names.h"
+
+/* A table holds few distinct values, and finding one's shortest digits costs far more than copying
+ * them, so each thread keeps a direct-mapped cache. */
+enum { CACHE_BITS = 17, CACHED_BYTES = 23, PREFETCH_DISTANCE = 32 };
+
+struct printed_number {
+    uint64_t bits;
+    char text[CACHED_BYTES];
+    uint8_t length;
+};
+
+void csv_writer_free(csv_writer *writer) {
+    ce_release(writer->text.data);
+    ce_release(writer->printed);
+    *writer = (csv_writer){0};
+}
+
+static int compare_names(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static catenc_status refuse_clashes(const csv_shape *shape, const string_list *names,
+                                    catenc_error *error) {
+    const char **sorted =
+        (const char **)ce_duplicate((const void *)names->items, names->count, sizeof *sorted);
+    if (!sorted)
+        return FAIL_MEMORY(error);
+    qsort((void *)sorted, names->count, sizeof *sorted, compare_names);
+    byte_buffer room = {0};
+    catenc_status status = CATENC_OK;
+    for (size_t i = 0; i < shape->kept_count && status == CATENC_OK; i++) {
+        size_t column = shape->kept ? shape->kept[i] : i;
+        catenc_text name = text_trim(csv_column_name(&shape->layout->header, column, &room));
+        if (room.failed) {
+            status = FAIL_MEMORY(error);
+            break;
+        }
+        room.data[(size_t)(name.data - room.data) + name.length] = '\0';
+        if (bsearch((const void *)&name.data, (const void *)sorted, names->count, sizeof *sorted,
+                    compare_names))
+            status = FAIL(error, CATENC_BAD_DATA,
+                          "the input already has a column %s, which is also the name of an output; "
+                          "leave it out with --keep or --features-only, or fit the feature with "
+                          "another name=",
+                          ce_quote_name(name.data).text);
+    }
+    ce_release(room.data);
+    ce_release((const void *)sorted);
+    return status;
+}
+
+/* Copies the kept columns, with a delimiter after each. */
+static inline char *copy_kept(const csv_shape *shape, const csv_record *record, char *end) {
+    size_t pieces = shape->kept ? shape->kept_count : shape->kept_count > 0;
+    for (size_t i = 0; i < pieces; i++) {
+        catenc_text piece =
+            shape->kept ? csv_field(record, shape->kept[i]) : csv_fields(record, shape->kept_count);
+        memcpy(end, piece.data, piece.length);
+        end += piece.length;
+        *end++ = shape->layout->delimiter;
+    }
+    return end;
+}
+
+/* The most that copy_kept writes for consecutive records. */
+static size_t kept_bytes(const csv_shape *shape, const csv_record *records, size_t count) {
+    const csv_record *last = &records[count - 1];
+    if (!shape->kept)
+        return last->field_ends[last->width - 1] + (size_t)1 - records[0].start;
+    size_t bytes = 0;
+    for (size_t row = 0; row < count; row++) {
+        for (size_t i = 0; i < shape->kept_count; i++)
+            bytes += csv_field(&records[row], shape->kept[i]).length + 1;
+    }
+    return bytes;
+}
+
+catenc_status csv_format_header(const csv_shape *shape, const string_list *names, byte_buffer *text,
+                                catenc_error *error) {
+    TRY(refuse_clashes(shape, names, error));
+    const csv_layout *layout = shape->layout;
+    char *room = ce_buffer_extend(text, kept_bytes(shape, &layout->header, 1));
+    if (!room)
+        return FAIL_MEMORY(error);
+    text->length = (size_t)(copy_kept(shape, &layout->header, room) - text->data);
+    for (size_t i = 0; i < names->count; i++) {
+        csv_append_field(text, text_of(names->items[i]), layout->delimiter);
+        ce_buffer_append(text, i + 1 < names->count ? &layout->delimiter : "\n", 1);
+    }
+    return text->failed ? FAIL_MEMORY(error) : CATENC_OK;
+}
+
+static inline printed_number *slot_of(printed_number *cache, uint64_t bits) {
+    /* Whole numbers differ only in their top bits, which a bare product would not spread. */
+    return cache + ((bits ^ bits >> 32) * GOLDEN_RATIO >> (64 - CACHE_BITS));
+}
+
+__attribute__((noinline)) static size_t print_and_keep(printed_number *slot, double value,
+                                                       char *end) {
+    size_t length = isnan(value) ? 0 : ce_format_double(value, end);
+    if (length <= CACHED_BYTES) {
+        slot->bits = load64(&value);
+        memcpy(slot->text, end, CACHED_BYTES);
+        slot->length = (uint8_t)length;
+    }
+    return length;
+}
+
+/* Writes up to NUMBER_TEXT bytes, and returns the end of those that count. */
+static inline char *print_number(printed_number *cache, const double *value, char *end) {
+    uint64_t bits = load64(value);
+    printed_number *slot = slot_of(cache, bits);
+    if (__builtin_expect(slot->bits != bits, 0))
+        return end + print_and_keep(slot, *value, end);
+    size_t length = slot->length;
+    memcpy(end, (const char *)slot + offsetof(printed_number, text), CACHED_BYTES + 1);
+    return end + length;
+}
+
+catenc_status csv_format_rows(csv_writer *writer, const csv_shape *shape, const csv_record *records,
+                              const double *values, size_t count, catenc_error *error) {
+    if (!writer->printed) {
+        ALLOCATE(writer->printed, (size_t)1 << CACHE_BITS, error);
+        /* An unused slot has the bits of 0, so the one where 0 belongs must hold its text. */
+        *slot_of(writer->printed, 0) = (printed_number){.text = "0", .length = 1};
+    }
+    const size_t outputs = shape->outputs;
+    const size_t total = count * outputs;
+    RESERVE(writer->text.data, kept_bytes(shape, records, count) + total * NUMBER_TEXT, error);
+    const char delimiter = shape->layout->delimiter;
+    printed_number *cache = writer->printed;
+    char *end = writer->text.data;
+    size_t next = 0;
+    for (size_t row = 0; row < count; row++) {
+        char *start = end;
+        end = copy_kept(shape, &records[row], end);
+        for (size_t last = next + outputs; next < last; next++) {
+            if (next + PREFETCH_DISTANCE < total)
+                __builtin_prefetch(slot_of(cache, load64(&values[next + PREFETCH_DISTANCE])));
+            end = print_number(cache, &values[next], end);
+            *end++ = delimiter;
+        }
+        /* A lone empty field would be a blank line, which most readers skip. */
+        if (end - start == 1) {
+            start[0] = start[1] = '"';
+            end += 2;
+        }
+        end[-1] = '\n';
+    }
+    writer->text.length = (size_t)(end - writer->text.data);
+    return CATENC_OK;
+}

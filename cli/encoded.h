@@ -1,0 +1,39 @@
+/* Writing an encoded table: a pass that computes each block's values, prints them after the input's
+ * columns, and writes the blocks in order. */
+#ifndef CATENC_CLI_ENCODED_H
+#define CATENC_CLI_ENCODED_H
+
+#include "options.h"
+#include "output.h"
+#include "pipeline.h"
+
+/* The columns to ask a reader for: first those that are read, then those of --keep. Starts as {0}.
+ */
+typedef struct {
+    string_list names;
+    size_t read_count;
+    byte_buffer kept_names; /* holds the rest of `names` */
+} column_request;
+
+/* Call once the columns to read are in `names`. */
+catenc_status column_request_finish(column_request *request, const arguments *given,
+                                    catenc_error *error);
+void column_request_free(column_request *request);
+
+typedef struct {
+    const column_request *request;
+    const catenc_table *outputs; /* their names, in the first column */
+    /* Fills `matrix`, which is dense float64, with the block's values. */
+    catenc_status (*compute)(void *context, const row_block *block, const catenc_matrix *matrix,
+                             catenc_error *error);
+    void *context;
+    bool in_order; /* whether `compute` must see one block at a time, in the table's order */
+} encoded_table;
+
+catenc_status encoded_table_write(const encoded_table *table, const arguments *given,
+                                  csv_reader *reader, output_file *output, catenc_error *error);
+/* Fails, before any row is read, if the table could not be written. */
+catenc_status encoded_table_check(const csv_reader *reader, const output_file *output,
+                                  catenc_error *error);
+
+#endif

@@ -1,0 +1,223 @@
+#include <string.h>
+
+#include "base/memory.h"
+#include "encoded.h"
+#include "message.h"
+#include "model_file.h"
+#include "recipe.h"
+#include "report.h"
+#include "training_rows.h"
+
+static catenc_status run_fit(const arguments *given, catenc_error *error);
+
+const command fit_command = {
+    .name = "fit",
+    .purpose = "learn features from a training table, and save the model",
+    .usage = "TRAIN.csv -f FEATURE... -o MODEL [--encoded OUT.csv]",
+    .description =
+        "Learns features from a table and saves the model. Train on the rows of --encoded: their\n"
+        "target features come from the other folds, so no row sees its own label.\n\n"
+        "A feature is KIND(COLUMN[*COLUMN...][, OPTION=VALUE...]), where KIND is one such as "
+        "count,\n"
+        "frequency, label or target. A file named - is standard input or output.\n",
+    .examples = "  catenc fit train.csv -f 'count(shop)' 'frequency(city)' -o shop.catenc\n"
+                "  catenc fit train.csv -f 'target(shop*city, m=10)' --target returned \\\n"
+                "      -o shop.catenc --encoded train-encoded.csv\n"
+                "  catenc fit train.csv.gz --features features.txt --missing NA -o shop.catenc\n",
+    .least_operands = 1,
+    .most_operands = 1,
+    .flags = (const flag[]){FLAG_FEATURE, FLAG_FEATURES, FLAG_MODEL_OUTPUT, FLAG_ENCODED,
+                            FLAG_TARGET, FLAG_TARGET_TYPE, FLAG_POSITIVE, FLAG_WEIGHT, FLAG_FOLDS,
+                            FLAG_SEED, FLAG_GROUP, FLAG_ROW_ID, FLAG_FOLD_COLUMN, FLAG_KEYS,
+                            ENCODED_TABLE_FLAGS, CSV_INPUT_FLAGS, COMMON_FLAGS},
+    .run = run_fit,
+};
+
+typedef struct {
+    const arguments *given;
+    const char *encoded_path; /* or NULL */
+    catenc_tally *tally;
+    byte_buffer input_names; /* outlive the tally */
+    column_request request;
+    training_rows rows;
+    csv_reader reader;
+    catenc_model *model;
+    catenc_training *training;
+    catenc_encoder *encoders[MAX_THREADS];
+    output_file model_output;
+    output_file encoded_output;
+} fit_job;
+
+static catenc_status check_flags(const arguments *given, catenc_error *error) {
+    const char *model = flag_value(given, FLAG_MODEL_OUTPUT);
+    const char *encoded = flag_value(given, FLAG_ENCODED);
+    if (!model)
+        return FAIL(error, CATENC_BAD_USAGE, "say where to save the model, as in -o shop.catenc");
+    if (!encoded && (flag_value(given, FLAG_KEEP) || flag_value(given, FLAG_FEATURES_ONLY)))
+        return FAIL(error, CATENC_BAD_USAGE,
+                    "--keep and --features-only shape the encoded rows; add --encoded OUT.csv");
+    if (encoded && strcmp(encoded, "-") == 0 && strcmp(model, "-") == 0)
+        return FAIL(error, CATENC_BAD_USAGE, "only one of -o and --encoded can be standard output");
+    TRY(refuse_overwrite(model, given->operands.items[0], "the input", error));
+    TRY(refuse_overwrite(encoded, model, "the model", error));
+    return flags_exclude(given, (const flag[]){FLAG_GROUP, FLAG_ROW_ID, FLAG_FOLD_COLUMN, FLAG_END},
+                         error);
+}
+
+static catenc_status create_tally(fit_job *job, catenc_error *error) {
+    byte_buffer features = {0};
+    byte_buffer options = {0};
+    catenc_status status = recipe_features(job->given, &features, error);
+    if (status == CATENC_OK)
+        status = recipe_options(job->given, &options, error);
+    if (status == CATENC_OK)
+        status = catenc_tally_create(features.data, options.data, &job->tally, error);
+    ce_release(features.data);
+    ce_release(options.data);
+    if (status == CATENC_OK && catenc_tally_needs_target(job->tally) &&
+        !flag_value(job->given, FLAG_TARGET))
+        return FAIL(error, CATENC_BAD_USAGE,
+                    "these features need a target; name its column with --target");
+    return status;
+}
+
+static catenc_status request_columns(fit_job *job, catenc_error *error) {
+    size_t count = catenc_tally_input_count(job->tally);
+    for (size_t i = 0; i < count; i++) {
+        const char *name = catenc_tally_input_name(job->tally, i);
+        ce_buffer_append(&job->input_names, name, strlen(name) + 1);
+    }
+    if (job->input_names.failed)
+        return FAIL_MEMORY(error);
+    for (const char *name = job->input_names.data; count-- > 0; name += strlen(name) + 1)
+        TRY(string_list_add(&job->request.names, name, error));
+    TRY(training_rows_request(&job->rows, job->given, &job->request.names, error));
+    return column_request_finish(&job->request, job->given, error);
+}
+
+static catenc_status open_files(fit_job *job, catenc_error *error) {
+    const arguments *given = job->given;
+    TRY(csv_reader_open(&job->reader, given->operands.items[0], &given->csv, &job->request.names,
+                        job->encoded_path != NULL, error));
+    training_rows_begin(&job->rows, given, job->reader.layout.delimiter);
+    TRY(model_output_open(&job->model_output, flag_value(given, FLAG_MODEL_OUTPUT), error));
+    if (!job->encoded_path)
+        return CATENC_OK;
+    TRY(output_open(&job->encoded_output, job->encoded_path, error));
+    return encoded_table_check(&job->reader, &job->encoded_output, error);
+}
+
+static catenc_status count_block(void *context, const row_block *block, catenc_error *error) {
+    fit_job *job = context;
+    catenc_batch *batch = NULL;
+    catenc_status status = training_rows_batch(&job->rows, block, true, &batch, error);
+    if (status == CATENC_OK)
+        status = catenc_tally_add(job->tally, batch, job->given->threads, error);
+    catenc_batch_free(batch);
+    return status;
+}
+
+/* A file that changed explains any failure in reading it, and spoils a success. */
+static catenc_status check_unchanged(const fit_job *job, int64_t rows, catenc_status status,
+                                     catenc_error *error) {
+    if (!input_file_changed(&job->reader.source.file) &&
+        (status != CATENC_OK || job->reader.rows == rows))
+        return status;
+    status = FAIL(error, CATENC_BAD_DATA,
+                  "the file changed while it was being read; run again once it is complete");
+    return csv_reader_blame(&job->reader, 0, status, error);
+}
+
+static catenc_status learn(fit_job *job, catenc_error *error) {
+    pipeline plan = {.stages = {{count_block, job, true}},
+                     .columns = job->request.read_count,
+                     .threads = job->given->threads,
+                     .activity = job->given->quiet ? NULL : "Counting"};
+    catenc_status status = pipeline_run(&plan, &job->reader, error);
+    TRY(check_unchanged(job, job->reader.rows, status, error));
+    status = catenc_tally_freeze(job->tally, job->given->threads, &job->model,
+                                 job->encoded_path ? &job->training : NULL, error);
+    catenc_tally_free(job->tally);
+    job->tally = NULL;
+    return csv_reader_blame(&job->reader, 0, status, error);
+}
+
+static catenc_status encode_block(void *context, const row_block *block,
+                                  const catenc_matrix *matrix, catenc_error *error) {
+    fit_job *job = context;
+    catenc_encoder **encoder = &job->encoders[block->worker];
+    if (!*encoder)
+        TRY(catenc_encoder_create(job->model, encoder, error));
+    catenc_batch *batch = NULL;
+    catenc_status status = training_rows_batch(&job->rows, block, false, &batch, error);
+    if (status == CATENC_OK)
+        status =
+            catenc_encoder_transform_training(*encoder, job->training, batch, 1, matrix, error);
+    catenc_batch_free(batch);
+    return status;
+}
+
+static catenc_status write_encoded(fit_job *job, catenc_error *error) {
+    int64_t rows = job->reader.rows;
+    int64_t empty_lines = job->reader.empty_lines;
+    TRY(check_unchanged(job, rows, csv_reader_rewind(&job->reader, error), error));
+    catenc_table *outputs;
+    TRY(catenc_model_report(job->model, CATENC_OUTPUTS, &outputs, error));
+    encoded_table table = {&job->request, outputs, encode_block, job, false};
+    catenc_status status =
+        encoded_table_write(&table, job->given, &job->reader, &job->encoded_output, error);
+    catenc_table_free(outputs);
+    if (!is_closed_pipe(status, error))
+        return check_unchanged(job, rows, status, error);
+    /* The reader of the rows has seen enough, but the model and its summary are of them all. */
+    job->reader.rows = rows;
+    job->reader.empty_lines = empty_lines;
+    return CATENC_OK;
+}
+
+/* The two outputs are written side by side, which hides the wait for the model to reach the disk.
+ */
+static catenc_status write_output(void *context, size_t task, int worker, catenc_error *error) {
+    (void)worker;
+    fit_job *job = context;
+    if (task == 1)
+        return write_encoded(job, error);
+    catenc_status status = model_write(job->model, &job->model_output, error);
+    return is_closed_pipe(status, error) ? CATENC_OK : status;
+}
+
+static catenc_status summarise(const fit_job *job, catenc_error *error) {
+    byte_buffer text = {0};
+    describe_input(&job->reader, &text);
+    catenc_status status = report_append_model(job->model, false, &text, error);
+    print_summary(&text);
+    return status == CATENC_OK ? print_model_warnings(job->model, error) : status;
+}
+
+static catenc_status fit(fit_job *job, catenc_error *error) {
+    TRY(check_flags(job->given, error));
+    TRY(create_tally(job, error));
+    TRY(request_columns(job, error));
+    TRY(open_files(job, error));
+    TRY(learn(job, error));
+    TRY(ce_parallel_for(job->given->threads, job->encoded_path ? 2 : 1, write_output, job, error));
+    TRY(output_commit((output_file *[]){&job->encoded_output, &job->model_output}, 2, error));
+    return job->given->quiet ? CATENC_OK : summarise(job, error);
+}
+
+static catenc_status run_fit(const arguments *given, catenc_error *error) {
+    fit_job job = {.given = given, .encoded_path = flag_value(given, FLAG_ENCODED)};
+    catenc_status status = fit(&job, error);
+    output_close(&job.encoded_output);
+    output_close(&job.model_output);
+    for (int i = 0; i < MAX_THREADS; i++)
+        catenc_encoder_free(job.encoders[i]);
+    catenc_training_free(job.training);
+    catenc_model_free(job.model);
+    csv_reader_close(&job.reader);
+    training_rows_free(&job.rows);
+    column_request_free(&job.request);
+    ce_release(job.input_names.data);
+    catenc_tally_free(job.tally);
+    return status;
+}

@@ -1,0 +1,95 @@
+#include <locale.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "message.h"
+#include "options.h"
+#include "output.h"
+
+extern const command fit_command, transform_command, inspect_command;
+
+static const command *const commands[] = {&fit_command, &transform_command, &inspect_command};
+
+enum { EXIT_BAD_DATA = 1, EXIT_BAD_USAGE = 2 };
+
+static void print_overview(FILE *stream) {
+    fputs("Usage: catenc COMMAND [OPTION...]\n\n"
+          "Turns the categorical columns of a CSV file into numbers.\n\nCommands:\n",
+          stream);
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        fprintf(stream, "  %-10s %s\n", commands[i]->name, commands[i]->purpose);
+    fputs("\nExamples:\n"
+          "  catenc fit train.csv -f 'count(shop)' 'target(city)' --target returned -o m.catenc\n"
+          "  catenc transform m.catenc new.csv -o new-encoded.csv\n"
+          "  catenc inspect m.catenc\n\n"
+          "catenc COMMAND --help lists a command's options; catenc --version shows the version.\n"
+          "The exit status is 0 on success, 1 for bad data and 2 for bad usage.\n",
+          stream);
+}
+
+static void print_version(void) {
+    printf("catenc %s\n", catenc_version());
+}
+
+static catenc_status find_command(const char *name, const command **found, catenc_error *error) {
+    suggestion nearest = {.word = name};
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        *found = commands[i];
+        if (strcmp(name, commands[i]->name) == 0)
+            return CATENC_OK;
+        ce_suggestion_offer(&nearest, commands[i]->name);
+    }
+    if (nearest.best)
+        return FAIL(error, CATENC_BAD_USAGE, "there is no command %s; did you mean %s?",
+                    ce_quote_name(name).text, nearest.best);
+    return FAIL(error, CATENC_BAD_USAGE, "there is no command %s; see catenc --help",
+                ce_quote_name(name).text);
+}
+
+static catenc_status run_command(const command *chosen, int count, char **words,
+                                 catenc_error *error) {
+    arguments parsed;
+    catenc_status status = arguments_parse(chosen, count, words, &parsed, error);
+    if (status == CATENC_OK && flag_value(&parsed, FLAG_HELP))
+        command_print_help(chosen, stdout);
+    else if (status == CATENC_OK && flag_value(&parsed, FLAG_VERSION))
+        print_version();
+    else if (status == CATENC_OK)
+        status = chosen->run(&parsed, error);
+    arguments_free(&parsed);
+    return status;
+}
+
+static catenc_status run(int count, char **words, catenc_error *error) {
+    const char *first = words[0];
+    const command *chosen;
+    if (strcmp(first, "--version") == 0) {
+        print_version();
+    } else if (strcmp(first, "help") != 0 && strcmp(first, "--help") != 0 &&
+               strcmp(first, "-h") != 0) {
+        TRY(find_command(first, &chosen, error));
+        TRY(run_command(chosen, count, words, error));
+    } else if (count > 1) {
+        TRY(find_command(words[1], &chosen, error));
+        command_print_help(chosen, stdout);
+    } else {
+        print_overview(stdout);
+    }
+    return fflush(stdout) == 0 ? CATENC_OK : FAIL_SYSTEM(error, "write", "standard output");
+}
+
+int main(int count, char **words) {
+    if (count < 2) {
+        print_overview(stderr);
+        return EXIT_BAD_USAGE;
+    }
+    /* Text is UTF-8 whatever the user's locale. This gives its letter case and its width. */
+    setlocale(LC_CTYPE, "C.UTF-8");
+    output_handle_signals();
+    catenc_error error;
+    catenc_status status = run(count - 1, words + 1, &error);
+    if (status == CATENC_OK || is_closed_pipe(status, &error))
+        return 0;
+    print_message("error", error.message);
+    return status == CATENC_BAD_USAGE ? EXIT_BAD_USAGE : EXIT_BAD_DATA;
+}

@@ -1,0 +1,116 @@
+#include "measure.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+#include "csv/amount.h"
+#include "csv/field.h"
+
+measure_column measure_column_of(const char *name, measure_kind kind, char decimal,
+                                 char delimiter) {
+    /* Semicolons are how spreadsheets save where the decimal mark is a comma. */
+    return (measure_column){name, kind, decimal, delimiter == ';'};
+}
+
+/* Takes the decimal mark from the first value that can be read in only one way. */
+static void settle_decimal(measure_column *column, const catenc_text *cells, size_t count) {
+    bool has_points = false;
+    for (size_t i = 0; i < count; i++) {
+        catenc_text value = cells[i];
+        if (value.length < 2)
+            continue;
+        bool has_point = memchr(value.data, '.', value.length) != NULL;
+        if (!has_point && !memchr(value.data, ',', value.length))
+            continue;
+        amount number;
+        bool by_point = amount_read(text_trim(value), '.', &number);
+        if (by_point != amount_read(text_trim(value), ',', &number)) {
+            column->decimal = by_point ? '.' : ',';
+            return;
+        }
+        has_points |= by_point && has_point;
+    }
+    if (has_points && !column->points_may_group)
+        column->decimal = '.';
+}
+
+static bool is_plain_number(catenc_text value, bool point_is_decimal) {
+    size_t points = 0;
+    for (size_t i = value.length > 1 && value.data[0] == '-'; i < value.length; i++) {
+        if (value.data[i] == '.')
+            points++;
+        else if (value.data[i] < '0' || value.data[i] > '9')
+            return false;
+    }
+    return points <= point_is_decimal;
+}
+
+static catenc_status fail_value(const measure_column *column, catenc_text value, int64_t row,
+                                const char *problem, catenc_error *error) {
+    return FAIL_AT(error, row, CATENC_BAD_DATA, "the %s %s in column %s %s",
+                   column->kind == MEASURE_WEIGHT ? "weight" : "target",
+                   ce_quote(value.data, value.length).text, ce_quote_name(column->name).text,
+                   problem);
+}
+
+static bool rewrite_answer(catenc_text value, catenc_text *cell) {
+    bool is_yes = text_equals_word(value, "yes") || text_equals_word(value, "true");
+    if (!is_yes && !text_equals_word(value, "no") && !text_equals_word(value, "false"))
+        return false;
+    *cell = text_of(is_yes ? "1" : "0");
+    return true;
+}
+
+static catenc_status rewrite_cell(const measure_column *column, catenc_text *cell, int64_t row,
+                                  byte_buffer *room, catenc_error *error) {
+    catenc_text value = text_trim(*cell);
+    if (column->kind == MEASURE_WEIGHT && rewrite_answer(value, cell))
+        return CATENC_OK;
+    bool by_comma = column->decimal == ',';
+    amount number;
+    amount other;
+    bool is_number = amount_read(value, by_comma ? ',' : '.', &number);
+    bool is_other =
+        !(is_number && column->decimal) && amount_read(value, by_comma ? '.' : ',', &other);
+    if (is_number && is_other && strcmp(number.text, other.text) != 0)
+        return fail_value(column, value, row,
+                          "can be read in two ways; give the decimal mark, as --decimal . or "
+                          "--decimal ,",
+                          error);
+    if (is_number) {
+        /* The room was made beforehand, so earlier cells do not move. */
+        *cell = (catenc_text){room->data + room->length, number.length};
+        ce_buffer_append(room, number.text, number.length);
+    } else if (is_other) {
+        return fail_value(column, value, row,
+                          by_comma ? "does not fit the column's decimal comma; write all its "
+                                     "numbers one way, and see --decimal"
+                                   : "does not fit the column's decimal point; write all its "
+                                     "numbers one way, and see --decimal",
+                          error);
+    } else if (column->kind == MEASURE_TARGET && amount_has_unit(value)) {
+        return fail_value(column, value, row,
+                          "is a number with a unit; remove the unit or, if these are classes, add "
+                          "--target-type binary or multiclass",
+                          error);
+    }
+    return CATENC_OK;
+}
+
+catenc_status measure_rewrite(measure_column *column, catenc_text *cells, size_t count,
+                              int64_t first_row, byte_buffer *room, catenc_error *error) {
+    if (column->kind == MEASURE_CLASSES)
+        return CATENC_OK;
+    if (!column->decimal)
+        settle_decimal(column, cells, count);
+    size_t bytes = 0;
+    for (size_t i = 0; i < count; i++)
+        bytes += cells[i].length;
+    room->length = 0;
+    RESERVE(room->data, bytes + 1, error);
+    for (size_t i = 0; i < count; i++) {
+        if (!is_plain_number(cells[i], column->decimal == '.'))
+            TRY(rewrite_cell(column, &cells[i], first_row + (int64_t)i, room, error));
+    }
+    return CATENC_OK;
+}

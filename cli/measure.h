@@ -1,0 +1,30 @@
+/* Target and weight columns, from the way that people write them to the way the core reads them. */
+#ifndef CATENC_CLI_MEASURE_H
+#define CATENC_CLI_MEASURE_H
+
+#include "base/buffer.h"
+
+typedef enum {
+    MEASURE_WEIGHT,
+    MEASURE_TARGET, /* numbers or classes */
+    MEASURE_BINARY, /* two classes, which may be numbers */
+    MEASURE_CLASSES /* taken as they are written */
+} measure_kind;
+
+/* What a column's values have shown of its spelling. */
+typedef struct {
+    const char *name;
+    measure_kind kind;
+    char decimal;          /* '.' or ',', or 0 until a value settles it */
+    bool points_may_group; /* 1.234 is then no evidence of a decimal point */
+} measure_column;
+
+/* `decimal` is 0 unless the user gave it. */
+measure_column measure_column_of(const char *name, measure_kind kind, char decimal, char delimiter);
+
+/* Rewrites numbers in plain form, and a weight's yes or no as 1 or 0, keeping new text in `room`.
+ * Rows must come in order, as `column` learns from them. */
+catenc_status measure_rewrite(measure_column *column, catenc_text *cells, size_t count,
+                              int64_t first_row, byte_buffer *room, catenc_error *error);
+
+#endif

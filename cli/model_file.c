@@ -1,0 +1,35 @@
+#include "model_file.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "csv/file.h"
+
+catenc_status model_read(const char *path, catenc_model **model, catenc_error *error) {
+    struct stat file;
+    if (strcmp(path, "-") != 0 && (stat(path, &file) != 0 || S_ISREG(file.st_mode)))
+        return catenc_model_load(path, model, error);
+    byte_buffer bytes = {0};
+    catenc_status status = input_file_slurp(path, &bytes, error);
+    if (status == CATENC_OK)
+        status = catenc_model_from_bytes(bytes.data, bytes.length, model, error);
+    ce_release(bytes.data);
+    return status;
+}
+
+catenc_status model_output_open(output_file *output, const char *path, catenc_error *error) {
+    TRY(output_open(output, path, error));
+    if (isatty(output->descriptor))
+        return FAIL(error, CATENC_BAD_USAGE, "a model is not text; give -o a file or a pipe");
+    return CATENC_OK;
+}
+
+catenc_status model_write(const catenc_model *model, output_file *output, catenc_error *error) {
+    void *bytes;
+    size_t size;
+    TRY(catenc_model_to_bytes(model, &bytes, &size, error));
+    catenc_status status = output_write(output, bytes, size, error);
+    catenc_bytes_free(bytes);
+    return status == CATENC_OK ? output_sync(output, error) : status;
+}

@@ -1,0 +1,14 @@
+/* Models in files and pipes. */
+#ifndef CATENC_CLI_MODEL_FILE_H
+#define CATENC_CLI_MODEL_FILE_H
+
+#include "output.h"
+
+/* "-" is standard input. */
+catenc_status model_read(const char *path, catenc_model **model, catenc_error *error);
+
+/* As output_open, but refuses a terminal. */
+catenc_status model_output_open(output_file *output, const char *path, catenc_error *error);
+catenc_status model_write(const catenc_model *model, output_file *output, catenc_error *error);
+
+#endif

@@ -1,0 +1,268 @@
+#include "options.h"
+
+#include <getopt.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/number.h"
+#include "base/parallel.h"
+#include "output.h"
+
+typedef struct {
+    const char *name;
+    const char *value; /* its name in the help, or NULL for a switch */
+    const char *help;
+    char letter;
+    bool repeats;
+} flag_entry;
+
+static const flag_entry flag_table[FLAG_COUNT] = {
+    [FLAG_FEATURE] = {"feature", "FEATURE...", .help = "features, such as 'count(shop)'", 'f',
+                      true},
+    [FLAG_FEATURES] = {"features", "FILE", .help = "read features from a file; # opens a comment",
+                       .repeats = true},
+    [FLAG_MODEL_OUTPUT] = {"output", "MODEL", .help = "where to save the model", 'o'},
+    [FLAG_TABLE_OUTPUT] = {"output", "FILE", .help = "where to write (default: standard output)",
+                           'o'},
+    [FLAG_ENCODED] = {"encoded", "FILE",
+                      .help = "also write the training rows, encoded out of fold"},
+    [FLAG_TARGET] = {"target", "COLUMN", .help = "the column that target features average"},
+    [FLAG_TARGET_TYPE] = {"target-type", "TYPE",
+                          .help = "auto (default), continuous, binary or multiclass"},
+    [FLAG_POSITIVE] = {"positive", "VALUE",
+                       .help = "the class that counts as 1 (default: the later one)"},
+    [FLAG_WEIGHT] = {"weight", "COLUMN", .help = "how much each row counts (default: 1)"},
+    [FLAG_FOLDS] = {"folds", "K", .help = "the number of folds (default: 5)"},
+    [FLAG_SEED] = {"seed", "N", .help = "the seed of the folds (default: 0)"},
+    [FLAG_GROUP] = {"group", "COLUMN", .help = "rows with one value here share a fold"},
+    [FLAG_ROW_ID] = {"row-id", "COLUMN",
+                     .help = "folds follow this id, and not the order of the rows"},
+    [FLAG_FOLD_COLUMN] = {"fold-column", "COLUMN", .help = "each distinct value here is a fold"},
+    [FLAG_KEYS] = {"keys", "RULE",
+                   .help = "canonical (default: 7.0 is 7, text is trimmed) or exact"},
+    [FLAG_CATEGORIES] = {"categories", "COLUMN",
+                         .help = "list a column's keys, counts and values as CSV"},
+    [FLAG_KEEP] = {"keep", "A,B", .help = "copy only these input columns, in this order",
+                   .repeats = true},
+    [FLAG_FEATURES_ONLY] = {"features-only", NULL, .help = "copy no input columns"},
+    [FLAG_DELIMITER] = {"delimiter", "CHAR",
+                        .help = "one character, or tab (default: found among , ; tab |)"},
+    [FLAG_SKIP_ROWS] = {"skip-rows", "N", .help = "skip N lines before looking for the header"},
+    [FLAG_ENCODING] = {"encoding", "NAME",
+                       .help = "such as windows-1252 or utf-16 (default: UTF-8)"},
+    [FLAG_MISSING] = {"missing", "TEXT",
+                      .help = "text that means missing, such as NA; may be repeated",
+                      .repeats = true},
+    [FLAG_DECIMAL] = {"decimal", "MARK", .help = ". or , in targets and weights (default: found)"},
+    [FLAG_TOTALS] = {"totals", "RULE", .help = "drop or keep a last row that looks like totals"},
+    [FLAG_THREADS] = {"threads", "N",
+                      .help = "the most threads to use (default: one for each CPU)"},
+    [FLAG_QUIET] = {"quiet", NULL, .help = "print no summary, warnings or progress", 'q'},
+    [FLAG_HELP] = {"help", NULL, .help = "show this help", 'h'},
+    [FLAG_VERSION] = {"version", NULL, .help = "show the version"},
+};
+
+/* What getopt_long returns for an operand, and for a flag that has no letter. */
+enum { OPERAND_CODE = 1, FIRST_LONG_CODE = 256 };
+
+typedef struct {
+    struct option options[FLAG_COUNT];
+    char letters[2 * FLAG_COUNT + 3];
+} getopt_tables;
+
+catenc_status string_list_add(string_list *list, const char *string, catenc_error *error) {
+    RESERVE(list->items, list->count + 1, error);
+    list->items[list->count++] = string;
+    return CATENC_OK;
+}
+
+void command_print_help(const command *chosen, FILE *stream) {
+    fprintf(stream, "Usage: catenc %s %s\n\n%s\nOptions:\n", chosen->name, chosen->usage,
+            chosen->description);
+    for (const flag *next = chosen->flags; *next != FLAG_END; next++) {
+        const flag_entry *entry = &flag_table[*next];
+        char letter[] = {'-', entry->letter, ',', '\0'};
+        char spelling[64];
+        snprintf(spelling, sizeof spelling, "--%s %s", entry->name,
+                 entry->value ? entry->value : "");
+        fprintf(stream, "  %3s %-21s %s\n", entry->letter ? letter : "", spelling, entry->help);
+    }
+    fprintf(stream, "\nExamples:\n%s", chosen->examples);
+}
+
+static int code_of(flag which) {
+    return flag_table[which].letter ? flag_table[which].letter : FIRST_LONG_CODE + (int)which;
+}
+
+static flag flag_of(const command *chosen, int code) {
+    const flag *next = chosen->flags;
+    while (*next != FLAG_END && code_of(*next) != code)
+        next++;
+    return *next;
+}
+
+static getopt_tables tables_of(const command *chosen) {
+    /* "-" reports operands in their place among the flags; ":" reports a missing value. */
+    getopt_tables tables = {.letters = "-:"};
+    size_t letters = 2;
+    for (size_t i = 0; chosen->flags[i] != FLAG_END; i++) {
+        const flag_entry *entry = &flag_table[chosen->flags[i]];
+        tables.options[i] =
+            (struct option){entry->name, entry->value ? required_argument : no_argument, NULL,
+                            code_of(chosen->flags[i])};
+        if (entry->letter)
+            tables.letters[letters++] = entry->letter;
+        if (entry->letter && entry->value)
+            tables.letters[letters++] = ':';
+    }
+    return tables;
+}
+
+static catenc_status fail_flag(const command *chosen, const char *word, catenc_error *error) {
+    flag known = flag_of(chosen, optopt);
+    if (known != FLAG_END)
+        return FAIL(error, CATENC_BAD_USAGE, "--%s %s", flag_table[known].name,
+                    flag_table[known].value ? "needs a value" : "takes no value");
+    char name[64] = {'-', (char)optopt};
+    if (optopt == 0)
+        snprintf(name, sizeof name, "%.*s", (int)strcspn(word, "="), word);
+    suggestion nearest = {.word = name + strspn(name, "-")};
+    for (const flag *next = chosen->flags; *next != FLAG_END; next++)
+        ce_suggestion_offer(&nearest, flag_table[*next].name);
+    if (nearest.best)
+        return FAIL(error, CATENC_BAD_USAGE, "%s has no option %s; did you mean --%s?",
+                    chosen->name, ce_quote_name(name).text, nearest.best);
+    return FAIL(error, CATENC_BAD_USAGE, "%s has no option %s; see catenc %s --help", chosen->name,
+                ce_quote_name(name).text, chosen->name);
+}
+
+/* In "-f A B", B is a feature too, unless it may be the input file that is still to come. */
+static bool continues_features(const command *chosen, const arguments *parsed, const char *word) {
+    catenc_text text = text_trim(text_of(word));
+    return parsed->operands.count >= chosen->most_operands ||
+           (text.length > 0 && text.data[text.length - 1] == ')');
+}
+
+static catenc_status read_words(const command *chosen, int count, char **words, arguments *parsed,
+                                catenc_error *error) {
+    const getopt_tables tables = tables_of(chosen);
+    flag latest = FLAG_END;
+    for (int code;
+         (code = getopt_long(count, words, tables.letters, tables.options, NULL)) != -1;) {
+        if (code == '?' || code == ':')
+            return fail_flag(chosen, words[optind - 1], error);
+        const char *value = optarg ? optarg : "";
+        if (code != OPERAND_CODE) {
+            latest = flag_of(chosen, code);
+        } else if (latest != FLAG_FEATURE || !continues_features(chosen, parsed, value)) {
+            TRY(string_list_add(&parsed->operands, value, error));
+            continue;
+        }
+        const flag_entry *entry = &flag_table[latest];
+        if (entry->value && !entry->repeats && parsed->given[latest].count > 0)
+            return FAIL(error, CATENC_BAD_USAGE, "--%s is given twice; keep one", entry->name);
+        TRY(string_list_add(&parsed->given[latest], value, error));
+    }
+    for (int i = optind; i < count; i++)
+        TRY(string_list_add(&parsed->operands, words[i], error));
+    return CATENC_OK;
+}
+
+static catenc_status fail_value(flag which, const char *value, const char *expected,
+                                catenc_error *error) {
+    return FAIL(error, CATENC_BAD_USAGE, "--%s must be %s, not %s", flag_table[which].name,
+                expected, ce_quote_name(value).text);
+}
+
+catenc_status flag_integer(const arguments *parsed, flag which, int64_t least, int64_t most,
+                           int64_t *value, catenc_error *error) {
+    const char *text = flag_value(parsed, which);
+    if (!text || (ce_parse_integer(text, strlen(text), value) && *value >= least && *value <= most))
+        return CATENC_OK;
+    char expected[80];
+    snprintf(expected, sizeof expected, "a whole number from %" PRId64 " to %" PRId64, least, most);
+    return fail_value(which, text, expected, error);
+}
+
+catenc_status flags_exclude(const arguments *parsed, const flag *rivals, catenc_error *error) {
+    const char *first = NULL;
+    for (; *rivals != FLAG_END; rivals++) {
+        if (!flag_value(parsed, *rivals))
+            continue;
+        if (first)
+            return FAIL(error, CATENC_BAD_USAGE, "--%s and --%s do not go together; keep one",
+                        first, flag_table[*rivals].name);
+        first = flag_table[*rivals].name;
+    }
+    return CATENC_OK;
+}
+
+catenc_status refuse_overwrite(const char *output, const char *other, const char *other_role,
+                               catenc_error *error) {
+    if (!output || !other || !is_same_file(output, other))
+        return CATENC_OK;
+    return FAIL(error, CATENC_BAD_USAGE, "%s is also %s; write to another file",
+                ce_quote_name(output).text, other_role);
+}
+
+static catenc_status read_delimiter(const char *value, char *delimiter, catenc_error *error) {
+    static const struct {
+        const char *name;
+        char byte;
+    } named[] = {{"tab", '\t'},      {"\\t", '\t'}, {"comma", ','},
+                 {"semicolon", ';'}, {"pipe", '|'}, {"space", ' '}};
+    if (strlen(value) == 1 && csv_can_delimit(value[0]))
+        *delimiter = value[0];
+    for (size_t i = 0; i < COUNT_OF(named); i++) {
+        if (text_equals_word(text_of(value), named[i].name))
+            *delimiter = named[i].byte;
+    }
+    return *delimiter ? CATENC_OK
+                      : fail_value(FLAG_DELIMITER, value, "tab, or one mark such as ; or |", error);
+}
+
+static catenc_status read_shared_flags(arguments *parsed, catenc_error *error) {
+    const char *delimiter = flag_value(parsed, FLAG_DELIMITER);
+    if (delimiter)
+        TRY(read_delimiter(delimiter, &parsed->csv.delimiter, error));
+    const char *decimal = flag_value(parsed, FLAG_DECIMAL);
+    if (decimal && strcmp(decimal, ".") != 0 && strcmp(decimal, ",") != 0)
+        return fail_value(FLAG_DECIMAL, decimal, "\".\" or \",\"", error);
+    parsed->decimal = decimal ? decimal[0] : '\0';
+    const char *totals = flag_value(parsed, FLAG_TOTALS);
+    if (totals && strcmp(totals, "drop") != 0 && strcmp(totals, "keep") != 0)
+        return fail_value(FLAG_TOTALS, totals, "drop or keep", error);
+    if (totals)
+        parsed->csv.totals = strcmp(totals, "drop") == 0 ? TOTALS_DROP : TOTALS_KEEP;
+    TRY(flag_integer(parsed, FLAG_SKIP_ROWS, 0, INT32_MAX, &parsed->csv.skip_lines, error));
+    int64_t threads = 0;
+    TRY(flag_integer(parsed, FLAG_THREADS, 0, INT32_MAX, &threads, error));
+    parsed->threads = ce_thread_count((int)threads);
+    parsed->csv.encoding = flag_value(parsed, FLAG_ENCODING);
+    parsed->csv.missing = parsed->given[FLAG_MISSING];
+    parsed->quiet = flag_value(parsed, FLAG_QUIET) != NULL;
+    return flags_exclude(parsed, (const flag[]){FLAG_KEEP, FLAG_FEATURES_ONLY, FLAG_END}, error);
+}
+
+catenc_status arguments_parse(const command *chosen, int count, char **words, arguments *parsed,
+                              catenc_error *error) {
+    *parsed = (arguments){0};
+    TRY(read_words(chosen, count, words, parsed, error));
+    if (flag_value(parsed, FLAG_HELP) || flag_value(parsed, FLAG_VERSION))
+        return CATENC_OK;
+    if (parsed->operands.count < chosen->least_operands)
+        return FAIL(error, CATENC_BAD_USAGE, "a file is missing; write catenc %s %s", chosen->name,
+                    chosen->usage);
+    if (parsed->operands.count > chosen->most_operands)
+        return FAIL(error, CATENC_BAD_USAGE, "%s is one argument too many; write catenc %s %s",
+                    ce_quote_name(parsed->operands.items[chosen->most_operands]).text, chosen->name,
+                    chosen->usage);
+    return read_shared_flags(parsed, error);
+}
+
+void arguments_free(arguments *parsed) {
+    ce_release((const void *)parsed->operands.items);
+    for (size_t i = 0; i < FLAG_COUNT; i++)
+        ce_release((const void *)parsed->given[i].items);
+}

@@ -1,0 +1,94 @@
+/* Commands and their flags. One table in options.c describes every flag; a command lists those that
+ * it takes, and gets its parsing and its help from there. */
+#ifndef CATENC_CLI_OPTIONS_H
+#define CATENC_CLI_OPTIONS_H
+
+#include <stdio.h>
+
+#include "csv/layout.h"
+
+typedef enum {
+    FLAG_END,
+    FLAG_FEATURE,
+    FLAG_FEATURES,
+    FLAG_MODEL_OUTPUT,
+    FLAG_TABLE_OUTPUT,
+    FLAG_ENCODED,
+    FLAG_TARGET,
+    FLAG_TARGET_TYPE,
+    FLAG_POSITIVE,
+    FLAG_WEIGHT,
+    FLAG_FOLDS,
+    FLAG_SEED,
+    FLAG_GROUP,
+    FLAG_ROW_ID,
+    FLAG_FOLD_COLUMN,
+    FLAG_KEYS,
+    FLAG_CATEGORIES,
+    FLAG_KEEP,
+    FLAG_FEATURES_ONLY,
+    FLAG_DELIMITER,
+    FLAG_SKIP_ROWS,
+    FLAG_ENCODING,
+    FLAG_MISSING,
+    FLAG_DECIMAL,
+    FLAG_TOTALS,
+    FLAG_THREADS,
+    FLAG_QUIET,
+    FLAG_HELP,
+    FLAG_VERSION,
+    FLAG_COUNT
+} flag;
+
+#define ENCODED_TABLE_FLAGS FLAG_KEEP, FLAG_FEATURES_ONLY
+#define CSV_INPUT_FLAGS                                                                            \
+    FLAG_DELIMITER, FLAG_SKIP_ROWS, FLAG_ENCODING, FLAG_MISSING, FLAG_DECIMAL, FLAG_TOTALS
+#define COMMON_FLAGS FLAG_THREADS, FLAG_QUIET, FLAG_HELP, FLAG_VERSION, FLAG_END
+
+enum { ANY_NUMBER = 1 << 30 };
+
+typedef struct {
+    string_list operands;
+    string_list given[FLAG_COUNT]; /* each flag's values; a switch has an empty one */
+    /* The flags that several commands share, already checked. */
+    csv_settings csv;
+    char decimal; /* or 0 */
+    int threads;  /* at least 1 */
+    bool quiet;
+} arguments;
+
+typedef struct {
+    const char *name;
+    const char *purpose; /* one line */
+    const char *usage;   /* what follows the name */
+    const char *description;
+    const char *examples;
+    size_t least_operands;
+    size_t most_operands;
+    const flag *flags; /* ends with COMMON_FLAGS */
+    catenc_status (*run)(const arguments *given, catenc_error *error);
+} command;
+
+/* `words[0]` is the command's name. Free the arguments even on failure. */
+catenc_status arguments_parse(const command *chosen, int count, char **words, arguments *parsed,
+                              catenc_error *error);
+void arguments_free(arguments *parsed);
+void command_print_help(const command *chosen, FILE *stream);
+
+/* A flag's value, or NULL if it was not given. */
+static inline const char *flag_value(const arguments *parsed, flag which) {
+    return parsed->given[which].count > 0 ? parsed->given[which].items[0] : NULL;
+}
+
+/* Leaves `*value` alone if the flag was not given. */
+catenc_status flag_integer(const arguments *parsed, flag which, int64_t least, int64_t most,
+                           int64_t *value, catenc_error *error);
+/* Fails if more than one of the flags, which end with FLAG_END, was given. */
+catenc_status flags_exclude(const arguments *parsed, const flag *rivals, catenc_error *error);
+/* Fails if both name one file, so that writing `output` would destroy `other`. Each may be NULL. */
+catenc_status refuse_overwrite(const char *output, const char *other, const char *other_role,
+                               catenc_error *error);
+
+catenc_status string_list_add(string_list *list, const char *string, catenc_error *error);
+
+#endif

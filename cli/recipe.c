@@ -1,0 +1,79 @@
+#include "recipe.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+#include "csv/file.h"
+
+static catenc_status append_file(const char *path, byte_buffer *text, catenc_error *error) {
+    size_t start = text->length;
+    TRY(input_file_slurp(path, text, error));
+    catenc_text added = {text->data + start, text->length - start};
+    if (text_valid_length(added) < added.length || memchr(added.data, '\0', added.length))
+        return FAIL(error, CATENC_BAD_USAGE, "--features %s is not UTF-8 text; save it as UTF-8",
+                    ce_quote_name(path).text);
+    if (added.length >= 3 && memcmp(added.data, "\xEF\xBB\xBF", 3) == 0) {
+        memmove(text->data + start, added.data + 3, added.length - 3);
+        text->length -= 3;
+    }
+    return CATENC_OK;
+}
+
+catenc_status recipe_features(const arguments *given, byte_buffer *text, catenc_error *error) {
+    const string_list *files = &given->given[FLAG_FEATURES];
+    const string_list *features = &given->given[FLAG_FEATURE];
+    if (files->count + features->count == 0)
+        return FAIL(error, CATENC_BAD_USAGE,
+                    "there are no features; give some, as in -f 'count(shop)', or --features FILE");
+    for (size_t i = 0; i < files->count; i++) {
+        TRY(append_file(files->items[i], text, error));
+        ce_buffer_append_string(text, "\n");
+    }
+    for (size_t i = 0; i < features->count; i++)
+        ce_buffer_print(text, "%s\n", features->items[i]);
+    return text->failed ? FAIL_MEMORY(error) : CATENC_OK;
+}
+
+static void append_option(const char *name, const char *value, bool quote, byte_buffer *text) {
+    ce_buffer_print(text, "%s%s=%s", text->length > 0 ? ", " : "", name, quote ? "\"" : "");
+    for (const char *next = value; *next; next++)
+        ce_buffer_append(text, *next == '"' ? "\"\"" : next, *next == '"' ? 2 : 1);
+    ce_buffer_append_string(text, quote ? "\"" : "");
+}
+
+/* Has the core judge one option alone, so that its complaint can name the flag. */
+static catenc_status check_option(const char *option, const char *name, const char *value,
+                                  catenc_error *error) {
+    catenc_tally *tally = NULL;
+    catenc_error cause;
+    catenc_status status = catenc_tally_create("target(a)", option, &tally, &cause);
+    catenc_tally_free(tally);
+    if (status == CATENC_OK)
+        return CATENC_OK;
+    return FAIL(error, status, "%s=%s: %.*s", name, ce_quote_name(value).text,
+                (int)strcspn(cause.message, "\n"), cause.message);
+}
+
+catenc_status recipe_options(const arguments *given, byte_buffer *text, catenc_error *error) {
+    static const struct {
+        flag which;
+        const char *name;
+    } options[] = {{FLAG_FOLDS, "folds"},
+                   {FLAG_SEED, "seed"},
+                   {FLAG_KEYS, "keys"},
+                   {FLAG_TARGET_TYPE, "target_type"},
+                   {FLAG_POSITIVE, "positive"}};
+    ce_buffer_extend(text, 0);
+    for (size_t i = 0; i < COUNT_OF(options); i++) {
+        const char *value = flag_value(given, options[i].which);
+        if (!value)
+            continue;
+        size_t start = text->length > 0 ? text->length + strlen(", ") : 0;
+        bool is_word =
+            *value && value[strspn(value, "abcdefghijklmnopqrstuvwxyz0123456789")] == '\0';
+        append_option(options[i].name, value, !is_word, text);
+        if (!text->failed)
+            TRY(check_option(text->data + start, options[i].name, value, error));
+    }
+    return text->failed ? FAIL_MEMORY(error) : CATENC_OK;
+}

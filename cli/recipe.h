@@ -1,0 +1,11 @@
+/* The features and the options of a fit, from flags to the texts that the core parses. */
+#ifndef CATENC_CLI_RECIPE_H
+#define CATENC_CLI_RECIPE_H
+
+#include "options.h"
+
+/* Each appends a terminated text. */
+catenc_status recipe_features(const arguments *given, byte_buffer *text, catenc_error *error);
+catenc_status recipe_options(const arguments *given, byte_buffer *text, catenc_error *error);
+
+#endif

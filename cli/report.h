@@ -1,0 +1,20 @@
+/* The core's report tables as text: aligned for people, or CSV for programs. */
+#ifndef CATENC_CLI_REPORT_H
+#define CATENC_CLI_REPORT_H
+
+#include "base/buffer.h"
+#include "output.h"
+
+/* Appends aligned columns, with fractions rounded. Columns with no values are left out, as is the
+ * one named `hidden`, which may be NULL. */
+void report_append_aligned(const catenc_table *table, const char *hidden, byte_buffer *text);
+
+/* Appends a model's facts and its features; `in_full` adds each feature's definition. */
+catenc_status report_append_model(const catenc_model *model, bool in_full, byte_buffer *text,
+                                  catenc_error *error);
+
+/* Writes CSV, with every digit. */
+catenc_status report_write_csv(const catenc_table *table, char delimiter, output_file *output,
+                               catenc_error *error);
+
+#endif

@@ -1,0 +1,105 @@
+#include "training_rows.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/number.h"
+
+static const struct {
+    flag which;
+    const char *title;
+} roles[ROLES] = {
+    [CATENC_TARGET] = {FLAG_TARGET, "target"},  [CATENC_WEIGHT] = {FLAG_WEIGHT, "weight"},
+    [CATENC_GROUP] = {FLAG_GROUP, "group"},     [CATENC_ROW_ID] = {FLAG_ROW_ID, "row id"},
+    [CATENC_FOLD] = {FLAG_FOLD_COLUMN, "fold"},
+};
+
+static bool contains(const string_list *names, const char *name) {
+    for (size_t i = 0; i < names->count; i++) {
+        if (strcmp(names->items[i], name) == 0)
+            return true;
+    }
+    return false;
+}
+
+catenc_status training_rows_request(training_rows *rows, const arguments *given, string_list *names,
+                                    catenc_error *error) {
+    rows->names = names;
+    rows->input_count = names->count;
+    for (size_t role = 0; role < ROLES; role++) {
+        const char *name = flag_value(given, roles[role].which);
+        if (!name)
+            continue;
+        /* A column with two uses goes in twice, since a target is rewritten and a key is not. */
+        byte_buffer label = {0};
+        ce_buffer_append_string(&label, name);
+        if (contains(names, name))
+            ce_buffer_print(&label, " (as the %s)", roles[role].title);
+        TRY(ce_buffer_finish(&label, &rows->labels[role], error));
+        rows->columns[role] = names->count;
+        TRY(string_list_add(names, name, error));
+    }
+    return CATENC_OK;
+}
+
+void training_rows_begin(training_rows *rows, const arguments *given, char delimiter) {
+    const char *type = flag_value(given, FLAG_TARGET_TYPE);
+    const char *positive = flag_value(given, FLAG_POSITIVE);
+    measure_kind kind = MEASURE_TARGET;
+    if (type && text_equals_word(text_of(type), "multiclass"))
+        kind = MEASURE_CLASSES;
+    else if (positive || (type && text_equals_word(text_of(type), "binary")))
+        kind = MEASURE_BINARY;
+    rows->target =
+        measure_column_of(flag_value(given, FLAG_TARGET), kind, given->decimal, delimiter);
+    rows->weight = measure_column_of(flag_value(given, FLAG_WEIGHT), MEASURE_WEIGHT, given->decimal,
+                                     delimiter);
+}
+
+void training_rows_free(training_rows *rows) {
+    for (size_t role = 0; role < ROLES; role++)
+        ce_release(rows->labels[role]);
+    for (size_t i = 0; i < MAX_THREADS; i++) {
+        ce_release(rows->scratch[i].target_text.data);
+        ce_release(rows->scratch[i].weight_text.data);
+        ce_release(rows->scratch[i].weights);
+    }
+}
+
+static catenc_status add_weights(training_rows *rows, measure_column *column,
+                                 const row_block *block, catenc_batch *batch, catenc_error *error) {
+    role_scratch *scratch = &rows->scratch[block->worker];
+    catenc_text *cells = block_column(block, rows->columns[CATENC_WEIGHT]);
+    TRY(measure_rewrite(column, cells, block->count, block->first_row, &scratch->weight_text,
+                        error));
+    RESERVE(scratch->weights, block->count, error);
+    for (size_t i = 0; i < block->count; i++) {
+        if (!ce_parse_double(cells[i].data, cells[i].length, &scratch->weights[i]))
+            return FAIL_AT(error, block->first_row + (int64_t)i, CATENC_BAD_DATA,
+                           "the weight %s in column %s is not a number; give each row a weight of "
+                           "0 or more",
+                           ce_quote(cells[i].data, cells[i].length).text,
+                           ce_quote_name(column->name).text);
+    }
+    return catenc_batch_add_doubles(batch, rows->labels[CATENC_WEIGHT], scratch->weights, error);
+}
+
+catenc_status training_rows_batch(training_rows *rows, const row_block *block, bool first_pass,
+                                  catenc_batch **batch, catenc_error *error) {
+    TRY(block_to_batch(block, rows->names, rows->input_count, batch, error));
+    for (catenc_role role = 0; role < (catenc_role)ROLES; role++) {
+        if (!rows->labels[role] || (role == CATENC_TARGET && !first_pass))
+            continue;
+        catenc_text *cells = block_column(block, rows->columns[role]);
+        if (role == CATENC_TARGET)
+            TRY(measure_rewrite(&rows->target, cells, block->count, block->first_row,
+                                &rows->scratch[block->worker].target_text, error));
+        measure_column settled = rows->weight;
+        if (role == CATENC_WEIGHT)
+            TRY(add_weights(rows, first_pass ? &rows->weight : &settled, block, *batch, error));
+        else
+            TRY(catenc_batch_add_texts(*batch, rows->labels[role], cells, error));
+        TRY(catenc_batch_assign(*batch, role, rows->labels[role], error));
+    }
+    return CATENC_OK;
+}

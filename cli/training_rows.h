@@ -1,0 +1,41 @@
+/* Training rows as batches: the features' columns, and those that flags give a role. */
+#ifndef CATENC_CLI_TRAINING_ROWS_H
+#define CATENC_CLI_TRAINING_ROWS_H
+
+#include "base/parallel.h"
+#include "measure.h"
+#include "options.h"
+#include "pipeline.h"
+
+enum { ROLES = CATENC_FOLD + 1 };
+
+typedef struct {
+    byte_buffer target_text;
+    byte_buffer weight_text;
+    double *weights;
+} role_scratch;
+
+/* Starts as {0}. */
+typedef struct {
+    const string_list *names;
+    size_t input_count;
+    size_t columns[ROLES]; /* among `names` */
+    char *labels[ROLES];   /* the column's name in a batch, or NULL for a role that none has */
+    measure_column target;
+    measure_column weight;
+    role_scratch scratch[MAX_THREADS];
+} training_rows;
+
+/* Adds the roles' columns to `names`, which holds the features' columns. */
+catenc_status training_rows_request(training_rows *rows, const arguments *given, string_list *names,
+                                    catenc_error *error);
+/* Call once the file's delimiter is known. */
+void training_rows_begin(training_rows *rows, const arguments *given, char delimiter);
+void training_rows_free(training_rows *rows);
+
+/* The first pass takes the target, and must go in order. The second may run on many threads. Free
+ * the batch even on failure. */
+catenc_status training_rows_batch(training_rows *rows, const row_block *block, bool first_pass,
+                                  catenc_batch **batch, catenc_error *error);
+
+#endif
