@@ -1,0 +1,128 @@
+/* The text of single fields: quoting, UTF-8, amounts and printed numbers. */
+#include "base/memory.h"
+#include "base/number.h"
+#include "csv/amount.h"
+#include "csv/writer.h"
+#include "support/check.h"
+#include "support/random.h"
+
+TEST(fields_are_unquoted) {
+    static const char *const cases[][2] = {
+        {"a", "a"},
+        {"\"\"", ""},
+        {" \"a,b\" ", "a,b"},
+        {"\"a\"\"b\"", "a\"b"},
+        {"5\" disk", "5\" disk"},
+        {"\"5\" disk", "\"5\" disk"},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        char room[16];
+        assert_true(text_equals(csv_unquote(text_of(cases[i][0]), room), cases[i][1]));
+    }
+}
+
+TEST(bad_utf8_is_found) {
+    const char *good = "plain ASCII, then é, € and 😀";
+    assert_int_equal(text_valid_length(text_of(good)), strlen(good));
+    static const char *const bad[] = {"\x80",         "\xC0\x80",     "\xE9t",
+                                      "\xE0\x80\x80", "\xED\xA0\x80", "\xF4\x90\x80\x80",
+                                      "\xF0\x9F\x98"};
+    for (size_t i = 0; i < COUNT(bad); i++) {
+        char text[32];
+        snprintf(text, sizeof text, "0123456789%s", bad[i]);
+        assert_int_equal(text_valid_length(text_of(text)), 10);
+    }
+}
+
+TEST(composed_fields_are_harmless) {
+    static const char *const cases[][2] = {
+        {"a,\"b\"", "\"a,\"\"b\"\"\""},
+        {"=1+1", "'=1+1"},
+        {" @x", "' @x"},
+        {"-1+1", "'-1+1"},
+        {"-inf", "'-inf"},
+        {"-1.5", "-1.5"},
+        {"\033[0m", "\\x1b[0m"},
+        {"", "\"\""},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        byte_buffer text = {0};
+        csv_append_field(&text, text_of(cases[i][0]), ',');
+        assert_string_equal(text.data, cases[i][1]);
+        ce_release(text.data);
+    }
+}
+
+/* NULL expects no number. */
+static void assert_amount(const char *text, char decimal, const char *expected) {
+    amount number;
+    assert_int_equal(amount_read(text_of(text), decimal, &number), expected != NULL);
+    if (expected)
+        assert_string_equal(number.text, expected);
+}
+
+TEST(amounts_become_plain_numbers) {
+    assert_amount("1,234,567.5", '.', "1234567.5");
+    assert_amount("12,34,567", '.', "1234567");
+    assert_amount("1.234,5", ',', "1234.5");
+    assert_amount("1 234,50 €", ',', "1234.50");
+    assert_amount("1'234", '.', "1234");
+    assert_amount("($3.5)", '.', "-3.5");
+    assert_amount("3,5-", ',', "-3.5");
+    assert_amount("−1,5E-03", ',', "-1.5e-03");
+}
+
+TEST(other_text_is_no_amount) {
+    static const char *const cases[] = {"1,5", "0,123", "1234,567", "1,2,345", "1.2.3", "18-25",
+                                        "-",   ".",     "$",        "1e",      "()"};
+    for (size_t i = 0; i < COUNT(cases); i++)
+        assert_amount(cases[i], '.', NULL);
+}
+
+TEST(units_are_told_from_names) {
+    assert_true(amount_has_unit(text_of("12 kg")));
+    assert_true(amount_has_unit(text_of("2.5kg")));
+    assert_true(amount_has_unit(text_of("40%")));
+    assert_false(amount_has_unit(text_of("1st")));
+    assert_false(amount_has_unit(text_of(">50 K")));
+}
+
+TEST(cached_numbers_print_as_fresh_ones_do) {
+    enum { VALUES = 50000 };
+    double *values = allocate(VALUES, sizeof *values);
+    byte_buffer expected = {0};
+    uint64_t seed = 2;
+    for (size_t i = 0; i < VALUES; i++) {
+        uint64_t bits = random_next(&seed);
+        memcpy(&values[i], &bits, sizeof bits);
+        if (i % 3 == 0)
+            values[i] = i % 2 ? NAN : (double)(i % 100);
+        ce_buffer_print(&expected, "%s%c", isnan(values[i]) ? "" : ce_number(values[i]).text,
+                        i + 1 < VALUES ? ',' : '\n');
+    }
+    csv_layout layout = {.delimiter = ','};
+    csv_shape shape = {.layout = &layout, .outputs = VALUES};
+    csv_record record = {"a\n", (const uint32_t[]){1}, 0, 1};
+    csv_writer writer = {0};
+    for (int round = 0; round < 2; round++) {
+        assert_ok(csv_format_rows(&writer, &shape, &record, values, 1, &last_error));
+        assert_true(
+            text_equals((catenc_text){writer.text.data, writer.text.length}, expected.data));
+    }
+    csv_writer_free(&writer);
+    ce_release(expected.data);
+    free(values);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(fields_are_unquoted),
+        cmocka_unit_test(bad_utf8_is_found),
+        cmocka_unit_test(composed_fields_are_harmless),
+        cmocka_unit_test(amounts_become_plain_numbers),
+        cmocka_unit_test(other_text_is_no_amount),
+        cmocka_unit_test(units_are_told_from_names),
+        cmocka_unit_test(cached_numbers_print_as_fresh_ones_do),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
