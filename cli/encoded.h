@@ -32,7 +32,7 @@ typedef struct {
 
 catenc_status encoded_table_write(const encoded_table *table, const arguments *given,
                                   csv_reader *reader, output_file *output, catenc_error *error);
-/* Fails, before any row is read, if the table could not be written. */
+/* Fails if the output is the very file being read, as after >>, which would never end. */
 catenc_status encoded_table_check(const csv_reader *reader, const output_file *output,
                                   catenc_error *error);
 

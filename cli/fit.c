@@ -17,8 +17,7 @@ const command fit_command = {
     .description =
         "Learns features from a table and saves the model. Train on the rows of --encoded: their\n"
         "target features come from the other folds, so no row sees its own label.\n\n"
-        "A feature is KIND(COLUMN[*COLUMN...][, OPTION=VALUE...]), where KIND is one such as "
-        "count,\n"
+        "A feature is KIND(COLUMN[*COLUMN...][, OPTION=VALUE...]), with a KIND such as count,\n"
         "frequency, label or target. A file named - is standard input or output.\n",
     .examples = "  catenc fit train.csv -f 'count(shop)' 'frequency(city)' -o shop.catenc\n"
                 "  catenc fit train.csv -f 'target(shop*city, m=10)' --target returned \\\n"

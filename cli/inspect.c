@@ -11,8 +11,8 @@ const command inspect_command = {
     .purpose = "show what a model holds",
     .usage = "MODEL [--categories COLUMN]",
     .description =
-        "Shows what a model was fitted on, and for each feature its categories, the share of rows\n"
-        "whose key was seen once, m, the prior, and what unseen and missing keys get.\n",
+        "Shows what a model was fitted on, and for each feature its categories, the share of them\n"
+        "that were seen once, m, the prior, and what unseen and missing keys get.\n",
     .examples = "  catenc inspect shop.catenc\n"
                 "  catenc inspect shop.catenc --categories shop\n"
                 "  catenc inspect shop.catenc --categories 'shop*city' -o pairs.csv\n",

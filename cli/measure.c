@@ -36,7 +36,8 @@ static void settle_decimal(measure_column *column, const catenc_text *cells, siz
 
 static bool is_plain_number(catenc_text value, bool point_is_decimal) {
     size_t points = 0;
-    for (size_t i = value.length > 1 && value.data[0] == '-'; i < value.length; i++) {
+    bool has_sign = value.length > 1 && (value.data[0] == '-' || value.data[0] == '+');
+    for (size_t i = has_sign; i < value.length; i++) {
         if (value.data[i] == '.')
             points++;
         else if (value.data[i] < '0' || value.data[i] > '9')

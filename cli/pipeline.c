@@ -7,7 +7,8 @@
 #include "progress.h"
 
 enum {
-    CHUNK_BYTES = 256 * 1024,
+    READING_CHUNK = 1024 * 1024, /* enough rows for the core to share out among threads */
+    WRITING_CHUNK = 256 * 1024,  /* keeps a chunk, its values and its output in the cache */
     SMALLEST_CHUNK = 4 * 1024,
     BLOCK_VALUES = 128 * 1024,
     USUAL_ROW_BYTES = 64,
@@ -173,8 +174,9 @@ static catenc_status work(void *context, size_t task, int thread, catenc_error *
 
 catenc_status pipeline_run(const pipeline *plan, csv_reader *reader, catenc_error *error) {
     size_t block_rows = MAX(BLOCK_VALUES / MAX(plan->values_per_row, 1), 1);
+    size_t largest_chunk = plan->values_per_row > 0 ? WRITING_CHUNK : READING_CHUNK;
     /* Workers overlap only while a chunk is about one block. */
-    size_t chunk_bytes = MIN(block_rows * USUAL_ROW_BYTES, (size_t)CHUNK_BYTES);
+    size_t chunk_bytes = MIN(block_rows * USUAL_ROW_BYTES, largest_chunk);
     pass shared = {
         .plan = plan,
         .reader = reader,

@@ -32,7 +32,7 @@ def test_target_values_come_from_the_other_folds():
 
 
 def test_threads_kernel_and_pipes_change_nothing():
-    table = long_table()
+    table = long_table(100_000)
     flags = (*FEATURES, "--weight", "returned")
     expected = encode(table, *flags, "--threads", 1).data, Path("fitted").read_bytes()
     for threads, portable in ((2, "0"), (7, "1")):
@@ -100,6 +100,11 @@ def test_the_positive_class():
         assert catenc("transform", "fitted", "in.csv").numbers("k_target")[0] == mean
 
 
+def test_signed_classes_keep_their_spelling():
+    encode("k,y\na,+1\na,-1\na,-1\na,-1\n", "-f", "target(k)", "--target", "y", "--positive", "+1")
+    assert catenc("transform", "fitted", "in.csv").numbers("k_target")[0] == 0.25
+
+
 def test_summary_and_warnings():
     messages = encode(TRAIN, *FEATURES).messages
     assert messages.startswith("Read 10 rows from in.csv.\n")
@@ -143,14 +148,14 @@ def test_bad_weights(weight):
 
 @pytest.mark.parametrize("fault", ["a,b,,0", "a,b", "a,\udce9,1,0"])
 def test_the_first_fault_is_named_by_its_line_on_any_threads(fault):
-    lines = ["A title", "", *long_table().splitlines()]
+    lines = ["A title", "", *long_table(100_000).splitlines()]
     lines[10] = '"two\r\nlines",b,1,0'
     lines[20] = ""
-    lines[25_000] = lines[39_000] = fault
+    lines[55_000] = lines[75_000] = fault
     table = "\n".join(lines).encode(errors="surrogateescape")
     messages = {refusal(table, *FEATURES, "--threads", threads) for threads in (1, 2, 8)}
     assert len(messages) == 1
-    assert "in.csv, line 25002:" in messages.pop()
+    assert "in.csv, line 55002:" in messages.pop()
 
 
 def test_an_input_that_cannot_be_read():
