@@ -151,7 +151,10 @@ void text_append_printable(byte_buffer *output, catenc_text text, const char *al
     size_t copied = 0;
     for (size_t i = 0; i < text.length;) {
         size_t size = ce_printable_length(text.data + i, text.length - i);
-        if (size > 0 || (text.data[i] != '\0' && strchr(allowed, text.data[i]))) {
+        char byte = text.data[i];
+        if (byte == '\r' && i + 1 < text.length && text.data[i + 1] == '\n')
+            byte = '\n'; /* only a lone CR can hide what came before it */
+        if (size > 0 || (byte != '\0' && strchr(allowed, byte))) {
             i += MAX(size, 1);
             continue;
         }

@@ -59,7 +59,7 @@ size_t text_valid_length(catenc_text text);
 void text_append_printable(byte_buffer *output, catenc_text text, const char *allowed);
 
 /* Appends a field that we compose: quoted if need be, with no control characters but tabs and line
- * feeds, and with an apostrophe before what a spreadsheet would take for a formula. */
+ * breaks, and with an apostrophe before what a spreadsheet would take for a formula. */
 void csv_append_field(byte_buffer *output, catenc_text value, char delimiter);
 
 #endif

@@ -23,9 +23,9 @@ def test_a_misspelt_column(model):
 
 
 def test_keys_cannot_be_formulas_or_control_codes():
-    encode('k\n=1+1\n-5\n@x\n\x1b[2J\n"a,\nb"\n', "-f", "count(k)")
+    encode('k\n=1+1\n-5\n@x\n\x1b[2J\n"a,\r\nb"\n', "-f", "count(k)")
     keys = catenc("inspect", "fitted", "--categories", "k").column("k")
-    assert sorted(keys) == sorted(["'=1+1", "-5", "'@x", "\\x1b[2J", "a,\nb"])
+    assert sorted(keys) == sorted(["'=1+1", "-5", "'@x", "\\x1b[2J", "a,\r\nb"])
 
 
 def test_made_up_names_cannot_be_formulas_or_control_codes():
