@@ -134,6 +134,20 @@ CATENC_API int catenc_tally_needs_target(const catenc_tally *tally);
 CATENC_API catenc_status catenc_tally_add(catenc_tally *tally, catenc_batch *batch, int threads,
                                           catenc_error *error);
 
+/* Adds another tally of the same features and options, as if its rows had followed. */
+CATENC_API catenc_status catenc_tally_merge(catenc_tally *tally, const catenc_tally *other,
+                                            catenc_error *error);
+
+/* These work as a model's do. */
+CATENC_API catenc_status catenc_tally_save(const catenc_tally *tally, const char *path,
+                                           catenc_error *error);
+CATENC_API catenc_status catenc_tally_load(const char *path, catenc_tally **tally,
+                                           catenc_error *error);
+CATENC_API catenc_status catenc_tally_to_bytes(const catenc_tally *tally, void **bytes,
+                                               size_t *size, catenc_error *error);
+CATENC_API catenc_status catenc_tally_from_bytes(const void *bytes, size_t size,
+                                                 catenc_tally **tally, catenc_error *error);
+
 /* Makes the model of the rows so far and, unless `training` is NULL, the out-of-fold values of
  * those rows. Both outlive the tally, which may go on growing, and can be shared by threads. */
 CATENC_API catenc_status catenc_tally_freeze(const catenc_tally *tally, int threads,

@@ -128,6 +128,10 @@ catenc_status ce_spec_parse(const feature_kind *const *kinds, const char *featur
 spec *ce_spec_share(spec *shared);
 void ce_spec_free(spec *shared);
 
+/* Fails, naming the first difference, unless both ask for the same. `what` is their plural noun. */
+catenc_status ce_spec_compare(const spec *first, const spec *second, const char *what,
+                              catenc_error *error);
+
 /* In full, every default is written out. Otherwise only what differs from the defaults is. */
 void ce_spec_print_feature(const spec *plan, const feature *printed, bool in_full,
                            byte_buffer *text);

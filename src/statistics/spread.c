@@ -27,6 +27,18 @@ void ce_spread_add(fold_spread *spreads, size_t folds, const cell_rows *rows,
     }
 }
 
+void ce_spread_merge(fold_spread *into, const fold_spread *from) {
+    if (into->count == 0 || from->count == 0) {
+        *into = into->count == 0 ? *from : *into;
+        return;
+    }
+    double shift = from->centre - into->centre;
+    into->squares += from->squares + shift * (2 * from->sum + shift * from->count);
+    into->sum += from->sum + shift * from->count;
+    into->count += from->count;
+    into->varies |= from->varies || shift != 0;
+}
+
 bool ce_spread_is_constant(const fold_spread *spreads, size_t folds, size_t left_out,
                            double *constant) {
     const fold_spread *first = NULL;

@@ -19,6 +19,8 @@ typedef struct {
 void ce_spread_add(fold_spread *spreads, size_t folds, const cell_rows *rows,
                    const uint8_t *excused, bool with_sums);
 
+void ce_spread_merge(fold_spread *into, const fold_spread *from);
+
 /* Each looks at every fold but `left_out`, which may be past the last. */
 bool ce_spread_is_constant(const fold_spread *spreads, size_t folds, size_t left_out,
                            double *constant);

@@ -1,0 +1,150 @@
+/* The tally file. */
+#include "format/sections.h"
+#include "tally/change.h"
+
+static void put_spreads(byte_buffer *file, const fold_spread *spreads, size_t folds) {
+    for (size_t fold = 0; spreads && fold < folds; fold++) {
+        const fold_spread *spread = &spreads[fold];
+        ce_put_numbers(
+            file, (const double[]){spread->centre, spread->count, spread->sum, spread->squares}, 4);
+        ce_put_integer(file, spread->varies);
+    }
+}
+
+static void get_spreads(reader *section, fold_spread *spreads, size_t folds) {
+    for (size_t fold = 0; spreads && fold < folds; fold++) {
+        spreads[fold].centre = ce_get_number(section);
+        spreads[fold].count = ce_get_number(section);
+        spreads[fold].sum = ce_get_number(section);
+        spreads[fold].squares = ce_get_number(section);
+        spreads[fold].varies = ce_get_integer(section, 1);
+    }
+}
+
+catenc_status catenc_tally_to_bytes(const catenc_tally *tally, void **bytes, size_t *size,
+                                    catenc_error *error) {
+    const spec *plan = tally->plan;
+    byte_buffer file = {0};
+    ce_file_begin(&file, FILE_TALLY);
+    ce_put_spec(&file, plan);
+    ce_put_keys(&file, "CLAS", tally->labels.classes);
+    ce_put_keys(&file, "FOLD", tally->folds.names);
+    size_t mark = ce_section_begin(&file, "ROWS");
+    ce_put_integer(&file, (uint64_t)tally->rows);
+    ce_put_integer(&file, (uint64_t)tally->counted_rows);
+    ce_put_integer(&file, tally->is_weighted);
+    ce_put_integer(&file, tally->labels.form);
+    ce_put_integer(&file, tally->labels.has_fractions);
+    ce_put_integer(&file, tally->folds.source);
+    ce_put_integer(&file, tally->folds.count);
+    put_spreads(&file, tally->spreads, tally->folds.count);
+    ce_section_end(&file, mark);
+    ce_put_vocabularies(&file, tally->dictionaries, plan->vocabulary_count);
+    for (size_t i = 0; i < plan->served_vocabulary_count; i++) {
+        const vocabulary_tally *tallied = &tally->vocabularies[i];
+        size_t categories = tally->dictionaries[i]->size;
+        mark = ce_section_begin(&file, "SUMS");
+        ce_put_integer(&file, tallied->has_rounded_ids);
+        ce_put_numbers(&file, tallied->sums.values,
+                       categories * category_width(tallied->sums.shape));
+        ce_buffer_append(&file, tallied->sightings, tally->is_weighted ? categories : 0);
+        put_spreads(&file, tallied->present_spreads, tally->folds.count);
+        ce_section_end(&file, mark);
+    }
+    return ce_file_finish(&file, bytes, size, error);
+}
+
+catenc_status catenc_tally_save(const catenc_tally *tally, const char *path, catenc_error *error) {
+    void *bytes;
+    size_t size;
+    TRY(catenc_tally_to_bytes(tally, &bytes, &size, error));
+    return ce_file_save(bytes, size, path, error);
+}
+
+static catenc_status get_rows(reader *file, catenc_tally *tally, catenc_error *error) {
+    label_state *labels = &tally->labels;
+    fold_plan *folds = &tally->folds;
+    TRY(ce_get_keys(file, "CLAS", &labels->classes, error));
+    TRY(ce_get_keys(file, "FOLD", &folds->names, error));
+    reader section = ce_get_section(file, "ROWS");
+    tally->rows = (int64_t)ce_get_integer(&section, INT64_MAX / 2);
+    tally->counted_rows = (int64_t)ce_get_integer(&section, (uint64_t)tally->rows);
+    tally->is_weighted = ce_get_integer(&section, 1);
+    labels->form = (label_form)ce_get_integer(&section, LABELS_CLASSES);
+    labels->has_fractions = ce_get_integer(&section, 1);
+    folds->source = (fold_source)ce_get_integer(&section, FOLDS_MIXED);
+    folds->count = (uint32_t)ce_get_integer(&section, MAX_FOLDS);
+    get_spreads(&section, tally->spreads, folds->count);
+
+    bool has_labels = tally->plan->needs_target && tally->rows > 0;
+    bool has_classes = labels->form == LABELS_CLASSES && tally->counted_rows > 0;
+    size_t expected_folds = folds->source == FOLDS_GIVEN   ? folds->names->size
+                            : folds->source == FOLDS_MIXED ? folds->count
+                            : folds->source == FOLDS_NONE  ? 0
+                                                           : (size_t)tally->plan->options.folds;
+    bool is_sound =
+        has_labels == (labels->form != LABELS_UNDECIDED) && has_labels == (folds->count > 0) &&
+        folds->count == expected_folds && folds->names->size <= folds->count &&
+        has_classes == (labels->classes->size > 0) && labels->classes->size <= MAX_CLASSES;
+    return ce_reader_close(&section, is_sound, error);
+}
+
+static catenc_status get_sums(reader *file, catenc_tally *tally, size_t index,
+                              catenc_error *error) {
+    reader section = ce_get_section(file, "SUMS");
+    vocabulary_tally *tallied = &tally->vocabularies[index];
+    size_t categories = tally->dictionaries[index]->size;
+    cell_shape shape = ce_tally_shape(tally, index, tally->is_weighted);
+    tallied->has_rounded_ids = ce_get_integer(&section, 1);
+    ce_release(tallied->sums.values);
+    tallied->sums = (cells){shape, NULL};
+    TRY(ce_get_numbers(&section, categories * category_width(shape), &tallied->sums.values, error));
+    if (tally->is_weighted) {
+        tallied->sightings = ce_duplicate(ce_get_bytes(&section, categories, 1), categories, 1);
+        if (!tallied->sightings)
+            return FAIL_MEMORY(error);
+    }
+    get_spreads(&section, tallied->present_spreads, tally->folds.count);
+    bool is_sound = true;
+    for (size_t cell = 0; cell < categories * shape.folds; cell++) {
+        double count = tallied->sums.values[cell * shape.width + CELL_COUNT];
+        is_sound &= count >= 0 && count < 1e200;
+    }
+    return ce_reader_close(&section, is_sound, error);
+}
+
+static catenc_status get_tally(reader *file, catenc_tally *tally, catenc_error *error) {
+    const spec *plan = tally->plan;
+    TRY(get_rows(file, tally, error));
+    TRY(ce_get_vocabularies(file, plan, plan->vocabulary_count, tally->dictionaries, error));
+    for (size_t i = 0; i < plan->served_vocabulary_count; i++)
+        TRY(get_sums(file, tally, i, error));
+    return ce_reader_close(file, true, error);
+}
+
+catenc_status catenc_tally_from_bytes(const void *bytes, size_t size, catenc_tally **tally,
+                                      catenc_error *error) {
+    *tally = NULL;
+    reader file;
+    spec *plan;
+    TRY(ce_file_open(bytes, size, FILE_TALLY, &file, error));
+    TRY(ce_get_spec(&file, ce_kinds, &plan, error));
+    catenc_status status = ce_tally_start(plan, tally, error);
+    ce_spec_free(plan);
+    if (status == CATENC_OK)
+        status = get_tally(&file, *tally, error);
+    if (status != CATENC_OK) {
+        catenc_tally_free(*tally);
+        *tally = NULL;
+    }
+    return status;
+}
+
+static catenc_status parse_tally(const void *bytes, size_t size, void *tally, catenc_error *error) {
+    return catenc_tally_from_bytes(bytes, size, tally, error);
+}
+
+catenc_status catenc_tally_load(const char *path, catenc_tally **tally, catenc_error *error) {
+    *tally = NULL;
+    return ce_file_load(path, parse_tally, (void *)tally, error);
+}

@@ -1,0 +1,37 @@
+/* Whether two specs ask for the same thing, and if not, where they differ. */
+#include "spec/spec.h"
+
+/* Item 0 is the options, and each later one a feature. */
+static void print_item(const spec *plan, size_t item, byte_buffer *text) {
+    text->length = 0;
+    if (item == 0)
+        ce_spec_print_options(plan, text);
+    else if (item <= plan->feature_count)
+        ce_spec_print_feature(plan, &plan->features[item - 1], false, text);
+    else
+        ce_buffer_append_string(text, "no such feature");
+}
+
+catenc_status ce_spec_compare(const spec *first, const spec *second, const char *what,
+                              catenc_error *error) {
+    byte_buffer one = {0};
+    byte_buffer other = {0};
+    catenc_status status = CATENC_OK;
+    size_t last = first == second ? 0 : MAX(first->feature_count, second->feature_count);
+    for (size_t item = 0; status == CATENC_OK && item <= last; item++) {
+        print_item(first, item, &one);
+        print_item(second, item, &other);
+        if (one.failed || other.failed)
+            status = FAIL_MEMORY(error);
+        else if (strcmp(one.data, other.data) != 0)
+            status = FAIL(error, CATENC_BAD_DATA,
+                          "the %s differ in %s%s: one has %s, and the other %s; use the same "
+                          "features and options, in the same order",
+                          what, item == 0 ? "their options" : "feature ",
+                          item == 0 ? "" : ce_number((double)item).text,
+                          ce_quote_name(one.data).text, ce_quote_name(other.data).text);
+    }
+    ce_release(one.data);
+    ce_release(other.data);
+    return status;
+}

@@ -1,0 +1,148 @@
+/* Adding one tally to another, as if its rows had followed. */
+#include "tally/change.h"
+
+typedef struct {
+    catenc_tally *tally;
+    const catenc_tally *other;
+    tally_change change;
+    /* Each maps the other tally's numbers to this one's. */
+    uint32_t **ids; /* by vocabulary */
+    uint32_t classes[MAX_CLASSES];
+    uint32_t folds[MAX_FOLDS];
+} merging;
+
+static catenc_status map_keys(merging *job, size_t index, catenc_error *error) {
+    const catenc_tally *other = job->other;
+    const vocabulary_plan *planned = &other->plan->vocabularies[index];
+    const dictionary *theirs = other->dictionaries[index];
+    ALLOCATE(job->ids[index], theirs->size, error);
+    for (uint32_t first = 0; first < theirs->size; first += KEY_BLOCK) {
+        key keys[KEY_BLOCK];
+        uint32_t tuples[KEY_BLOCK][MAX_CROSS_PARTS];
+        uint32_t count = MIN(KEY_BLOCK, theirs->size - first);
+        for (uint32_t i = 0; i < count; i++) {
+            for (size_t part = 0; part < planned->part_count; part++)
+                tuples[i][part] =
+                    job->ids[planned->parts[part]][dictionary_part(theirs, first + i, part)];
+            keys[i] = planned->part_count > 0
+                          ? ce_key_of_bytes((const char *)tuples[i], 4 * planned->part_count)
+                          : dictionary_key(theirs, first + i);
+        }
+        TRY(ce_dictionary_add_block(job->tally->dictionaries[index], keys, count,
+                                    job->ids[index] + first, error));
+    }
+    return CATENC_OK;
+}
+
+static catenc_status map_labels(merging *job, catenc_error *error) {
+    label_state *ours = &job->tally->labels;
+    const label_state *theirs = &job->other->labels;
+    if (ours->form == LABELS_UNDECIDED)
+        ours->form = theirs->form;
+    if (theirs->form != LABELS_UNDECIDED && theirs->form != ours->form)
+        return FAIL(error, CATENC_BAD_DATA,
+                    "the target is numbers in one part and text in another; correct it, or tally "
+                    "both again with target_type=binary or target_type=multiclass");
+    ours->has_fractions |= theirs->has_fractions;
+    for (uint32_t id = 0; id < theirs->classes->size; id++)
+        TRY(ce_enter_class(job->tally->plan, ours->classes, dictionary_key(theirs->classes, id), -1,
+                           &job->classes[id], error));
+    return CATENC_OK;
+}
+
+static catenc_status map_folds(merging *job, catenc_error *error) {
+    dictionary *names = job->tally->folds.names;
+    const fold_plan *theirs = &job->other->folds;
+    for (uint32_t fold = 0; fold < theirs->count; fold++) {
+        job->folds[fold] = fold;
+        if (theirs->source == FOLDS_GIVEN)
+            TRY(ce_dictionary_add(names, dictionary_key(theirs->names, fold), &job->folds[fold],
+                                  error));
+    }
+    if (names->size > MAX_FOLDS)
+        return FAIL(error, CATENC_PAST_LIMIT,
+                    "together the parts have more folds than the limit of %d; if the fold column "
+                    "names groups of rows, give it as the group",
+                    MAX_FOLDS);
+    ce_change_note_folds(&job->change, theirs->source, MAX(theirs->count, names->size));
+    return CATENC_OK;
+}
+
+static void merge_cell(const merging *job, double *into, cell_shape shape, const double *from,
+                       cell_shape their_shape) {
+    into[CELL_COUNT] += from[CELL_COUNT];
+    if (shape.keeps_error && their_shape.width > CELL_SUM) {
+        add_keeping_error(&into[CELL_SUM], &into[CELL_ERROR], from[CELL_SUM]);
+        into[CELL_ERROR] += their_shape.keeps_error ? from[CELL_ERROR] : 0;
+        return;
+    }
+    /* A numeric sum sits where class 0 would, and `classes` is then all zeros. */
+    for (size_t i = 0; i + CELL_SUM < their_shape.width; i++)
+        into[CELL_SUM + job->classes[i]] += from[CELL_SUM + i];
+}
+
+static void merge_spreads(const merging *job, fold_spread *into, const fold_spread *from) {
+    for (size_t fold = 0; from && fold < job->other->folds.count; fold++)
+        ce_spread_merge(&into[job->folds[fold]], &from[fold]);
+}
+
+static void merge_vocabulary(const merging *job, size_t index) {
+    enum { PREFETCH_DISTANCE = 16 };
+    vocabulary_tally *ours = &job->tally->vocabularies[index];
+    const vocabulary_tally *theirs = &job->other->vocabularies[index];
+    const cell_shape shape = ours->sums.shape;
+    const cell_shape their_shape = theirs->sums.shape;
+    const uint32_t *ids = job->ids[index];
+    const size_t size = job->other->dictionaries[index]->size;
+    for (size_t id = 0; id < size; id++) {
+        __builtin_prefetch(cells_of(&ours->sums, ids[MIN(id + PREFETCH_DISTANCE, size - 1)]), 1);
+        for (size_t fold = 0; fold < their_shape.folds; fold++) {
+            size_t own_fold = their_shape.width > CELL_SUM ? job->folds[fold] : 0;
+            merge_cell(job, cells_of(&ours->sums, ids[id]) + own_fold * shape.width, shape,
+                       cells_of(&theirs->sums, id) + fold * their_shape.width, their_shape);
+        }
+        if (ours->sightings) {
+            int both = ours->sightings[ids[id]] +
+                       tally_sightings(theirs, id, cells_count(&theirs->sums, id));
+            ours->sightings[ids[id]] = (uint8_t)MIN(both, 2);
+        }
+    }
+    merge_spreads(job, ours->present_spreads, theirs->present_spreads);
+    ours->has_rounded_ids |= theirs->has_rounded_ids;
+}
+
+static catenc_status merge(merging *job, catenc_error *error) {
+    catenc_tally *tally = job->tally;
+    const catenc_tally *other = job->other;
+    if (tally == other)
+        return FAIL(error, CATENC_BAD_USAGE, "a tally cannot be merged into itself; copy it first");
+    TRY(ce_spec_compare(tally->plan, other->plan, "parts", error));
+    if (other->rows > INT64_MAX - tally->rows)
+        return FAIL(error, CATENC_PAST_LIMIT, "the parts have more rows than the limit of 2^63");
+    TRY(ce_change_begin(tally, &job->change, error));
+    job->change.is_weighted |= other->is_weighted;
+    TRY(map_labels(job, error));
+    TRY(map_folds(job, error));
+    ALLOCATE(job->ids, tally->plan->vocabulary_count, error);
+    for (size_t i = 0; i < tally->plan->vocabulary_count; i++)
+        TRY(map_keys(job, i, error));
+    TRY(ce_change_make_room(&job->change, error));
+
+    for (size_t i = 0; i < tally->plan->served_vocabulary_count; i++)
+        merge_vocabulary(job, i);
+    merge_spreads(job, tally->spreads, other->spreads);
+    tally->rows += other->rows;
+    tally->counted_rows += other->counted_rows;
+    return CATENC_OK;
+}
+
+catenc_status catenc_tally_merge(catenc_tally *tally, const catenc_tally *other,
+                                 catenc_error *error) {
+    merging job = {.tally = tally, .other = other};
+    catenc_status status = merge(&job, error);
+    ce_change_end(&job.change);
+    for (size_t i = 0; job.ids && i < tally->plan->vocabulary_count; i++)
+        ce_release(job.ids[i]);
+    ce_release((void *)job.ids);
+    return status;
+}
