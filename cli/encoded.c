@@ -117,7 +117,7 @@ static csv_shape shape_of(const encoded_table *table, const arguments *given,
 }
 
 static catenc_status format_header(table_job *job, catenc_error *error) {
-    if (job->shape.outputs == 0 || job->shape.outputs > MAX_DENSE_OUTPUTS)
+    if (job->shape.outputs == 0 || job->shape.outputs > CATENC_MAX_DENSE_OUTPUTS)
         return FAIL(
             error, CATENC_PAST_LIMIT,
             "the features make %zu columns, and a table takes from 1 to the limit of 100,000",

@@ -202,6 +202,9 @@ typedef enum catenc_layout {
     CATENC_SPARSE = 2
 } catenc_layout;
 
+/* A wider output must be sparse. It is refused before anything is written. */
+#define CATENC_MAX_DENSE_OUTPUTS 100000
+
 /* Caller-owned room for a batch's values. Dense: row r, output c goes to element
  * r * row_stride + c * column_stride of `values`. Sparse (CSR, float64): `values` and `indices`
  * hold rows * catenc_model_sparse_width elements, and `row_starts` rows + 1. */

@@ -10,8 +10,7 @@ enum {
     MAX_CLASSES = 1000,
     MAX_FOLDS = 100,
     MAX_CATEGORIES = 2147483646,
-    MAX_BUCKETS = 1 << 30,
-    MAX_DENSE_OUTPUTS = 100000
+    MAX_BUCKETS = 1 << 30
 };
 
 #endif

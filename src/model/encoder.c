@@ -54,7 +54,7 @@ catenc_status ce_fail_unseen(const spec *plan, const feature *asked, const key *
 }
 
 catenc_status ce_check_dense_width(size_t outputs, catenc_error *error) {
-    if (outputs <= MAX_DENSE_OUTPUTS)
+    if (outputs <= CATENC_MAX_DENSE_OUTPUTS)
         return CATENC_OK;
     return FAIL(error, CATENC_PAST_LIMIT,
                 "the output has %zu columns, more than the dense limit of 100,000; ask for sparse "

@@ -121,6 +121,8 @@ catenc_status catenc_encoder_transform_row(catenc_encoder *encoder, const catenc
     const spec *plan = model->plan;
     const row_plan row = *encoder->row;
     const bool exact = plan->options.exact_keys;
+    if (model->output_count > CATENC_MAX_DENSE_OUTPUTS)
+        return ce_check_dense_width(model->output_count, error);
     bool is_notable = row.other_count > 0;
     for (size_t list = 0; list < plan->served_vocabulary_count; list++) {
         const vocabulary_plan *planned = &plan->vocabularies[list];
@@ -144,7 +146,6 @@ catenc_status catenc_encoder_transform_row(catenc_encoder *encoder, const catenc
         values[gather->output] = gather->values[row.ids[gather->list]];
     if (is_notable) {
         const catenc_matrix matrix = {.values = values, .column_stride = 1};
-        TRY(ce_check_dense_width(model->output_count, error));
         for (size_t i = 0; i < row.other_count; i++)
             TRY(encode_other(encoder, row.others[i], keys, &matrix, error));
         count_row(encoder, keys);
