@@ -6,6 +6,7 @@ string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
 project(catenc VERSION ${version} DESCRIPTION "Categorical columns to numbers" LANGUAGES C CXX)
 
 option(CATENC_BUILD_TESTS "Build the C tests, and treat warnings as errors" OFF)
+option(CATENC_BUILD_PYTHON "Build the Python extension" OFF)
 option(CATENC_USE_LIBARCHIVE "Read compressed input with libarchive, where it is found" ON)
 option(CATENC_USE_UTF8PROC "Find twin keys with utf8proc, where it is found" ON)
 set(CATENC_SANITIZE "" CACHE STRING "A value for -fsanitize, such as address,undefined")
@@ -96,7 +97,12 @@ endif()
 add_executable(catenc cli/main.c)
 target_link_libraries(catenc PRIVATE catenc_cli)
 
-include(cmake/install.cmake)
+if(CATENC_BUILD_PYTHON)
+    add_subdirectory(python)
+endif()
+if(NOT SKBUILD)
+    include(cmake/install.cmake)
+endif()
 
 # ---- Benchmarks, examples and tests ----
 

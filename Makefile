@@ -8,7 +8,7 @@ export PYTHON
 
 VENV := .venv
 REPORTS := $(abspath $(BUILD))/reports
-C_FILES = $(shell find include src cli tests bench examples -name '*.[ch]' -o -name '*.cpp')
+C_FILES = $(shell find include src cli python tests bench examples -name '*.[ch]' -o -name '*.cpp')
 
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
@@ -27,6 +27,7 @@ sanitize = -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS=-O1 -DCATENC_SANITIZE=$1
 # Sanitizers before GCC 14 cannot start under the wider address randomisation of newer kernels.
 fixed_layout = $(shell setarch -R true 2>/dev/null && echo setarch -R)
 pytest = $(VENV)/bin/python -m pytest -q -n $(JOBS)
+with_python = -DCATENC_BUILD_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/bin/python
 ASAN := address,undefined,float-cast-overflow
 
 all:
@@ -41,7 +42,12 @@ demo:
 install: all
 	DESTDIR="$(DESTDIR)" cmake --install $(BUILD) --prefix "$(PREFIX)"
 
-venv: $(VENV)/installed
+venv: $(VENV)/catenc-installed
+
+# The Python files are used where they lie; a change to the C files builds the package again.
+$(VENV)/catenc-installed: $(VENV)/installed $(filter include/% src/% cli/% python/%,$(C_FILES))
+	$(VENV)/bin/python -m pip install --quiet --config-settings build-dir=$(BUILD)/wheel --editable .
+	@touch $@
 
 $(VENV)/installed: pyproject.toml
 	@$(packages) install build optional python
@@ -58,8 +64,8 @@ test-setup:
 	@$(packages) install build optional test python
 	@mkdir -p $(REPORTS)
 
-test-c: test-setup
-	@$(call c_tests,plain)
+test-c: test-setup venv
+	@$(call c_tests,plain,$(with_python))
 
 test-asan: test-setup venv
 	@$(call c_tests,asan,$(call sanitize,$(ASAN)))
@@ -81,7 +87,7 @@ test-arm:
 
 lint: venv
 	@$(packages) install build optional test lint
-	@$(call configure,$(BUILD)/plain,-DCATENC_BUILD_TESTS=ON)
+	@$(call configure,$(BUILD)/plain,-DCATENC_BUILD_TESTS=ON $(with_python))
 	@echo clang-format; clang-format --dry-run --Werror $(C_FILES)
 	@echo clang-tidy; printf '%s\n' $(filter-out %.h,$(C_FILES)) | xargs -P $(JOBS) -n 1 \
 		clang-tidy --quiet -p $(BUILD)/plain --extra-arg=-fno-caret-diagnostics

@@ -6,8 +6,34 @@ runs the command line.
 
 from pathlib import Path
 
+import polars as pl
+
+import catenc
 from bench import program
-from bench.data import CSV_COLUMNS, M
+from bench.data import CSV_COLUMNS, Data, Job, M
+
+
+def w1_catenc(data: Data) -> Job:
+    table = data.table("key")
+    return lambda: catenc.Encoder(["count(key)"]).fit_transform(table)
+
+
+def w2_catenc(data: Data) -> Job:
+    encoder = catenc.Encoder(["count(key)"]).fit(data.table("key"))
+    table = data.table("new").rename_columns(["key"])
+    return lambda: encoder.transform(table)
+
+
+def w3_catenc(data: Data) -> Job:
+    table, features = data.table("key"), [f"target(key, m={M:g})"]
+    return lambda: catenc.Encoder(features).fit_transform(table, data.y, folds=data.fold)
+
+
+def w5_catenc(frame: pl.DataFrame) -> Job:
+    keys = frame.drop("y")
+    features = [f"target({column}, m={M:g})" for column in keys.columns]
+    model, row = catenc.Encoder(features).fit(frame, "y").model_, keys.row(0)
+    return lambda: model.encode_row(row)
 
 
 def w6_catenc(source: Path, output: Path, *options: str) -> program.Cost:

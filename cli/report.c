@@ -94,7 +94,7 @@ void report_append_aligned(const catenc_table *table, const char *hidden, byte_b
     append_lines(table, 0, hidden, text);
 }
 
-/* Appends a line for each feature: its name, and its definition with every default written out. */
+/* Appends a line for each feature: its name, and its definition. */
 static void append_definitions(const catenc_table *features, byte_buffer *text) {
     for (size_t row = 0; row < catenc_table_rows(features); row++) {
         text_append_printable(text, catenc_table_text(features, row, 0), "");

@@ -24,6 +24,7 @@ needs() {
         ;;
     python)
         echo "python3-venv ${PYTHON:-python3} -c 'import ensurepip'"
+        echo "python3-dev python_headers"
         echo "ca-certificates test -s /etc/ssl/certs/ca-certificates.crt -o ! -d /etc/apt"
         ;;
     lint)
@@ -46,6 +47,10 @@ have() {
 
 header() {
     test -e "/usr/include/$1" || echo "#include <$1>" | ${CC:-cc} -E -x c -
+}
+
+python_headers() {
+    test -e "$(${PYTHON:-python3} -c 'import sysconfig; print(sysconfig.get_path("include"))')/Python.h"
 }
 
 give_up() {

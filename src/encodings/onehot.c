@@ -17,7 +17,7 @@ static catenc_status fill(const evidence *known, value_table *table, value_table
 }
 
 const encoding ce_onehot = {
-    .language = {"onehot", OPTIONS_OF_VOCABULARY | OPTION_DROP, {RULE_NUMBER, 0}},
+    .language = {"onehot", OPTIONS_OF_VOCABULARY | OPTION_DROP, .unknown = {RULE_NUMBER, 0}},
     .form = FORM_INDICATOR,
     .fill = fill,
 };

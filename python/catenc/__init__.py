@@ -1,0 +1,56 @@
+"""Categorical columns to numbers: counts, label codes, out-of-fold target means and more.
+
+>>> import catenc
+>>> encoder = catenc.Encoder(["count(shop)", "frequency(shop)"])
+>>> encoder.fit({"shop": ["A", "A", "A", "B"]}).transform({"shop": ["B", "new"]}).tolist()
+[[1.0, 0.25], [0.0, 0.0]]
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from catenc._core import VERSION as __version__
+from catenc._files import load
+from catenc._model import Model
+from catenc._reports import CatencWarning
+from catenc._tally import Tally
+
+if TYPE_CHECKING:
+    from catenc._encoder import Encoder
+    from catenc._kinds import (
+        CountEncoder,
+        FrequencyEncoder,
+        HashingEncoder,
+        OneHotEncoder,
+        OrdinalEncoder,
+        TargetEncoder,
+        WOEEncoder,
+    )
+
+__all__ = [
+    "CatencWarning",
+    "CountEncoder",
+    "Encoder",
+    "FrequencyEncoder",
+    "HashingEncoder",
+    "Model",
+    "OneHotEncoder",
+    "OrdinalEncoder",
+    "Tally",
+    "TargetEncoder",
+    "WOEEncoder",
+    "__version__",
+    "load",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """Import what needs scikit-learn on first use, so that serving a model never does."""
+    if name not in __all__:
+        raise AttributeError(f"module 'catenc' has no attribute {name!r}")
+    module = "_encoder" if name == "Encoder" else "_kinds"
+    return getattr(importlib.import_module(f"catenc.{module}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

@@ -1,0 +1,79 @@
+"""The general encoder."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from catenc._batches import Role
+from catenc._estimator import BaseEncoder
+from catenc._tables import Table
+
+
+class Encoder(BaseEncoder):
+    """Turn categorical columns into numbers, as a scikit-learn transformer.
+
+    Parameters
+    ----------
+    features : list of str
+        Each is `kind(column[*column...][, option=value...])`.
+    cv : int, splitter or list of (train, test), default 5
+        The folds behind the training rows' target features. Each row must be tested once, with
+        all the others to train on.
+    random_state : int, default 0
+        Seeds the folds and `order=random`.
+    target_type : {"auto", "continuous", "binary", "multiclass"}
+        With "auto", numbers are averaged and text is classes.
+    positive : optional
+        The positive class of a binary target.
+    keys : {"canonical", "exact"}
+        With "exact", text is not trimmed, and "7.0" is not 7.
+    sparse_output : bool, default False
+        Give a SciPy CSR matrix.
+    n_jobs : int, optional
+        The most threads to use; by default, the CPUs allowed to the process.
+
+    Attributes
+    ----------
+    model_ : Model
+        The fitted map, for saving and serving.
+    features_ : list of str
+    tally_ : Tally
+        The sums that `partial_fit` adds to.
+
+    Examples
+    --------
+    >>> import catenc
+    >>> X = {"shop": ["A", "A", "A", "B"]}
+    >>> encoder = catenc.Encoder(["count(shop)", "target(shop, m=1)"], cv=2)
+    >>> encoder.fit_transform(X, [1, 1, 0, 0]).shape
+    (4, 2)
+    >>> encoder.transform({"shop": ["B", "new"]}).tolist()
+    [[1.0, 0.25], [0.0, 0.5]]
+    >>> list(encoder.get_feature_names_out())
+    ['shop_count', 'shop_target']
+    """
+
+    __module__ = "catenc"
+
+    def __init__(
+        self,
+        features: str | Sequence[str],
+        *,
+        cv: Any = 5,
+        random_state: Any = 0,
+        target_type: str = "auto",
+        positive: Any = None,
+        keys: str = "canonical",
+        sparse_output: bool = False,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.features = features
+        self.cv = cv
+        self.random_state = random_state
+        self.target_type = target_type
+        self.positive = positive
+        self.keys = keys
+        self.sparse_output = sparse_output
+        self.n_jobs = n_jobs
+
+    def _choose_features(self, table: Table, roles: dict[Role, Any]) -> tuple[Any, Table]:
+        return self.features, table

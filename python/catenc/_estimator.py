@@ -1,0 +1,247 @@
+"""What all of the scikit-learn encoders share."""
+
+import itertools
+import re
+import weakref
+from collections.abc import Mapping
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from catenc import _core
+from catenc._batches import Role, thread_count
+from catenc._folds import folds_of, is_count, seed_of
+from catenc._model import Model
+from catenc._reports import warn
+from catenc._tables import Table, hold, open_table
+from catenc._tally import Tally
+
+_LEAK = (
+    "these are the rows that the encoder was fitted on, so their target features have seen their "
+    "own labels; use fit_transform(X, y), which encodes training rows out of fold"
+)
+
+
+class _Recognizer:
+    """Tells whether an object is the very one that was fitted, without keeping it alive."""
+
+    def __init__(self, X: Any) -> None:
+        try:
+            self._reference: Any = weakref.ref(X)
+        except TypeError:  # a dict or a list, whose id another may get once it is gone
+            self._reference, self._mark = None, self._mark_of(X)
+
+    @staticmethod
+    def _mark_of(X: Any) -> object:
+        columns = X.values() if isinstance(X, Mapping) else [X]
+        lists = (c for c in columns if isinstance(c, list | tuple))
+        sample = [(len(c), repr(c[:: len(c) // 16 + 1])) for c in itertools.islice(lists, 16)]
+        return id(X), [id(column) for column in columns], hash(repr(sample))
+
+    def __call__(self, X: Any) -> bool:
+        return self._reference() is X if self._reference else self._mark == self._mark_of(X)
+
+
+class BaseEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """A subclass says which features to make. Parameters that it lacks keep the defaults here."""
+
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
+    __metadata_request__partial_fit: ClassVar[dict[str, bool]] = {"groups": True}
+
+    cv: Any = 5
+    random_state: Any = 0
+    target_type: str = "auto"
+    positive: Any = None
+    keys: str = "canonical"
+    sparse_output: bool = False
+    n_jobs: int | None = None
+
+    def _choose_features(self, table: Table, roles: dict[Role, Any]) -> tuple[Any, Table]:
+        """The features, and the table to read in place of this one."""
+        raise NotImplementedError
+
+    def fit(
+        self,
+        X: Any,
+        y: Any = None,
+        groups: Any = None,
+        folds: Any = None,
+        sample_weight: Any = None,
+    ) -> Self:
+        """Learn the map from X, which may be a stream larger than memory.
+
+        `y`, `groups`, `folds` and `sample_weight` are each a column, or the name of one in X.
+        To encode these same rows use `fit_transform`, not `transform`.
+        """
+        self._fit(X, _roles(y, groups, folds, sample_weight), encodes=False)
+        self._is_training_table = _Recognizer(X) if self.tally_._needs_target else None
+        return self
+
+    def fit_transform(
+        self,
+        X: Any,
+        y: Any = None,
+        groups: Any = None,
+        folds: Any = None,
+        sample_weight: Any = None,
+    ) -> Any:
+        """Fit, and encode the training rows. A row's target features come from the other folds."""
+        return self._fit(X, _roles(y, groups, folds, sample_weight), encodes=True)
+
+    def partial_fit(
+        self,
+        X: Any,
+        y: Any = None,
+        groups: Any = None,
+        folds: Any = None,
+        sample_weight: Any = None,
+    ) -> Self:
+        """Add rows to those fitted so far. A call that fails changes nothing."""
+        columns = {"y": y, "groups": groups, "folds": folds, "sample_weight": sample_weight}
+        if self.__sklearn_is_fitted__():
+            self.tally_.add(self._open(X), **columns, n_jobs=self.n_jobs)
+            self._model = None
+            return self
+        whole = self._open_for_fit(X)
+        features, table = self._choose_features(whole, _roles(**columns))
+        tally = self._new_tally(features).add(table, **columns, n_jobs=self.n_jobs)
+        self._adopt(whole, tally, None)
+        return self
+
+    def transform(self, X: Any) -> Any:
+        """Encode new rows: float64, with a column for each output."""
+        model = self.model_
+        if self._is_training_table and self._is_training_table(X):
+            warn(_LEAK)
+        return model.transform(self._open(X), sparse_output=self.sparse_output, n_jobs=self.n_jobs)
+
+    @property
+    def model_(self) -> Model:
+        """The fitted model, for saving and serving."""
+        check_is_fitted(self)
+        if self._model is None:  # put off by partial_fit, so that many calls stay cheap
+            self._model = self.tally_.freeze(self.n_jobs)
+        return self._model
+
+    @property
+    def features_(self) -> list[str]:
+        """The fitted features."""
+        return self.model_.features
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        """The output columns' names. `input_features` names the columns of an array."""
+        outputs = self.model_.outputs
+        if input_features is None:
+            return np.array(outputs, dtype=object)
+        given = list(input_features)
+        if hasattr(self, "feature_names_in_") and given != list(self.feature_names_in_):
+            raise ValueError("input_features is not equal to feature_names_in_")
+        if len(given) != self.n_features_in_:
+            raise ValueError(
+                "input_features should have length equal to number of features "
+                f"({self.n_features_in_}), got {len(given)}"
+            )
+        if not hasattr(self, "feature_names_in_"):
+            names = {f"x{i}": str(name) for i, name in enumerate(given)}
+            column = re.compile(r"(?:^|(?<=_x_))x\d+(?=_)")
+            outputs = [column.sub(lambda m: names.get(m[0], m[0]), name) for name in outputs]
+        return np.array(outputs, dtype=object)
+
+    def _new_tally(self, features: Any, **options: Any) -> Tally:
+        return Tally(
+            features,
+            cv=self.cv if is_count(self.cv) else 5,
+            random_state=seed_of(self.random_state),
+            positive=self.positive,
+            keys=self.keys,
+            **({"target_type": self.target_type} | options),
+        )
+
+    def _fit(self, X: Any, roles: dict[Role, Any], encodes: bool) -> Any:
+        whole = self._open_for_fit(X)
+        features, table = self._choose_features(whole, roles)
+        tally = self._new_tally(features)
+        if tally._needs_target and not is_count(self.cv) and roles[Role.folds] is None:
+            table = hold(table, [*tally.inputs, *roles.values()])
+            assert table.rows is not None
+            given = folds_of(self.cv, table, table.rows, roles[Role.y], roles[Role.groups])
+            roles = roles | {Role.groups: None, Role.folds: given}
+
+        kept = []
+        for batch in tally._batches(table, roles, remember=encodes):
+            _core.tally_add(tally._handle, batch.handle, thread_count(self.n_jobs))
+            if encodes:
+                kept.append(batch)
+        model, training = tally._freeze(self.n_jobs, wants_training=encodes)
+        values = None
+        if encodes:
+            encoder, rows = _core.encoder_create(model._handle), sum(batch.rows for batch in kept)
+            # Each batch, with its ids, is freed as soon as it is encoded.
+            kept.reverse()
+            parts = (kept.pop() for _ in range(len(kept)))
+            values = model._encode(encoder, training, parts, rows, self.sparse_output, self.n_jobs)
+        self._adopt(whole, tally, model)
+        return values
+
+    def _adopt(self, table: Table, tally: Tally, model: Model | None) -> None:
+        self.tally_, self._model, self._is_training_table = tally, model, None
+        self.n_features_in_ = len(table.names)
+        if table.positional:
+            vars(self).pop("feature_names_in_", None)
+        else:
+            self.feature_names_in_ = np.array(table.names, dtype=object)
+
+    @staticmethod
+    def _open_for_fit(X: Any) -> Table:
+        table = open_table(X)
+        if not table.names and table.rows == 0:
+            raise ValueError("the pool is empty: there are no rows to fit; give at least one")
+        if not table.names:
+            raise ValueError(
+                f"Found a table with 0 feature(s) (shape=({table.rows or 0}, 0)) while a minimum "
+                "of 1 is required; give it a column"
+            )
+        return table
+
+    def _open(self, X: Any) -> Table:
+        """Columns are found by name. Where one side has no names, they go by position."""
+        table = open_table(X)
+        had_names = hasattr(self, "feature_names_in_")
+        by_name = had_names or all(name in table for name in self.tally_.inputs)
+        if not table.positional and (by_name or not table.names):
+            return table
+        if len(table.names) != self.n_features_in_:
+            raise ValueError(
+                f"X has {len(table.names)} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input"
+            )
+        if had_names or not table.positional:
+            warn(
+                f"X has {'no ' * had_names}column names, but the encoder was fitted "
+                f"{'with' if had_names else 'without'} them; columns are taken by position"
+            )
+            positions = [f"x{i}" for i in range(self.n_features_in_)]
+            table.rename(list(self.feature_names_in_) if had_names else positions)
+        return table
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "tally_")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.categorical = tags.input_tags.string = tags.input_tags.allow_nan = True
+        return tags
+
+    def __getstate__(self) -> dict[str, Any]:
+        state: dict[str, Any] = dict(super().__getstate__())
+        if "_is_training_table" in state:
+            state["_is_training_table"] = None
+        return state
+
+
+def _roles(y: Any, groups: Any, folds: Any, sample_weight: Any) -> dict[Role, Any]:
+    return {Role.y: y, Role.groups: groups, Role.folds: folds, Role.sample_weight: sample_weight}

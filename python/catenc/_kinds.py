@@ -1,0 +1,265 @@
+"""Encoders that apply one kind of feature to every column, with its options as parameters."""
+
+import math
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils import ClassifierTags, Tags
+
+from catenc import _core
+from catenc._batches import Role
+from catenc._estimator import BaseEncoder
+from catenc._language import feature_text
+from catenc._tables import Table
+from catenc._tally import Tally
+
+_FIT_PARAMETERS = {
+    "cv",
+    "random_state",
+    "target_type",
+    "positive",
+    "keys",
+    "sparse_output",
+    "n_jobs",
+}
+
+
+class _OneKind(BaseEncoder):
+    _kind: ClassVar[str]
+
+    def _store(self, parameters: dict[str, Any]) -> None:
+        """Sets the attributes that scikit-learn expects, from a constructor's locals()."""
+        vars(self).update({name: value for name, value in parameters.items() if name != "self"})
+
+    def _choose_features(self, table: Table, roles: dict[Role, Any]) -> tuple[Any, Table]:
+        options = {k: v for k, v in self.get_params(deep=False).items() if k not in _FIT_PARAMETERS}
+        others = {v for v in (*roles.values(), options.get("unit")) if isinstance(v, str)}
+        columns = [name for name in table.names if name not in others]
+        for name in columns:
+            table.place(name)
+        return [feature_text(self._kind, name, options) for name in columns], table
+
+
+class _Supervised(_OneKind):
+    def __init__(
+        self,
+        *,
+        m: float | str = "auto",
+        unknown: float | str | None = None,
+        missing: float | str = "category",
+        min_count: float | None = None,
+        min_frequency: float | None = None,
+        max_categories: int | None = None,
+        cv: Any = 5,
+        random_state: Any = 0,
+        target_type: str = "auto",
+        positive: Any = None,
+        keys: str = "canonical",
+        n_jobs: int | None = None,
+    ) -> None:
+        self._store(locals())
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
+
+
+class TargetEncoder(_Supervised):
+    """Each category's mean target, shrunk toward the overall mean; out of fold in `fit_transform`.
+
+    An unseen key gets the overall mean unless `unknown` says otherwise.
+
+    >>> import catenc
+    >>> encoder = catenc.TargetEncoder(m=1).fit([["A"], ["A"], ["A"], ["B"]], [1, 1, 0, 0])
+    >>> encoder.transform([["B"], ["new"]]).tolist()
+    [[0.25], [0.5]]
+    """
+
+    __module__ = "catenc"
+    _kind = "target"
+
+
+class WOEEncoder(_Supervised):
+    """Weight of evidence for a binary target: a category's log odds less the overall log odds.
+
+    An unseen key gets 0 unless `unknown` says otherwise.
+
+    >>> import catenc
+    >>> encoder = catenc.WOEEncoder(m=1).fit([["A"], ["A"], ["A"], ["B"]], [1, 1, 0, 0])
+    >>> encoder.transform([["B"], ["new"]]).round(2).tolist()
+    [[-1.1], [0.0]]
+    """
+
+    __module__ = "catenc"
+    _kind = "woe"
+
+    def _new_tally(self, features: Any, **options: Any) -> Tally:
+        """Any two values will do as the classes, such as 1 and 2."""
+        chosen = "binary" if self.target_type == "auto" else self.target_type
+        return super()._new_tally(features, target_type=chosen)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags = ClassifierTags(multi_class=False)  # how a binary target is declared
+        return tags
+
+
+class CountEncoder(_OneKind):
+    """Each category's number of training rows, or of distinct values of the column `unit`.
+
+    >>> import catenc
+    >>> catenc.CountEncoder().fit([["A"], ["A"], ["B"]]).transform([["A"], ["new"]]).tolist()
+    [[2.0], [0.0]]
+    """
+
+    __module__ = "catenc"
+    _kind = "count"
+
+    def __init__(
+        self,
+        *,
+        log: bool = False,
+        unit: str | None = None,
+        exclude_self: bool = False,
+        unknown: float | str = 0,
+        missing: float | str = "category",
+        min_count: float | None = None,
+        min_frequency: float | None = None,
+        max_categories: int | None = None,
+        keys: str = "canonical",
+        n_jobs: int | None = None,
+    ) -> None:
+        self._store(locals())
+
+
+class FrequencyEncoder(_OneKind):
+    """Each category's share of the training rows.
+
+    >>> import catenc
+    >>> catenc.FrequencyEncoder().fit_transform([["A"], ["A"], ["A"], ["B"]])[:, 0].tolist()
+    [0.75, 0.75, 0.75, 0.25]
+    """
+
+    __module__ = "catenc"
+    _kind = "frequency"
+
+    def __init__(
+        self,
+        *,
+        unit: str | None = None,
+        exclude_self: bool = False,
+        unknown: float | str = 0,
+        missing: float | str = "category",
+        min_count: float | None = None,
+        min_frequency: float | None = None,
+        max_categories: int | None = None,
+        keys: str = "canonical",
+        n_jobs: int | None = None,
+    ) -> None:
+        self._store(locals())
+
+
+class OrdinalEncoder(_OneKind):
+    """A whole-number code for each category. `order` may also be the list of keys.
+
+    >>> import catenc
+    >>> encoder = catenc.OrdinalEncoder(order=["low", "high"]).fit([["high"], ["low"]])
+    >>> encoder.transform([["high"], ["new"]]).tolist()
+    [[1.0], [-1.0]]
+    >>> encoder.inverse_transform([[1], [-1]]).tolist()
+    [['high'], [None]]
+    """
+
+    __module__ = "catenc"
+    _kind = "label"
+
+    def __init__(
+        self,
+        *,
+        order: Any = "sorted",
+        start: int = 0,
+        unknown: float | str = -1,
+        missing: float | str = "category",
+        min_count: float | None = None,
+        min_frequency: float | None = None,
+        max_categories: int | None = None,
+        random_state: Any = 0,
+        keys: str = "canonical",
+        n_jobs: int | None = None,
+    ) -> None:
+        self._store(locals())
+
+    def inverse_transform(self, X: Any) -> NDArray[np.object_]:
+        """Each code's key, as text; None for a missing or unseen key, and for the rare group."""
+        model = self.model_
+        codes = np.asarray(X, dtype=np.float64)
+        if codes.ndim != 2 or codes.shape[1] != len(model.inputs):
+            raise ValueError(f"X must have {len(model.inputs)} columns, not shape {codes.shape}")
+        keys = np.empty(codes.shape, dtype=object)
+        for place, (column, rules) in enumerate(zip(model.inputs, model.summary(), strict=True)):
+            (_, names), _, (_, values) = _core.model_categories(model._handle, column)
+            key_of: dict[float, str | None] = {}
+            for name, code in zip(names, values, strict=True):
+                key_of[code] = None if code in key_of else name
+            for rule in (rules["unseen"].replace("rare", "-1"), rules["missing"]):
+                if rule not in ("error", "category"):
+                    key_of.setdefault(float(rule), None)
+            met, positions = np.unique(codes[:, place], return_inverse=True)
+            for code in met:
+                if code not in key_of and not math.isnan(code):
+                    raise ValueError(f'{code:g} is not a code of column "{column}"')
+            keys[:, place] = np.array([key_of.get(code) for code in met], dtype=object)[positions]
+        return keys
+
+
+class OneHotEncoder(_OneKind):
+    """A column for each category, in sorted order. An unseen key gives all zeros.
+
+    >>> import catenc
+    >>> catenc.OneHotEncoder().fit([["A"], ["B"]]).transform([["B"], ["new"]]).tolist()
+    [[0.0, 1.0], [0.0, 0.0]]
+    """
+
+    __module__ = "catenc"
+    _kind = "onehot"
+
+    def __init__(
+        self,
+        *,
+        drop: str | None = None,
+        unknown: float | str = 0,
+        missing: float | str = "category",
+        min_count: float | None = None,
+        min_frequency: float | None = None,
+        max_categories: int | None = None,
+        sparse_output: bool = False,
+        keys: str = "canonical",
+        n_jobs: int | None = None,
+    ) -> None:
+        self._store(locals())
+
+
+class HashingEncoder(_OneKind):
+    """`buckets` columns for each input, chosen by a hash of the key. No vocabulary is kept.
+
+    >>> import catenc
+    >>> catenc.HashingEncoder(buckets=5).fit_transform({"shop": ["A"]}).tolist()
+    [[0.0, 0.0, 0.0, 0.0, -1.0]]
+    """
+
+    __module__ = "catenc"
+    _kind = "hash"
+
+    def __init__(
+        self,
+        buckets: int = 256,
+        *,
+        signed: bool = True,
+        output: str = "onehot",
+        sparse_output: bool = False,
+        keys: str = "canonical",
+        n_jobs: int | None = None,
+    ) -> None:
+        self._store(locals())

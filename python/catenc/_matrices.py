@@ -1,0 +1,48 @@
+"""Room for the core to write in, and the joining of its pieces."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from catenc._batches import Batch
+
+# Writes a batch's values into a dense array, or into (values, indices, row starts).
+Write = Callable[[Batch, Any], None]
+
+
+def dense(batches: Iterable[Batch], rows: int | None, outputs: int, write: Write) -> NDArray[Any]:
+    """Column-major, so that a frame can take each column as it is."""
+    if rows is None:
+        pieces = [dense([batch], batch.rows, outputs, write) for batch in batches]
+        if len(pieces) == 1:
+            return pieces[0]
+        whole = np.empty((sum(map(len, pieces)), outputs), order="F")
+        return np.concatenate(pieces, out=whole) if pieces else whole
+    matrix = np.empty((rows, outputs), order="F")
+    done = 0
+    for batch in batches:
+        write(batch, matrix[done : done + batch.rows])
+        done += batch.rows
+    if done != rows:
+        raise ValueError(f"the table said that it had {rows} rows, but gave {done}")
+    return matrix
+
+
+def sparse(batches: Iterable[Batch], outputs: int, width: int, write: Write) -> Any:
+    import scipy.sparse
+
+    pieces = []
+    for batch in batches:
+        values, indices = np.empty(batch.rows * width), np.empty(batch.rows * width, np.int32)
+        starts = np.empty(batch.rows + 1, np.int64)
+        write(batch, (values, indices, starts))
+        used = starts[-1]
+        piece = scipy.sparse.csr_matrix(
+            (values[:used], indices[:used], starts), (batch.rows, outputs)
+        )
+        pieces.append(piece)
+    if len(pieces) == 1:
+        return pieces[0]
+    return scipy.sparse.vstack(pieces, "csr") if pieces else scipy.sparse.csr_matrix((0, outputs))

@@ -1,0 +1,187 @@
+"""A fitted model."""
+
+import functools
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, overload
+
+import numpy as np
+
+from catenc import _core, _matrices
+from catenc._batches import Batch, batches, thread_count
+from catenc._columns import is_a
+from catenc._reports import Topic, records, warn_all
+from catenc._scalars import plain_value, unreadable
+from catenc._tables import absent, open_table
+
+Counts = dict[str, dict[str, int]]
+FilePath = str | os.PathLike[str]
+
+
+def row_values(row: Any, inputs: list[str]) -> tuple[Any, ...]:
+    """One row's values in the order of `inputs`."""
+    if hasattr(row, "_asdict"):
+        row = row._asdict()
+    if isinstance(row, Mapping) or is_a(row, "pandas", "Series"):
+        named = {str(name): value for name, value in row.items()}
+        for name in inputs:
+            if name not in named:
+                raise absent(name, list(named))
+        return tuple(named[name] for name in inputs)
+    if not isinstance(row, list | tuple | np.ndarray):
+        raise TypeError(f"a row must be a dict or a sequence, not a {type(row).__name__}")
+    if len(row) != len(inputs):
+        raise ValueError(f"the row has {len(row)} values; give one for each of {inputs}")
+    return tuple(row)
+
+
+def _counts(encoder: _core.Handle) -> Counts:
+    rows = records(_core.encoder_report(encoder, Topic.COUNTERS))
+    return {row["name"]: {k: int(row[k]) for k in ("rows", "unseen", "missing")} for row in rows}
+
+
+class Model(_core.RowEncoder):
+    """A frozen map from keys to values, which threads may share.
+
+    Get one from `catenc.load`, an encoder's `model_`, or `Tally.freeze`.
+
+    >>> import catenc
+    >>> model = catenc.Encoder(["count(shop)"]).fit({"shop": [7, 7, 8]}).model_
+    >>> model.encode_row({"shop": "7"})
+    [2.0]
+    >>> model.categories("shop")
+    ['7', '8']
+    """
+
+    __module__ = "catenc"
+
+    def __init__(self, handle: _core.Handle) -> None:
+        inputs, self._output_count, self._sparse_width = _core.model_shape(handle)
+        row_encoder = _core.encoder_create(handle)
+        super().__init__(row_encoder, tuple(inputs))
+        self._handle, self._inputs, self._row_encoder = handle, inputs, row_encoder
+
+    @property
+    def inputs(self) -> list[str]:
+        """The columns that the model reads."""
+        return list(self._inputs)
+
+    @property
+    def outputs(self) -> list[str]:
+        """The name of each output column."""
+        return list(self._outputs)
+
+    @functools.cached_property
+    def _outputs(self) -> list[str]:
+        return dict(_core.model_report(self._handle, Topic.OUTPUTS))["name"]
+
+    @property
+    def features(self) -> list[str]:
+        """The features, as they could be written again."""
+        return [row["feature"] for row in self.summary()]
+
+    def summary(self) -> list[dict[str, Any]]:
+        """For each feature: its categories, the share seen once, m, the prior and its rules."""
+        return records(_core.model_report(self._handle, Topic.FEATURES))
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        """The rows and options of the fit, the kind of target, and its positive class."""
+        report = dict(_core.model_report(self._handle, Topic.FACTS))
+        values = (int(value) if isinstance(value, float) else value for value in report["value"])
+        return dict(zip(report["name"], values, strict=True))
+
+    @property
+    def row_counts(self) -> Counts:
+        """For each feature, the rows that `encode_row` has met: all, unseen and missing."""
+        return _counts(self._row_encoder)
+
+    def categories(self, column: str) -> list[Any]:
+        """A column's keys in sorted order, with None for missing. Those of "a*b" are tuples."""
+        table = _core.model_categories(self._handle, column)
+        if column in self._inputs:
+            return table[0][1]
+        parts = next(n for n in range(2, len(table)) if "*".join(c for c, _ in table[:n]) == column)
+        return list(zip(*(cells for _, cells in table[:parts]), strict=True))
+
+    @overload
+    def transform(
+        self,
+        X: Any,
+        return_counts: Literal[False] = False,
+        *,
+        sparse_output: bool = False,
+        n_jobs: int | None = None,
+    ) -> Any: ...
+    @overload
+    def transform(
+        self,
+        X: Any,
+        return_counts: Literal[True],
+        *,
+        sparse_output: bool = False,
+        n_jobs: int | None = None,
+    ) -> tuple[Any, Counts]: ...
+    def transform(
+        self,
+        X: Any,
+        return_counts: bool = False,
+        *,
+        sparse_output: bool = False,
+        n_jobs: int | None = None,
+    ) -> Any:
+        """Encode new rows as a float64 array, or as a SciPy CSR matrix, with a column an output.
+
+        With `return_counts`, also return each feature's counts of rows, unseen and missing.
+        """
+        table = open_table(X)
+        encoder = _core.encoder_create(self._handle)
+        parts = batches(table, self._inputs, cells_a_row=self._sparse_width)
+        values = self._encode(encoder, None, parts, table.rows, sparse_output, n_jobs)
+        warn_all(_core.encoder_report(encoder, Topic.WARNINGS))
+        return (values, _counts(encoder)) if return_counts else values
+
+    def save(self, path: FilePath) -> None:
+        """Write the file that every front end reads. A failure leaves an older file as it was."""
+        _core.model_save(self._handle, os.fsencode(path))
+
+    def _encode(
+        self,
+        encoder: _core.Handle,
+        training: _core.Handle | None,
+        parts: Iterable[Batch],
+        rows: int | None,
+        sparse_output: bool,
+        n_jobs: int | None,
+    ) -> Any:
+        threads = thread_count(n_jobs)
+
+        def write(batch: Batch, matrix: Any) -> None:
+            _core.encoder_transform(encoder, training, batch.handle, threads, matrix)
+
+        if sparse_output:
+            return _matrices.sparse(parts, self._output_count, self._sparse_width, write)
+        if self._output_count > _core.MAX_DENSE_OUTPUTS:  # refused before any room is taken
+            write(
+                Batch(_core.batch_create(0, 0, (), (), False), 0), np.empty((0, self._output_count))
+            )
+        return _matrices.dense(parts, rows, self._output_count, write)
+
+    def _row_values(self, row: Any) -> tuple[Any, ...]:
+        return row_values(row, self._inputs)
+
+    def _row_key(self, place: int, value: Any) -> object:
+        try:
+            return plain_value(value)
+        except TypeError as error:
+            raise unreadable(self._inputs[place], error) from None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from catenc._files import from_bytes
+
+        return from_bytes, (_core.model_save(self._handle, None),)
+
+    def __repr__(self) -> str:
+        features = self.features
+        shown = ", ".join(features[:5]) + (f" and {len(features) - 5} more" * (len(features) > 5))
+        return f"<catenc.Model of {self.facts['rows']:,} rows: {shown}>"

@@ -1,0 +1,43 @@
+"""The core's report tables, and its warnings."""
+
+import enum
+import inspect
+import warnings
+from typing import Any
+
+Report = list[tuple[str, list[Any]]]
+
+
+class CatencWarning(UserWarning):
+    """Something about the data that is likely to make a feature useless or misleading."""
+
+    __module__ = "catenc"
+
+
+class Topic(enum.IntEnum):
+    """catenc_topic."""
+
+    OUTPUTS = 0
+    FEATURES = 1
+    FACTS = 2
+    WARNINGS = 3
+    COUNTERS = 4
+
+
+def records(report: Report) -> list[dict[str, Any]]:
+    names = [name for name, _ in report]
+    rows = zip(*(cells for _, cells in report), strict=True)
+    return [dict(zip(names, row, strict=True)) for row in rows]
+
+
+def warn(message: str) -> None:
+    """Warns at the user's own line, past this package's frames and scikit-learn's."""
+    level, frame = 1, inspect.currentframe()
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] in ("catenc", "sklearn"):
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, CatencWarning, stacklevel=level)
+
+
+def warn_all(report: Report) -> None:
+    for message in dict(report)["warning"]:
+        warn(message)

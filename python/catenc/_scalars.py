@@ -1,0 +1,93 @@
+"""Single values of the types that the extension does not read by itself."""
+
+import datetime
+import decimal
+import enum
+import sys
+from typing import Any
+
+import numpy as np
+
+from catenc import _core
+
+_EPOCH = datetime.datetime(1970, 1, 1)
+_DECIMAL_DIGITS, _DECIMAL_SCALES = 76, range(-40, 101)
+TIMESTAMP_FORMATS = {"s": "tss:", "ms": "tsm:", "us": "tsu:", "ns": "tsn:"}
+FLOAT_FORMATS = {2: "e", 4: "f", 8: "g"}
+
+
+def arrow_time_unit(dtype: np.dtype[Any]) -> str:
+    """The Arrow unit that a datetime64 of any unit is cast to."""
+    unit, _ = np.datetime_data(dtype)
+    return unit if unit in TIMESTAMP_FORMATS else "ns" if unit in ("ps", "fs", "as") else "s"
+
+
+def _numpy_time(value: np.datetime64) -> str | None:
+    unit = arrow_time_unit(value.dtype)
+    stored = value.astype(f"datetime64[{unit}]").tobytes()
+    return None if np.isnat(value) else _core.format_key(TIMESTAMP_FORMATS[unit], stored)
+
+
+def _decimal(value: decimal.Decimal) -> object:
+    sign, digits, exponent = value.as_tuple()
+    if not isinstance(exponent, int):
+        return None if value.is_nan() else float(value)
+    if len(digits) > _DECIMAL_DIGITS or -exponent not in _DECIMAL_SCALES:
+        raise TypeError("a decimal that is wider than Arrow's")
+    whole = int(decimal.Decimal((sign, digits, 0)))
+    stored = whole.to_bytes(32, "little", signed=True)
+    return _core.format_key(f"d:{_DECIMAL_DIGITS},{-exponent},256", stored)
+
+
+def _text(value: str) -> bytes:
+    try:
+        return str.encode(value, errors="surrogateescape")
+    except UnicodeEncodeError:
+        return str.encode(value, errors="surrogatepass")
+
+
+def _instant(value: datetime.date) -> str | None:
+    if hasattr(value, "to_datetime64"):  # a pandas Timestamp, which has nanoseconds
+        return _numpy_time(value.to_datetime64())
+    if not isinstance(value, datetime.datetime):
+        value = datetime.datetime(value.year, value.month, value.day)
+    elapsed = value.replace(tzinfo=None) - _EPOCH - (value.utcoffset() or datetime.timedelta())
+    return _numpy_time(np.datetime64(elapsed // datetime.timedelta(microseconds=1), "us"))
+
+
+def plain_value(value: Any) -> object:
+    """The value as None, text, a bool, an int or a float; else a TypeError that names its type."""
+    pandas = sys.modules.get("pandas")
+    if value is None or value is np.ma.masked or (pandas and value is pandas.NA):
+        return None
+    if isinstance(value, enum.Enum):
+        return plain_value(value.value)
+    if isinstance(value, str):
+        return _text(value)
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
+    if isinstance(value, int | np.integer) and not isinstance(value, np.timedelta64):
+        return format(decimal.Decimal(int(value)), "f")
+    if isinstance(value, np.floating) and value.itemsize in FLOAT_FORMATS:
+        return _core.format_key(FLOAT_FORMATS[value.itemsize], value.tobytes())
+    if isinstance(value, float | np.floating):
+        return float(value)
+    if isinstance(value, bytes | bytearray):
+        return bytes(value)
+    if isinstance(value, decimal.Decimal):
+        return _decimal(value)
+    if isinstance(value, np.datetime64):
+        return _numpy_time(value)
+    if isinstance(value, datetime.date):
+        return _instant(value)
+    if hasattr(value, "as_py"):  # a pyarrow scalar
+        return plain_value(value.as_py())
+    raise TypeError(f"a {type(value).__name__}")
+
+
+def unreadable(column: str, what: object, row: int | None = None) -> TypeError:
+    place = "" if row is None else f"row {row}: "
+    return TypeError(
+        f'{place}column "{column}" holds {what}, which cannot be read; '
+        "convert it to text, numbers, dates or timestamps"
+    )

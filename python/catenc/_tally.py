@@ -1,0 +1,122 @@
+"""Growing, mergeable statistics."""
+
+import itertools
+import os
+from collections.abc import Iterable, Iterator
+from typing import Any, Self
+
+from catenc import _core
+from catenc._batches import Batch, Role, batches, thread_count
+from catenc._language import feature_text, features_text, options_text
+from catenc._model import FilePath, Model
+from catenc._reports import Topic, warn_all
+from catenc._tables import Table, open_table
+
+
+class Tally:
+    """The counts and sums behind a model. Parts can be tallied apart, saved, and merged.
+
+    >>> import catenc
+    >>> monday = catenc.Tally(["count(shop)"]).add({"shop": ["A", "B"]})
+    >>> tuesday = catenc.Tally(["count(shop)"]).add({"shop": ["A"]})
+    >>> monday.merge(tuesday).freeze().encode_row(["A"])
+    [2.0]
+
+    The options are `Encoder`'s, and `cv` is a number of folds. A call that fails changes nothing.
+    """
+
+    __module__ = "catenc"
+
+    def __init__(
+        self,
+        features: str | Iterable[str],
+        *,
+        cv: int = 5,
+        random_state: int = 0,
+        target_type: str = "auto",
+        positive: Any = None,
+        keys: str = "canonical",
+    ) -> None:
+        options = {"folds": cv, "seed": random_state, "keys": keys}
+        options |= {"target_type": target_type, "positive": positive}
+        self._adopt(_core.tally_create(features_text(features), options_text(options)))
+
+    def _adopt(self, parts: tuple[_core.Handle, list[str], bool]) -> Self:
+        self._handle, self._inputs, self._needs_target = parts
+        return self
+
+    @property
+    def inputs(self) -> list[str]:
+        """The columns that the features read."""
+        return list(self._inputs)
+
+    def add(
+        self,
+        X: Any,
+        y: Any = None,
+        *,
+        groups: Any = None,
+        folds: Any = None,
+        sample_weight: Any = None,
+        n_jobs: int | None = None,
+    ) -> Self:
+        """Count more rows. Each argument after X is a column, or the name of one in X."""
+        roles = {Role.y: y, Role.groups: groups, Role.folds: folds}
+        parts = self._batches(X, roles | {Role.sample_weight: sample_weight})
+        first_two = list(itertools.islice(parts, 2))
+        # The core adds one batch whole or not at all. Several go into a copy.
+        handle = self._handle if len(first_two) < 2 else _core.tally_copy(self._handle)[0]
+        for batch in itertools.chain(first_two, parts):
+            _core.tally_add(handle, batch.handle, thread_count(n_jobs))
+        self._handle = handle
+        return self
+
+    def merge(self, other: "Tally") -> Self:
+        """Add another tally of the same features and options, as if its rows had followed."""
+        if not isinstance(other, Tally):
+            raise TypeError(f"only a Tally can be merged, not a {type(other).__name__}")
+        _core.tally_merge(self._handle, other._handle)
+        return self
+
+    def freeze(self, n_jobs: int | None = None) -> Model:
+        """The model of the rows so far."""
+        return self._freeze(n_jobs, wants_training=False)[0]
+
+    def save(self, path: FilePath) -> None:
+        """Write the file that `catenc.load` and `catenc merge` read."""
+        _core.tally_save(self._handle, os.fsencode(path))
+
+    def _batches(self, X: Any, roles: dict[Role, Any], remember: bool = False) -> Iterator[Batch]:
+        if not self._needs_target:
+            roles = {Role.sample_weight: roles.get(Role.sample_weight)}
+        elif roles.get(Role.y) is None:
+            raise ValueError(
+                "a target feature requires y to be passed, but the target y is None; "
+                "give an array, a series or a column's name"
+            )
+        return batches(open_table(X), self._inputs, roles, remember=remember)
+
+    def _freeze(
+        self, n_jobs: int | None, wants_training: bool
+    ) -> tuple[Model, _core.Handle | None]:
+        handle, training = _core.tally_freeze(self._handle, thread_count(n_jobs), wants_training)
+        warn_all(_core.model_report(handle, Topic.WARNINGS))
+        return Model(handle), training
+
+    def __copy__(self) -> "Tally":
+        return Tally.__new__(Tally)._adopt(_core.tally_copy(self._handle))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from catenc._files import from_bytes
+
+        return from_bytes, (_core.tally_save(self._handle, None),)
+
+    def __repr__(self) -> str:
+        return f"<catenc.Tally of {', '.join(self._inputs)}>"
+
+
+def label_codes(table: Table, column: str) -> Any:
+    """A column's keys as codes in sorted order, by the same key rule as any feature's."""
+    tally = Tally([feature_text("label", column, {})]).add(table)
+    model = Model(_core.tally_freeze(tally._handle, 0, False)[0])
+    return model.transform(table)[:, 0].astype(int)

@@ -1,0 +1,117 @@
+/* catenc._core: the C API, a function at a time. It carries data and decides nothing. */
+#ifndef CATENC_PYTHON_EXTENSION_H
+#define CATENC_PYTHON_EXTENSION_H
+
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#include <stdbool.h>
+#include <string.h>
+
+#include "catenc/catenc.h"
+
+/* ---- handles.c ---- */
+
+typedef struct {
+    const char *name;
+    void (*free)(void *pointer);
+} handle_kind;
+
+extern const handle_kind tally_kind, model_kind, training_kind, encoder_kind, batch_kind,
+    array_kind;
+
+/* Owns a C object, and keeps alive whatever that borrows from. */
+typedef struct {
+    PyObject base;
+    const handle_kind *kind;
+    void *pointer;
+    PyObject *borrowed;
+    bool is_busy;
+} handle;
+
+int add_handle_type(PyObject *module);
+
+/* Takes `pointer` over, even on failure. `borrowed` may be NULL. */
+PyObject *wrap(const handle_kind *kind, void *pointer, PyObject *borrowed);
+/* NULL, with an exception, unless the object is a handle of that kind. */
+handle *unwrap(PyObject *object, const handle_kind *kind);
+
+/* For the "O&" format: set `kind` first, and read `found` after. */
+typedef struct {
+    const handle_kind *kind;
+    handle *found;
+} handle_argument;
+
+int parse_handle(PyObject *object, void *argument);
+/* For the "O&" format: bytes with no zero in them, or None, as a string. */
+int parse_path(PyObject *object, void *path);
+#define HANDLE(argument) parse_handle, &(argument)
+#define POINTER(argument) ((argument).found->pointer)
+
+/* An object that is not safe to share is claimed while the GIL is released. */
+bool claim(handle *claimed);
+
+/* Runs a C call without the GIL, as the only user of `claimed`, which may be NULL. Sets `ok`, or an
+ * exception. The call writes to a variable named `error`. */
+#define RUN(ok, claimed, call)                                                                     \
+    do {                                                                                           \
+        handle *held = (claimed);                                                                  \
+        catenc_error error;                                                                        \
+        (ok) = !held || claim(held);                                                               \
+        if (!(ok))                                                                                 \
+            break;                                                                                 \
+        PyThreadState *thread = PyEval_SaveThread();                                               \
+        catenc_status status = (call);                                                             \
+        PyEval_RestoreThread(thread);                                                              \
+        if (held)                                                                                  \
+            held->is_busy = false;                                                                 \
+        (ok) = succeeded(status, &error);                                                          \
+    } while (0)
+
+/* ---- results.c ---- */
+
+/* Raises the exception for a status other than CATENC_OK. */
+bool succeeded(catenc_status status, const catenc_error *error);
+PyObject *text_object(catenc_text text);
+bool append_name(PyObject *list, const char *name);
+/* Each frees what it is given. A table becomes a list of (name, cells). */
+PyObject *table_object(catenc_table *table);
+PyObject *bytes_object(void *bytes, size_t size);
+
+/* ---- values.c ---- */
+
+/* Reads None, a str, bytes, a bool, an int or a float as the text of a key. Returns 1, or 0 for a
+ * value that Python code must first convert to one of those, or -1 on an exception. */
+int read_plain_value(PyObject *value, char buffer[CATENC_KEY_BUFFER], catenc_text *text);
+/* Reads the result of that conversion, which is NULL if it raised. */
+bool read_converted_value(PyObject *value, char buffer[CATENC_KEY_BUFFER], catenc_text *text);
+
+/* ---- arrays.c ---- */
+
+typedef struct {
+    struct ArrowSchema schema;
+    struct ArrowArray array;
+} arrow_array;
+
+/* ---- batches.c ---- */
+
+/* A writable view of Python's arrays. */
+typedef struct {
+    catenc_matrix matrix;
+    Py_buffer views[3];
+} matrix_view;
+
+/* `target` is a 2-D float64 array, or (values, indices, row_starts) for sparse rows. */
+bool open_matrix(PyObject *target, const handle *batch, size_t outputs, size_t sparse_width,
+                 matrix_view *view);
+void close_matrix(matrix_view *view);
+catenc_batch *batch_of(const handle *batch);
+
+/* ---- rows.c ---- */
+
+int add_row_encoder_type(PyObject *module);
+
+extern PyMethodDef value_functions[], array_functions[], batch_functions[], tally_functions[],
+    model_functions[];
+
+#endif

@@ -1,0 +1,64 @@
+/* Python objects that own the C core's. */
+#include "extension.h"
+
+static PyTypeObject *handle_type;
+
+static void handle_dealloc(PyObject *object) {
+    handle *self = (handle *)object;
+    /* An Arrow producer's release may run Python code, which must not meet a pending exception. */
+    PyObject *type, *value, *traceback;
+    PyErr_Fetch(&type, &value, &traceback);
+    self->kind->free(self->pointer);
+    Py_XDECREF(self->borrowed);
+    PyErr_Restore(type, value, traceback);
+    PyObject_Free(self);
+    Py_DECREF(handle_type);
+}
+
+int add_handle_type(PyObject *module) {
+    PyType_Slot slots[] = {{Py_tp_dealloc, __extension__(void *) handle_dealloc}, {0, NULL}};
+    PyType_Spec spec = {"catenc._core.Handle", sizeof(handle), 0,
+                        Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
+    handle_type = (PyTypeObject *)PyType_FromSpec(&spec);
+    return handle_type ? PyModule_AddType(module, handle_type) : -1;
+}
+
+PyObject *wrap(const handle_kind *kind, void *pointer, PyObject *borrowed) {
+    handle *self = (handle *)PyType_GenericAlloc(handle_type, 0);
+    if (!self) {
+        kind->free(pointer);
+        return NULL;
+    }
+    self->kind = kind;
+    self->pointer = pointer;
+    self->borrowed = Py_XNewRef(borrowed);
+    return (PyObject *)self;
+}
+
+handle *unwrap(PyObject *object, const handle_kind *kind) {
+    if (object && Py_IS_TYPE(object, handle_type) && ((handle *)object)->kind == kind)
+        return (handle *)object;
+    PyErr_Format(PyExc_TypeError, "expected the handle of a catenc %s", kind->name);
+    return NULL;
+}
+
+int parse_handle(PyObject *object, void *argument) {
+    handle_argument *wanted = argument;
+    wanted->found = unwrap(object, wanted->kind);
+    return wanted->found != NULL;
+}
+
+int parse_path(PyObject *object, void *path) {
+    *(char **)path = NULL;
+    return object == Py_None || PyBytes_AsStringAndSize(object, path, NULL) == 0;
+}
+
+bool claim(handle *claimed) {
+    if (claimed->is_busy) {
+        PyErr_Format(PyExc_ValueError, "another thread is using this %s; give each its own",
+                     claimed->kind->name);
+        return false;
+    }
+    claimed->is_busy = true;
+    return true;
+}

@@ -1,0 +1,139 @@
+/* catenc_model_* and catenc_encoder_*. */
+#include "extension.h"
+
+static void free_model(void *pointer) {
+    catenc_model_free(pointer);
+}
+
+static void free_encoder(void *pointer) {
+    catenc_encoder_free(pointer);
+}
+
+const handle_kind model_kind = {"model", free_model};
+const handle_kind encoder_kind = {"encoder", free_encoder};
+
+/* -> (inputs, output count, sparse width) */
+static PyObject *model_shape(PyObject *module, PyObject *object) {
+    (void)module;
+    const handle *owner = unwrap(object, &model_kind);
+    if (!owner)
+        return NULL;
+    const catenc_model *model = owner->pointer;
+    PyObject *inputs = PyList_New(0);
+    for (size_t i = 0; inputs && i < catenc_model_input_count(model); i++)
+        if (!append_name(inputs, catenc_model_input_name(model, i)))
+            Py_CLEAR(inputs);
+    return Py_BuildValue("Nnn", inputs, (Py_ssize_t)catenc_model_output_count(model),
+                         (Py_ssize_t)catenc_model_sparse_width(model));
+}
+
+static PyObject *model_report(PyObject *module, PyObject *arguments) {
+    (void)module;
+    handle_argument model = {&model_kind, NULL};
+    int topic;
+    catenc_table *table;
+    bool ok = PyArg_ParseTuple(arguments, "O&i", HANDLE(model), &topic);
+    if (ok)
+        RUN(ok, NULL, catenc_model_report(POINTER(model), (catenc_topic)topic, &table, &error));
+    return ok ? table_object(table) : NULL;
+}
+
+static PyObject *model_categories(PyObject *module, PyObject *arguments) {
+    (void)module;
+    handle_argument model = {&model_kind, NULL};
+    const char *column;
+    catenc_table *table;
+    bool ok = PyArg_ParseTuple(arguments, "O&s", HANDLE(model), &column);
+    if (ok)
+        RUN(ok, NULL, catenc_model_categories(POINTER(model), column, &table, &error));
+    return ok ? table_object(table) : NULL;
+}
+
+/* (model, path or None): saves to the path, or returns the bytes. */
+static PyObject *model_save(PyObject *module, PyObject *arguments) {
+    (void)module;
+    handle_argument model = {&model_kind, NULL};
+    const char *path;
+    void *bytes = NULL;
+    size_t size = 0;
+    bool ok = PyArg_ParseTuple(arguments, "O&O&", HANDLE(model), parse_path, &path);
+    if (ok)
+        RUN(ok, NULL,
+            path ? catenc_model_save(POINTER(model), path, &error)
+                 : catenc_model_to_bytes(POINTER(model), &bytes, &size, &error));
+    return ok ? bytes_object(bytes, size) : NULL;
+}
+
+static PyObject *model_from_bytes(PyObject *module, PyObject *arguments) {
+    (void)module;
+    const char *bytes;
+    Py_ssize_t size;
+    catenc_model *model;
+    bool ok = PyArg_ParseTuple(arguments, "y#", &bytes, &size);
+    if (ok)
+        RUN(ok, NULL, catenc_model_from_bytes(bytes, (size_t)size, &model, &error));
+    return ok ? wrap(&model_kind, model, NULL) : NULL;
+}
+
+static PyObject *encoder_create(PyObject *module, PyObject *object) {
+    (void)module;
+    const handle *model = unwrap(object, &model_kind);
+    catenc_encoder *encoder;
+    catenc_error error;
+    if (!model || !succeeded(catenc_encoder_create(model->pointer, &encoder, &error), &error))
+        return NULL;
+    return wrap(&encoder_kind, encoder, object);
+}
+
+/* (encoder, training or None, batch, threads, matrix) */
+static PyObject *encoder_transform(PyObject *module, PyObject *arguments) {
+    (void)module;
+    handle_argument encoder = {&encoder_kind, NULL}, batch = {&batch_kind, NULL};
+    PyObject *training_object, *target;
+    int threads;
+    if (!PyArg_ParseTuple(arguments, "O&OO&iO", HANDLE(encoder), &training_object, HANDLE(batch),
+                          &threads, &target))
+        return NULL;
+    const handle *training =
+        training_object == Py_None ? NULL : unwrap(training_object, &training_kind);
+    const catenc_model *model = ((handle *)encoder.found->borrowed)->pointer;
+    matrix_view view;
+    if ((!training && training_object != Py_None) ||
+        !open_matrix(target, batch.found, catenc_model_output_count(model),
+                     catenc_model_sparse_width(model), &view))
+        return NULL;
+    bool ok;
+    const catenc_batch *rows = batch_of(batch.found);
+    RUN(ok, encoder.found,
+        training ? catenc_encoder_transform_training(POINTER(encoder), training->pointer, rows,
+                                                     threads, &view.matrix, &error)
+                 : catenc_encoder_transform(POINTER(encoder), rows, threads, &view.matrix, &error));
+    close_matrix(&view);
+    return ok ? Py_NewRef(Py_None) : NULL;
+}
+
+/* Keeps the GIL, which is all that guards the encoder behind encode_row. */
+static PyObject *encoder_report(PyObject *module, PyObject *arguments) {
+    (void)module;
+    handle_argument encoder = {&encoder_kind, NULL};
+    int topic;
+    catenc_table *table;
+    catenc_error error;
+    if (!PyArg_ParseTuple(arguments, "O&i", HANDLE(encoder), &topic) ||
+        !succeeded(catenc_encoder_report(POINTER(encoder), (catenc_topic)topic, &table, &error),
+                   &error))
+        return NULL;
+    return table_object(table);
+}
+
+PyMethodDef model_functions[] = {
+    {"model_shape", model_shape, METH_O, NULL},
+    {"model_report", model_report, METH_VARARGS, NULL},
+    {"model_categories", model_categories, METH_VARARGS, NULL},
+    {"model_save", model_save, METH_VARARGS, NULL},
+    {"model_from_bytes", model_from_bytes, METH_VARARGS, NULL},
+    {"encoder_create", encoder_create, METH_O, NULL},
+    {"encoder_transform", encoder_transform, METH_VARARGS, NULL},
+    {"encoder_report", encoder_report, METH_VARARGS, NULL},
+    {0},
+};

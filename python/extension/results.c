@@ -1,0 +1,79 @@
+/* What the C core returns, as Python objects and exceptions. */
+#include <math.h>
+
+#include "extension.h"
+
+bool succeeded(catenc_status status, const catenc_error *error) {
+    if (status == CATENC_OK)
+        return true;
+    PyObject *message =
+        PyUnicode_DecodeUTF8(error->message, (Py_ssize_t)strlen(error->message), "replace");
+    if (!message)
+        return false;
+    if (status == CATENC_IO_ERROR) { /* OSError picks its subclass by the number */
+        PyObject *exception =
+            PyObject_CallFunction(PyExc_OSError, "iO", error->system_error, message);
+        if (exception)
+            PyErr_SetObject((PyObject *)Py_TYPE(exception), exception);
+        Py_XDECREF(exception);
+    } else {
+        PyErr_SetObject(status == CATENC_BAD_TYPE    ? PyExc_TypeError
+                        : status == CATENC_NO_MEMORY ? PyExc_MemoryError
+                                                     : PyExc_ValueError,
+                        message);
+    }
+    Py_DECREF(message);
+    return false;
+}
+
+PyObject *text_object(catenc_text text) {
+    if (!text.data)
+        Py_RETURN_NONE;
+    return PyUnicode_DecodeUTF8(text.data, (Py_ssize_t)text.length, "surrogateescape");
+}
+
+bool append_name(PyObject *list, const char *name) {
+    PyObject *text = text_object((catenc_text){name, strlen(name)});
+    bool ok = text && PyList_Append(list, text) == 0;
+    Py_XDECREF(text);
+    return ok;
+}
+
+/* Row -1 is the column's name. */
+static PyObject *cell_object(const catenc_table *table, Py_ssize_t row, size_t column) {
+    const char *name = catenc_table_name(table, column);
+    if (row < 0)
+        return text_object((catenc_text){name, strlen(name)});
+    double number = catenc_table_number(table, (size_t)row, column);
+    return isnan(number) ? text_object(catenc_table_text(table, (size_t)row, column))
+                         : PyFloat_FromDouble(number);
+}
+
+static PyObject *column_object(const catenc_table *table, size_t column) {
+    Py_ssize_t rows = (Py_ssize_t)catenc_table_rows(table);
+    PyObject *cells = PyList_New(rows);
+    for (Py_ssize_t row = 0; cells && row < rows; row++) {
+        PyObject *cell = cell_object(table, row, column);
+        if (!cell || PyList_SetItem(cells, row, cell) < 0)
+            Py_CLEAR(cells);
+    }
+    return cells ? Py_BuildValue("NN", cell_object(table, -1, column), cells) : NULL;
+}
+
+PyObject *table_object(catenc_table *table) {
+    size_t count = catenc_table_columns(table);
+    PyObject *columns = PyList_New((Py_ssize_t)count);
+    for (size_t i = 0; columns && i < count; i++) {
+        PyObject *column = column_object(table, i);
+        if (!column || PyList_SetItem(columns, (Py_ssize_t)i, column) < 0)
+            Py_CLEAR(columns);
+    }
+    catenc_table_free(table);
+    return columns;
+}
+
+PyObject *bytes_object(void *bytes, size_t size) {
+    PyObject *copy = PyBytes_FromStringAndSize(bytes, (Py_ssize_t)size);
+    catenc_bytes_free(bytes);
+    return copy;
+}

@@ -1,0 +1,122 @@
+/* catenc_tally_*. */
+#include "extension.h"
+
+static void free_tally(void *pointer) {
+    catenc_tally_free(pointer);
+}
+
+static void free_training(void *pointer) {
+    catenc_training_free(pointer);
+}
+
+const handle_kind tally_kind = {"tally", free_tally};
+const handle_kind training_kind = {"training", free_training};
+
+/* Returns the tally, its inputs, and whether it needs a target. */
+static PyObject *tally_object(catenc_tally *tally) {
+    PyObject *inputs = PyList_New(0);
+    for (size_t i = 0; inputs && i < catenc_tally_input_count(tally); i++)
+        if (!append_name(inputs, catenc_tally_input_name(tally, i)))
+            Py_CLEAR(inputs);
+    PyObject *needs_target = catenc_tally_needs_target(tally) ? Py_True : Py_False;
+    return Py_BuildValue("NNO", wrap(&tally_kind, tally, NULL), inputs, needs_target);
+}
+
+static PyObject *tally_create(PyObject *module, PyObject *arguments) {
+    (void)module;
+    const char *features, *options;
+    catenc_tally *tally;
+    bool ok = PyArg_ParseTuple(arguments, "ss", &features, &options);
+    if (ok)
+        RUN(ok, NULL, catenc_tally_create(features, options, &tally, &error));
+    return ok ? tally_object(tally) : NULL;
+}
+
+static PyObject *tally_copy(PyObject *module, PyObject *object) {
+    (void)module;
+    handle *tally = unwrap(object, &tally_kind);
+    catenc_tally *copy;
+    bool ok = tally;
+    if (ok)
+        RUN(ok, tally, catenc_tally_copy(tally->pointer, &copy, &error));
+    return ok ? tally_object(copy) : NULL;
+}
+
+/* (tally, batch, threads) */
+static PyObject *tally_add(PyObject *module, PyObject *arguments) {
+    (void)module;
+    handle_argument tally = {&tally_kind, NULL}, batch = {&batch_kind, NULL};
+    int threads;
+    bool ok = PyArg_ParseTuple(arguments, "O&O&i", HANDLE(tally), HANDLE(batch), &threads);
+    if (ok)
+        RUN(ok, tally.found,
+            catenc_tally_add(POINTER(tally), batch_of(batch.found), threads, &error));
+    return ok ? Py_NewRef(Py_None) : NULL;
+}
+
+static PyObject *tally_merge(PyObject *module, PyObject *arguments) {
+    (void)module;
+    handle_argument tally = {&tally_kind, NULL}, other = {&tally_kind, NULL};
+    if (!PyArg_ParseTuple(arguments, "O&O&", HANDLE(tally), HANDLE(other)) || !claim(other.found))
+        return NULL;
+    bool ok;
+    RUN(ok, tally.found == other.found ? NULL : tally.found,
+        catenc_tally_merge(POINTER(tally), POINTER(other), &error));
+    other.found->is_busy = false;
+    return ok ? Py_NewRef(Py_None) : NULL;
+}
+
+/* (tally, threads, wants training) -> (model, training or None) */
+static PyObject *tally_freeze(PyObject *module, PyObject *arguments) {
+    (void)module;
+    handle_argument tally = {&tally_kind, NULL};
+    int threads, wants_training;
+    catenc_model *model;
+    catenc_training *training = NULL;
+    bool ok = PyArg_ParseTuple(arguments, "O&ip", HANDLE(tally), &threads, &wants_training);
+    if (ok)
+        RUN(ok, tally.found,
+            catenc_tally_freeze(POINTER(tally), threads, &model, wants_training ? &training : NULL,
+                                &error));
+    if (!ok)
+        return NULL;
+    return Py_BuildValue("NN", wrap(&model_kind, model, NULL),
+                         training ? wrap(&training_kind, training, NULL) : Py_NewRef(Py_None));
+}
+
+/* (tally, path or None): saves to the path, or returns the bytes. */
+static PyObject *tally_save(PyObject *module, PyObject *arguments) {
+    (void)module;
+    handle_argument tally = {&tally_kind, NULL};
+    const char *path;
+    void *bytes = NULL;
+    size_t size = 0;
+    bool ok = PyArg_ParseTuple(arguments, "O&O&", HANDLE(tally), parse_path, &path);
+    if (ok)
+        RUN(ok, tally.found,
+            path ? catenc_tally_save(POINTER(tally), path, &error)
+                 : catenc_tally_to_bytes(POINTER(tally), &bytes, &size, &error));
+    return ok ? bytes_object(bytes, size) : NULL;
+}
+
+static PyObject *tally_from_bytes(PyObject *module, PyObject *arguments) {
+    (void)module;
+    const char *bytes;
+    Py_ssize_t size;
+    catenc_tally *tally;
+    bool ok = PyArg_ParseTuple(arguments, "y#", &bytes, &size);
+    if (ok)
+        RUN(ok, NULL, catenc_tally_from_bytes(bytes, (size_t)size, &tally, &error));
+    return ok ? tally_object(tally) : NULL;
+}
+
+PyMethodDef tally_functions[] = {
+    {"tally_create", tally_create, METH_VARARGS, NULL},
+    {"tally_copy", tally_copy, METH_O, NULL},
+    {"tally_add", tally_add, METH_VARARGS, NULL},
+    {"tally_merge", tally_merge, METH_VARARGS, NULL},
+    {"tally_freeze", tally_freeze, METH_VARARGS, NULL},
+    {"tally_save", tally_save, METH_VARARGS, NULL},
+    {"tally_from_bytes", tally_from_bytes, METH_VARARGS, NULL},
+    {0},
+};
