@@ -40,7 +40,8 @@ def thread_count(n_jobs: int | None) -> int:
         raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}")
     if n_jobs >= -1:
         return min(max(n_jobs, 0), 1024)
-    return max((os.cpu_count() or 1) + 1 + n_jobs, 1)
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return max((allowed or 1) + 1 + n_jobs, 1)
 
 
 class _Cursor:
@@ -71,25 +72,31 @@ class _Cursor:
         return skipped
 
 
-def _uneven(cursors: Sequence[_Cursor], done: int) -> ValueError:
-    lengths = [done + cursor.skip_rest() for cursor in cursors]
+def _uneven(own: Sequence[_Cursor], done: int) -> ValueError:
+    lengths = [done + cursor.skip_rest() for cursor in own]
     other = next(i for i, length in enumerate(lengths) if length != lengths[0])
     return ValueError(
-        f'column "{cursors[other].name}" has {lengths[other]} rows, but column "{cursors[0].name}" '
-        f"has {lengths[0]}; rows pair by position, so give every column the same length"
+        f'column "{own[other].name}" has {lengths[other]} rows, but column "{own[0].name}" has '
+        f"{lengths[0]}; give every column the same length"
     )
 
 
-def _side_source(name: str, values: Any) -> Source:
-    if any(is_a(values, library, "DataFrame") for library in ("pandas", "polars")) or is_a(
-        values, "pyarrow", "Table"
-    ):
-        table = open_table(values)
-        if len(table.names) != 1:
-            raise ValueError(f"{name} must be one column, but has {len(table.names)}")
-        (source,) = next(table.segments(table.names))
-        return Source(source.chunks, {name: source.children[table.names[0]]})
-    return Source(column_chunks(name, values), {name: -1})
+def _unpaired(name: str, rows: int, table_rows: int | None) -> ValueError:
+    return ValueError(
+        f"{name} has {rows} rows, but X has {'more' if table_rows is None else table_rows}; "
+        "rows pair by position, so give them the same length"
+    )
+
+
+def _side_source(argument: str, name: str, values: Any) -> Source:
+    is_frame = is_a(values, "pandas", "DataFrame") or is_a(values, "polars", "DataFrame")
+    if not is_frame and not is_a(values, "pyarrow", "Table"):
+        return Source(column_chunks(argument, values), {name: -1})
+    table = open_table(values)
+    if len(table.names) != 1:
+        raise ValueError(f"{argument} must be one column, but has {len(table.names)}")
+    (source,) = next(table.segments(table.names))
+    return Source(source.chunks, {name: source.children[table.names[0]]})
 
 
 def batches(
@@ -103,26 +110,31 @@ def batches(
     """Each role's value is a column's name, the column itself, or None."""
     given = {role: values for role, values in (roles or {}).items() if values is not None}
     names = list(dict.fromkeys([*inputs, *(v for v in given.values() if isinstance(v, str))]))
-    beside, assigned = [], []
+    beside, assigned = {}, []
     for role, values in given.items():
         name = values if isinstance(values, str) else role.name
         if not isinstance(values, str):
             while name in names:
                 name += "_"
-            beside.append(_Cursor(_side_source(name, values)))
+            beside[role.name] = _Cursor(_side_source(role.name, name, values))
         assigned.append((int(role), name))
 
-    longest = max(min(_MOST_CELLS // max(cells_a_row, len(names)), _MOST_ROWS), _FEWEST_ROWS)
+    longest = min(max(_MOST_CELLS // len(names), _FEWEST_ROWS), _MOST_ROWS)
+    longest = min(longest, max(_MOST_CELLS // max(cells_a_row, 1), 1))
     done = 0
     for sources in table.segments(names):
         own = [_Cursor(source) for source in sources]
-        cursors = own + beside
+        cursors = [*own, *beside.values()]
         while any(cursor.available() for cursor in own):
+            if not all(cursor.available() for cursor in own):
+                raise _uneven(own, done)
+            for argument, cursor in beside.items():
+                if not cursor.available():
+                    raise _unpaired(argument, done, table.rows)
             rows = min(longest, *(cursor.available() for cursor in cursors))
-            if rows == 0:
-                raise _uneven(cursors, done)
             columns = tuple(column for cursor in cursors for column in cursor.take(rows))
             yield Batch(_core.batch_create(done, rows, columns, tuple(assigned), remember), rows)
             done += rows
-    if any(cursor.available() for cursor in beside):
-        raise _uneven([_Cursor(Source(iter([]), {names[0]: -1})), *beside], done)
+    for argument, cursor in beside.items():
+        if cursor.available():
+            raise _unpaired(argument, done + cursor.skip_rest(), done)

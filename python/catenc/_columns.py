@@ -43,11 +43,22 @@ def _object_array(name: str, values: Any, first_row: int | None, convert: Conver
         raise unreadable(name, error, row) from None
 
 
+def _float_type(values: Iterable[Any]) -> type | None:
+    """The one type of float that all the values but None have, if there is one."""
+    first = type(next((value for value in values if value is not None), None))
+    is_float = first in (float, np.float16, np.float32, np.float64)
+    return first if is_float and set(map(type, values)) <= {first, type(None)} else None
+
+
 def _object_chunks(name: str, values: Any, convert: Convert) -> Chunks:
     for first in range(0, len(values), _OBJECT_ROWS):
         part = values[first : first + _OBJECT_ROWS]
         part = part.tolist() if isinstance(part, np.ndarray) else part
-        yield _object_array(name, part, first, convert)
+        # As numbers, floats need no printing, and the core can tell when they are rounded ids.
+        if float_type := _float_type(part):
+            yield _buffer_array(name, np.array(part, float_type))
+        else:
+            yield _object_array(name, part, first, convert)
 
 
 def _bits(flags: NDArray[Any]) -> NDArray[np.uint8]:
@@ -139,6 +150,6 @@ def column_chunks(name: str, values: Any, convert: Convert = plain_value) -> Chu
     if isinstance(values, Iterable) and not isinstance(values, str | bytes | Mapping | Set):
         return _object_chunks(name, list(values), convert)
     raise TypeError(
-        f'column "{name}" must be a list, an array or a series, not a {type(values).__name__}; '
+        f'column "{name}" must be a list, an array or a series, not {type(values).__name__}; '
         "for one row, use encode_row or a list of records"
     )

@@ -1,9 +1,6 @@
 """What all of the scikit-learn encoders share."""
 
-import itertools
 import re
-import weakref
-from collections.abc import Mapping
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -16,6 +13,7 @@ from catenc import _core
 from catenc._batches import Role, thread_count
 from catenc._folds import folds_of, is_count, seed_of
 from catenc._model import Model
+from catenc._recognizer import recognizer
 from catenc._reports import warn
 from catenc._tables import Table, hold, open_table
 from catenc._tally import Tally
@@ -24,26 +22,6 @@ _LEAK = (
     "these are the rows that the encoder was fitted on, so their target features have seen their "
     "own labels; use fit_transform(X, y), which encodes training rows out of fold"
 )
-
-
-class _Recognizer:
-    """Tells whether an object is the very one that was fitted, without keeping it alive."""
-
-    def __init__(self, X: Any) -> None:
-        try:
-            self._reference: Any = weakref.ref(X)
-        except TypeError:  # a dict or a list, whose id another may get once it is gone
-            self._reference, self._mark = None, self._mark_of(X)
-
-    @staticmethod
-    def _mark_of(X: Any) -> object:
-        columns = X.values() if isinstance(X, Mapping) else [X]
-        lists = (c for c in columns if isinstance(c, list | tuple))
-        sample = [(len(c), repr(c[:: len(c) // 16 + 1])) for c in itertools.islice(lists, 16)]
-        return id(X), [id(column) for column in columns], hash(repr(sample))
-
-    def __call__(self, X: Any) -> bool:
-        return self._reference() is X if self._reference else self._mark == self._mark_of(X)
 
 
 class BaseEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -59,6 +37,7 @@ class BaseEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     keys: str = "canonical"
     sparse_output: bool = False
     n_jobs: int | None = None
+    _model: Model | None
 
     def _choose_features(self, table: Table, roles: dict[Role, Any]) -> tuple[Any, Table]:
         """The features, and the table to read in place of this one."""
@@ -78,7 +57,7 @@ class BaseEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         To encode these same rows use `fit_transform`, not `transform`.
         """
         self._fit(X, _roles(y, groups, folds, sample_weight), encodes=False)
-        self._is_training_table = _Recognizer(X) if self.tally_._needs_target else None
+        self._is_training_table = recognizer(X) if self.tally_._needs_target else None
         return self
 
     def fit_transform(
@@ -103,8 +82,14 @@ class BaseEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """Add rows to those fitted so far. A call that fails changes nothing."""
         columns = {"y": y, "groups": groups, "folds": folds, "sample_weight": sample_weight}
         if self.__sklearn_is_fitted__():
-            self.tally_.add(self._open(X), **columns, n_jobs=self.n_jobs)
-            self._model = None
+            with self.tally_._lock:
+                # Ctrl-C may arrive after the rows are in, so only an error brings the model back.
+                model, self._model = self._model, None
+                try:
+                    self.tally_.add(self._open(X), **columns, n_jobs=self.n_jobs)
+                except Exception:
+                    self._model = model
+                    raise
             return self
         whole = self._open_for_fit(X)
         features, table = self._choose_features(whole, _roles(**columns))
@@ -123,9 +108,11 @@ class BaseEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def model_(self) -> Model:
         """The fitted model, for saving and serving."""
         check_is_fitted(self)
-        if self._model is None:  # put off by partial_fit, so that many calls stay cheap
-            self._model = self.tally_.freeze(self.n_jobs)
-        return self._model
+        model = self._model
+        if model is None:  # put off by partial_fit, so that many calls stay cheap
+            with self.tally_._lock:
+                model = self._model = self._model or self.tally_.freeze(self.n_jobs)
+        return model
 
     @property
     def features_(self) -> list[str]:
@@ -190,10 +177,10 @@ class BaseEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def _adopt(self, table: Table, tally: Tally, model: Model | None) -> None:
         self.tally_, self._model, self._is_training_table = tally, model, None
         self.n_features_in_ = len(table.names)
-        if table.positional:
-            vars(self).pop("feature_names_in_", None)
-        else:
+        if not table.positional:
             self.feature_names_in_ = np.array(table.names, dtype=object)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
 
     @staticmethod
     def _open_for_fit(X: Any) -> Table:

@@ -14,15 +14,10 @@ from catenc._language import feature_text
 from catenc._tables import Table
 from catenc._tally import Tally
 
-_FIT_PARAMETERS = {
-    "cv",
-    "random_state",
-    "target_type",
-    "positive",
-    "keys",
-    "sparse_output",
-    "n_jobs",
-}
+_FEATURE_OPTIONS = (
+    *("log", "unit", "exclude_self", "order", "start", "m", "drop", "buckets", "signed", "output"),
+    *("unknown", "missing", "min_count", "min_frequency", "max_categories"),
+)
 
 
 class _OneKind(BaseEncoder):
@@ -30,10 +25,12 @@ class _OneKind(BaseEncoder):
 
     def _store(self, parameters: dict[str, Any]) -> None:
         """Sets the attributes that scikit-learn expects, from a constructor's locals()."""
-        vars(self).update({name: value for name, value in parameters.items() if name != "self"})
+        for name, value in parameters.items():
+            if name != "self":
+                setattr(self, name, value)
 
     def _choose_features(self, table: Table, roles: dict[Role, Any]) -> tuple[Any, Table]:
-        options = {k: v for k, v in self.get_params(deep=False).items() if k not in _FIT_PARAMETERS}
+        options = {name: getattr(self, name, None) for name in _FEATURE_OPTIONS}
         others = {v for v in (*roles.values(), options.get("unit")) if isinstance(v, str)}
         columns = [name for name in table.names if name not in others]
         for name in columns:
@@ -192,9 +189,12 @@ class OrdinalEncoder(_OneKind):
         self._store(locals())
 
     def inverse_transform(self, X: Any) -> NDArray[np.object_]:
-        """Each code's key, as text; None for a missing or unseen key, and for the rare group."""
+        """Each code's key, as text; None for missing, unseen, and a code that rare keys share."""
         model = self.model_
-        codes = np.asarray(X, dtype=np.float64)
+        try:
+            codes = np.asarray(X, dtype=np.float64)
+        except (ValueError, OverflowError) as error:
+            raise ValueError(f"X must hold the codes that transform gives: {error}") from None
         if codes.ndim != 2 or codes.shape[1] != len(model.inputs):
             raise ValueError(f"X must have {len(model.inputs)} columns, not shape {codes.shape}")
         keys = np.empty(codes.shape, dtype=object)

@@ -1,7 +1,7 @@
 """Writing features and options as the text that the core reads."""
 
 import numbers
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
 import numpy as np
@@ -13,18 +13,28 @@ def quote(word: str) -> str:
     return word if word.isidentifier() else '"' + word.replace('"', '""') + '"'
 
 
-def _value(name: str, value: Any) -> str:
-    if isinstance(value, str):
-        return quote(value)
-    if isinstance(value, list | tuple | np.ndarray):
-        return "[" + ", ".join(_value(name, item) for item in value) + "]"
-    if isinstance(value, bool | np.bool_ | numbers.Integral | float):
-        return str(value).lower()
+def _key(name: str, value: Any) -> str:
     try:
         plain = plain_value(value)
     except TypeError as error:
         raise TypeError(f"{name} must be text or a number, not {error}") from None
+    if isinstance(plain, float):  # as the core spells it, since keys=exact would keep a 2.0
+        plain = plain_value(np.float64(plain))
+    if plain is None:
+        raise ValueError(f"{name} cannot hold a missing value; the option missing= covers those")
+    if isinstance(plain, bool):
+        return str(plain).lower()
     return quote(plain.decode() if isinstance(plain, bytes) else str(plain))
+
+
+def _value(name: str, value: Any) -> str:
+    if isinstance(value, str):
+        return quote(value)
+    if isinstance(value, Iterable) and not isinstance(value, bytes | Mapping | Set):
+        return "[" + ", ".join(_key(name, item) for item in value) + "]"
+    if isinstance(value, numbers.Integral | float | np.floating):
+        return str(value).lower()
+    return _key(name, value)
 
 
 def options_text(options: Mapping[str, Any]) -> str:

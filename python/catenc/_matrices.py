@@ -18,8 +18,13 @@ def dense(batches: Iterable[Batch], rows: int | None, outputs: int, write: Write
         pieces = [dense([batch], batch.rows, outputs, write) for batch in batches]
         if len(pieces) == 1:
             return pieces[0]
-        whole = np.empty((sum(map(len, pieces)), outputs), order="F")
-        return np.concatenate(pieces, out=whole) if pieces else whole
+        # The pages of the whole are taken as they are written, while the pieces give theirs back.
+        end = sum(map(len, pieces))
+        whole = np.empty((end, outputs), order="F")
+        while pieces:
+            start = end - len(pieces[-1])
+            whole[start:end], end = pieces.pop(), start
+        return whole
     matrix = np.empty((rows, outputs), order="F")
     done = 0
     for batch in batches:

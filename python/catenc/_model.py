@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, overload
 
 import numpy as np
@@ -28,8 +28,8 @@ def row_values(row: Any, inputs: list[str]) -> tuple[Any, ...]:
             if name not in named:
                 raise absent(name, list(named))
         return tuple(named[name] for name in inputs)
-    if not isinstance(row, list | tuple | np.ndarray):
-        raise TypeError(f"a row must be a dict or a sequence, not a {type(row).__name__}")
+    if not isinstance(row, Sequence | np.ndarray) or isinstance(row, str | bytes):
+        raise TypeError(f"a row must be a dict or a sequence, not {type(row).__name__}")
     if len(row) != len(inputs):
         raise ValueError(f"the row has {len(row)} values; give one for each of {inputs}")
     return tuple(row)

@@ -12,6 +12,7 @@ from catenc import _core
 
 _EPOCH = datetime.datetime(1970, 1, 1)
 _DECIMAL_DIGITS, _DECIMAL_SCALES = 76, range(-40, 101)
+_NARROW_ARROW_FLOATS = {"halffloat": np.float16, "float": np.float32}
 TIMESTAMP_FORMATS = {"s": "tss:", "ms": "tsm:", "us": "tsu:", "ns": "tsn:"}
 FLOAT_FORMATS = {2: "e", 4: "f", 8: "g"}
 
@@ -57,7 +58,7 @@ def _instant(value: datetime.date) -> str | None:
 
 def plain_value(value: Any) -> object:
     """The value as None, text, a bool, an int or a float; else a TypeError that names its type."""
-    pandas = sys.modules.get("pandas")
+    pandas, pyarrow = sys.modules.get("pandas"), sys.modules.get("pyarrow")
     if value is None or value is np.ma.masked or (pandas and value is pandas.NA):
         return None
     if isinstance(value, enum.Enum):
@@ -80,9 +81,10 @@ def plain_value(value: Any) -> object:
         return _numpy_time(value)
     if isinstance(value, datetime.date):
         return _instant(value)
-    if hasattr(value, "as_py"):  # a pyarrow scalar
-        return plain_value(value.as_py())
-    raise TypeError(f"a {type(value).__name__}")
+    if pyarrow and isinstance(value, pyarrow.Scalar):
+        width = _NARROW_ARROW_FLOATS.get(str(value.type)) if value.is_valid else None
+        return plain_value(width(value.as_py()) if width else value.as_py())
+    raise TypeError(f"a value of type {type(value).__name__}")
 
 
 def unreadable(column: str, what: object, row: int | None = None) -> TypeError:

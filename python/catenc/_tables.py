@@ -2,6 +2,9 @@
 
 import difflib
 import itertools
+import operator
+import re
+import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -100,16 +103,36 @@ class _Parts(Table):
         first = next(tables, None)
         if first is None:
             raise ValueError("X is an iterator with nothing left in it; make it again")
-        self._tables = itertools.chain([first], tables)
+        self._tables = itertools.chain(iter([first]), tables)  # iter lets go of it once read
+        self._first_names, self._done = first.names, 0
         super().__init__(first.names, None, first.positional)
 
     def segments(self, names: Sequence[str]) -> Iterator[list[Source]]:
         for table in self._tables:
-            if table.positional and len(table.names) != len(self.names):
-                raise ValueError(f"a part has {len(table.names)} columns, not {len(self.names)}")
-            if table.positional:
+            by_position = table.positional or self.names != self._first_names
+            if by_position and len(table.names) != len(self.names):
+                raise ValueError(
+                    f"row {self._done}: the part that starts here has {len(table.names)} columns, "
+                    f"but the first has {len(self.names)}"
+                )
+            if by_position:
                 table.rename(self.names)
-            yield from table.segments(names)
+            for sources in table.segments(names):
+                yield [
+                    Source(self._placed(source.chunks, self._done, place == 0), source.children)
+                    for place, source in enumerate(sources)
+                ]
+
+    def _placed(self, chunks: Chunks, first_row: int, counts: bool) -> Chunks:
+        """Makes an error count its row from the start of the first part, as the core's do."""
+        try:
+            for array in chunks:
+                self._done += _core.array_length(array) if counts else 0
+                yield array
+        except TypeError as error:
+            if not (row := re.match(r"row (\d+)", str(error))):
+                raise
+            raise TypeError(f"row {first_row + int(row[1])}{str(error)[row.end() :]}") from None
 
 
 class _Held(Table):
@@ -152,7 +175,23 @@ class _Query(Table):
 
         wanted = polars.nth([self.place(name) for name in names])
         for frame in self._query.select(wanted).collect_batches():
-            yield from open_table(frame).segments(names)
+            table = open_table(frame)
+            table.rename(names)
+            yield from table.segments(names)
+
+
+class _Relation(Table):
+    """A DuckDB relation, which computes only the columns that are asked for."""
+
+    def __init__(self, relation: Any) -> None:
+        super().__init__(relation.columns, None)
+        self._relation = relation
+
+    def segments(self, names: Sequence[str]) -> Iterator[list[Source]]:
+        wanted = ", ".join(f"#{self.place(name) + 1} AS c{i}" for i, name in enumerate(names))
+        stream = _Stream(self._relation.project(wanted))
+        stream.rename(names)
+        return stream.segments(names)
 
 
 def _one_dimensional(X: object) -> str:
@@ -187,9 +226,18 @@ def _array_table(array: NDArray[Any]) -> Table:
     return _Columns(range(array.shape[1]), len(array), take, positional=True)
 
 
+def _length(column: Any) -> int | None:
+    """None for a column that cannot say without being read."""
+    is_held = isinstance(column, list | tuple | range) or hasattr(type(column), "__array__")
+    length = operator.length_hint(column, -1) if is_held else -1
+    return None if length < 0 else length
+
+
 def _mapping_table(columns: Mapping[Any, Any]) -> Table:
     values = list(columns.values())
-    return _Columns(list(columns), None, lambda name, place: column_chunks(name, values[place]))
+    lengths = set(map(_length, values))
+    rows = lengths.pop() if len(lengths) == 1 else None
+    return _Columns(list(columns), rows, lambda name, place: column_chunks(name, values[place]))
 
 
 def _records_table(records: Sequence[Mapping[Any, Any]]) -> Table:
@@ -216,6 +264,8 @@ def _rows_table(rows: Sequence[Any]) -> Table:
     if all(isinstance(row, Mapping) for row in rows):
         return _records_table(rows)
     if not all(isinstance(row, list | tuple | np.ndarray) for row in rows):
+        if hasattr(rows[0], "columns"):
+            raise TypeError("X is a list of frames; join them, or pass iter(frames)")
         raise ValueError(_one_dimensional(rows))
     width = len(rows[0])
     for number, row in enumerate(rows):
@@ -241,6 +291,12 @@ def open_table(X: Any) -> Table:
         return _Columns(X.columns, len(X), lambda name, i: column_chunks(name, X.to_series(i)))
     if is_a(X, "polars", "LazyFrame"):
         return _Query(X)
+    if is_a(X, "duckdb", "DuckDBPyRelation"):
+        return _Relation(X)
+    if is_a(X, "pyarrow", "RecordBatchReader"):
+        # Exported whole, a batch that strays from the reader's schema would be misread.
+        empty = sys.modules["pyarrow"].Table.from_batches([], X.schema)
+        return _Parts(itertools.chain([empty], X))
     if is_a(X, "pandas", "Series"):
         raise ValueError(_one_dimensional(X))
     if is_a(X, "scipy.sparse", "sparray", "spmatrix"):
@@ -257,5 +313,5 @@ def open_table(X: Any) -> Table:
         return _Parts(X)
     raise TypeError(
         "X must be a frame, an Arrow table or stream, a dict of columns, a list of records or a "
-        f"2D array, not a {type(X).__name__}"
+        f"2D array, not {type(X).__name__}"
     )

@@ -1,7 +1,9 @@
 """Growing, mergeable statistics."""
 
 import itertools
+import numbers
 import os
+import threading
 from collections.abc import Iterable, Iterator
 from typing import Any, Self
 
@@ -23,6 +25,7 @@ class Tally:
     [2.0]
 
     The options are `Encoder`'s, and `cv` is a number of folds. A call that fails changes nothing.
+    Threads that share a tally take turns.
     """
 
     __module__ = "catenc"
@@ -37,12 +40,16 @@ class Tally:
         positive: Any = None,
         keys: str = "canonical",
     ) -> None:
+        for name, number in (("cv", cv), ("random_state", random_state)):
+            if not isinstance(number, numbers.Integral):
+                raise TypeError(f"{name} must be a whole number, not {number!r}")
         options = {"folds": cv, "seed": random_state, "keys": keys}
         options |= {"target_type": target_type, "positive": positive}
         self._adopt(_core.tally_create(features_text(features), options_text(options)))
 
     def _adopt(self, parts: tuple[_core.Handle, list[str], bool]) -> Self:
         self._handle, self._inputs, self._needs_target = parts
+        self._lock = threading.RLock()
         return self
 
     @property
@@ -65,17 +72,20 @@ class Tally:
         parts = self._batches(X, roles | {Role.sample_weight: sample_weight})
         first_two = list(itertools.islice(parts, 2))
         # The core adds one batch whole or not at all. Several go into a copy.
-        handle = self._handle if len(first_two) < 2 else _core.tally_copy(self._handle)[0]
-        for batch in itertools.chain(first_two, parts):
-            _core.tally_add(handle, batch.handle, thread_count(n_jobs))
-        self._handle = handle
+        with self._lock:
+            handle = self._handle if len(first_two) < 2 else _core.tally_copy(self._handle)[0]
+            for batch in itertools.chain(first_two, parts):
+                _core.tally_add(handle, batch.handle, thread_count(n_jobs))
+            self._handle = handle
         return self
 
     def merge(self, other: "Tally") -> Self:
         """Add another tally of the same features and options, as if its rows had followed."""
         if not isinstance(other, Tally):
-            raise TypeError(f"only a Tally can be merged, not a {type(other).__name__}")
-        _core.tally_merge(self._handle, other._handle)
+            raise TypeError(f"only a Tally can be merged, not {type(other).__name__}")
+        first, second = sorted([self._lock, other._lock], key=id)  # one order, so no deadlock
+        with first, second:
+            _core.tally_merge(self._handle, other._handle)
         return self
 
     def freeze(self, n_jobs: int | None = None) -> Model:
@@ -84,7 +94,8 @@ class Tally:
 
     def save(self, path: FilePath) -> None:
         """Write the file that `catenc.load` and `catenc merge` read."""
-        _core.tally_save(self._handle, os.fsencode(path))
+        with self._lock:
+            _core.tally_save(self._handle, os.fsencode(path))
 
     def _batches(self, X: Any, roles: dict[Role, Any], remember: bool = False) -> Iterator[Batch]:
         if not self._needs_target:
@@ -99,17 +110,21 @@ class Tally:
     def _freeze(
         self, n_jobs: int | None, wants_training: bool
     ) -> tuple[Model, _core.Handle | None]:
-        handle, training = _core.tally_freeze(self._handle, thread_count(n_jobs), wants_training)
+        threads = thread_count(n_jobs)
+        with self._lock:
+            handle, training = _core.tally_freeze(self._handle, threads, wants_training)
         warn_all(_core.model_report(handle, Topic.WARNINGS))
         return Model(handle), training
 
     def __copy__(self) -> "Tally":
-        return Tally.__new__(Tally)._adopt(_core.tally_copy(self._handle))
+        with self._lock:
+            return Tally.__new__(Tally)._adopt(_core.tally_copy(self._handle))
 
     def __reduce__(self) -> tuple[Any, ...]:
         from catenc._files import from_bytes
 
-        return from_bytes, (_core.tally_save(self._handle, None),)
+        with self._lock:
+            return from_bytes, (_core.tally_save(self._handle, None),)
 
     def __repr__(self) -> str:
         return f"<catenc.Tally of {', '.join(self._inputs)}>"
