@@ -75,6 +75,20 @@ catenc_status encoded_table_check(const csv_reader *reader, const output_file *o
     return CATENC_OK;
 }
 
+catenc_status encoded_table_check_width(size_t outputs, catenc_error *error) {
+    if (outputs == 0)
+        return FAIL(error, CATENC_BAD_DATA,
+                    "the features make no column, since drop=first drops the only category; leave "
+                    "that option out, or add a feature");
+    if (outputs > CATENC_MAX_DENSE_OUTPUTS)
+        return FAIL(error, CATENC_PAST_LIMIT,
+                    "the features make at least %zu columns, more than a table's limit of 100,000; "
+                    "use max_categories, or hash with fewer buckets or output=index, or get sparse "
+                    "output from the model in Python or C",
+                    outputs);
+    return CATENC_OK;
+}
+
 static catenc_status compute_block(void *context, const row_block *block, catenc_error *error) {
     table_job *job = context;
     RESERVE(job->values[block->worker], block->count * job->shape.outputs, error);
@@ -117,11 +131,6 @@ static csv_shape shape_of(const encoded_table *table, const arguments *given,
 }
 
 static catenc_status format_header(table_job *job, catenc_error *error) {
-    if (job->shape.outputs == 0 || job->shape.outputs > CATENC_MAX_DENSE_OUTPUTS)
-        return FAIL(
-            error, CATENC_PAST_LIMIT,
-            "the features make %zu columns, and a table takes from 1 to the limit of 100,000",
-            job->shape.outputs);
     string_list names = {.count = job->shape.outputs};
     ALLOCATE(names.items, names.count, error);
     for (size_t i = 0; i < names.count; i++)

@@ -30,6 +30,8 @@ typedef struct {
     bool in_order; /* whether `compute` must see one block at a time, in the table's order */
 } encoded_table;
 
+/* Fails unless a table can have so many features' columns. Call it before their names are made. */
+catenc_status encoded_table_check_width(size_t outputs, catenc_error *error);
 catenc_status encoded_table_write(const encoded_table *table, const arguments *given,
                                   csv_reader *reader, output_file *output, catenc_error *error);
 /* Fails if the output is the very file being read, as after >>, which would never end. */

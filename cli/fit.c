@@ -196,9 +196,13 @@ static catenc_status summarise(const fit_job *job, catenc_error *error) {
 static catenc_status fit(fit_job *job, catenc_error *error) {
     TRY(check_flags(job->given, error));
     TRY(create_tally(job, error));
+    if (job->encoded_path)
+        TRY(encoded_table_check_width(MAX(catenc_tally_least_output_count(job->tally), 1), error));
     TRY(request_columns(job, error));
     TRY(open_files(job, error));
     TRY(learn(job, error));
+    if (job->encoded_path)
+        TRY(encoded_table_check_width(catenc_model_output_count(job->model), error));
     TRY(ce_parallel_for(job->given->threads, job->encoded_path ? 2 : 1, write_output, job, error));
     TRY(output_commit((output_file *[]){&job->encoded_output, &job->model_output}, 2, error));
     return job->given->quiet ? CATENC_OK : summarise(job, error);

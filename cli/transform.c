@@ -47,6 +47,7 @@ static catenc_status open_files(transform_job *job, catenc_error *error) {
         return FAIL(error, CATENC_BAD_USAGE, "only one of the two files can be standard input");
     TRY(refuse_overwrite(output, model, "the model", error));
     TRY(model_read(model, &job->model, error));
+    TRY(encoded_table_check_width(catenc_model_output_count(job->model), error));
     for (size_t i = 0; i < catenc_model_input_count(job->model); i++)
         TRY(string_list_add(&job->request.names, catenc_model_input_name(job->model, i), error));
     TRY(column_request_finish(&job->request, given, error));

@@ -129,12 +129,15 @@ CATENC_API void catenc_tally_free(catenc_tally *tally);
 CATENC_API size_t catenc_tally_input_count(const catenc_tally *tally);
 CATENC_API const char *catenc_tally_input_name(const catenc_tally *tally, size_t index);
 CATENC_API int catenc_tally_needs_target(const catenc_tally *tally);
+/* The fewest output columns that the features can have, whatever the rows. */
+CATENC_API size_t catenc_tally_least_output_count(const catenc_tally *tally);
 
 /* Counts the batch's rows: all of them or, on failure, none. */
 CATENC_API catenc_status catenc_tally_add(catenc_tally *tally, catenc_batch *batch, int threads,
                                           catenc_error *error);
 
-/* Adds another tally of the same features and options, as if its rows had followed. */
+/* Adds another tally of the same features and options, as if its rows had followed; or fails, and
+ * changes nothing. For training values, the parts need a group, row id or fold. */
 CATENC_API catenc_status catenc_tally_merge(catenc_tally *tally, const catenc_tally *other,
                                             catenc_error *error);
 

@@ -77,6 +77,11 @@ catenc_status ce_table_allocate(value_table *table, size_t size, size_t folds, s
 catenc_status ce_encoding_freeze(const evidence *known, value_table *table, value_table *training,
                                  catenc_error *error);
 
+/* The columns that a feature has whatever its rows: categories and classes may add more. */
+size_t ce_least_outputs(const feature *asked);
+/* Fails unless a sparse matrix can number so many columns. */
+catenc_status ce_check_output_count(size_t outputs, catenc_error *error);
+
 /* The error that missing=error asks for. */
 catenc_status ce_fail_missing(const spec *plan, const feature *asked, int64_t row,
                               catenc_error *error);

@@ -83,6 +83,19 @@ catenc_status ce_encoding_freeze(const evidence *known, value_table *table, valu
     return CATENC_OK;
 }
 
+size_t ce_least_outputs(const feature *asked) {
+    if (encoding_of(asked)->form == FORM_HASHED && !asked->gives_index)
+        return (size_t)asked->buckets;
+    return asked->drop_first ? 0 : 1;
+}
+
+catenc_status ce_check_output_count(size_t outputs, catenc_error *error) {
+    if (outputs > INT32_MAX)
+        return FAIL(error, CATENC_PAST_LIMIT,
+                    "the features have more outputs than the limit of 2^31 - 1; use fewer buckets");
+    return CATENC_OK;
+}
+
 catenc_status ce_fail_missing(const spec *plan, const feature *asked, int64_t row,
                               catenc_error *error) {
     return FAIL_AT(error, row, CATENC_BAD_DATA,

@@ -34,7 +34,7 @@ uint32_t ce_hash_code(const feature *asked, murmur prefix, const key *parts) {
 static catenc_status fill(const evidence *known, value_table *table, value_table *training,
                           catenc_error *error) {
     (void)training, (void)error;
-    table->outputs = known->asked->gives_index ? 1 : (size_t)known->asked->buckets;
+    table->outputs = ce_least_outputs(known->asked);
     return CATENC_OK;
 }
 

@@ -68,10 +68,7 @@ catenc_status ce_model_lay_out(catenc_model *model, catenc_error *error) {
         model->output_count += placed->table.outputs;
         model->sparse_width += may_be_full ? placed->table.outputs : 1;
     }
-    if (model->output_count > INT32_MAX)
-        return FAIL(error, CATENC_PAST_LIMIT,
-                    "the features have more outputs than the limit of 2^31 - 1; use fewer buckets");
-    return CATENC_OK;
+    return ce_check_output_count(model->output_count, error);
 }
 
 size_t catenc_model_input_count(const catenc_model *model) {

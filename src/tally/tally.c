@@ -62,7 +62,8 @@ catenc_status catenc_tally_create(const char *features, const char *options, cat
     TRY(ce_spec_parse(ce_kinds, features, options, &plan, error));
     catenc_status status = ce_tally_start(plan, tally, error);
     ce_spec_free(plan);
-    return status;
+    TRY(status);
+    return hand_over(tally, ce_check_output_count(catenc_tally_least_output_count(*tally), error));
 }
 
 static void share_instead(dictionary **own, dictionary *shared) {
@@ -119,4 +120,11 @@ const char *catenc_tally_input_name(const catenc_tally *tally, size_t index) {
 
 int catenc_tally_needs_target(const catenc_tally *tally) {
     return tally->plan->needs_target;
+}
+
+size_t catenc_tally_least_output_count(const catenc_tally *tally) {
+    size_t count = 0;
+    for (size_t i = 0; i < tally->plan->feature_count; i++)
+        count += ce_least_outputs(&tally->plan->features[i]);
+    return count;
 }
