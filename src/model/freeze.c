@@ -66,8 +66,9 @@ static catenc_status start_training(freezing *job, catenc_error *error) {
     const catenc_tally *tally = job->tally;
     if (tally->folds.source == FOLDS_MIXED)
         return FAIL(error, CATENC_BAD_USAGE,
-                    "the rows got their folds in different ways, so they have no out-of-fold "
-                    "values; give every batch the same one of group, row id and fold, or none");
+                    "the rows got their folds in different ways, or by position in separate parts, "
+                    "so they have no out-of-fold values; give every batch the same one of group, "
+                    "row id and fold");
     ALLOCATE(job->training, 1, error);
     ALLOCATE(job->training->tables, tally->plan->feature_count, error);
     job->training->table_count = tally->plan->feature_count;

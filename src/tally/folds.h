@@ -11,7 +11,7 @@ typedef enum {
     FOLDS_BY_GROUP,
     FOLDS_BY_ROW_ID,
     FOLDS_GIVEN,
-    FOLDS_MIXED /* batches differed: the model is sound, but there are no training values */
+    FOLDS_MIXED /* no one rule gives them: the model is sound, but has no training values */
 } fold_source;
 
 typedef struct {

@@ -64,7 +64,10 @@ static catenc_status map_folds(merging *job, catenc_error *error) {
                     "together the parts have more folds than the limit of %d; if the fold column "
                     "names groups of rows, give it as the group",
                     MAX_FOLDS);
-    ce_change_note_folds(&job->change, theirs->source, MAX(theirs->count, names->size));
+    /* Seeded folds follow positions, which start again in each part. */
+    bool restarts = theirs->source == FOLDS_SEEDED && job->tally->rows > 0;
+    ce_change_note_folds(&job->change, restarts ? FOLDS_MIXED : theirs->source,
+                         MAX(theirs->count, names->size));
     return CATENC_OK;
 }
 
