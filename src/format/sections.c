@@ -91,6 +91,7 @@ catenc_status ce_get_keys(reader *file, const char *tag, dictionary **index, cat
     size_t count =
         ce_get_integer(&section, MIN((size_t)(section.end - section.at), MAX_CATEGORIES));
     ce_dictionary_free(*index);
+    *index = NULL;
     TRY(ce_dictionary_create(index, error));
     TRY(ce_dictionary_reserve(*index, count, error));
     for (size_t first = 0; first < count && !section.failed; first += KEY_BLOCK) {
