@@ -81,9 +81,11 @@ quoted ce_key_quote(key value) {
 uint64_t ce_key_frozen_hash(key value, uint64_t seed) {
     if (value.tail == TAIL_INTEGER)
         return mix64(mix64(seed) ^ value.word);
+    if (key_is_missing(value))
+        return mix64(mix64(seed) + 1);
     char buffer[NUMBER_TEXT];
     catenc_text text = ce_key_text(value, buffer);
-    uint64_t hash = mix64(mix64(seed) + (text.data ? text.length + 2 : 1));
+    uint64_t hash = mix64(mix64(seed) + text.length + 2);
     for (size_t read = 0; read < text.length; read += 8) {
         uint64_t word = 0;
         memcpy(&word, text.data + read, MIN(text.length - read, sizeof word));
