@@ -17,4 +17,5 @@ foreach(source ${test_sources})
 endforeach()
 
 target_link_options(test_allocation PRIVATE
-    LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc,--wrap=mmap)
+    LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc,--wrap=free
+    LINKER:--wrap=mmap,--wrap=mremap,--wrap=munmap)

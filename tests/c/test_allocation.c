@@ -1,50 +1,268 @@
-/* Encoding one row allocates nothing. The linker routes the library's allocations through here. */
-#include <sys/types.h>
+/* What the library does with memory. The linker routes its allocations through here. */
+#include <sys/mman.h>
 
 #include "support/fitted.h"
 
-static size_t allocations;
+static size_t allocations; /* that were asked for */
+static size_t live_blocks;
+static size_t smallest_counted;   /* smaller requests are neither counted nor refused */
+static size_t refused_allocation; /* its number, from 1 */
+static size_t remappings;
 
-#define COUNTED(name, parameters, arguments)                                                       \
+static bool is_refused(size_t size) {
+    return size >= smallest_counted && ++allocations == refused_allocation;
+}
+
+#define WRAPPED(name, parameters, arguments, size, is_new, failure)                                \
     void *__real_##name parameters;                                                                \
     void *__wrap_##name parameters {                                                               \
-        allocations++;                                                                             \
+        if (is_refused(size))                                                                      \
+            return failure;                                                                        \
+        live_blocks += (is_new);                                                                   \
         return __real_##name arguments;                                                            \
     }
 
-COUNTED(malloc, (size_t size), (size))
-COUNTED(calloc, (size_t count, size_t size), (count, size))
-COUNTED(realloc, (void *block, size_t size), (block, size))
-COUNTED(aligned_alloc, (size_t alignment, size_t size), (alignment, size))
-COUNTED(mmap, (void *address, size_t size, int protection, int flags, int file, off_t offset),
-        (address, size, protection, flags, file, offset))
+WRAPPED(malloc, (size_t size), (size), size, 1, NULL)
+WRAPPED(calloc, (size_t count, size_t size), (count, size), (count * size), 1, NULL)
+WRAPPED(realloc, (void *block, size_t size), (block, size), size, !block, NULL)
+WRAPPED(aligned_alloc, (size_t alignment, size_t size), (alignment, size), size, 1, NULL)
+WRAPPED(mmap, (void *address, size_t size, int protection, int flags, int file, off_t offset),
+        (address, size, protection, flags, file, offset), size, 1, MAP_FAILED)
+
+void *__real_mremap(void *block, size_t old_size, size_t size, int flags, ...);
+void *__wrap_mremap(void *block, size_t old_size, size_t size, int flags, ...) {
+    remappings++;
+    return is_refused(size) ? MAP_FAILED : __real_mremap(block, old_size, size, flags);
+}
+
+void __real_free(void *block);
+void __wrap_free(void *block) {
+    live_blocks -= block != NULL;
+    __real_free(block);
+}
+
+int __real_munmap(void *block, size_t size);
+int __wrap_munmap(void *block, size_t size) {
+    live_blocks--;
+    return __real_munmap(block, size);
+}
 
 TEST(a_row_allocates_nothing_whatever_its_keys) {
     enum { LONG_KEY = 100000 };
     char *long_key = memset(allocate(LONG_KEY, 1), 'k', LONG_KEY);
     size_t before = allocations;
-    fitted model = fit("count(a), count(a*b), target(b, m=0)", NULL,
-                       BATCH("a: 7 7 _", "b: a-key-too-long-to-be-inline true true", "y: 1 0 0"));
+    fitted model =
+        fit("count(a), count(a*b), target(b, m=0), onehot(a, drop=first), hash(a*b, buckets=1, "
+            "signed=false)",
+            NULL, BATCH("a: 7 7 _", "b: a-key-too-long-to-be-inline true true", "y: 1 0 0"));
     assert_true(allocations > before);
 
     const catenc_text rows[][2] = {{{" 7.0", 4}, {"a-key-too-long-to-be-inline", 27}},
                                    {{NULL, 0}, {"TRUE", 4}},
                                    {{"new", 3}, {"", 0}},
                                    {{long_key, LONG_KEY}, {long_key, LONG_KEY}}};
-    double values[COUNT(rows) * 3];
+    double values[COUNT(rows) * 5];
     before = allocations;
     for (size_t row = 0; row < COUNT(rows); row++)
-        assert_ok(
-            catenc_encoder_transform_row(model.encoder, rows[row], values + row * 3, &last_error));
+        assert_ok(catenc_encoder_transform_row(model.encoder, rows[row],
+                                               values + row * model.outputs, &last_error));
     assert_int_equal(allocations, before);
-    assert_values(values, 2, 1, 1, 1, 1, 0, 0, 0, 1.0 / 3, 0, 0, 1.0 / 3);
+    assert_values(values, 2, 1, 1, 0, 1, 1, 1, 0, 1, 1, 0, 0, 1.0 / 3, 0, 1, 0, 0, 1.0 / 3, 0, 1);
     fitted_free(&model);
     free(long_key);
+}
+
+/* ---- Running out ---- */
+
+enum { ROWS = 6, MOST_OUTPUTS = 32 };
+
+typedef struct {
+    const char *features;
+    const char *options;
+    const char *const *keys; /* the column x */
+} scenario;
+
+typedef struct {
+    size_t failures;
+    double training[ROWS * MOST_OUTPUTS];
+    double served[ROWS * MOST_OUTPUTS];
+    size_t model_size;
+    size_t report_cells;
+} outcome;
+
+/* A call that runs out of memory must say so, and leave things so that it can be made again. */
+#define PERSIST(result, call)                                                                      \
+    do {                                                                                           \
+        catenc_status status = (call);                                                             \
+        if (status != CATENC_OK) {                                                                 \
+            assert_fails(status, CATENC_NO_MEMORY, "out of memory");                               \
+            (result)->failures++;                                                                  \
+            assert_ok(call);                                                                       \
+        }                                                                                          \
+    } while (0)
+
+static catenc_batch *make_batch(const scenario *plan, bool is_later, outcome *result) {
+    static const char *const classes[][ROWS] = {{"a", "b", "a", "a", "b", "b"},
+                                                {"c", "b", "a", "c", "a", "b"}};
+    static const char *const folds[][ROWS] = {{"f", "g", "f", "g", "f", "g"},
+                                              {"h", "g", "f", "h", "g", "f"}};
+    static const double weights[ROWS] = {1, 2, 0.5, 1, 3, 200};
+    static const int8_t indices[][ROWS] = {{0, 1, 1, 0, 0, 1}, {2, 1, 0, 2, 2, 0}};
+    static const int64_t levels[] = {7, 8, 9};
+    static const void *level_buffers[] = {NULL, levels};
+    static const void *index_buffers[][2] = {{NULL, indices[0]}, {NULL, indices[1]}};
+    static struct ArrowSchema level_schema = {.format = "l"};
+    static struct ArrowArray level_array = {.length = 3, .n_buffers = 2, .buffers = level_buffers};
+    static const struct ArrowSchema schema = {.format = "c", .dictionary = &level_schema};
+    static const struct ArrowArray arrays[] = {
+        {.length = ROWS, .n_buffers = 2, .buffers = index_buffers[0], .dictionary = &level_array},
+        {.length = ROWS, .n_buffers = 2, .buffers = index_buffers[1], .dictionary = &level_array}};
+
+    catenc_batch *batch = NULL;
+    catenc_error *error = &last_error;
+    PERSIST(result, catenc_batch_create(0, ROWS, &batch, error));
+    PERSIST(result, catenc_batch_add_strings(batch, "x", plan->keys + is_later, error));
+    PERSIST(result, catenc_batch_add_arrow(batch, "z", &schema, &arrays[is_later], error));
+    PERSIST(result, catenc_batch_add_strings(batch, "y", classes[is_later], error));
+    PERSIST(result, catenc_batch_add_strings(batch, "fold", folds[is_later], error));
+    PERSIST(result, catenc_batch_assign(batch, CATENC_TARGET, "y", error));
+    PERSIST(result, catenc_batch_assign(batch, CATENC_FOLD, "fold", error));
+    if (is_later) {
+        PERSIST(result, catenc_batch_add_doubles(batch, "w", weights, error));
+        PERSIST(result, catenc_batch_assign(batch, CATENC_WEIGHT, "w", error));
+    }
+    return batch;
+}
+
+/* The later rows bring keys, a class, a fold and weights: once by an add, and once by a merge. */
+static catenc_tally *make_tally(const scenario *plan, catenc_batch *first, catenc_batch *later,
+                                outcome *result) {
+    catenc_tally *tally = NULL, *copy = NULL, *loaded = NULL;
+    catenc_error *error = &last_error;
+    void *bytes = NULL;
+    size_t size = 0;
+    PERSIST(result, catenc_tally_create(plan->features, plan->options, &tally, error));
+    PERSIST(result, catenc_tally_add(tally, first, 1, error));
+    PERSIST(result, catenc_tally_copy(tally, &copy, error));
+    PERSIST(result, catenc_tally_add(copy, later, 1, error));
+    PERSIST(result, catenc_tally_to_bytes(copy, &bytes, &size, error));
+    catenc_tally_free(copy);
+    PERSIST(result, catenc_tally_from_bytes(bytes, size, &loaded, error));
+    PERSIST(result, catenc_tally_copy(loaded, &copy, error));
+    PERSIST(result, catenc_tally_merge(tally, copy, error));
+    catenc_bytes_free(bytes);
+    catenc_tally_free(loaded);
+    catenc_tally_free(copy);
+    return tally;
+}
+
+static void encode_rows(const catenc_model *model, const catenc_training *training,
+                        const catenc_batch *rows, double *values, outcome *result) {
+    catenc_encoder *encoder = NULL;
+    catenc_table *table = NULL;
+    catenc_error *error = &last_error;
+    catenc_matrix matrix = {.row_stride = MOST_OUTPUTS, .column_stride = 1};
+    matrix.values = values;
+    assert_true(catenc_model_output_count(model) <= MOST_OUTPUTS);
+    PERSIST(result, catenc_encoder_create(model, &encoder, error));
+    if (training)
+        PERSIST(result,
+                catenc_encoder_transform_training(encoder, training, rows, 1, &matrix, error));
+    else
+        PERSIST(result, catenc_encoder_transform(encoder, rows, 1, &matrix, error));
+    for (catenc_topic topic = CATENC_WARNINGS; topic <= CATENC_COUNTERS; topic++) {
+        PERSIST(result, catenc_encoder_report(encoder, topic, &table, error));
+        result->report_cells += catenc_table_rows(table) * catenc_table_columns(table);
+        catenc_table_free(table);
+    }
+    catenc_encoder_free(encoder);
+}
+
+static void read_reports(const catenc_model *model, outcome *result) {
+    catenc_table *table = NULL;
+    for (catenc_topic topic = CATENC_OUTPUTS; topic <= CATENC_WARNINGS; topic++) {
+        PERSIST(result, catenc_model_report(model, topic, &table, &last_error));
+        result->report_cells += catenc_table_rows(table) * catenc_table_columns(table);
+        catenc_table_free(table);
+    }
+    PERSIST(result, catenc_model_categories(model, "x", &table, &last_error));
+    result->report_cells += catenc_table_rows(table) * catenc_table_columns(table);
+    catenc_table_free(table);
+}
+
+static outcome play(const scenario *plan) {
+    outcome result = {0};
+    catenc_error *error = &last_error;
+    catenc_batch *first = make_batch(plan, false, &result);
+    catenc_batch *later = make_batch(plan, true, &result);
+    catenc_tally *tally = make_tally(plan, first, later, &result);
+    catenc_model *model = NULL, *loaded = NULL;
+    catenc_training *training = NULL;
+    void *bytes = NULL;
+    PERSIST(&result, catenc_tally_freeze(tally, 1, &model, &training, error));
+    encode_rows(model, training, later, result.training, &result);
+    PERSIST(&result, catenc_model_to_bytes(model, &bytes, &result.model_size, error));
+    PERSIST(&result, catenc_model_from_bytes(bytes, result.model_size, &loaded, error));
+    encode_rows(loaded, NULL, first, result.served, &result);
+    read_reports(loaded, &result);
+    catenc_bytes_free(bytes);
+    catenc_model_free(loaded);
+    catenc_model_free(model);
+    catenc_training_free(training);
+    catenc_tally_free(tally);
+    catenc_batch_free(later);
+    catenc_batch_free(first);
+    return result;
+}
+
+static void refuse_each_allocation(const scenario *plan) {
+    size_t blocks = live_blocks;
+    allocations = 0;
+    outcome expected = play(plan);
+    size_t count = allocations;
+    assert_true(count > 0 && expected.failures == 0);
+    expected.failures = 1;
+    for (size_t number = 1; number <= count; number++) {
+        allocations = 0;
+        refused_allocation = number;
+        outcome actual = play(plan);
+        refused_allocation = 0;
+        assert_memory_equal(&actual, &expected, sizeof actual);
+        assert_int_equal(live_blocks, blocks);
+    }
+}
+
+TEST(any_allocation_may_fail) {
+    static const char *const keys[] = {"A", "a-key-too-long-to-be-inline", NULL, "A", "B", "C",
+                                       "D"};
+    static const char *const features[] = {
+        "target(x, min_count=3, unknown=rare, missing=nan), hash(x*z, buckets=2)",
+        "onehot(x*z, max_categories=3), count(x, unit=z), count(z, exclude_self=true)",
+        "label(x, order=random), label(x, order=count, name=\"a b\"), label(z, order=[9, 8, 7]), "
+        "onehot(z, name=o), count(z, name=o_7)",
+    };
+    for (size_t i = 0; i < COUNT(features); i++)
+        refuse_each_allocation(&(scenario){features[i], "seed=1", keys});
+}
+
+TEST(any_mapping_may_fail) {
+    enum { KEY = 750000 };
+    char *text = memset(allocate(KEY + 3, 1), 'k', KEY + 2);
+    const char *keys[] = {text, text + 1, "A", "A", "B", "C", text + 2};
+    smallest_counted = 1 << 20;
+    refuse_each_allocation(&(scenario){"target(x)", NULL, keys});
+    smallest_counted = 0;
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+    assert_true(remappings > 0);
+#endif
+    free(text);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_row_allocates_nothing_whatever_its_keys),
+        cmocka_unit_test(any_allocation_may_fail),
+        cmocka_unit_test(any_mapping_may_fail),
     };
     return cmocka_run_group_tests(tests, NULL, release_batches);
 }

@@ -1,14 +1,6 @@
 /* The feature language, the options and the names of outputs. */
 #include "support/fitted.h"
 
-static catenc_status try_create(const char *features, const char *options) {
-    catenc_tally *tally = NULL;
-    catenc_status status = catenc_tally_create(features, options, &tally, &last_error);
-    assert_true((status == CATENC_OK) == (tally != NULL));
-    catenc_tally_free(tally);
-    return status;
-}
-
 TEST(outputs_are_named_by_column_and_kind) {
     static const char *const names[] = {"shop_count", "shop_x_city_target", "share", "city_label"};
     fitted model = fit("count(shop), target( shop * city , m = 10 ) # a comment, count(no)\n\n"

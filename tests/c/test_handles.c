@@ -1,19 +1,12 @@
 /* What the header promises of tallies, batches and output matrices. */
 #include "support/fitted.h"
 
-static catenc_tally *tally_of(const char *features, catenc_batch *batch) {
-    catenc_tally *tally = NULL;
-    assert_ok(catenc_tally_create(features, NULL, &tally, &last_error));
-    assert_ok(catenc_tally_add(tally, batch, 1, &last_error));
-    return tally;
-}
-
 TEST(a_failed_add_counts_no_row) {
     catenc_batch *good = BATCH("x: A B A", "z: p q p", "y: 1 0 0.5");
     catenc_batch *bad[] = {BATCH("x: C A", "z: r p", "y: 7 _"), BATCH("x: C A", "z: r _", "y: 7 1"),
                            BATCH("x: C A", "y: 7 1")};
     const char *features = "target(x), label(x, order=first), count(z, missing=error)";
-    catenc_tally *tried = tally_of(features, good), *clean = tally_of(features, good);
+    catenc_tally *tried = tally_of(features, NULL, good), *clean = tally_of(features, NULL, good);
     for (size_t i = 0; i < COUNT(bad); i++)
         assert_int_not_equal(catenc_tally_add(tried, bad[i], 1, NULL), CATENC_OK);
     catenc_batch *later = BATCH("x: D C A", "z: s s p", "y: 2 3 4");
@@ -29,7 +22,7 @@ TEST(a_failed_add_counts_no_row) {
 
 TEST(models_and_copies_are_untouched_by_later_rows) {
     const char *features = "count(x), target(x, m=0)";
-    catenc_tally *tally = tally_of(features, BATCH("x: A B A", "y: 1 0 0")), *copy = NULL;
+    catenc_tally *tally = tally_of(features, NULL, BATCH("x: A B A", "y: 1 0 0")), *copy = NULL;
     fitted early = fitted_freeze(tally, 1, false);
     assert_ok(catenc_tally_copy(tally, &copy, &last_error));
     assert_ok(catenc_tally_add(tally, BATCH("x: A C", "y: 2 5"), 1, &last_error));

@@ -1,84 +1,72 @@
 /* Random tables and random features, against the naive oracle. */
-#include "support/oracle.h"
-#include "support/random.h"
+#include "support/trial.h"
 
-static void assert_column(const double *actual, size_t stride, oracle_result expected, size_t rows,
-                          const oracle_feature *feature, uint64_t seed) {
-    for (size_t row = 0; row < rows; row++)
-        if (!is_near(actual[row * stride], expected.values[row], 1e-9))
-            fail_msg("seed %u, row %zu: %.17g, not %.17g, from %s", (unsigned)seed, row,
-                     actual[row * stride], expected.values[row], oracle_text(feature, 1));
+/* Compares the columns from `*first` on, and moves past them. */
+static void assert_columns(const double *actual, size_t stride, size_t *first,
+                           oracle_result expected, size_t rows, const oracle_feature *feature,
+                           uint64_t seed) {
+    assert_true(*first + expected.outputs <= stride);
+    for (size_t row = 0; row < rows; row++) {
+        for (size_t output = 0; output < expected.outputs; output++) {
+            double value = actual[row * stride + *first + output];
+            double wanted = expected.values[row * expected.outputs + output];
+            if (value != wanted && !is_near(value, wanted, 1e-9))
+                fail_msg("seed %u, row %zu, output %zu: %.17g, not %.17g, from %s", (unsigned)seed,
+                         row, output, value, wanted, features_text(feature, 1));
+        }
+    }
+    *first += expected.outputs;
     free(expected.values);
 }
 
-static void compare(sample_shape shape, const oracle_feature *features, size_t count,
-                    sample_plan plan) {
-    sample train = sample_create(shape);
-    sample fresh = sample_create((sample_shape){.seed = ~shape.seed,
-                                                .rows = shape.rows,
-                                                .categories = shape.categories * 2,
-                                                .splits = 2,
-                                                .missing_share = 0.1});
-    char *text = oracle_text(features, count);
-    size_t fold_count;
-    size_t *folds = sample_folds(&train, plan, &fold_count);
-    fitted model = sample_fit(&train, text, plan);
-    double *training = sample_encode_training(&train, &model, plan);
-    double *served = sample_encode(&fresh, &model, plan);
+/* Frees the trial. */
+static void compare(trial run) {
+    size_t fold_count, served_outputs = 0, training_outputs = 0;
+    size_t *folds = sample_folds(&run.train, run.plan, &fold_count);
+    fitted model = sample_fit(&run.train, run.text, run.plan);
+    double *training = sample_encode_training(&run.train, &model, run.plan);
+    double *served = sample_encode(&run.fresh, &model, run.plan);
 
-    for (size_t i = 0; i < count; i++) {
-        oracle_result expected = oracle_encode(features[i], &train, &fresh);
-        assert_column(served + i, count, expected, fresh.rows, &features[i], shape.seed);
-        assert_counters(&model, i, fresh.rows, expected.unseen, expected.missing);
-        expected = oracle_encode_training(features[i], &train, folds, fold_count);
-        assert_column(training + i, count, expected, train.rows, &features[i], shape.seed);
+    for (size_t i = 0; i < run.feature_count; i++) {
+        const oracle_feature *feature = &run.features[i];
+        oracle_result expected = oracle_encode(*feature, &run.train, &run.fresh);
+        assert_counters(&model, i, run.fresh.rows, expected.unseen, expected.missing);
+        assert_columns(served, model.outputs, &served_outputs, expected, run.fresh.rows, feature,
+                       run.seed);
+        expected = oracle_encode_training(*feature, &run.train, folds, fold_count);
+        assert_columns(training, model.outputs, &training_outputs, expected, run.train.rows,
+                       feature, run.seed);
     }
+    assert_int_equal(served_outputs, model.outputs);
     free(served);
     free(training);
     fitted_free(&model);
     free(folds);
-    free(text);
-    sample_free(&fresh);
-    sample_free(&train);
+    trial_free(&run);
 }
 
-static void compare_random_cases(fold_source folds, size_t splits) {
-    static const char *const options[] = {NULL, "folds=3, seed=7", "folds=10, seed=123456"};
-    for (uint64_t seed = 0; seed < 40; seed++) {
-        uint64_t random = seed * 4 + folds;
-        sample_shape shape = {.seed = random, .splits = splits, .target = seed % 2};
-        shape.rows = 40 + random_below(&random, 700);
-        shape.categories = 1 + random_below(&random, seed % 4 < 2 ? 12 : 400);
-        shape.missing_share = seed % 3 ? 0.1 : 0;
-        oracle_feature features[10];
-        size_t count = 1 + random_below(&random, COUNT(features));
-        for (size_t i = 0; i < count; i++)
-            features[i] = oracle_random_feature(&random);
-        sample_plan plan = {.threads = 1, .folds = folds};
-        plan.batch_rows = random_below(&random, 300);
-        plan.options = folds == FOLDS_GIVEN ? NULL : options[random_below(&random, COUNT(options))];
-        compare(shape, features, count, plan);
-    }
+static void compare_random_cases(fold_source folds) {
+    for (uint64_t seed = 0; seed < 8 * TRIAL_SHAPES; seed++)
+        compare(trial_draw(seed, folds));
 }
 
 TEST(seeded_folds) {
-    compare_random_cases(FOLDS_SEEDED, 0);
+    compare_random_cases(FOLDS_SEEDED);
 }
 
 TEST(folds_by_group) {
-    compare_random_cases(FOLDS_BY_GROUP, 30);
+    compare_random_cases(FOLDS_BY_GROUP);
 }
 
 TEST(folds_by_row_id) {
-    compare_random_cases(FOLDS_BY_ROW_ID, 0);
+    compare_random_cases(FOLDS_BY_ROW_ID);
 }
 
 TEST(given_folds) {
-    compare_random_cases(FOLDS_GIVEN, 2);
-    compare_random_cases(FOLDS_GIVEN, 7);
+    compare_random_cases(FOLDS_GIVEN);
 }
 
-static const oracle_feature every_kind[] = {
+static const oracle_feature plain_kinds[] = {
     {.kind = KIND_TARGET, .column = COLUMN_WORD},
     {.kind = KIND_COUNT, .column = COLUMN_WORD, .log = true},
     {.kind = KIND_LABEL, .column = COLUMN_WORD, .order = ORDER_FIRST},
@@ -91,13 +79,29 @@ static const sample_shape large = {
     .seed = 1, .rows = 210000, .categories = 30000, .splits = 5, .missing_share = 0.02};
 
 TEST(threads_over_many_columns) {
-    compare(large, every_kind, COUNT(every_kind), (sample_plan){.threads = 3});
+    compare(trial_of(large, plain_kinds, COUNT(plain_kinds), (sample_plan){.threads = 3}));
 }
 
 TEST(threads_over_one_column) {
     sample_shape shape = large;
     shape.target = TARGET_REAL;
-    compare(shape, every_kind, 3, (sample_plan){.threads = 4, .folds = FOLDS_GIVEN});
+    compare(trial_of(shape, plain_kinds, 3, (sample_plan){.threads = 4, .folds = FOLDS_GIVEN}));
+}
+
+TEST(threads_over_weights_classes_and_wide_kinds) {
+    static const oracle_feature features[] = {
+        {.kind = KIND_TARGET, .min_count = 3, .unknown_is_rare = true},
+        {.kind = KIND_FREQUENCY, .exclude_self = true},
+        {.kind = KIND_COUNT, .has_unit = true, .unit = COLUMN_FEW},
+        {.kind = KIND_ONEHOT, .max_categories = 3, .unknown_is_rare = true},
+        {.kind = KIND_HASH, .column = COLUMN_NUMBER, .buckets = 3},
+    };
+    sample_shape shape = large;
+    shape.categories = 6000;
+    shape.target = TARGET_MANY_TEXTS;
+    shape.weights = WEIGHTS_REAL;
+    compare(trial_of(shape, features, COUNT(features),
+                     (sample_plan){.threads = 4, .options = "folds=3", .writing = WRITE_SPARSE}));
 }
 
 int main(void) {
@@ -108,6 +112,7 @@ int main(void) {
         cmocka_unit_test(given_folds),
         cmocka_unit_test(threads_over_many_columns),
         cmocka_unit_test(threads_over_one_column),
+        cmocka_unit_test(threads_over_weights_classes_and_wide_kinds),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -22,10 +22,6 @@ static sample sample_of(uint64_t seed, size_t rows, size_t categories) {
                                         .target = seed % 2 ? TARGET_REAL : TARGET_BINARY});
 }
 
-static bool same_bits(const void *left, const void *right, size_t doubles) {
-    return memcmp(left, right, doubles * sizeof(double)) == 0;
-}
-
 TEST(a_row_is_the_same_in_any_batch_and_order) {
     sample train = sample_of(1, 2000, 100), fresh = sample_of(2, 700, 200);
     fitted model = sample_fit(&train, FEATURES, serial);
@@ -60,10 +56,7 @@ static void *serve_row_by_row(void *context) {
     server *self = context;
     for (size_t row = 0; row < self->rows->rows; row++) {
         catenc_text keys[COLUMN_COUNT];
-        for (size_t input = 0; input < catenc_model_input_count(self->model); input++)
-            for (sample_column column = 0; column < COLUMN_COUNT; column++)
-                if (strcmp(catenc_model_input_name(self->model, input), column_names[column]) == 0)
-                    keys[input] = sample_key(self->rows, column, row);
+        sample_row_keys(self->rows, row, self->model, keys);
         self->failed |= catenc_encoder_transform_row(
                             self->encoder, keys, self->values + row * OUTPUTS, NULL) != CATENC_OK;
     }
@@ -167,7 +160,9 @@ TEST(any_batch_size_gives_the_same_bits) {
     for (uint64_t seed = 0; seed < 8; seed++) {
         sample train = sample_of(seed, 1500, 200);
         fold_source folds = seed / 2;
-        sample_plan plans[] = {{1, 1, folds, NULL}, {2, 7, folds, NULL}, {0, 1025, folds, NULL}};
+        sample_plan plans[] = {{.threads = 1, .batch_rows = 1, .folds = folds},
+                               {.threads = 2, .batch_rows = 7, .folds = folds},
+                               {.threads = 0, .batch_rows = 1025, .folds = folds}};
         assert_repeatable(&train, FEATURES, plans, COUNT(plans));
         sample_free(&train);
     }

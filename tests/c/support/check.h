@@ -38,6 +38,10 @@ void check_near(double actual, double expected, const char *file, int line);
 void check_values(const double *actual, const double *expected, size_t count, const char *file,
                   int line);
 
+static inline bool same_bits(const void *left, const void *right, size_t doubles) {
+    return memcmp(left, right, doubles * sizeof(double)) == 0;
+}
+
 /* Equal within `tolerance`, which is relative above 1. NaN is near NaN. */
 bool is_near(double actual, double expected, double tolerance);
 /* Zeroed room of exactly this size, to be freed with free. Never NULL. */

@@ -47,6 +47,27 @@ catenc_batch *batch_of(int64_t first_row, const char *const *columns) {
     return owned->batch;
 }
 
+catenc_batch *counting_batch(const char *name, size_t first, size_t rows) {
+    const char *names[] = {name, "x", "y"};
+    char *columns[COUNT(names) + 1] = {0};
+    for (size_t column = 0; column < COUNT(names) - (strcmp(name, "y") == 0); column++) {
+        size_t size;
+        FILE *out = open_memstream(&columns[column], &size);
+        fprintf(out, "%s:", names[column]);
+        for (size_t row = 0; row < rows; row++) {
+            if (column == 0)
+                fprintf(out, " %zu", first + row);
+            else
+                fputs(column == 1 ? " A" : " 0", out);
+        }
+        fclose(out);
+    }
+    catenc_batch *batch = batch_of(0, (const char *const *)columns);
+    for (size_t column = 0; column < COUNT(names); column++)
+        free(columns[column]);
+    return batch;
+}
+
 int release_batches(void **state) {
     (void)state;
     while (owned_batches) {
@@ -68,15 +89,20 @@ fitted fitted_freeze(const catenc_tally *tally, int threads, bool with_training)
                                   with_training ? &self.training : NULL, &last_error));
     assert_ok(catenc_encoder_create(self.model, &self.encoder, &last_error));
     self.outputs = catenc_model_output_count(self.model);
-    self.values = allocate(SMALL_ROWS * self.outputs, sizeof *self.values);
+    self.values = allocate(SMALL_VALUES, sizeof *self.values);
     return self;
+}
+
+catenc_tally *tally_of(const char *features, const char *options, catenc_batch *batch) {
+    catenc_tally *tally = NULL;
+    assert_ok(catenc_tally_create(features, options, &tally, &last_error));
+    assert_ok(catenc_tally_add(tally, batch, 1, &last_error));
+    return tally;
 }
 
 static fitted fit_batch(const char *features, const char *options, catenc_batch *batch,
                         bool with_training) {
-    catenc_tally *tally = NULL;
-    assert_ok(catenc_tally_create(features, options, &tally, &last_error));
-    assert_ok(catenc_tally_add(tally, batch, 1, &last_error));
+    catenc_tally *tally = tally_of(features, options, batch);
     fitted self = fitted_freeze(tally, 1, with_training);
     catenc_tally_free(tally);
     return self;
@@ -95,6 +121,14 @@ void fitted_free(fitted *self) {
     catenc_training_free(self->training);
     catenc_model_free(self->model);
     free(self->values);
+}
+
+catenc_status try_create(const char *features, const char *options) {
+    catenc_tally *tally = NULL;
+    catenc_status status = catenc_tally_create(features, options, &tally, &last_error);
+    assert_true((status == CATENC_OK) == (tally != NULL));
+    catenc_tally_free(tally);
+    return status;
 }
 
 catenc_status try_fit(const char *features, const char *options, catenc_batch *batch) {
@@ -157,13 +191,26 @@ void assert_counters(const fitted *self, size_t feature, size_t rows, size_t uns
     catenc_table_free(counters);
 }
 
+/* Frees the bytes. */
+static void assert_same_bytes(void *bytes[2], const size_t sizes[2]) {
+    assert_int_equal(sizes[0], sizes[1]);
+    assert_memory_equal(bytes[0], bytes[1], sizes[0]);
+    catenc_bytes_free(bytes[0]);
+    catenc_bytes_free(bytes[1]);
+}
+
+void assert_same_tally(const catenc_tally *left, const catenc_tally *right) {
+    void *bytes[2] = {NULL, NULL};
+    size_t sizes[2] = {0, 0};
+    assert_ok(catenc_tally_to_bytes(left, &bytes[0], &sizes[0], &last_error));
+    assert_ok(catenc_tally_to_bytes(right, &bytes[1], &sizes[1], &last_error));
+    assert_same_bytes(bytes, sizes);
+}
+
 void assert_same_file(const catenc_model *left, const catenc_model *right) {
     void *bytes[2] = {NULL, NULL};
     size_t sizes[2] = {0, 0};
     assert_ok(catenc_model_to_bytes(left, &bytes[0], &sizes[0], &last_error));
     assert_ok(catenc_model_to_bytes(right, &bytes[1], &sizes[1], &last_error));
-    assert_int_equal(sizes[0], sizes[1]);
-    assert_memory_equal(bytes[0], bytes[1], sizes[0]);
-    catenc_bytes_free(bytes[0]);
-    catenc_bytes_free(bytes[1]);
+    assert_same_bytes(bytes, sizes);
 }

@@ -7,7 +7,16 @@
 
 #include "support/sample.h"
 
-typedef enum { KIND_COUNT, KIND_FREQUENCY, KIND_LABEL, KIND_TARGET, KIND_TOTAL } oracle_kind;
+typedef enum {
+    KIND_COUNT,
+    KIND_FREQUENCY,
+    KIND_LABEL,
+    KIND_TARGET,
+    KIND_WOE,
+    KIND_ONEHOT,
+    KIND_HASH,
+    KIND_TOTAL
+} oracle_kind;
 typedef enum { ORDER_SORTED, ORDER_FIRST, ORDER_COUNT, ORDER_TOTAL } oracle_order;
 
 /* A number that an option may leave at its default. */
@@ -24,14 +33,28 @@ typedef struct {
     oracle_order order;
     int start;
     oracle_option m, unknown, missing;
+    bool unknown_is_rare;
+    double min_count, min_frequency;
+    size_t max_categories;
+    bool has_unit;
+    sample_column unit;
+    bool exclude_self;
+    bool drop_first;
+    size_t buckets;
+    bool no_sign, gives_index;
 } oracle_feature;
 
-oracle_feature oracle_random_feature(uint64_t *state);
-/* The features in the feature language, to be freed with free. */
-char *oracle_text(const oracle_feature *features, size_t count);
+static inline bool oracle_needs_target(oracle_feature feature) {
+    return feature.kind == KIND_TARGET || feature.kind == KIND_WOE;
+}
+
+static inline bool oracle_pools(oracle_feature feature) {
+    return feature.min_count > 0 || feature.min_frequency > 0 || feature.max_categories > 0;
+}
 
 typedef struct {
-    double *values; /* one a row, to be freed with free */
+    double *values; /* row by row, to be freed with free */
+    size_t outputs;
     size_t unseen, missing;
 } oracle_result;
 
