@@ -238,8 +238,8 @@ TEST(any_allocation_may_fail) {
     static const char *const features[] = {
         "target(x, min_count=3, unknown=rare, missing=nan), hash(x*z, buckets=2)",
         "onehot(x*z, max_categories=3), count(x, unit=z), count(z, exclude_self=true)",
-        "label(x, order=random), label(x, order=count, name=\"a b\"), label(z, order=[9, 8, 7]), "
-        "onehot(z, name=o), count(z, name=o_7)",
+        "label(x, order=random), label(x, order=count, name=\"a b\"), label(z, order=[9, 8, 7])",
+        "onehot(z, name=o), count(x, name=o_7)",
     };
     for (size_t i = 0; i < COUNT(features); i++)
         refuse_each_allocation(&(scenario){features[i], "seed=1", keys});

@@ -28,20 +28,14 @@ typedef struct {
 typedef struct {
     oracle_kind kind;
     sample_column column;
-    bool crossed; /* with COLUMN_FEW */
-    bool log;
+    sample_column unit;
     oracle_order order;
     int start;
+    bool crossed; /* with COLUMN_FEW */
+    bool log, has_unit, exclude_self, unknown_is_rare, drop_first, no_sign, gives_index;
     oracle_option m, unknown, missing;
-    bool unknown_is_rare;
     double min_count, min_frequency;
-    size_t max_categories;
-    bool has_unit;
-    sample_column unit;
-    bool exclude_self;
-    bool drop_first;
-    size_t buckets;
-    bool no_sign, gives_index;
+    size_t max_categories, buckets;
 } oracle_feature;
 
 static inline bool oracle_needs_target(oracle_feature feature) {
