@@ -4,6 +4,7 @@ Those of W1 to W5 take what the peers in bench/peers take, and return the call t
 runs the command line.
 """
 
+import warnings
 from pathlib import Path
 
 import polars as pl
@@ -20,6 +21,7 @@ def w1_catenc(data: Data) -> Job:
 
 def w2_catenc(data: Data) -> Job:
     encoder = catenc.Encoder(["count(key)"]).fit(data.table("key"))
+    warnings.simplefilter("ignore", catenc.CatencWarning)  # so many unseen keys are deliberate
     table = data.table("new").rename_columns(["key"])
     return lambda: encoder.transform(table)
 

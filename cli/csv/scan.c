@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/bounds.h"
+#include "base/cpu.h"
 #include "base/memory.h"
 
 /* Room for marks is made a stripe at a time, so that it follows the fields and not the bytes. The
@@ -54,8 +55,7 @@ void csv_kernel_portable(const char *text, size_t from, size_t to, char delimite
 }
 
 csv_kernel csv_kernel_choose(void) {
-    const char *portable = getenv("CATENC_PORTABLE");
-    csv_kernel vector = portable && strcmp(portable, "1") == 0 ? NULL : csv_kernel_avx2();
+    csv_kernel vector = may_use_avx2() ? csv_kernel_avx2() : NULL;
     return vector ? vector : csv_kernel_portable;
 }
 

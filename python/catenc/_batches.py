@@ -11,8 +11,7 @@ from catenc._columns import column_chunks, is_a
 from catenc._tables import Source, Table, open_table
 
 # A batch is one call without the GIL: long enough for threads to pay, short enough for Ctrl-C.
-# Two million ids also fill their huge pages almost exactly.
-_MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 2_000_000, 16_000, 16_000_000
+_FEWEST_ROWS, _MOST_CELLS = 16_000, 16_000_000
 
 
 class Role(enum.IntEnum):
@@ -119,7 +118,7 @@ def batches(
             beside[role.name] = _Cursor(_side_source(role.name, name, values))
         assigned.append((int(role), name))
 
-    longest = min(max(_MOST_CELLS // len(names), _FEWEST_ROWS), _MOST_ROWS)
+    longest = max(_MOST_CELLS // len(names), _FEWEST_ROWS)
     longest = min(longest, max(_MOST_CELLS // max(cells_a_row, 1), 1))
     done = 0
     for sources in table.segments(names):

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <unistd.h>
 
 /* Starting a thread costs about as much as this many units of work. */
@@ -38,6 +39,9 @@ typedef struct {
     pthread_mutex_t failure_lock;
     catenc_status status;
     catenc_error *error;
+#ifdef __GLIBC__
+    cpu_set_t allowed;
+#endif
 } loop;
 
 typedef struct {
@@ -66,15 +70,47 @@ static void *work(void *argument) {
     return NULL;
 }
 
+#ifdef __GLIBC__
+static void *roam_and_work(void *argument) {
+    const worker *self = argument;
+    sched_setaffinity(0, sizeof self->shared->allowed, &self->shared->allowed);
+    return work(argument);
+}
+
+/* Linux often queues a new thread behind its parent, where it waits out a short loop while another
+ * CPU idles. So a worker is born elsewhere, and then freed to run anywhere. */
+static bool start_elsewhere(worker *next) {
+    cpu_set_t *allowed = &next->shared->allowed;
+    int here = sched_getcpu();
+    pthread_attr_t attributes;
+    if (here < 0 || (next->index == 1 && sched_getaffinity(0, sizeof *allowed, allowed) != 0) ||
+        CPU_COUNT(allowed) < 2 || pthread_attr_init(&attributes) != 0)
+        return false;
+    cpu_set_t others = *allowed;
+    CPU_CLR(here, &others);
+    bool started = pthread_attr_setaffinity_np(&attributes, sizeof others, &others) == 0 &&
+                   pthread_create(&next->thread, &attributes, roam_and_work, next) == 0;
+    pthread_attr_destroy(&attributes);
+    return started;
+}
+#else
+#define start_elsewhere(next) false
+#endif
+
 catenc_status ce_parallel_for(int threads, size_t count, parallel_task run, void *context,
                               catenc_error *error) {
-    loop shared = {run, context, 0, count, PTHREAD_MUTEX_INITIALIZER, CATENC_OK, error};
+    loop shared = {.run = run,
+                   .context = context,
+                   .end = count,
+                   .failure_lock = PTHREAD_MUTEX_INITIALIZER,
+                   .error = error};
     worker workers[MAX_THREADS];
     int started = 1;
     /* A thread that cannot start only leaves more tasks for the others. */
     for (; started < threads && started < MAX_THREADS && (size_t)started < count; started++) {
         workers[started] = (worker){.shared = &shared, .index = started};
-        if (pthread_create(&workers[started].thread, NULL, work, &workers[started]) != 0)
+        if (!start_elsewhere(&workers[started]) &&
+            pthread_create(&workers[started].thread, NULL, work, &workers[started]) != 0)
             break;
     }
     workers[0] = (worker){.shared = &shared};

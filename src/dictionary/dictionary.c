@@ -1,5 +1,7 @@
 #include "dictionary/dictionary.h"
 
+#include "base/cpu.h"
+
 enum { FIRST_BITS = 4, CACHED_SLOTS = 1 << 15 };
 
 /* Small tables stay nearly empty, which costs little and all but rules out a second probe. */
@@ -7,35 +9,39 @@ static size_t size_limit(size_t slots) {
     return slots < CACHED_SLOTS ? slots / 8 : slots / 2;
 }
 
+static bool is_uninlined(slot entry) {
+    return (entry.tail & TAIL_LONG) || entry.tail == TAIL_INTEGER;
+}
+
 static size_t home(const dictionary *index, slot entry) {
     return slot_hash(index->seeds, entry.word, entry.tail) >> index->shift;
 }
 
-/* Slots are placed by the top bits of their hash, so this walks both tables in order. */
+/* Keys go back in order of id, so the earliest, which tend to be the commonest, get their own
+ * slots. */
 static catenc_status resize(dictionary *index, int bits, catenc_error *error) {
-    dictionary grown = {.mask = ((size_t)1 << bits) - 1,
-                        .shift = 32 - bits,
-                        .seeds = {index->seeds[0], index->seeds[1]}};
-    ALLOCATE(grown.slots, grown.mask + 1, error);
-    size_t old_count = index->slots ? index->mask + 1 : 0;
-    for (size_t first = 0; first < old_count; first += KEY_BLOCK) {
-        slot used[KEY_BLOCK];
-        size_t count = 0;
-        for (size_t i = first; i < MIN(first + KEY_BLOCK, old_count); i++) {
-            used[count] = index->slots[i];
-            count += index->slots[i].tail != 0;
+    slot *slots;
+    const size_t mask = ((size_t)1 << bits) - 1;
+    ALLOCATE(slots, mask + 1, error);
+    ce_release(index->slots);
+    index->slots = slots;
+    index->mask = mask;
+    index->shift = 32 - bits;
+    for (size_t first = 0; first < index->size; first += KEY_BLOCK) {
+        const slot *entries = index->entries + first;
+        const size_t count = MIN(KEY_BLOCK, index->size - first);
+        uint32_t homes[KEY_BLOCK];
+        for (size_t i = 0; i < count; i++) {
+            homes[i] = (uint32_t)home(index, entries[i]);
+            __builtin_prefetch(&slots[homes[i]], 1);
         }
         for (size_t i = 0; i < count; i++) {
-            size_t at = home(&grown, used[i]);
-            while (grown.slots[at].tail)
-                at = (at + 1) & grown.mask;
-            grown.slots[at] = used[i];
+            size_t at = homes[i];
+            while (slots[at].tail)
+                at = (at + 1) & mask;
+            slots[at] = entries[i];
         }
     }
-    ce_release(index->slots);
-    index->slots = grown.slots;
-    index->mask = grown.mask;
-    index->shift = grown.shift;
     return CATENC_OK;
 }
 
@@ -52,10 +58,12 @@ catenc_status ce_dictionary_reserve(dictionary *index, size_t size, catenc_error
 
 catenc_status ce_dictionary_create(dictionary **created, catenc_error *error) {
     dictionary *index;
+    *created = NULL;
     ALLOCATE(index, 1, error);
     /* Unknown seeds keep anyone from choosing keys that collide. No result depends on them. */
     index->seeds[0] = ce_random_seed();
     index->seeds[1] = mix64(index->seeds[0]);
+    index->uses_avx2 = may_use_avx2();
     index->missing_id = NO_ID;
     atomic_init(&index->owners, 1);
     catenc_status status = ce_dictionary_reserve(index, 0, error);
@@ -90,7 +98,9 @@ catenc_status ce_dictionary_own(dictionary **shared, catenc_error *error) {
                          .mask = old->mask,
                          .shift = old->shift,
                          .seeds = {old->seeds[0], old->seeds[1]},
+                         .uses_avx2 = old->uses_avx2,
                          .size = old->size,
+                         .uninlined = old->uninlined,
                          .missing_id = old->missing_id,
                          .entries = ce_duplicate(old->entries, old->size, sizeof(slot)),
                          .arena = ce_duplicate(old->arena, old->arena_length, 1),
@@ -197,6 +207,7 @@ ALWAYS_INLINE catenc_status fill_slot(dictionary *index, slot *empty, key value,
         index->missing_id = index->size;
     }
     slot entry = {word, tail, index->size + 1};
+    index->uninlined += is_uninlined(entry);
     *empty = entry;
     index->entries[index->size++] = entry;
     return CATENC_OK;
@@ -220,6 +231,30 @@ catenc_status ce_dictionary_add(dictionary *index, key value, uint32_t *id, cate
     return ce_dictionary_add_block(index, &value, 1, id, error);
 }
 
+/* Finding first spares most keys the branches of adding. */
+catenc_status ce_dictionary_merge(dictionary *index, const dictionary *other, uint32_t *ids,
+                                  catenc_error *error) {
+    for (uint32_t first = 0; first < other->size; first += KEY_BLOCK, ids += KEY_BLOCK) {
+        const uint32_t count = MIN(KEY_BLOCK, other->size - first);
+        key keys[KEY_BLOCK];
+        uint32_t places[KEY_BLOCK];
+        uint32_t added[KEY_BLOCK];
+        for (uint32_t i = 0; i < count; i++)
+            keys[i] = dictionary_key(other, first + i);
+        ce_dictionary_find_block(index, keys, count, ids);
+        size_t missed = 0;
+        for (uint32_t i = 0; i < count; i++) {
+            keys[missed] = keys[i];
+            places[missed] = i;
+            missed += ids[i] == NO_ID;
+        }
+        TRY(ce_dictionary_add_block(index, keys, missed, added, error));
+        for (size_t i = 0; i < missed; i++)
+            ids[places[i]] = added[i];
+    }
+    return CATENC_OK;
+}
+
 /* Empties a slot, and moves back each later one that could no longer be reached. */
 static void remove_slot(dictionary *index, size_t hole) {
     for (size_t at = (hole + 1) & index->mask; index->slots[at].tail; at = (at + 1) & index->mask) {
@@ -239,6 +274,7 @@ void ce_dictionary_truncate(dictionary *index, uint32_t size) {
         while (index->slots[at].next_id != entry.next_id)
             at = (at + 1) & index->mask;
         remove_slot(index, at);
+        index->uninlined -= is_uninlined(entry);
         if (entry.tail & TAIL_LONG)
             index->arena_length = entry.word >> LENGTH_BITS;
         if (entry.tail == TAIL_MISSING)

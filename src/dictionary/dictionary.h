@@ -18,12 +18,17 @@ typedef struct {
 
 enum { LENGTH_BITS = 24 };
 
+/* Arrays with an element for each of so many keys stay in the cache, and need no prefetch. */
+enum { CACHED_KEYS = 8192 };
+
 typedef struct {
     slot *slots;
     size_t mask; /* the slot count less one */
     int shift;   /* from a 32-bit hash to its slot */
     uint64_t seeds[2];
+    bool uses_avx2;
     uint32_t size;
+    uint32_t uninlined;  /* how many keys are integers or long text */
     uint32_t missing_id; /* or NO_ID */
     slot *entries;       /* by id */
     char *arena;
@@ -46,6 +51,9 @@ catenc_status ce_dictionary_add_block(dictionary *index, const key *keys, size_t
                                       uint32_t *ids, catenc_error *error);
 
 catenc_status ce_dictionary_add(dictionary *index, key value, uint32_t *id, catenc_error *error);
+/* Adds all the keys of `other`, and writes the id that each has here. */
+catenc_status ce_dictionary_merge(dictionary *index, const dictionary *other, uint32_t *ids,
+                                  catenc_error *error);
 catenc_status ce_dictionary_reserve(dictionary *index, size_t size, catenc_error *error);
 
 /* Forgets the keys from id `size` up. Cannot fail, so it can undo a failed batch. */
@@ -74,9 +82,21 @@ ALWAYS_INLINE uint64_t fold_product(uint64_t a, uint64_t b) {
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
-/* The second multiplication keeps runs of integers well spread under every seed. */
+#define GOLDEN_RATIO_32 UINT32_C(0x9E3779B1)
+
+ALWAYS_INLINE uint32_t fold_halves(uint64_t pair, uint64_t seed) {
+    uint64_t product = (uint64_t)(uint32_t)(pair + seed) * (uint32_t)((pair >> 32) + (seed >> 32));
+    return (uint32_t)(product ^ product >> 32);
+}
+
+/* Its products are of 32 bits, which vector units have. The last one keeps runs of integers well
+ * spread under every seed. */
 ALWAYS_INLINE uint32_t short_hash(const uint64_t seeds[2], uint64_t word, uint32_t tail) {
-    return (uint32_t)(fold_product(word ^ seeds[0], tail ^ seeds[1]) * GOLDEN_RATIO >> 32);
+    return (fold_halves(word, seeds[0]) + fold_halves(tail, seeds[1])) * GOLDEN_RATIO_32;
+}
+
+ALWAYS_INLINE bool slot_differs(const slot *here, const slot *wanted) {
+    return ((here->word ^ wanted->word) | (here->tail ^ wanted->tail)) != 0;
 }
 
 /* The tail of a long key's slot. */
@@ -102,9 +122,16 @@ ALWAYS_INLINE bool long_key_is_at(const char *arena, uint64_t place, key value) 
     if ((place & ((1U << LENGTH_BITS) - 1)) != value.length)
         return false;
     const char *stored = arena + (place >> LENGTH_BITS);
-    uint64_t differs = load64(stored + value.length - 8) ^ load64(value.data + value.length - 8);
-    for (size_t read = 0; read + 8 < value.length; read += 8)
-        differs |= load64(stored + read) ^ load64(value.data + read);
+    const size_t last = value.length - 8;
+    const size_t before = value.length > 16 ? value.length - 16 : 0;
+    uint64_t differs = (load64(stored + last) ^ load64(value.data + last)) |
+                       (load64(stored + before) ^ load64(value.data + before));
+    for (size_t read = 0; read < before; read += 16) {
+        differs |= (load64(stored + read) ^ load64(value.data + read)) |
+                   (load64(stored + read + 8) ^ load64(value.data + read + 8));
+        __asm__(""
+                : "+r"(differs)); /* a vector loop takes longer to set up than this does to run */
+    }
     return differs == 0;
 }
 

@@ -2,7 +2,7 @@
 #ifndef CATENC_DICTIONARY_LOOKUP_H
 #define CATENC_DICTIONARY_LOOKUP_H
 
-#include "dictionary/dictionary.h"
+#include "dictionary/quick.h"
 
 /* A key that is not in the dictionary gets one of the two ids past its end. Value tables have rows
  * for both, so that encoding is a plain gather. */
@@ -30,12 +30,27 @@ catenc_status ce_lookup_prepare(lookup *search, const dictionary *index, catenc_
 catenc_status ce_lookup_find(const lookup *search, const dictionary *index, size_t first,
                              size_t count, uint32_t *ids, catenc_error *error);
 
+/* The same for up to KEY_BLOCK rows. With `lists_missed`, `missed` gets at least those of them that
+ * are not in the dictionary. */
+catenc_status ce_lookup_block(const lookup *search, const dictionary *index, size_t first,
+                              size_t count, uint32_t *ids, row_list *missed, bool lists_missed,
+                              catenc_error *error);
+
+/* A row's place among `level_ids`. */
+ALWAYS_INLINE size_t level_of(const column *source, size_t row, size_t width) {
+    size_t level = (size_t)load_integer(source->values + (source->offset + row) * width, width,
+                                        source->type == TYPE_SIGNED);
+    return column_is_null(source, row) ? source->levels->rows : MIN(level, source->levels->rows);
+}
+
 /* Writes every row's id, and adds new keys in row order whatever the thread count. A row whose
  * weight is 0 adds nothing and gets NO_ID; `weights` may be NULL. */
 catenc_status ce_lookup_add(lookup search, dictionary *index, const double *weights, int threads,
                             uint32_t *ids, catenc_error *error);
 
-/* Fails for a key past the limit. */
+/* Each fails for a key past the limit. */
+catenc_status ce_check_key_lengths(const lookup *search, const key *keys, size_t first,
+                                   const uint32_t *picks, size_t count, catenc_error *error);
 catenc_status ce_check_key_length(key value, const char *column_name, int64_t row,
                                   catenc_error *error);
 

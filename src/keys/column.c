@@ -60,17 +60,6 @@ ALWAYS_INLINE key roomy_short_key(const char *data, size_t length, bool exact) {
     return settle_short_text(packed, data, length, exact);
 }
 
-/* The layouts that are worth a loop of their own. */
-typedef enum {
-    READ_OFFSETS_32,
-    READ_OFFSETS_64,
-    READ_VIEWS,
-    READ_TEXTS,
-    READ_INT32,
-    READ_INT64,
-    READ_PAIRS
-} layout;
-
 ALWAYS_INLINE key offset_key(const column *source, size_t row, size_t width, int64_t text_end,
                              bool exact) {
     const char *offsets = source->values + (source->offset + row) * width;
@@ -87,32 +76,32 @@ ALWAYS_INLINE key view_key(const column *source, size_t row, bool exact) {
                                           : text_key(text.data, text.length, exact);
 }
 
-ALWAYS_INLINE key layout_key(const column *source, layout form, size_t row, int64_t text_end,
+ALWAYS_INLINE key layout_key(const column *source, column_layout form, size_t row, int64_t text_end,
                              bool exact) {
     const catenc_text *texts = (const void *)source->values;
     const uint32_t *const *parts = (const void *)source->buffers;
     switch (form) {
-    case READ_OFFSETS_32:
+    case LAYOUT_OFFSETS_32:
         return offset_key(source, row, 4, text_end, exact);
-    case READ_OFFSETS_64:
+    case LAYOUT_OFFSETS_64:
         return offset_key(source, row, 8, text_end, exact);
-    case READ_VIEWS:
+    case LAYOUT_VIEWS:
         return view_key(source, row, exact);
-    case READ_TEXTS:
+    case LAYOUT_TEXTS:
         return text_key(texts[row].data, texts[row].length, exact);
-    case READ_INT32:
+    case LAYOUT_INT32:
         return integer_key((int32_t)load32(source->values + (source->offset + row) * 4));
-    case READ_INT64:
+    case LAYOUT_INT64:
         return integer_key((int64_t)load64(source->values + (source->offset + row) * 8));
     default:
         return inline_key(parts[0][row] | (uint64_t)parts[1][row] << 32, 0, 8);
     }
 }
 
-ALWAYS_INLINE void read_layout(const column *shared, layout form, size_t first,
+ALWAYS_INLINE void read_layout(const column *shared, column_layout form, size_t first,
                                const uint32_t *picks, size_t count, bool exact, key *keys) {
     const column source = *shared; /* a copy, which stores to `keys` cannot alias */
-    int64_t text_end = form <= READ_OFFSETS_64 ? column_integer(&source, source.rows) : 0;
+    int64_t text_end = form <= LAYOUT_OFFSETS_64 ? column_integer(&source, source.rows) : 0;
     if (!picks && !column_has_nulls(&source)) {
         for (size_t i = 0; i < count; i++)
             keys[i] = layout_key(&source, form, first + i, text_end, exact);
@@ -128,25 +117,12 @@ ALWAYS_INLINE void read_layout(const column *shared, layout form, size_t first,
 void ce_column_read_keys(const column *source, size_t first, const uint32_t *picks, size_t count,
                          bool exact, key_block *block) {
     key *keys = block->keys;
-    column_type type = source->levels ? TYPE_REFUSED : source->type;
-    if (type == TYPE_OFFSET_TEXT && source->width == 4)
-        read_layout(source, READ_OFFSETS_32, first, picks, count, exact, keys);
-    else if (type == TYPE_OFFSET_TEXT)
-        read_layout(source, READ_OFFSETS_64, first, picks, count, exact, keys);
-    else if (type == TYPE_VIEW_TEXT)
-        read_layout(source, READ_VIEWS, first, picks, count, exact, keys);
-    else if (type == TYPE_TEXTS)
-        read_layout(source, READ_TEXTS, first, picks, count, exact, keys);
-    else if (type == TYPE_SIGNED && source->width == 4)
-        read_layout(source, READ_INT32, first, picks, count, exact, keys);
-    else if (type == TYPE_SIGNED && source->width == 8)
-        read_layout(source, READ_INT64, first, picks, count, exact, keys);
-    else if (type == TYPE_TUPLE && source->width == 2)
-        read_layout(source, READ_PAIRS, first, picks, count, exact, keys);
-    else
-        for (size_t i = 0; i < count; i++)
-            keys[i] =
-                ce_column_key(source, first + (picks ? picks[i] : i), exact, block->printed[i]);
+    const column_layout form = column_layout_of(source);
+#define READ_ALL(layout) read_layout(source, layout, first, picks, count, exact, keys)
+    FOR_LAYOUT(form, READ_ALL);
+#undef READ_ALL
+    for (size_t i = 0; form == LAYOUT_OTHER && i < count; i++)
+        keys[i] = ce_column_key(source, first + (picks ? picks[i] : i), exact, block->printed[i]);
 }
 
 static cell_kind key_number(key value, double *number) {
@@ -168,6 +144,7 @@ static cell_kind stored_number(const column *source, size_t row, double *number)
         catenc_text text = ce_column_text(source, row);
         if (text.data && ce_parse_double(text.data, text.length, number))
             return CELL_NUMBER;
+        return key_number(ce_key_of_text(text.data, text.length, false), number);
     }
     switch (source->type) {
     case TYPE_BOOLEAN:
@@ -183,7 +160,7 @@ static cell_kind stored_number(const column *source, size_t row, double *number)
         *number = ce_column_float(source, row);
         return CELL_NUMBER;
     default:
-        return key_number(ce_column_key(source, row, false, printed), number);
+        return key_number(ce_scalar_key(source, row, printed), number);
     }
 }
 
@@ -191,4 +168,17 @@ cell_kind ce_column_number(const column *source, size_t row, double *number) {
     source = column_resolve(source, &row);
     cell_kind kind = source ? stored_number(source, row, number) : CELL_MISSING;
     return kind == CELL_NUMBER && isnan(*number) ? CELL_MISSING : kind;
+}
+
+static bool has_clear_bit(validity valid, size_t first, size_t count) {
+    unsigned all = 0xFF;
+    size_t begin = valid.offset + first;
+    for (size_t byte = begin / 8; valid.bits && byte <= (begin + count - 1) / 8; byte++)
+        all &= valid.bits[byte];
+    return all != 0xFF;
+}
+
+bool ce_column_may_have_nulls(const column *source, size_t first, size_t count) {
+    return has_clear_bit(source->valid, first, count) ||
+           has_clear_bit(source->parent_valid, first, count);
 }

@@ -71,6 +71,67 @@ static inline bool column_is_text(const column *source) {
     return source->type >= TYPE_OFFSET_TEXT && source->type <= TYPE_STRINGS;
 }
 
+/* The layouts that are worth loops of their own. Those of text come first. */
+typedef enum {
+    LAYOUT_OFFSETS_32,
+    LAYOUT_OFFSETS_64,
+    LAYOUT_VIEWS,
+    LAYOUT_TEXTS,
+    LAYOUT_INT32,
+    LAYOUT_INT64,
+    LAYOUT_PAIRS,
+    LAYOUT_OTHER
+} column_layout;
+
+/* Runs `action(LAYOUT_...)` with a constant, so that the compiler makes a loop for each layout. */
+#define FOR_LAYOUT(layout, action)                                                                 \
+    switch (layout) {                                                                              \
+    case LAYOUT_OFFSETS_32:                                                                        \
+        action(LAYOUT_OFFSETS_32);                                                                 \
+        break;                                                                                     \
+    case LAYOUT_OFFSETS_64:                                                                        \
+        action(LAYOUT_OFFSETS_64);                                                                 \
+        break;                                                                                     \
+    case LAYOUT_VIEWS:                                                                             \
+        action(LAYOUT_VIEWS);                                                                      \
+        break;                                                                                     \
+    case LAYOUT_TEXTS:                                                                             \
+        action(LAYOUT_TEXTS);                                                                      \
+        break;                                                                                     \
+    case LAYOUT_INT32:                                                                             \
+        action(LAYOUT_INT32);                                                                      \
+        break;                                                                                     \
+    case LAYOUT_INT64:                                                                             \
+        action(LAYOUT_INT64);                                                                      \
+        break;                                                                                     \
+    case LAYOUT_PAIRS:                                                                             \
+        action(LAYOUT_PAIRS);                                                                      \
+        break;                                                                                     \
+    case LAYOUT_OTHER:                                                                             \
+        break;                                                                                     \
+    }
+
+static inline column_layout column_layout_of(const column *source) {
+    size_t width = source->width;
+    switch (source->levels ? TYPE_REFUSED : source->type) {
+    case TYPE_OFFSET_TEXT:
+        return width == 4 ? LAYOUT_OFFSETS_32 : LAYOUT_OFFSETS_64;
+    case TYPE_VIEW_TEXT:
+        return LAYOUT_VIEWS;
+    case TYPE_TEXTS:
+        return LAYOUT_TEXTS;
+    case TYPE_SIGNED:
+        return width == 4 ? LAYOUT_INT32 : width == 8 ? LAYOUT_INT64 : LAYOUT_OTHER;
+    case TYPE_TUPLE:
+        return width == 2 ? LAYOUT_PAIRS : LAYOUT_OTHER;
+    default:
+        return LAYOUT_OTHER;
+    }
+}
+
+/* Whether any of these rows may be null. */
+bool ce_column_may_have_nulls(const column *source, size_t first, size_t count);
+
 static inline bool column_has_nulls(const column *source) {
     return source->valid.bits || source->parent_valid.bits;
 }

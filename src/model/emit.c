@@ -20,20 +20,32 @@ ALWAYS_INLINE void put(const writer *out, catenc_layout layout, size_t row, size
     }
 }
 
-ALWAYS_INLINE void emit_values(const writer *out, catenc_layout layout, const feature_tile *tile) {
-    const size_t width = tile->table->width;
-    const size_t folds = tile->table->folds;
-    for (size_t output = 0; output < width; output++) {
-        const double *values = tile->table->values + output;
-        const size_t place = tile->first_output + output;
-        if (folds == 1)
-            for (size_t i = 0; i < tile->count; i++)
-                put(out, layout, tile->first_row + i, place, values[tile->ids[i] * width]);
-        else
-            for (size_t i = 0; i < tile->count; i++)
-                put(out, layout, tile->first_row + i, place,
-                    values[(tile->ids[i] * folds + tile->folds[i]) * width]);
+/* `folds` is NULL, or has each row's. A large table is asked for a block's values before any is
+ * read, which is several times as fast as waiting for each. */
+ALWAYS_INLINE void gather_values(const writer *out, catenc_layout layout, const feature_tile *tile,
+                                 const uint8_t *folds, size_t width) {
+    const double *values = tile->table->values;
+    const size_t fold_count = folds ? tile->table->folds : 1;
+    for (size_t first = 0; first < tile->count; first += KEY_BLOCK) {
+        const size_t end = MIN(first + KEY_BLOCK, tile->count);
+#define CELL(i) (values + (tile->ids[i] * fold_count + (folds ? folds[i] : 0)) * width)
+        for (size_t i = first; tile->is_large && i < end; i++)
+            __builtin_prefetch(CELL(i));
+        for (size_t i = first; i < end; i++)
+            for (size_t output = 0; output < width; output++)
+                put(out, layout, tile->first_row + i, tile->first_output + output, CELL(i)[output]);
+#undef CELL
     }
+}
+
+ALWAYS_INLINE void emit_values(const writer *out, catenc_layout layout, const feature_tile *tile) {
+    const uint8_t *folds = tile->table->folds > 1 ? tile->folds : NULL;
+    if (tile->table->width > 1)
+        gather_values(out, layout, tile, folds, tile->table->width);
+    else if (folds)
+        gather_values(out, layout, tile, folds, 1);
+    else
+        gather_values(out, layout, tile, NULL, 1);
 }
 
 /* Goes along whichever way the matrix lies in memory. */

@@ -15,6 +15,7 @@ typedef struct {
     size_t count;
     const uint32_t *ids;
     const uint8_t *folds; /* needed where the table has several */
+    bool is_large;        /* whether the table outgrows the cache */
     const double *ready;  /* if set, each row's one value, and the ids are not read */
 } feature_tile;
 

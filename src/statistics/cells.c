@@ -20,7 +20,7 @@ catenc_status ce_cells_prepare(cells *sums, size_t filled, size_t size, cell_sha
 
 typedef enum { ADD_COUNTS, ADD_WHOLE_NUMBERS, ADD_ANY } addition;
 
-enum { ROW_BLOCK = 1024, PREFETCH_DISTANCE = 24 };
+enum { ROW_BLOCK = 512 };
 
 ALWAYS_INLINE double *cell_of_row(const cells *sums, const cell_rows *rows, addition form,
                                   size_t row) {
@@ -46,41 +46,48 @@ ALWAYS_INLINE void add_row(double *cell, const cell_rows *rows, addition form, b
         cell[CELL_SUM + rows->classes[row]] += weight;
 }
 
-/* Lists the rows of one share, without a branch. Neighbouring ids stay together, so that two
- * threads seldom write to one cache line. */
-ALWAYS_INLINE size_t pick_rows(const uint32_t *ids, size_t count, uint32_t share, uint32_t shares,
-                               uint16_t *picks) {
-    size_t picked = 0;
-    for (size_t i = 0; i < count; i++) {
-        uint32_t owner = (uint32_t)((uint64_t)((ids[i] >> 5) * 0x9E3779B1U) * shares >> 32);
-        picks[picked] = (uint16_t)i;
-        picked += (owner == share) & (ids[i] != NO_ID);
-    }
-    return picked;
+/* A bit for each of up to 64 rows that belong to the share. Neighbouring ids stay together, so that
+ * two threads seldom write to one cache line. Written so that it becomes vector code. */
+ALWAYS_INLINE uint64_t pick_rows(const uint32_t *ids, size_t count, uint32_t share,
+                                 uint32_t shares) {
+    uint8_t flags[64] = {0};
+    const uint32_t mask = UINT32_C(1) << 31 | (shares - 1) << 5; /* the top bit rules out NO_ID */
+    for (size_t i = 0; i < count; i++)
+        flags[i] = (ids[i] & mask) == share << 5;
+    uint64_t bits = 0;
+    for (size_t byte = 0; byte < 8; byte++)
+        bits |= (load64(flags + 8 * byte) * UINT64_C(0x0102040810204080) >> 56) << 8 * byte;
+    return bits;
 }
 
 ALWAYS_INLINE void add_rows(cells sums, cell_rows rows, addition form, uint32_t share,
                             uint32_t shares) {
     bool keeps_error = sums.shape.keeps_error;
-    if (shares == 1 && !rows.weights) {
-        for (size_t row = 0; row < rows.count; row++) {
-            if (row + PREFETCH_DISTANCE < rows.count)
-                __builtin_prefetch(cell_of_row(&sums, &rows, form, row + PREFETCH_DISTANCE), 1);
+    for (size_t first = 0; shares == 1 && !rows.weights && first < rows.count; first += KEY_BLOCK) {
+        const size_t end = MIN(first + KEY_BLOCK, rows.count);
+        for (size_t row = first; rows.is_large && row < end; row++)
+            __builtin_prefetch(cell_of_row(&sums, &rows, form, row), 1);
+        for (size_t row = first; row < end; row++)
             add_row(cell_of_row(&sums, &rows, form, row), &rows, form, keeps_error, row);
-        }
-        return;
     }
+    if (shares == 1 && !rows.weights)
+        return;
     for (size_t first = 0; first < rows.count; first += ROW_BLOCK) {
-        uint16_t picks[ROW_BLOCK];
+        size_t picks[ROW_BLOCK];
         double *targets[ROW_BLOCK];
-        size_t picked =
-            pick_rows(rows.ids + first, MIN(ROW_BLOCK, rows.count - first), share, shares, picks);
-        for (size_t i = 0; i < picked; i++) {
-            targets[i] = cell_of_row(&sums, &rows, form, first + picks[i]);
-            __builtin_prefetch(targets[i], 1);
+        size_t picked = 0;
+        for (size_t at = first; at < MIN(first + ROW_BLOCK, rows.count); at += 64) {
+            uint64_t bits = at + 64 <= rows.count
+                                ? pick_rows(rows.ids + at, 64, share, shares)
+                                : pick_rows(rows.ids + at, rows.count - at, share, shares);
+            for (; bits; bits &= bits - 1, picked++) {
+                picks[picked] = at + (size_t)__builtin_ctzll(bits);
+                targets[picked] = cell_of_row(&sums, &rows, form, picks[picked]);
+                __builtin_prefetch(targets[picked], 1);
+            }
         }
         for (size_t i = 0; i < picked; i++)
-            add_row(targets[i], &rows, form, keeps_error, first + picks[i]);
+            add_row(targets[i], &rows, form, keeps_error, picks[i]);
     }
 }
 

@@ -58,10 +58,11 @@ typedef struct {
     const double *weights;
     const double *numbers;
     const uint32_t *classes;
+    bool is_large; /* whether their cells outgrow the cache */
 } cell_rows;
 
-/* Adds, in row order, the rows whose category belongs to `share` of `shares`. Threads that take a
- * share each never touch the same sum. */
+/* Adds, in row order, the rows whose category belongs to `share` of `shares`, a power of two.
+ * Threads that take a share each never touch the same sum. */
 void ce_cells_add(const cells *sums, const cell_rows *rows, uint32_t share, uint32_t shares);
 
 /* A category's n over all folds. */

@@ -150,9 +150,13 @@ static catenc_status add_rows(addition *job, int threads, catenc_error *error) {
         TRY(read_labels_and_folds(job, threads, error));
     TRY(find_ids(job, threads, error));
     TRY(check_rules(job, error));
-    cell_rows rows = {
-        batch->rows,        NULL, job->found.folds, job->weights.values, job->labels.numbers.values,
-        job->labels.classes};
+    cell_rows rows = {batch->rows,
+                      NULL,
+                      job->found.folds,
+                      job->weights.values,
+                      job->labels.numbers.values,
+                      job->labels.classes,
+                      false};
     TRY(ce_add_sums(&job->change, rows, job->found.ids, threads, error));
 
     size_t counted = batch->rows;

@@ -20,7 +20,8 @@ static cell_rows slice_rows(cell_rows rows, size_t first, size_t count) {
                        rows.folds ? rows.folds + first : NULL,
                        rows.weights ? rows.weights + first : NULL,
                        rows.numbers ? rows.numbers + first : NULL,
-                       rows.classes ? rows.classes + first : NULL};
+                       rows.classes ? rows.classes + first : NULL,
+                       rows.is_large};
 }
 
 static void add_present_spreads(const summing *job, size_t index) {
@@ -43,6 +44,8 @@ static void add_share(const summing *job, size_t index, uint32_t share) {
     if (!tally->plan->vocabularies[index].sums_target)
         rows = (cell_rows){.count = rows.count, .weights = rows.weights};
     rows.ids = job->ids[index];
+    rows.is_large =
+        tally->dictionaries[index]->size * category_width(tallied->sums.shape) > 8 * CACHED_KEYS;
     if (job->apart[index]) {
         cells own = tallied->sums;
         size_t size = tally->dictionaries[index]->size * category_width(own.shape);
@@ -82,7 +85,7 @@ static catenc_status allocate_apart(summing *job, bool is_weighted, catenc_error
     for (size_t i = 0; i < tally->plan->served_vocabulary_count; i++) {
         cell_shape shape = ce_tally_shape(tally, i, is_weighted);
         size_t extra = tally->dictionaries[i]->size * category_width(shape) * (job->shares - 1);
-        if (!is_weighted && !shape.keeps_error && extra > 0 && extra <= job->rows.count / 4)
+        if (!is_weighted && !shape.keeps_error && extra > 0 && extra <= job->rows.count / 2)
             ALLOCATE(job->apart[i], extra, error);
     }
     return CATENC_OK;
@@ -100,8 +103,9 @@ catenc_status ce_add_sums(tally_change *change, cell_rows rows, uint32_t *const 
                           catenc_error *error) {
     size_t count = change->tally->plan->served_vocabulary_count;
     threads = ce_threads_for(threads, rows.count * count / 4);
-    summing job = {change->tally, rows, ids, (uint32_t)MAX((size_t)threads / MAX(count, 1), 1),
-                   NULL};
+    summing job = {change->tally, rows, ids, 1, NULL};
+    while (2 * job.shares * MAX(count, 1) <= (size_t)threads)
+        job.shares *= 2;
     catenc_status status = allocate_apart(&job, change->is_weighted, error);
     if (status == CATENC_OK)
         status = ce_change_make_room(change, error);

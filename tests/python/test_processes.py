@@ -102,7 +102,7 @@ def test_ctrl_c_stops_a_long_fit_and_keeps_the_earlier_one(monkeypatch, method):
     # A job that a shell starts in the background inherits an ignored SIGINT.
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     with pytest.raises(KeyboardInterrupt):
-        getattr(encoder, method)({"a": np.zeros(3 * _batches._MOST_ROWS, np.int8)})
+        getattr(encoder, method)({"a": np.zeros(2 * _batches._MOST_CELLS, np.int8)})
     signal.signal(signal.SIGINT, handler)
     assert len(calls) == 1
     assert file_of(encoder.model_) == before

@@ -1,0 +1,18 @@
+/* Choosing between a vector kernel and its portable twin. */
+#ifndef CATENC_BASE_CPU_H
+#define CATENC_BASE_CPU_H
+
+#include <stdbool.h>
+#include <stdlib.h>
+
+/* CATENC_PORTABLE in the environment, unless it is empty or 0, forces the portable kernels. */
+static inline bool may_use_avx2(void) {
+#ifdef __x86_64__
+    const char *portable = getenv("CATENC_PORTABLE");
+    return __builtin_cpu_supports("avx2") && !(portable && *portable && *portable != '0');
+#else
+    return false;
+#endif
+}
+
+#endif

@@ -1,0 +1,159 @@
+/* Eight rows at a time. A register holds two whole keys: those of rows j and j + 4. Transposing
+ * four such registers within their halves then leaves the eight rows in order. */
+#include "dictionary/kernels.h"
+
+#ifdef __x86_64__
+#include <immintrin.h>
+
+#define AVX2 __attribute__((target("avx2")))
+
+AVX2 ALWAYS_INLINE __m256i load_pair(const void *low, const void *high) {
+    return _mm256_loadu2_m128i((const __m128i *)high, (const __m128i *)low);
+}
+
+AVX2 ALWAYS_INLINE void store_pair(slot *keys, __m256i pair) {
+    _mm256_storeu2_m128i((__m128i *)(keys + 4), (__m128i *)keys, pair);
+}
+
+AVX2 ALWAYS_INLINE __m256i evens(__m256i a, __m256i b) {
+    return _mm256_castps_si256(
+        _mm256_shuffle_ps(_mm256_castsi256_ps(a), _mm256_castsi256_ps(b), 0x88));
+}
+
+AVX2 ALWAYS_INLINE __m256i odds(__m256i a, __m256i b) {
+    return _mm256_castps_si256(
+        _mm256_shuffle_ps(_mm256_castsi256_ps(a), _mm256_castsi256_ps(b), 0xDD));
+}
+
+/* `lengths` has each key's length, at most 12, in all sixteen of its bytes. */
+AVX2 ALWAYS_INLINE __m256i masked_texts(__m256i texts, __m256i lengths) {
+    const __m256i places = _mm256_broadcastsi128_si256(
+        _mm_setr_epi8(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 99, 99, 99, 99, 99));
+    const __m256i form_byte = _mm256_setr_epi32(0, 0, -0x1000000, 0, 0, 0, -0x1000000, 0);
+    __m256i forms = _mm256_and_si256(_mm256_sub_epi8(lengths, form_byte), form_byte);
+    return _mm256_or_si256(_mm256_and_si256(texts, _mm256_cmpgt_epi8(lengths, places)), forms);
+}
+
+/* The low halves of eight 64-bit offsets. The caller has checked that a block's text is short. */
+AVX2 ALWAYS_INLINE __m256i load_offsets(const char *offsets, size_t width) {
+    if (width == 4)
+        return _mm256_loadu_si256((const __m256i *)offsets);
+    return evens(load_pair(offsets, offsets + 32), load_pair(offsets + 16, offsets + 48));
+}
+
+AVX2 ALWAYS_INLINE void read_offsets(const char *offsets, size_t width, const char *text,
+                                     slot *keys) {
+    __m256i lengths = _mm256_min_epu32(
+        _mm256_sub_epi32(load_offsets(offsets + width, width), load_offsets(offsets, width)),
+        _mm256_set1_epi32(INLINE_BYTES + 1));
+    for (size_t j = 0; j < 4; j++) {
+        __m256i texts = load_pair(text + load_integer(offsets + j * width, width, false),
+                                  text + load_integer(offsets + (j + 4) * width, width, false));
+        __m256i own_lengths = _mm256_shuffle_epi8(lengths, _mm256_set1_epi8((char)(4 * j)));
+        store_pair(keys + j, masked_texts(texts, own_lengths));
+    }
+}
+
+AVX2 ALWAYS_INLINE void read_views(const char *views, slot *keys) {
+    for (size_t j = 0; j < 4; j++) {
+        __m256i pair = _mm256_loadu_si256((const __m256i *)(views + 32 * j));
+        __m256i lengths = _mm256_shuffle_epi8(
+            _mm256_min_epu32(pair, _mm256_set1_epi32(INLINE_BYTES + 1)), _mm256_setzero_si256());
+        _mm256_storeu_si256((__m256i *)(keys + 2 * j),
+                            masked_texts(_mm256_srli_si256(pair, 4), lengths));
+    }
+}
+
+/* `early` has the words of rows 0, 1, 4 and 5, and `late` those of the others. */
+AVX2 ALWAYS_INLINE void store_words(__m256i early, __m256i late, uint32_t tail, slot *keys) {
+    const __m256i tails = _mm256_set1_epi64x(tail);
+    store_pair(keys, _mm256_unpacklo_epi64(early, tails));
+    store_pair(keys + 1, _mm256_unpackhi_epi64(early, tails));
+    store_pair(keys + 2, _mm256_unpacklo_epi64(late, tails));
+    store_pair(keys + 3, _mm256_unpackhi_epi64(late, tails));
+}
+
+AVX2 ALWAYS_INLINE void read_eight(raw_rows rows, column_layout layout, size_t row, slot *keys) {
+    if (layout <= LAYOUT_OFFSETS_64) {
+        size_t width = layout == LAYOUT_OFFSETS_32 ? 4 : 8;
+        read_offsets(rows.values + row * width, width, rows.more, keys);
+    } else if (layout == LAYOUT_VIEWS) {
+        read_views(rows.values + 16 * row, keys);
+    } else if (layout == LAYOUT_INT64) {
+        const char *words = rows.values + 8 * row;
+        store_words(load_pair(words, words + 32), load_pair(words + 16, words + 48), TAIL_INTEGER,
+                    keys);
+    } else {
+        __m256i low = _mm256_loadu_si256((const __m256i *)(rows.values + 4 * row));
+        __m256i high = layout == LAYOUT_PAIRS
+                           ? _mm256_loadu_si256((const __m256i *)(rows.more + 4 * row))
+                           : _mm256_srai_epi32(low, 31);
+        store_words(_mm256_unpacklo_epi32(low, high), _mm256_unpackhi_epi32(low, high),
+                    layout == LAYOUT_PAIRS ? inline_key(0, 0, 8).tail : TAIL_INTEGER, keys);
+    }
+}
+
+AVX2 void ce_read_raw_avx2(raw_rows rows, size_t end, raw_block *block) {
+    if (rows.layout == LAYOUT_TEXTS) {
+        ce_read_raw(rows, 0, end, block);
+        return;
+    }
+#define READ_ALL(layout)                                                                           \
+    for (size_t row = 0; row < end; row += 8)                                                      \
+    read_eight(rows, layout, row, block->keys + row)
+    FOR_LAYOUT(rows.layout, READ_ALL);
+#undef READ_ALL
+}
+
+/* short_hash of eight keys. */
+AVX2 ALWAYS_INLINE __m256i hash_eight(const slot *keys, __m256i seeds) {
+    __m256i products[4];
+    for (size_t j = 0; j < 4; j++) {
+        __m256i parts = _mm256_add_epi32(load_pair(keys + j, keys + j + 4), seeds);
+        products[j] = _mm256_mul_epu32(parts, _mm256_srli_epi64(parts, 32));
+    }
+    __m256i early =
+        _mm256_xor_si256(evens(products[0], products[1]), odds(products[0], products[1]));
+    __m256i late =
+        _mm256_xor_si256(evens(products[2], products[3]), odds(products[2], products[3]));
+    return _mm256_mullo_epi32(_mm256_add_epi32(evens(early, late), odds(early, late)),
+                              _mm256_set1_epi32((int)GOLDEN_RATIO_32));
+}
+
+AVX2 ALWAYS_INLINE unsigned zero_lanes(__m256i lanes) {
+    return (unsigned)_mm256_movemask_ps(
+        _mm256_castsi256_ps(_mm256_cmpeq_epi32(lanes, _mm256_setzero_si256())));
+}
+
+AVX2 void ce_probe_homes_avx2(const dictionary *index, size_t end, raw_block *block,
+                              uint32_t *ids) {
+    const __m256i seeds = load_pair(index->seeds, index->seeds);
+    const __m128i shift = _mm_cvtsi32_si128(index->shift);
+    const slot *slots = index->slots;
+    for (size_t row = 0; row < end; row += 8)
+        _mm256_storeu_si256((__m256i *)(block->places + row),
+                            _mm256_srl_epi32(hash_eight(block->keys + row, seeds), shift));
+    for (size_t row = 0; index->size >= CACHED_KEYS && row < end; row += 8)
+        for (size_t j = 0; j < 8; j++)
+            __builtin_prefetch(&slots[block->places[row + j]]);
+    for (size_t row = 0; row < end; row += 8) {
+        const uint32_t *places = block->places + row;
+        const slot *keys = block->keys + row;
+        __m256i gaps[4]; /* zero where slot and key agree, and then the slot's id */
+        for (size_t j = 0; j < 4; j++)
+            gaps[j] = _mm256_xor_si256(load_pair(&slots[places[j]], &slots[places[j + 4]]),
+                                       load_pair(keys + j, keys + j + 4));
+        __m256i even_early = evens(gaps[0], gaps[1]), even_late = evens(gaps[2], gaps[3]);
+        __m256i odd_early = odds(gaps[0], gaps[1]), odd_late = odds(gaps[2], gaps[3]);
+        __m256i next_ids = odds(odd_early, odd_late);
+        unsigned same = zero_lanes(_mm256_or_si256(
+            _mm256_or_si256(evens(even_early, even_late), odds(even_early, even_late)),
+            evens(odd_early, odd_late)));
+        unsigned empty = zero_lanes(next_ids);
+        _mm256_storeu_si256((__m256i *)(ids + row),
+                            _mm256_add_epi32(next_ids, _mm256_set1_epi32(-1)));
+        block->empty[row / 8] = (uint8_t)empty;
+        block->taken[row / 8] = (uint8_t) ~(same | empty);
+    }
+}
+#endif
