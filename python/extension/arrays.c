@@ -1,5 +1,6 @@
 /* Arrow arrays: taken from a producer, laid over a buffer, or built from Python objects. */
 #include <errno.h>
+#include <stdio.h>
 
 #include "extension.h"
 
