@@ -194,6 +194,8 @@ CATENC_API catenc_status catenc_model_to_bytes(const catenc_model *model, void *
 CATENC_API catenc_status catenc_model_from_bytes(const void *bytes, size_t size,
                                                  catenc_model **model, catenc_error *error);
 CATENC_API void catenc_bytes_free(void *bytes);
+/* Unset bytes from the library's own pages, or NULL: a quick place for a large matrix. */
+CATENC_API void *catenc_bytes_create(size_t size);
 
 /* ---- Encoder: one thread's scratch space and counters over a model, which must outlive it ---- */
 

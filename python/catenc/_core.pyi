@@ -5,6 +5,10 @@ VERSION: str
 MAX_DENSE_OUTPUTS: int
 
 @final
+class Block:
+    def __new__(cls, size: int, /) -> Block: ...
+    def __buffer__(self, flags: int, /) -> memoryview: ...
+
 class Handle: ...
 
 class RowEncoder:

@@ -6,26 +6,37 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from catenc import _core
 from catenc._batches import Batch
 
 # Writes a batch's values into a dense array, or into (values, indices, row starts).
 Write = Callable[[Batch, Any], None]
 
 
-def dense(batches: Iterable[Batch], rows: int | None, outputs: int, write: Write) -> NDArray[Any]:
+# From this size on, the core's pages are quicker to write than fresh ones from NumPy.
+_LARGE_BYTES = 4 << 20
+
+
+def _empty(rows: int, outputs: int) -> NDArray[Any]:
     """Column-major, so that a frame can take each column as it is."""
+    size = 8 * rows * outputs
+    memory = _core.Block(size) if size >= _LARGE_BYTES else None
+    return np.ndarray((rows, outputs), np.float64, memory, order="F")
+
+
+def dense(batches: Iterable[Batch], rows: int | None, outputs: int, write: Write) -> NDArray[Any]:
     if rows is None:
         pieces = [dense([batch], batch.rows, outputs, write) for batch in batches]
         if len(pieces) == 1:
             return pieces[0]
         # The pages of the whole are taken as they are written, while the pieces give theirs back.
         end = sum(map(len, pieces))
-        whole = np.empty((end, outputs), order="F")
+        whole = _empty(end, outputs)
         while pieces:
             start = end - len(pieces[-1])
             whole[start:end], end = pieces.pop(), start
         return whole
-    matrix = np.empty((rows, outputs), order="F")
+    matrix = _empty(rows, outputs)
     done = 0
     for batch in batches:
         write(batch, matrix[done : done + batch.rows])

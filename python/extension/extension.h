@@ -107,6 +107,10 @@ bool open_matrix(PyObject *target, const handle *batch, size_t outputs, size_t s
 void close_matrix(matrix_view *view);
 catenc_batch *batch_of(const handle *batch);
 
+/* ---- blocks.c ---- */
+
+int add_block_type(PyObject *module);
+
 /* ---- rows.c ---- */
 
 int add_row_encoder_type(PyObject *module);

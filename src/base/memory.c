@@ -3,7 +3,8 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
+
+#include "base/pages.h"
 
 /* Lies before each block. Its size keeps mapped blocks aligned to cache lines. */
 typedef struct {
@@ -12,28 +13,40 @@ typedef struct {
     char padding[48];
 } header;
 
-#define HUGE_PAGE ((size_t)2 << 20)
-
-/* The sanitizers watch only the heap. */
-#if defined(MADV_HUGEPAGE) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+#ifdef HAS_HUGE_PAGES
 #define SMALLEST_MAPPING (HUGE_PAGE / 2)
 
-/* Maps a new block, or moves the pages of `old` into a larger one. */
-static header *map_block(header *old, size_t capacity) {
-    size_t length = (capacity + sizeof(header) + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
-    header *block =
-        old ? mremap(old, old->mapped, length, MREMAP_MAYMOVE)
-            : mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (block == MAP_FAILED)
-        return NULL;
-    madvise(block, length, MADV_HUGEPAGE);
-    block->mapped = length;
-    block->capacity = length - sizeof(header);
+static size_t used_length(const header *block) {
+    return block->capacity + sizeof(header);
+}
+
+/* Maps a new block, or makes `old` larger. Its addresses grow geometrically; its pages need not. */
+static header *map_block(header *old, size_t capacity, bool zeroed) {
+    size_t used = (capacity + sizeof(header) + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+    size_t old_used = old ? used_length(old) : 0;
+    size_t mapped = old ? old->mapped : 0;
+    char *start = (char *)old;
+    if (used > mapped) {
+        mapped = MAX(used, 2 * mapped);
+        start = ce_pages_map(mapped);
+        if (!start)
+            return NULL;
+        if (old)
+            ce_pages_move((char *)old, old_used, old->mapped, start);
+    }
+    ce_pages_fill(start + old_used, used - old_used, zeroed);
+    header *block = (header *)(void *)start;
+    *block = (header){.capacity = used - sizeof(header), .mapped = mapped};
     return block;
+}
+
+static void unmap_block(header *block) {
+    ce_pages_unmap((char *)block, used_length(block), block->mapped);
 }
 #else
 #define SMALLEST_MAPPING SIZE_MAX
-#define map_block(old, capacity) ((header *)NULL)
+#define map_block(old, capacity, zeroed) ((void)(zeroed), (header *)NULL)
+#define unmap_block(block) ((void)0)
 #endif
 
 static bool byte_size(size_t count, size_t size, size_t *bytes) {
@@ -44,13 +57,13 @@ static header *header_of(const void *block) {
     return (header *)block - 1;
 }
 
-void *ce_allocate(size_t count, size_t size) {
+static void *allocate(size_t count, size_t size, bool zeroed) {
     size_t bytes;
     if (!byte_size(count, size, &bytes))
         return NULL;
     header *block;
     if (bytes >= SMALLEST_MAPPING) {
-        block = map_block(NULL, bytes);
+        block = map_block(NULL, bytes, zeroed);
     } else {
         block = calloc(1, sizeof(header) + bytes);
         if (block)
@@ -59,14 +72,30 @@ void *ce_allocate(size_t count, size_t size) {
     return block ? block + 1 : NULL;
 }
 
+void *ce_allocate(size_t count, size_t size) {
+    return allocate(count, size, true);
+}
+
+void *ce_allocate_unset(size_t count, size_t size) {
+    return allocate(count, size, false);
+}
+
 void ce_release(const void *block) {
     if (!block)
         return;
     header *start = header_of(block);
     if (start->mapped)
-        munmap(start, start->mapped);
+        unmap_block(start);
     else
         free(start);
+}
+
+void *catenc_bytes_create(size_t size) {
+    return ce_allocate_unset(size, 1);
+}
+
+void catenc_bytes_free(void *bytes) {
+    ce_release(bytes);
 }
 
 void *ce_duplicate(const void *data, size_t count, size_t size) {
@@ -92,13 +121,12 @@ bool ce_reserve(void *block, size_t count, size_t size) {
     size_t capacity = old ? header_of(old)->capacity : 0;
     if (old && bytes <= capacity)
         return true;
-    bytes = MAX(bytes, capacity * 2);
     void *grown;
     if (old && header_of(old)->mapped) {
-        header *moved = map_block(header_of(old), bytes);
+        header *moved = map_block(header_of(old), bytes, true);
         grown = moved ? moved + 1 : NULL;
     } else {
-        grown = ce_allocate(bytes, 1);
+        grown = ce_allocate(MAX(bytes, capacity * 2), 1);
         if (grown && old) {
             memcpy(grown, old, capacity);
             ce_release(old);

@@ -9,6 +9,8 @@
 
 /* NULL when memory has run out or the size overflows; never for a count of 0. */
 void *ce_allocate(size_t count, size_t size);
+/* The same for a caller that will write every element before it reads any. */
+void *ce_allocate_unset(size_t count, size_t size);
 void ce_release(const void *block);
 void *ce_duplicate(const void *data, size_t count, size_t size);
 char *ce_duplicate_text(const char *data, size_t length);
@@ -23,6 +25,12 @@ bool ce_reserve(void *block, size_t count, size_t size);
         (pointer) = ce_allocate(count, sizeof *(pointer));                                         \
         if (!(pointer))                                                                            \
             return FAIL_MEMORY(error);                                                             \
+    } while (0)
+#define ALLOCATE_UNSET(pointer, count, error) \
+    do { \
+        (pointer) = ce_allocate_unset(count, sizeof *(pointer)); \
+        if (!(pointer)) \
+            return FAIL_MEMORY(error); \
     } while (0)
 #define RESERVE(pointer, count, error)                                                             \
     do {                                                                                           \

@@ -2,12 +2,7 @@
 
 #include "base/cpu.h"
 
-enum { FIRST_BITS = 4, CACHED_SLOTS = 1 << 15 };
-
-/* Small tables stay nearly empty, which costs little and all but rules out a second probe. */
-static size_t size_limit(size_t slots) {
-    return slots < CACHED_SLOTS ? slots / 8 : slots / 2;
-}
+enum { FIRST_BITS = 4 };
 
 static bool is_uninlined(slot entry) {
     return (entry.tail & TAIL_LONG) || entry.tail == TAIL_INTEGER;
@@ -45,15 +40,24 @@ static catenc_status resize(dictionary *index, int bits, catenc_error *error) {
     return CATENC_OK;
 }
 
-catenc_status ce_dictionary_reserve(dictionary *index, size_t size, catenc_error *error) {
+catenc_status ce_dictionary_grow(dictionary *index, size_t size, catenc_error *error) {
     size = MIN(size, (size_t)MAX_CATEGORIES);
-    RESERVE(index->entries, size, error);
     if (index->slots && size <= size_limit(index->mask + 1))
         return CATENC_OK;
     int bits = FIRST_BITS;
     while (size > size_limit((size_t)1 << bits))
         bits++;
     return resize(index, bits, error);
+}
+
+catenc_status ce_dictionary_reserve(dictionary *index, size_t size, catenc_error *error) {
+    RESERVE(index->entries, MIN(size, (size_t)MAX_CATEGORIES), error);
+    return ce_dictionary_grow(index, size, error);
+}
+
+void ce_dictionary_keep_only_keys(dictionary *index) {
+    ce_release(index->slots);
+    index->slots = NULL;
 }
 
 catenc_status ce_dictionary_create(dictionary **created, catenc_error *error) {
@@ -117,7 +121,7 @@ catenc_status ce_dictionary_own(dictionary **shared, catenc_error *error) {
 
 typedef struct {
     uint32_t tails[KEY_BLOCK];
-    uint32_t hashes[KEY_BLOCK];
+    uint32_t places[KEY_BLOCK]; /* each key's own slot, and then the last that was looked at */
 } block_hashes;
 
 /* Hashes every key and asks for its slot, so that the cache misses of a block overlap. */
@@ -129,130 +133,176 @@ ALWAYS_INLINE bool hash_block(const dictionary *index, const key *keys, size_t c
     uint32_t forms = 0;
     for (size_t i = 0; i < count; i++) {
         uint32_t tail = slot_tail(seeds, keys[i]);
-        uint32_t hash = slot_hash(seeds, keys[i].word, tail);
-        __builtin_prefetch(&slots[hash >> shift]);
+        uint32_t place = slot_hash(seeds, keys[i].word, tail) >> shift;
+        __builtin_prefetch(&slots[place]);
         block->tails[i] = tail;
-        block->hashes[i] = hash;
+        block->places[i] = place;
         forms |= tail;
     }
     return forms & TAIL_LONG;
 }
 
 /* Probes in rounds, each one slot further for the keys still unsettled, so that no branch depends
- * on a key. A long key is matched by its hash alone, and its place in the arena is noted. */
+ * on a key. A long key is matched by its hash alone, and where it lies in the arena is noted. */
 ALWAYS_INLINE void probe_block(const dictionary *index, const key *keys, size_t count,
-                               const block_hashes *block, uint64_t *places, uint32_t *ids) {
+                               block_hashes *block, uint64_t *stored, uint32_t *ids) {
     const slot *slots = index->slots;
     const char *arena = index->arena;
-    const size_t mask = index->mask;
-    const int shift = index->shift;
+    const uint32_t mask = (uint32_t)index->mask;
     uint32_t unsettled[KEY_BLOCK];
-#define PROBE(i, step)                                                                             \
-    do {                                                                                           \
-        slot here = slots[((block->hashes[i] >> shift) + (step)) & mask];                          \
-        bool same_word = (here.word == keys[i].word) | (places && key_is_long(keys[i]));           \
-        bool found = (here.tail == block->tails[i]) & same_word;                                   \
-        if (places)                                                                                \
-            places[i] = here.word;                                                                 \
-        ids[i] = here.next_id - 1;                                                                 \
-        unsettled[left] = (uint32_t)(i);                                                           \
-        left += !found & (here.tail != 0);                                                         \
+#define PROBE(i) \
+    do { \
+        slot here = slots[block->places[i]]; \
+        bool same_word = (here.word == keys[i].word) | (stored && key_is_long(keys[i])); \
+        bool found = (here.tail == block->tails[i]) & same_word; \
+        if (stored) \
+            stored[i] = here.word; \
+        ids[i] = here.next_id - 1; \
+        unsettled[left] = (uint32_t)(i); \
+        left += !found & (here.tail != 0); \
     } while (0)
     size_t left = 0;
     for (size_t i = 0; i < count; i++)
-        PROBE(i, 0);
-    for (size_t step = 1; left > 0; step++) {
+        PROBE(i);
+    for (size_t j = 0; j < left; j++)
+        __builtin_prefetch(&slots[(block->places[unsettled[j]] + 2) & mask]);
+    while (left > 0) {
         size_t round = left;
         left = 0;
         for (size_t j = 0; j < round; j++) {
             size_t i = unsettled[j];
-            PROBE(i, step);
+            block->places[i] = (block->places[i] + 1) & mask;
+            PROBE(i);
         }
     }
 #undef PROBE
-    for (size_t i = 0; places && arena && i < count; i++) {
-        const char *stored = arena + (key_is_long(keys[i]) ? places[i] >> LENGTH_BITS : 0);
-        __builtin_prefetch(stored);
-        __builtin_prefetch(stored + MIN(keys[i].length, 64));
+    for (size_t i = 0; stored && arena && i < count; i++) {
+        const char *text = arena + (key_is_long(keys[i]) ? stored[i] >> LENGTH_BITS : 0);
+        __builtin_prefetch(text);
+        __builtin_prefetch(text + MIN(keys[i].length - 1, 64));
+    }
+}
+
+static void find_block(const dictionary *index, const key *keys, size_t count, block_hashes *block,
+                       uint32_t *ids) {
+    if (!hash_block(index, keys, count, block)) {
+        probe_block(index, keys, count, block, NULL, ids);
+        return;
+    }
+    uint64_t stored[KEY_BLOCK];
+    probe_block(index, keys, count, block, stored, ids);
+    uint32_t unproven[KEY_BLOCK];
+    size_t left = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        unproven[left] = i;
+        left += key_is_long(keys[i]) & (ids[i] != NO_ID);
+    }
+    for (size_t j = 0; j < left; j++) {
+        size_t i = unproven[j];
+        if (!long_key_is_at(index->arena, stored[i], keys[i]))
+            ids[i] = probe_from(index, keys[i], block->tails[i], block->places[i])->next_id - 1;
     }
 }
 
 void ce_dictionary_find_block(const dictionary *index, const key *keys, size_t count,
                               uint32_t *ids) {
     block_hashes block;
-    if (!hash_block(index, keys, count, &block)) {
-        probe_block(index, keys, count, &block, NULL, ids);
-        return;
-    }
-    uint64_t places[KEY_BLOCK];
-    probe_block(index, keys, count, &block, places, ids);
-    for (size_t i = 0; i < count; i++)
-        if (key_is_long(keys[i]) && ids[i] != NO_ID &&
-            !long_key_is_at(index->arena, places[i], keys[i]))
-            ids[i] = probe(index, keys[i], block.tails[i], block.hashes[i])->next_id - 1;
+    find_block(index, keys, count, &block, ids);
 }
 
-ALWAYS_INLINE catenc_status fill_slot(dictionary *index, slot *empty, key value, uint32_t tail,
-                                      catenc_error *error) {
-    if (index->size == MAX_CATEGORIES)
+size_t ce_dictionary_find_misses(const dictionary *index, const key *keys, size_t count,
+                                 uint32_t *ids, miss *misses) {
+    block_hashes block;
+    find_block(index, keys, count, &block, ids);
+    size_t missed = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        misses[missed] = (miss){i, block.places[i], block.tails[i]};
+        missed += ids[i] == NO_ID;
+    }
+    return missed;
+}
+
+/* Copies long text with overlapping moves, which beats a call for the usual lengths. */
+ALWAYS_INLINE void copy_long_text(char *into, const char *from, size_t length) {
+    for (size_t done = 0; done + 8 < length; done += 8) {
+        memcpy(into + done, from + done, 8);
+        __asm__("" : "+r"(done));
+    }
+    memcpy(into + length - 8, from + length - 8, 8);
+}
+
+/* Room is made first, so that the loop works on a copy of the dictionary, held in registers. */
+static catenc_status insert(dictionary *shared, const key *keys, const miss *misses, size_t count,
+                            uint32_t *ids, catenc_error *error) {
+    size_t text_bytes = 0;
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(&shared->slots[misses[i].place], 1);
+        text_bytes += keys[i].length;
+    }
+    if (text_bytes > 0)
+        RESERVE(shared->arena, shared->arena_length + text_bytes, error);
+    const dictionary index = {.slots = shared->slots, .mask = shared->mask, .arena = shared->arena};
+    slot *entries = shared->entries;
+    uint32_t size = shared->size;
+    uint32_t uninlined = shared->uninlined;
+    size_t arena_length = shared->arena_length;
+    size_t i = 0;
+    for (; i < count; i++) {
+        const key value = keys[i];
+        slot *here = probe_from(&index, value, misses[i].tail, misses[i].place);
+        if (here->tail != 0) {
+            ids[misses[i].row] = here->next_id - 1;
+            continue;
+        }
+        if (size == MAX_CATEGORIES)
+            break;
+        slot entry = {value.word, misses[i].tail, size + 1};
+        if (key_is_long(value)) {
+            copy_long_text(index.arena + arena_length, value.data, value.length);
+            entry.word = (uint64_t)arena_length << LENGTH_BITS | value.length;
+            arena_length += value.length;
+        } else if (key_is_missing(value)) {
+            shared->missing_id = size;
+        }
+        uninlined += is_uninlined(entry);
+        /* Field by field: a copy of the whole would wait on the narrow stores before it. */
+        here->word = entries[size].word = entry.word;
+        uint64_t rest = entry.tail | (uint64_t)entry.next_id << 32;
+        memcpy((char *)here + offsetof(slot, tail), &rest, sizeof rest);
+        memcpy((char *)&entries[size] + offsetof(slot, tail), &rest, sizeof rest);
+        ids[misses[i].row] = size++;
+    }
+    shared->size = size;
+    shared->uninlined = uninlined;
+    shared->arena_length = arena_length;
+    if (i < count)
         return FAIL(error, CATENC_PAST_LIMIT,
                     "a column has more categories than the limit of %d; use hash", MAX_CATEGORIES);
-    uint64_t word = value.word;
-    if (key_is_long(value)) {
-        RESERVE(index->arena, index->arena_length + value.length, error);
-        memcpy(index->arena + index->arena_length, value.data, value.length);
-        word = (uint64_t)index->arena_length << LENGTH_BITS | value.length;
-        index->arena_length += value.length;
-    } else if (key_is_missing(value)) {
-        index->missing_id = index->size;
-    }
-    slot entry = {word, tail, index->size + 1};
-    index->uninlined += is_uninlined(entry);
-    *empty = entry;
-    index->entries[index->size++] = entry;
     return CATENC_OK;
+}
+
+catenc_status ce_dictionary_add_misses(dictionary *index, const key *keys, const miss *misses,
+                                       size_t count, size_t mask, uint32_t *ids,
+                                       catenc_error *error) {
+    TRY(ce_dictionary_reserve(index, index->size + count, error));
+    if (mask == index->mask)
+        return insert(index, keys, misses, count, ids, error);
+    miss fresh[KEY_BLOCK];
+    for (size_t i = 0; i < count; i++) {
+        uint32_t tail = slot_tail(index->seeds, keys[i]);
+        fresh[i] = (miss){misses ? misses[i].row : (uint32_t)i,
+                          slot_hash(index->seeds, keys[i].word, tail) >> index->shift, tail};
+    }
+    return insert(index, keys, fresh, count, ids, error);
 }
 
 catenc_status ce_dictionary_add_block(dictionary *index, const key *keys, size_t count,
                                       uint32_t *ids, catenc_error *error) {
-    TRY(ce_dictionary_reserve(index, index->size + count, error));
-    block_hashes block;
-    hash_block(index, keys, count, &block);
-    for (size_t i = 0; i < count; i++) {
-        slot *here = probe(index, keys[i], block.tails[i], block.hashes[i]);
-        if (here->tail == 0)
-            TRY(fill_slot(index, here, keys[i], block.tails[i], error));
-        ids[i] = here->next_id - 1;
-    }
-    return CATENC_OK;
+    return ce_dictionary_add_misses(index, keys, NULL, count, NO_MASK, ids, error);
 }
 
 catenc_status ce_dictionary_add(dictionary *index, key value, uint32_t *id, catenc_error *error) {
     return ce_dictionary_add_block(index, &value, 1, id, error);
-}
-
-/* Finding first spares most keys the branches of adding. */
-catenc_status ce_dictionary_merge(dictionary *index, const dictionary *other, uint32_t *ids,
-                                  catenc_error *error) {
-    for (uint32_t first = 0; first < other->size; first += KEY_BLOCK, ids += KEY_BLOCK) {
-        const uint32_t count = MIN(KEY_BLOCK, other->size - first);
-        key keys[KEY_BLOCK];
-        uint32_t places[KEY_BLOCK];
-        uint32_t added[KEY_BLOCK];
-        for (uint32_t i = 0; i < count; i++)
-            keys[i] = dictionary_key(other, first + i);
-        ce_dictionary_find_block(index, keys, count, ids);
-        size_t missed = 0;
-        for (uint32_t i = 0; i < count; i++) {
-            keys[missed] = keys[i];
-            places[missed] = i;
-            missed += ids[i] == NO_ID;
-        }
-        TRY(ce_dictionary_add_block(index, keys, missed, added, error));
-        for (size_t i = 0; i < missed; i++)
-            ids[places[i]] = added[i];
-    }
-    return CATENC_OK;
 }
 
 /* Empties a slot, and moves back each later one that could no longer be reached. */

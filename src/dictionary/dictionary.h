@@ -50,11 +50,35 @@ void ce_dictionary_find_block(const dictionary *index, const key *keys, size_t c
 catenc_status ce_dictionary_add_block(dictionary *index, const key *keys, size_t count,
                                       uint32_t *ids, catenc_error *error);
 
+/* What a search learnt about a key that it did not find, which spares adding it a second search. */
+typedef struct {
+    uint32_t row;   /* the caller's */
+    uint32_t place; /* the key is in no slot from its own up to this one */
+    uint32_t tail;  /* of its slot */
+} miss;
+
+/* Finds as ce_dictionary_find_block does, and lists the keys that are not there. Returns how many. */
+size_t ce_dictionary_find_misses(const dictionary *index, const key *keys, size_t count,
+                                 uint32_t *ids, miss *misses);
+/* Adds keys that a search missed when the table's mask was `mask`; or, with NO_MASK, any keys, and
+ * only the rows of `misses` are read. Key i's id goes to ids[misses[i].row]. */
+enum { NO_MASK = 0 };
+catenc_status ce_dictionary_add_misses(dictionary *index, const key *keys, const miss *misses,
+                                       size_t count, size_t mask, uint32_t *ids,
+                                       catenc_error *error);
+
 catenc_status ce_dictionary_add(dictionary *index, key value, uint32_t *id, catenc_error *error);
-/* Adds all the keys of `other`, and writes the id that each has here. */
-catenc_status ce_dictionary_merge(dictionary *index, const dictionary *other, uint32_t *ids,
-                                  catenc_error *error);
+/* Makes room for so many keys; growing does that for the table alone. */
 catenc_status ce_dictionary_reserve(dictionary *index, size_t size, catenc_error *error);
+catenc_status ce_dictionary_grow(dictionary *index, size_t size, catenc_error *error);
+/* Frees the table. Afterwards the keys can only be read by id. */
+void ce_dictionary_keep_only_keys(dictionary *index);
+
+/* How many keys fit before the table must grow. Small tables stay nearly empty, which costs little
+ * and all but rules out a second probe. */
+static inline size_t size_limit(size_t slots) {
+    return slots < 1 << 15 ? slots / 8 : slots / 2;
+}
 
 /* Forgets the keys from id `size` up. Cannot fail, so it can undo a failed batch. */
 void ce_dictionary_truncate(dictionary *index, uint32_t size);
@@ -135,9 +159,9 @@ ALWAYS_INLINE bool long_key_is_at(const char *arena, uint64_t place, key value) 
     return differs == 0;
 }
 
-/* The key's slot, or the empty one where it would go. */
-ALWAYS_INLINE slot *probe(const dictionary *index, key value, uint32_t tail, uint32_t hash) {
-    for (size_t at = hash >> index->shift;; at = (at + 1) & index->mask) {
+/* The key's slot, or the empty one where it would go, looking from slot `at` on. */
+ALWAYS_INLINE slot *probe_from(const dictionary *index, key value, uint32_t tail, size_t at) {
+    for (;; at = (at + 1) & index->mask) {
         slot *here = &index->slots[at];
         if (here->tail == tail &&
             (key_is_long(value) ? long_key_is_at(index->arena, here->word, value)
@@ -146,6 +170,10 @@ ALWAYS_INLINE slot *probe(const dictionary *index, key value, uint32_t tail, uin
         if (here->tail == 0)
             return here;
     }
+}
+
+ALWAYS_INLINE slot *probe(const dictionary *index, key value, uint32_t tail, uint32_t hash) {
+    return probe_from(index, value, tail, hash >> index->shift);
 }
 
 ALWAYS_INLINE uint32_t dictionary_find(const dictionary *index, key value) {

@@ -20,23 +20,47 @@ catenc_status ce_check_key_lengths(const lookup *search, const key *keys, size_t
     return CATENC_OK;
 }
 
-/* Finds the canonical keys of a block's rows, or of those in `picks`. */
+/* Finds the canonical keys of a block's rows, or of those in `picks`. The rows in `missed` count
+ * among the picks. */
 static catenc_status find_by_rule(const lookup *search, const dictionary *index, size_t first,
                                   const uint32_t *picks, size_t count, uint32_t *ids,
-                                  catenc_error *error) {
+                                  miss_list *missed, catenc_error *error) {
     key_block block;
-    uint32_t found[KEY_BLOCK];
     ce_column_read_keys(search->source, first, picks, count, search->exact, &block);
-    ce_dictionary_find_block(index, block.keys, count, found);
+    missed->count = ce_dictionary_find_misses(index, block.keys, count, ids, missed->items);
     const uint32_t unseen = unseen_id(index);
     uint32_t longest = 0;
-    for (size_t i = 0; i < count; i++) {
-        ids[picks ? picks[i] : i] = MIN(found[i], unseen + key_is_missing(block.keys[i]));
-        longest = MAX(longest, block.keys[i].length);
+    for (size_t i = 0; i < missed->count; i++) {
+        const key *absent = &block.keys[missed->items[i].row];
+        ids[missed->items[i].row] = unseen + key_is_missing(*absent);
+        longest = MAX(longest, absent->length);
     }
     return longest > MAX_KEY_BYTES
                ? ce_check_key_lengths(search, block.keys, first, picks, count, error)
                : CATENC_OK;
+}
+
+/* Looks again for the misses that the key rule may change, and corrects their list. */
+static catenc_status settle_unsure(const lookup *search, const dictionary *index, size_t first,
+                                   const row_list *unsure, uint32_t *ids, miss_list *missed,
+                                   catenc_error *error) {
+    uint32_t picks[KEY_BLOCK];
+    uint32_t found[KEY_BLOCK];
+    miss_list again;
+    for (size_t i = 0; i < unsure->count; i++)
+        picks[i] = missed->items[unsure->rows[i]].row;
+    TRY(find_by_rule(search, index, first, picks, unsure->count, found, &again, error));
+    for (size_t i = 0; i < unsure->count; i++)
+        ids[picks[i]] = found[i];
+    for (const miss *still = again.items; still < again.items + again.count; still++)
+        missed->items[unsure->rows[still->row]] = (miss){picks[still->row], still->place, still->tail};
+    size_t left = 0;
+    for (size_t i = 0; i < missed->count; i++) {
+        missed->items[left] = missed->items[i];
+        left += ids[missed->items[i].row] >= index->size;
+    }
+    missed->count = left;
+    return CATENC_OK;
 }
 
 static uint32_t null_id(const dictionary *index) {
@@ -67,29 +91,32 @@ ALWAYS_INLINE void gather_levels(const lookup *search, size_t width, size_t firs
         ids[i] = search->level_ids[level_of(&source, first + i, width)];
 }
 
-catenc_status ce_lookup_block(const lookup *search, const dictionary *index, size_t first,
-                              size_t count, uint32_t *ids, row_list *missed, bool lists_missed,
-                              catenc_error *error) {
-    row_list unsure;
-    if (search->level_ids && search->source->width == 1)
+static void find_by_level(const lookup *search, size_t first, size_t count, uint32_t *ids) {
+    if (search->source->width == 1)
         gather_levels(search, 1, first, count, ids);
-    else if (search->level_ids && search->source->width == 4)
+    else if (search->source->width == 4)
         gather_levels(search, 4, first, count, ids);
-    else if (search->level_ids)
-        gather_levels(search, search->source->width, first, count, ids);
-    else if (ce_find_quickly(index, search->source, first, count, ids, missed, &unsure))
-        return unsure.count > 0
-                   ? find_by_rule(search, index, first, unsure.rows, unsure.count, ids, error)
-                   : CATENC_OK;
     else
-        TRY(find_by_rule(search, index, first, NULL, count, ids, error));
+        gather_levels(search, search->source->width, first, count, ids);
+}
+
+catenc_status ce_lookup_block(const lookup *search, const dictionary *index, size_t first,
+                              size_t count, uint32_t *ids, miss_list *missed, catenc_error *error) {
+    row_list unsure;
+    if (!search->level_ids) {
+        if (!ce_find_quickly(index, search->source, first, count, ids, missed, &unsure))
+            return find_by_rule(search, index, first, NULL, count, ids, missed, error);
+        return unsure.count > 0 ? settle_unsure(search, index, first, &unsure, ids, missed, error)
+                                : CATENC_OK;
+    }
+    find_by_level(search, first, count, ids);
     const uint32_t size = index->size;
     uint32_t any = 0;
-    for (size_t row = 0; lists_missed && row < count; row++)
+    for (size_t row = 0; row < count; row++)
         any |= ids[row] >= size;
     size_t left = 0;
     for (uint32_t row = 0; any && row < count; row++) {
-        missed->rows[left] = row;
+        missed->items[left].row = row;
         left += ids[row] >= size;
     }
     missed->count = left;
@@ -98,9 +125,11 @@ catenc_status ce_lookup_block(const lookup *search, const dictionary *index, siz
 
 catenc_status ce_lookup_find(const lookup *search, const dictionary *index, size_t first,
                              size_t count, uint32_t *ids, catenc_error *error) {
-    row_list missed;
-    for (size_t done = 0; done < count; done += KEY_BLOCK)
+    miss_list missed;
+    if (search->level_ids)
+        find_by_level(search, first, count, ids);
+    for (size_t done = 0; !search->level_ids && done < count; done += KEY_BLOCK)
         TRY(ce_lookup_block(search, index, first + done, MIN(KEY_BLOCK, count - done), ids + done,
-                            &missed, false, error));
+                            &missed, error));
     return CATENC_OK;
 }

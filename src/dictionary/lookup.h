@@ -30,11 +30,10 @@ catenc_status ce_lookup_prepare(lookup *search, const dictionary *index, catenc_
 catenc_status ce_lookup_find(const lookup *search, const dictionary *index, size_t first,
                              size_t count, uint32_t *ids, catenc_error *error);
 
-/* The same for up to KEY_BLOCK rows. With `lists_missed`, `missed` gets at least those of them that
- * are not in the dictionary. */
+/* The same for up to KEY_BLOCK rows. `missed` gets those that are not in the dictionary: where the
+ * search goes by levels, their rows alone. */
 catenc_status ce_lookup_block(const lookup *search, const dictionary *index, size_t first,
-                              size_t count, uint32_t *ids, row_list *missed, bool lists_missed,
-                              catenc_error *error);
+                              size_t count, uint32_t *ids, miss_list *missed, catenc_error *error);
 
 /* A row's place among `level_ids`. */
 ALWAYS_INLINE size_t level_of(const column *source, size_t row, size_t width) {

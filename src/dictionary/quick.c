@@ -41,7 +41,7 @@ static void probe_homes(const dictionary *index, raw_rows rows, size_t count, ra
 
 /* For the keys whose own slot is taken. It goes in rounds, a slot further each, so that no branch
  * depends on a key. Marks those that reach an empty slot in `absent`. */
-static void probe_further(const dictionary *index, const raw_block *block, uint32_t *ids,
+static void probe_further(const dictionary *index, raw_block *block, uint32_t *ids,
                           uint64_t *absent) {
     const slot *slots = index->slots;
     const size_t mask = index->mask;
@@ -53,11 +53,12 @@ static void probe_further(const dictionary *index, const raw_block *block, uint3
             __builtin_prefetch(&slots[(block->places[going[left++]] + 2) & mask]);
         }
     }
-    for (size_t step = 1, round = left; round > 0; step++, round = left) {
+    for (size_t round = left; round > 0; round = left) {
         left = 0;
         for (size_t i = 0; i < round; i++) {
             uint32_t row = going[i];
-            const slot *here = &slots[(block->places[row] + step) & mask];
+            block->places[row] = (uint32_t)((block->places[row] + 1) & mask);
+            const slot *here = &slots[block->places[row]];
             bool is_empty = here->tail == 0;
             ids[row] = here->next_id - 1;
             absent[row / 64] |= (uint64_t)is_empty << row % 64;
@@ -87,7 +88,7 @@ static bool is_quick(const dictionary *index, const column *source, column_layou
 }
 
 bool ce_find_quickly(const dictionary *index, const column *source, size_t first, size_t count,
-                     uint32_t *ids, row_list *missed, row_list *unsure) {
+                     uint32_t *ids, miss_list *missed, row_list *unsure) {
     raw_rows rows = {column_layout_of(source), NULL, source->text};
     if (rows.layout != LAYOUT_OTHER)
         prefetch_input(source, rows.layout, first);
@@ -112,8 +113,8 @@ bool ce_find_quickly(const dictionary *index, const column *source, size_t first
         for (uint64_t bits = absent[word]; bits; bits &= bits - 1) {
             uint32_t row = (uint32_t)(64 * word) + (uint32_t)__builtin_ctzll(bits);
             ids[row] = unseen;
-            missed->rows[misses++] = row;
-            unsure->rows[doubts] = row;
+            unsure->rows[doubts] = (uint32_t)misses;
+            missed->items[misses++] = (miss){row, block.places[row], block.keys[row].tail};
             doubts += rows.layout <= LAYOUT_TEXTS && may_have_other_key(&block.keys[row]);
         }
     }

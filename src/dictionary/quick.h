@@ -8,16 +8,21 @@
 
 #include "dictionary/dictionary.h"
 
-/* Rows of a block, counted from its first, in order. */
+/* Each list is in the order of a block's rows, which count from its first. */
 typedef struct {
     size_t count;
     uint32_t rows[KEY_BLOCK];
 } row_list;
 
+typedef struct {
+    size_t count;
+    miss items[KEY_BLOCK];
+} miss_list;
+
 /* Returns false, having done nothing, where this way would not be quick. Otherwise writes the ids
  * of the rows that it finds, and lists the others in `missed`, with the id past the dictionary's
- * end. Those of them that are also in `unsure` must be looked up again by their canonical keys. */
+ * end. `unsure` has the places in that list of rows to look up again by their canonical keys. */
 bool ce_find_quickly(const dictionary *index, const column *source, size_t first, size_t count,
-                     uint32_t *ids, row_list *missed, row_list *unsure);
+                     uint32_t *ids, miss_list *missed, row_list *unsure);
 
 #endif

@@ -62,10 +62,6 @@ catenc_status ce_file_finish(byte_buffer *file, void **bytes, size_t *size, cate
     return status;
 }
 
-void catenc_bytes_free(void *bytes) {
-    ce_release(bytes);
-}
-
 bool ce_has_magic(const void *bytes, size_t size) {
     return size > 0 && memcmp(bytes, magic, MIN(size, sizeof magic)) == 0;
 }

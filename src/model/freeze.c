@@ -19,13 +19,17 @@ static catenc_status vocabulary_task(void *context, size_t index, int worker, ca
     dictionary *keys = job->tally->dictionaries[index];
     job->model->dictionaries[index] = ce_dictionary_share(keys);
     frozen->has_rounded_ids = tallied.has_rounded_ids;
-    ALLOCATE(frozen->counts, keys->size, error);
+    ALLOCATE_UNSET(frozen->counts, keys->size, error);
+    double *counts = frozen->counts;
+    const size_t size = keys->size;
+    if (category_width(tallied.sums.shape) == 1)
+        memcpy(counts, tallied.sums.values, size * sizeof *counts);
+    else
+        for (size_t id = 0; id < size; id++)
+            counts[id] = cells_count(&tallied.sums, id);
     uint32_t seen_once = 0;
-    for (size_t id = 0; id < keys->size; id++) {
-        double count = cells_count(&tallied.sums, id);
-        frozen->counts[id] = count;
-        seen_once += tally_sightings(&tallied, id, count) == 1;
-    }
+    for (size_t id = 0; id < size; id++)
+        seen_once += tallied.sightings ? tallied.sightings[id] == 1 : (int64_t)counts[id] == 1;
     frozen->seen_once = seen_once;
     return CATENC_OK;
 }

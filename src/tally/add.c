@@ -30,7 +30,7 @@ static catenc_status read_task(void *context, size_t task, int worker, catenc_er
 static catenc_status read_labels_and_folds(addition *job, int threads, catenc_error *error) {
     const catenc_tally *tally = job->tally;
     TRY(ce_fold_source(job->batch, &job->source, error));
-    ALLOCATE(job->found.folds, job->batch->rows, error);
+    ALLOCATE_UNSET(job->found.folds, job->batch->rows, error);
     TRY(ce_parallel_for(ce_threads_for(threads, job->batch->rows / 4), 2, read_task, job, error));
     ce_change_note_folds(&job->change, job->source,
                          job->source == FOLDS_GIVEN ? tally->folds.names->size
@@ -51,7 +51,7 @@ static catenc_status fill_task(void *context, size_t task, int worker, catenc_er
     lookup search = {.source = planned->part_count > 0 ? &tuples : job->inputs[planned->input],
                      .exact = plan->options.exact_keys,
                      .first_row = job->batch->first_row};
-    ALLOCATE(job->found.ids[index], job->batch->rows, error);
+    ALLOCATE_UNSET(job->found.ids[index], job->batch->rows, error);
     return ce_lookup_add(search, job->tally->dictionaries[index], job->weights.values,
                          job->threads_each, job->found.ids[index], error);
 }

@@ -21,7 +21,7 @@ static catenc_status read_numbers(const column *source, number_list *list, caten
         list->values = (const double *)(const void *)source->values + source->offset;
         return CATENC_OK;
     }
-    ALLOCATE(list->owned, source->rows, error);
+    ALLOCATE_UNSET(list->owned, source->rows, error);
     list->values = list->owned;
     if (is_plain && source->type == TYPE_SIGNED && source->width == 8)
         widen_integers(source, 8, list->owned);
