@@ -9,7 +9,7 @@ row one-row latency from C         scaling  W6 on ten times the rows of one voca
 import argparse
 import subprocess
 
-from bench import file_jobs, harness
+from bench import file_jobs, harness, memory
 from bench.data import SHAPES
 from bench.program import PROGRAM
 
@@ -33,7 +33,10 @@ def run(workload: str, options: argparse.Namespace) -> None:
     else:
         for rows in sizes:
             for shape in options.shapes:
-                harness.run_columns(workload, shape, rows, options.repeat, options.only)
+                if options.memory:
+                    memory.run_memory(workload, shape, rows, options.only)
+                else:
+                    harness.run_columns(workload, shape, rows, options.repeat, options.only)
 
 
 def main() -> None:
@@ -45,6 +48,7 @@ def main() -> None:
     parser.add_argument("--shapes", default="".join(SHAPES), help="key shapes of W1 to W4")
     parser.add_argument("--repeat", type=int, default=3)
     parser.add_argument("--only", default="", help="a regular expression over contenders' names")
+    parser.add_argument("--memory", action="store_true", help="measure W1 to W4 in MiB, not time")
     options = parser.parse_args()
 
     entered = [race for race in RACES if harness.contenders(race, "^catenc")]

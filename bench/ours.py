@@ -7,20 +7,21 @@ runs the command line.
 import warnings
 from pathlib import Path
 
-import polars as pl
-
 import catenc
+import polars as pl
+from catenc import Encoder
+
 from bench import program
 from bench.data import CSV_COLUMNS, Data, Job, M
 
 
 def w1_catenc(data: Data) -> Job:
     table = data.table("key")
-    return lambda: catenc.Encoder(["count(key)"]).fit_transform(table)
+    return lambda: Encoder(["count(key)"]).fit_transform(table)
 
 
 def w2_catenc(data: Data) -> Job:
-    encoder = catenc.Encoder(["count(key)"]).fit(data.table("key"))
+    encoder = Encoder(["count(key)"]).fit(data.table("key"))
     warnings.simplefilter("ignore", catenc.CatencWarning)  # so many unseen keys are deliberate
     table = data.table("new").rename_columns(["key"])
     return lambda: encoder.transform(table)
@@ -28,13 +29,13 @@ def w2_catenc(data: Data) -> Job:
 
 def w3_catenc(data: Data) -> Job:
     table, features = data.table("key"), [f"target(key, m={M:g})"]
-    return lambda: catenc.Encoder(features).fit_transform(table, data.y, folds=data.fold)
+    return lambda: Encoder(features).fit_transform(table, data.y, folds=data.fold)
 
 
 def w5_catenc(frame: pl.DataFrame) -> Job:
     keys = frame.drop("y")
     features = [f"target({column}, m={M:g})" for column in keys.columns]
-    model, row = catenc.Encoder(features).fit(frame, "y").model_, keys.row(0)
+    model, row = Encoder(features).fit(frame, "y").model_, keys.row(0)
     return lambda: model.encode_row(row)
 
 

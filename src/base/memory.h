@@ -26,11 +26,11 @@ bool ce_reserve(void *block, size_t count, size_t size);
         if (!(pointer))                                                                            \
             return FAIL_MEMORY(error);                                                             \
     } while (0)
-#define ALLOCATE_UNSET(pointer, count, error) \
-    do { \
-        (pointer) = ce_allocate_unset(count, sizeof *(pointer)); \
-        if (!(pointer)) \
-            return FAIL_MEMORY(error); \
+#define ALLOCATE_UNSET(pointer, count, error)                                                      \
+    do {                                                                                           \
+        (pointer) = ce_allocate_unset(count, sizeof *(pointer));                                   \
+        if (!(pointer))                                                                            \
+            return FAIL_MEMORY(error);                                                             \
     } while (0)
 #define RESERVE(pointer, count, error)                                                             \
     do {                                                                                           \
@@ -42,5 +42,11 @@ bool ce_reserve(void *block, size_t count, size_t size);
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
+
+/* Asks for what lies `distance` bytes on, which need not exist. */
+ALWAYS_INLINE void prefetch_past(const void *place, size_t distance) {
+    __builtin_prefetch(
+        (const void *)((uintptr_t)place + distance)); // NOLINT(performance-no-int-to-ptr)
+}
 
 #endif

@@ -1,9 +1,9 @@
 /* Huge pages for large blocks.
  *
  * A fresh page costs a fault, and in a virtual machine that can take longer than all the work done
- * in it. So freed pages are kept, up to a limit, and moved into the next block that needs them. They
- * are used before any fresh page, so keeping them never raises the library's peak, and the kernel
- * may take them back whenever memory is short. Safe from any thread, and across a fork. */
+ * in it. So freed pages are kept, up to a limit, and moved into the next block that needs them.
+ * They are used before any fresh page, so keeping them never raises the library's peak, and the
+ * kernel may take them back whenever memory is short. Safe from any thread, and across a fork. */
 #ifndef CATENC_BASE_PAGES_H
 #define CATENC_BASE_PAGES_H
 

@@ -1,14 +1,13 @@
 /* Adding a column's keys to a dictionary, in row order, on several threads. */
 #include <math.h>
-#include <stdlib.h>
 
 #include "base/parallel.h"
 #include "dictionary/lookup.h"
 
 /* Adding goes a stretch of rows at a time. All threads look the stretch up in the one table, which
  * nobody is writing; then one thread adds what they missed, in row order. Once the common keys are
- * in, nearly all of the work is in the first step. A lone thread keeps its stretches short, and adds
- * a key while its slot is still in the cache. */
+ * in, nearly all of the work is in the first step. A lone thread keeps its stretches short, and
+ * adds a key while its slot is still in the cache. */
 enum { LONE_STRETCH = 2 * KEY_BLOCK, TASK_ROWS = 8 * 1024, LONGEST_STRETCH = 1024 * 1024 };
 
 typedef struct {
@@ -61,7 +60,8 @@ static catenc_status add_misses(stretch *run, const miss *misses, size_t count,
     ce_column_read_keys(source, run->first, picks, count, run->search.exact, &block);
     TRY(ce_dictionary_add_misses(run->index, block.keys, misses, count, run->mask, ids, error));
     for (size_t i = 0; run->search.level_ids && i < count; i++)
-        run->search.level_ids[level_of(source, run->first + picks[i], source->width)] = ids[picks[i]];
+        run->search.level_ids[level_of(source, run->first + picks[i], source->width)] =
+            ids[picks[i]];
     return CATENC_OK;
 }
 
@@ -91,7 +91,8 @@ static catenc_status grow_ahead(const stretch *run, size_t added, size_t rows, d
         size + 2 * rate * (double)run->count < (double)size_limit(run->index->mask + 1))
         return CATENC_OK;
     double power = fmin(rate * (double)rows / (double)added, 1);
-    double more = (double)added * (pow(1 + (double)(run->horizon - run->first) / (double)rows, power) - 1);
+    double more =
+        (double)added * (pow(1 + (double)(run->horizon - run->first) / (double)rows, power) - 1);
     double most = size < 32 * CACHED_KEYS ? 8 * size : 2 * size;
     return ce_dictionary_grow(run->index, (size_t)fmin(size + more, most), error);
 }
@@ -132,7 +133,8 @@ static catenc_status add_range(stretch run, int threads, catenc_error *error) {
 
 /* While a dictionary is small beside the rows, adding keys is much of the work, and cores that
  * share a changing table wait on each other. So each thread takes a range of rows and a table of
- * its own, and the tables are merged in order. Merging is partly serial, which is why they are few. */
+ * its own, and the tables are merged in order. Merging is partly serial, which is why they are few.
+ */
 enum { MOST_TABLES = 4, FEWEST_ROWS_A_TABLE = 128 * 1024, SAMPLE_ROWS = 16 * 1024 };
 
 typedef struct {
@@ -151,22 +153,13 @@ static catenc_status range_task(void *context, size_t task, int worker, catenc_e
     return add_range(*range, 1, error);
 }
 
-static catenc_status renumber_task(void *context, size_t task, int worker, catenc_error *error) {
-    (void)worker, (void)error;
-    const tables *job = context;
+static void renumber(const tables *job, size_t task) {
     const uint32_t *new_ids = job->new_ids + 1; /* NO_ID, as a signed id, is the element before */
-    const bool is_large = job->merged->index->size > 8 * CACHED_KEYS;
     const size_t begin = job->merged->first + task * TASK_ROWS;
-    const size_t end = MIN(begin + TASK_ROWS, job->merged->end);
-    for (size_t first = begin; first < end; first += KEY_BLOCK) {
-        int32_t *ids = (int32_t *)job->merged->ids + first;
-        const size_t count = MIN(KEY_BLOCK, end - first);
-        for (size_t i = 0; is_large && i < count; i++)
-            __builtin_prefetch(&new_ids[ids[i]]);
-        for (size_t i = 0; i < count; i++)
-            ids[i] = (int32_t)new_ids[ids[i]];
-    }
-    return CATENC_OK;
+    const size_t count = MIN(TASK_ROWS, job->merged->end - begin);
+    int32_t *ids = (int32_t *)job->merged->ids + begin;
+    for (size_t i = 0; i < count; i++)
+        ids[i] = (int32_t)new_ids[ids[i]];
 }
 
 static catenc_status match_task(void *context, size_t task, int worker, catenc_error *error) {
@@ -190,16 +183,39 @@ static catenc_status match_task(void *context, size_t task, int worker, catenc_e
     return CATENC_OK;
 }
 
-static catenc_status add_unmatched(const tables *job, size_t task, size_t mask, catenc_error *error) {
-    for (size_t done = 0; done < job->miss_counts[task]; done += KEY_BLOCK) {
-        const miss *misses = job->misses + task * TASK_ROWS + done;
-        const size_t count = MIN(KEY_BLOCK, job->miss_counts[task] - done);
-        key keys[KEY_BLOCK];
-        for (size_t i = 0; i < count; i++)
-            keys[i] = dictionary_key(job->merged->index, misses[i].row);
-        TRY(ce_dictionary_add_misses(job->ranges[0].index, keys, misses, count, mask,
-                                     job->new_ids + 1, error));
+/* The unmatched keys all differ, so their ids are known before they are added. */
+static void number_unmatched(const tables *job, size_t tasks) {
+    uint32_t next = job->ranges[0].index->size;
+    for (size_t task = 0; task < tasks; task++)
+        for (size_t i = 0; i < job->miss_counts[task]; i++)
+            job->new_ids[1 + job->misses[task * TASK_ROWS + i].row] = next++;
+}
+
+static catenc_status add_unmatched(const tables *job, catenc_error *error) {
+    const dictionary *other = job->merged->index;
+    const size_t mask = job->ranges[0].index->mask;
+    for (size_t task = 0; task * TASK_ROWS < other->size; task++) {
+        for (size_t done = 0; done < job->miss_counts[task]; done += KEY_BLOCK) {
+            miss *misses = job->misses + task * TASK_ROWS + done;
+            const uint32_t count = (uint32_t)MIN(KEY_BLOCK, job->miss_counts[task] - done);
+            key keys[KEY_BLOCK];
+            uint32_t ids[KEY_BLOCK];
+            for (uint32_t i = 0; i < count; i++) {
+                keys[i] = dictionary_key(other, misses[i].row);
+                misses[i].row = i;
+            }
+            TRY(ce_dictionary_add_misses(job->ranges[0].index, keys, misses, count, mask, ids,
+                                         error));
+        }
     }
+    return CATENC_OK;
+}
+
+static catenc_status join_task(void *context, size_t task, int worker, catenc_error *error) {
+    (void)worker;
+    if (task == 0)
+        return add_unmatched(context, error);
+    renumber(context, task - 1);
     return CATENC_OK;
 }
 
@@ -207,7 +223,6 @@ static catenc_status merge_table(tables *job, const stretch *range, int threads,
                                  catenc_error *error) {
     const size_t size = range->index->size;
     const size_t tasks = (size + TASK_ROWS - 1) / TASK_ROWS;
-    const size_t mask = job->ranges[0].index->mask;
     ce_dictionary_keep_only_keys(range->index);
     RESERVE(job->new_ids, size + 1, error);
     RESERVE(job->misses, size, error);
@@ -215,10 +230,9 @@ static catenc_status merge_table(tables *job, const stretch *range, int threads,
     job->new_ids[0] = NO_ID;
     job->merged = range;
     TRY(ce_parallel_for(threads, tasks, match_task, job, error));
-    for (size_t task = 0; task < tasks; task++)
-        TRY(add_unmatched(job, task, mask, error));
-    return ce_parallel_for(threads, (range->end - range->first + TASK_ROWS - 1) / TASK_ROWS,
-                           renumber_task, job, error);
+    number_unmatched(job, tasks);
+    return ce_parallel_for(threads, 1 + (range->end - range->first + TASK_ROWS - 1) / TASK_ROWS,
+                           join_task, job, error);
 }
 
 static catenc_status add_in_tables(stretch whole, size_t count, int threads, catenc_error *error) {
@@ -245,7 +259,8 @@ static catenc_status add_in_tables(stretch whole, size_t count, int threads, cat
 catenc_status ce_lookup_add(lookup search, dictionary *index, const double *weights, int threads,
                             uint32_t *ids, catenc_error *error) {
     const size_t rows = search.source->rows;
-    stretch run = {.search = search, .index = index, .weights = weights, .end = rows, .horizon = rows};
+    stretch run = {
+        .search = search, .index = index, .weights = weights, .end = rows, .horizon = rows};
     run.ids = ids;
     size_t count = MIN(MIN((size_t)threads, MOST_TABLES), rows / FEWEST_ROWS_A_TABLE);
     if (count < 2 || index->size > rows / 16 || search.source->levels)
@@ -256,7 +271,7 @@ catenc_status ce_lookup_add(lookup search, dictionary *index, const double *weig
     TRY(add_range(run, 1, error));
     run.first = run.end;
     run.end = rows;
-    if (index->size - size_before < SAMPLE_ROWS / 8 || index->arena_length > index->size || getenv("SHARED"))
+    if (index->size - size_before < SAMPLE_ROWS / 8 || index->arena_length > index->size)
         return add_range(run, threads, error);
     return add_in_tables(run, count, threads, error);
 }

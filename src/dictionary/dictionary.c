@@ -5,7 +5,7 @@
 enum { FIRST_BITS = 4 };
 
 static bool is_uninlined(slot entry) {
-    return (entry.tail & TAIL_LONG) || entry.tail == TAIL_INTEGER;
+    return (entry.tail >= TAIL_LONG) | ((entry.tail == TAIL_INTEGER) & (entry.word > 99999999));
 }
 
 static size_t home(const dictionary *index, slot entry) {
@@ -105,6 +105,7 @@ catenc_status ce_dictionary_own(dictionary **shared, catenc_error *error) {
                          .uses_avx2 = old->uses_avx2,
                          .size = old->size,
                          .uninlined = old->uninlined,
+                         .has_integers = old->has_integers,
                          .missing_id = old->missing_id,
                          .entries = ce_duplicate(old->entries, old->size, sizeof(slot)),
                          .arena = ce_duplicate(old->arena, old->arena_length, 1),
@@ -150,16 +151,16 @@ ALWAYS_INLINE void probe_block(const dictionary *index, const key *keys, size_t 
     const char *arena = index->arena;
     const uint32_t mask = (uint32_t)index->mask;
     uint32_t unsettled[KEY_BLOCK];
-#define PROBE(i) \
-    do { \
-        slot here = slots[block->places[i]]; \
-        bool same_word = (here.word == keys[i].word) | (stored && key_is_long(keys[i])); \
-        bool found = (here.tail == block->tails[i]) & same_word; \
-        if (stored) \
-            stored[i] = here.word; \
-        ids[i] = here.next_id - 1; \
-        unsettled[left] = (uint32_t)(i); \
-        left += !found & (here.tail != 0); \
+#define PROBE(i)                                                                                   \
+    do {                                                                                           \
+        slot here = slots[block->places[i]];                                                       \
+        bool same_word = (here.word == keys[i].word) | (stored && key_is_long(keys[i]));           \
+        bool found = (here.tail == block->tails[i]) & same_word;                                   \
+        if (stored)                                                                                \
+            stored[i] = here.word;                                                                 \
+        ids[i] = here.next_id - 1;                                                                 \
+        unsettled[left] = (uint32_t)(i);                                                           \
+        left += !found & (here.tail != 0);                                                         \
     } while (0)
     size_t left = 0;
     for (size_t i = 0; i < count; i++)
@@ -245,6 +246,7 @@ static catenc_status insert(dictionary *shared, const key *keys, const miss *mis
     slot *entries = shared->entries;
     uint32_t size = shared->size;
     uint32_t uninlined = shared->uninlined;
+    bool has_integers = shared->has_integers;
     size_t arena_length = shared->arena_length;
     size_t i = 0;
     for (; i < count; i++) {
@@ -264,6 +266,7 @@ static catenc_status insert(dictionary *shared, const key *keys, const miss *mis
         } else if (key_is_missing(value)) {
             shared->missing_id = size;
         }
+        has_integers |= entry.tail == TAIL_INTEGER;
         uninlined += is_uninlined(entry);
         /* Field by field: a copy of the whole would wait on the narrow stores before it. */
         here->word = entries[size].word = entry.word;
@@ -273,6 +276,7 @@ static catenc_status insert(dictionary *shared, const key *keys, const miss *mis
         ids[misses[i].row] = size++;
     }
     shared->size = size;
+    shared->has_integers = has_integers;
     shared->uninlined = uninlined;
     shared->arena_length = arena_length;
     if (i < count)

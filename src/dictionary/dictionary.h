@@ -20,6 +20,8 @@ enum { LENGTH_BITS = 24 };
 
 /* Arrays with an element for each of so many keys stay in the cache, and need no prefetch. */
 enum { CACHED_KEYS = 8192 };
+/* How far ahead a loop over rows asks for their elements of a larger array. */
+enum { PREFETCH_ROWS = 96 };
 
 typedef struct {
     slot *slots;
@@ -28,7 +30,8 @@ typedef struct {
     uint64_t seeds[2];
     bool uses_avx2;
     uint32_t size;
-    uint32_t uninlined;  /* how many keys are integers or long text */
+    uint32_t uninlined; /* how many keys a quick find cannot read from text */
+    bool has_integers;
     uint32_t missing_id; /* or NO_ID */
     slot *entries;       /* by id */
     char *arena;
@@ -57,7 +60,8 @@ typedef struct {
     uint32_t tail;  /* of its slot */
 } miss;
 
-/* Finds as ce_dictionary_find_block does, and lists the keys that are not there. Returns how many. */
+/* Finds as ce_dictionary_find_block does, and lists the keys that are not there. Returns how many.
+ */
 size_t ce_dictionary_find_misses(const dictionary *index, const key *keys, size_t count,
                                  uint32_t *ids, miss *misses);
 /* Adds keys that a search missed when the table's mask was `mask`; or, with NO_MASK, any keys, and

@@ -10,14 +10,6 @@ ALWAYS_INLINE slot masked_text(const char *data, size_t length) {
     return (slot){packed.word, packed.tail, 0};
 }
 
-/* A caller's text may end where its memory does. */
-ALWAYS_INLINE slot careful_text(catenc_text text) {
-    key packed = text.length - 1 < INLINE_BYTES && text.data
-                     ? pack_short_text(text.data, text.length)
-                     : inline_key(0, 0, INLINE_BYTES + 1);
-    return (slot){packed.word, packed.tail, 0};
-}
-
 ALWAYS_INLINE slot read_row(raw_rows rows, column_layout layout, size_t row) {
     const char *values = rows.values;
     switch (layout) {
@@ -41,24 +33,28 @@ ALWAYS_INLINE slot read_row(raw_rows rows, column_layout layout, size_t row) {
     }
 }
 
-void ce_read_raw(raw_rows rows, size_t first, size_t end, raw_block *block) {
+void ce_place_keys(const dictionary *index, raw_rows rows, size_t first, size_t end,
+                   raw_block *block) {
 #define READ_ALL(layout)                                                                           \
     for (size_t row = first; row < end; row++)                                                     \
     block->keys[row] = read_row(rows, layout, row)
     FOR_LAYOUT(rows.layout, READ_ALL);
 #undef READ_ALL
-}
-
-void ce_probe_homes(const dictionary *index, size_t first, size_t end, raw_block *block,
-                    uint32_t *ids) {
     const uint64_t seeds[2] = {index->seeds[0], index->seeds[1]};
     const slot *slots = index->slots;
     const int shift = index->shift;
     for (size_t row = first; row < end; row++) {
+        if (rows.reads_integers)
+            settle_integer(&block->keys[row]);
         block->places[row] =
             short_hash(seeds, block->keys[row].word, block->keys[row].tail) >> shift;
         __builtin_prefetch(&slots[block->places[row]]);
     }
+}
+
+void ce_probe_homes(const dictionary *index, size_t first, size_t end, raw_block *block,
+                    uint32_t *ids) {
+    const slot *slots = index->slots;
     for (size_t group = first; group < end; group += 8) {
         unsigned empty = 0;
         unsigned differs = 0;

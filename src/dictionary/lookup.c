@@ -53,7 +53,8 @@ static catenc_status settle_unsure(const lookup *search, const dictionary *index
     for (size_t i = 0; i < unsure->count; i++)
         ids[picks[i]] = found[i];
     for (const miss *still = again.items; still < again.items + again.count; still++)
-        missed->items[unsure->rows[still->row]] = (miss){picks[still->row], still->place, still->tail};
+        missed->items[unsure->rows[still->row]] =
+            (miss){picks[still->row], still->place, still->tail};
     size_t left = 0;
     for (size_t i = 0; i < missed->count; i++) {
         missed->items[left] = missed->items[i];

@@ -4,23 +4,6 @@
 
 enum { MASK_WORDS = KEY_BLOCK / 64 };
 
-/* The input of a block some way ahead: the processor's own prefetch stops at each page. */
-static void prefetch_input(const column *source, column_layout layout, size_t first) {
-    enum { AHEAD = 2 * KEY_BLOCK, LINE = 64 };
-    if (layout == LAYOUT_PAIRS || first + 2 * AHEAD + KEY_BLOCK > source->rows)
-        return;
-    const char *values = source->values + (source->offset + first + 2 * AHEAD) * source->width;
-    for (size_t byte = 0; byte < KEY_BLOCK * source->width; byte += LINE)
-        __builtin_prefetch(values + byte, 0, 2);
-    if (layout > LAYOUT_OFFSETS_64)
-        return;
-    const int64_t start = column_integer(source, first + AHEAD);
-    const int64_t end =
-        MIN(column_integer(source, first + AHEAD + KEY_BLOCK), start + 64 * KEY_BLOCK);
-    for (int64_t byte = start; byte < end; byte += LINE)
-        __builtin_prefetch(source->text + byte, 0, 2);
-}
-
 static void probe_homes(const dictionary *index, raw_rows rows, size_t count, raw_block *block,
                         uint32_t *ids) {
     size_t done = 0;
@@ -29,12 +12,12 @@ static void probe_homes(const dictionary *index, raw_rows rows, size_t count, ra
 #ifdef __x86_64__
     if (index->uses_avx2) {
         done = count / 8 * 8;
-        ce_read_raw_avx2(rows, done, block);
+        ce_place_keys_avx2(index, rows, done, block);
         ce_probe_homes_avx2(index, done, block, ids);
     }
 #endif
     if (done < count) {
-        ce_read_raw(rows, done, count, block);
+        ce_place_keys(index, rows, done, count, block);
         ce_probe_homes(index, done, count, block, ids);
     }
 }
@@ -70,8 +53,9 @@ static void probe_further(const dictionary *index, raw_block *block, uint32_t *i
 
 static bool may_have_other_key(const slot *text) {
     size_t length = (text->tail >> 24) - 1;
-    return (length - 1 >= INLINE_BYTES) |
-           may_need_rule(text->word, ((const unsigned char *)text)[(length - 1) % sizeof *text]);
+    return (text->tail != TAIL_INTEGER) &
+           ((length - 1 >= INLINE_BYTES) |
+            may_need_rule(text->word, ((const unsigned char *)text)[(length - 1) % sizeof *text]));
 }
 
 static bool is_quick(const dictionary *index, const column *source, column_layout layout,
@@ -89,9 +73,8 @@ static bool is_quick(const dictionary *index, const column *source, column_layou
 
 bool ce_find_quickly(const dictionary *index, const column *source, size_t first, size_t count,
                      uint32_t *ids, miss_list *missed, row_list *unsure) {
-    raw_rows rows = {column_layout_of(source), NULL, source->text};
-    if (rows.layout != LAYOUT_OTHER)
-        prefetch_input(source, rows.layout, first);
+    raw_rows rows = {.layout = column_layout_of(source), .more = source->text};
+    rows.reads_integers = rows.layout <= LAYOUT_TEXTS && index->has_integers;
     if (!is_quick(index, source, rows.layout, first, count))
         return false;
     if (rows.layout == LAYOUT_PAIRS) {

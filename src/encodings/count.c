@@ -23,6 +23,10 @@ static catenc_status fill_less(const evidence *known, double own_rows, value_tab
     for (int n = 0; n < SMALL_COUNTS; n++)
         small[n] = value(asked, MAX(n - own_rows, 0), total);
     TRY(ce_table_allocate(table, within->size, 1, 1, error));
+    if (value == count_value && !asked->log && own_rows == 0 && !within->places) {
+        memcpy(table->values, within->counts, within->size * sizeof(double));
+        return CATENC_OK;
+    }
     for (size_t id = 0; id < within->size; id++) {
         double n = pool_count(within, id);
         table->values[id] = n < SMALL_COUNTS && n == (double)(int)n

@@ -24,6 +24,18 @@ static catenc_status count_units(const vocabulary *pairs, pool *built, catenc_er
     return CATENC_OK;
 }
 
+/* In four sums, which need not wait for each other. */
+static double count_rows(const pool *built) {
+    double totals[4] = {0};
+    size_t id = 0;
+    for (; !built->places && id + 4 <= built->size; id += 4)
+        for (size_t lane = 0; lane < 4; lane++)
+            totals[lane] += built->counts[id + lane];
+    for (; id < built->size; id++)
+        totals[id % 4] += pool_place_of(built, id) == PLACE_OUTSIDE ? 0 : built->counts[id];
+    return (totals[0] + totals[1]) + (totals[2] + totals[3]);
+}
+
 /* A column's missing key is never pooled. In a cross it is a part like any other. */
 static bool may_be_pooled(const vocabulary *keys, const pool *built, uint32_t id) {
     return built->places[id] == PLACE_OWN && id != keys->index->missing_id;
@@ -80,10 +92,7 @@ catenc_status ce_pool_build(const feature *asked, const vocabulary *keys, const 
     if (pairs) {
         TRY(count_units(pairs, built, error));
     } else {
-        double total = 0;
-        for (size_t id = 0; id < built->size; id++)
-            total += pool_place_of(built, id) == PLACE_OUTSIDE ? 0 : row_counts[id];
-        built->total = total;
+        built->total = count_rows(built);
     }
     if (built->total == 0)
         return FAIL(error, CATENC_BAD_DATA, "the pool of %s is empty: %s",

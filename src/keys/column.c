@@ -61,10 +61,12 @@ ALWAYS_INLINE key roomy_short_key(const char *data, size_t length, bool exact) {
 }
 
 ALWAYS_INLINE key offset_key(const column *source, size_t row, size_t width, int64_t text_end,
-                             bool exact) {
+                             bool in_order, bool exact) {
     const char *offsets = source->values + (source->offset + row) * width;
     int64_t start = load_integer(offsets, width, true);
     size_t length = (size_t)(load_integer(offsets + width, width, true) - start);
+    if (in_order)
+        prefetch_past(source->text + start, 4096);
     if (length - 1 < INLINE_BYTES && start + 12 <= text_end)
         return roomy_short_key(source->text + start, length, exact);
     return text_key(source->text + start, length, exact);
@@ -77,14 +79,14 @@ ALWAYS_INLINE key view_key(const column *source, size_t row, bool exact) {
 }
 
 ALWAYS_INLINE key layout_key(const column *source, column_layout form, size_t row, int64_t text_end,
-                             bool exact) {
+                             bool in_order, bool exact) {
     const catenc_text *texts = (const void *)source->values;
     const uint32_t *const *parts = (const void *)source->buffers;
     switch (form) {
     case LAYOUT_OFFSETS_32:
-        return offset_key(source, row, 4, text_end, exact);
+        return offset_key(source, row, 4, text_end, in_order, exact);
     case LAYOUT_OFFSETS_64:
-        return offset_key(source, row, 8, text_end, exact);
+        return offset_key(source, row, 8, text_end, in_order, exact);
     case LAYOUT_VIEWS:
         return view_key(source, row, exact);
     case LAYOUT_TEXTS:
@@ -104,13 +106,14 @@ ALWAYS_INLINE void read_layout(const column *shared, column_layout form, size_t 
     int64_t text_end = form <= LAYOUT_OFFSETS_64 ? column_integer(&source, source.rows) : 0;
     if (!picks && !column_has_nulls(&source)) {
         for (size_t i = 0; i < count; i++)
-            keys[i] = layout_key(&source, form, first + i, text_end, exact);
+            keys[i] = layout_key(&source, form, first + i, text_end, true, exact);
         return;
     }
     for (size_t i = 0; i < count; i++) {
         size_t row = first + (picks ? picks[i] : i);
-        keys[i] = column_is_null(&source, row) ? MISSING_KEY
-                                               : layout_key(&source, form, row, text_end, exact);
+        keys[i] = column_is_null(&source, row)
+                      ? MISSING_KEY
+                      : layout_key(&source, form, row, text_end, !picks, exact);
     }
 }
 

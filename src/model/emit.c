@@ -20,22 +20,23 @@ ALWAYS_INLINE void put(const writer *out, catenc_layout layout, size_t row, size
     }
 }
 
-/* `folds` is NULL, or has each row's. A large table is asked for a block's values before any is
- * read, which is several times as fast as waiting for each. */
+/* `folds` is NULL, or has each row's. */
 ALWAYS_INLINE void gather_values(const writer *out, catenc_layout layout, const feature_tile *tile,
                                  const uint8_t *folds, size_t width) {
     const double *values = tile->table->values;
     const size_t fold_count = folds ? tile->table->folds : 1;
-    for (size_t first = 0; first < tile->count; first += KEY_BLOCK) {
-        const size_t end = MIN(first + KEY_BLOCK, tile->count);
 #define CELL(i) (values + (tile->ids[i] * fold_count + (folds ? folds[i] : 0)) * width)
-        for (size_t i = first; tile->is_large && i < end; i++)
-            __builtin_prefetch(CELL(i));
-        for (size_t i = first; i < end; i++)
-            for (size_t output = 0; output < width; output++)
-                put(out, layout, tile->first_row + i, tile->first_output + output, CELL(i)[output]);
-#undef CELL
+    size_t i = 0;
+    for (; tile->is_large && i + PREFETCH_ROWS < tile->count; i++) {
+        __builtin_prefetch(CELL(i + PREFETCH_ROWS));
+        for (size_t output = 0; output < width; output++)
+            put(out, layout, tile->first_row + i, tile->first_output + output, CELL(i)[output]);
     }
+#pragma GCC unroll 4
+    for (; i < tile->count; i++)
+        for (size_t output = 0; output < width; output++)
+            put(out, layout, tile->first_row + i, tile->first_output + output, CELL(i)[output]);
+#undef CELL
 }
 
 ALWAYS_INLINE void emit_values(const writer *out, catenc_layout layout, const feature_tile *tile) {

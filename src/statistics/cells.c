@@ -63,15 +63,16 @@ ALWAYS_INLINE uint64_t pick_rows(const uint32_t *ids, size_t count, uint32_t sha
 ALWAYS_INLINE void add_rows(cells sums, cell_rows rows, addition form, uint32_t share,
                             uint32_t shares) {
     bool keeps_error = sums.shape.keeps_error;
-    for (size_t first = 0; shares == 1 && !rows.weights && first < rows.count; first += KEY_BLOCK) {
-        const size_t end = MIN(first + KEY_BLOCK, rows.count);
-        for (size_t row = first; rows.is_large && row < end; row++)
-            __builtin_prefetch(cell_of_row(&sums, &rows, form, row), 1);
-        for (size_t row = first; row < end; row++)
+    if (shares == 1 && !rows.weights) {
+        size_t row = 0;
+        for (; rows.is_large && row + PREFETCH_ROWS < rows.count; row++) {
+            __builtin_prefetch(cell_of_row(&sums, &rows, form, row + PREFETCH_ROWS), 1);
             add_row(cell_of_row(&sums, &rows, form, row), &rows, form, keeps_error, row);
-    }
-    if (shares == 1 && !rows.weights)
+        }
+        for (; row < rows.count; row++)
+            add_row(cell_of_row(&sums, &rows, form, row), &rows, form, keeps_error, row);
         return;
+    }
     for (size_t first = 0; first < rows.count; first += ROW_BLOCK) {
         size_t picks[ROW_BLOCK];
         double *targets[ROW_BLOCK];

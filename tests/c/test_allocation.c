@@ -8,9 +8,11 @@ static size_t live_blocks;
 static size_t smallest_counted;   /* smaller requests are neither counted nor refused */
 static size_t refused_allocation; /* its number, from 1 */
 static size_t remappings;
+static size_t mapped_bytes;
+static bool refuses_all;
 
 static bool is_refused(size_t size) {
-    return size >= smallest_counted && ++allocations == refused_allocation;
+    return refuses_all || (size >= smallest_counted && ++allocations == refused_allocation);
 }
 
 #define WRAPPED(name, parameters, arguments, size, is_new, failure)                                \
@@ -26,13 +28,23 @@ WRAPPED(malloc, (size_t size), (size), size, 1, NULL)
 WRAPPED(calloc, (size_t count, size_t size), (count, size), (count * size), 1, NULL)
 WRAPPED(realloc, (void *block, size_t size), (block, size), size, !block, NULL)
 WRAPPED(aligned_alloc, (size_t alignment, size_t size), (alignment, size), size, 1, NULL)
-WRAPPED(mmap, (void *address, size_t size, int protection, int flags, int file, off_t offset),
-        (address, size, protection, flags, file, offset), size, 1, MAP_FAILED)
 
-void *__real_mremap(void *block, size_t old_size, size_t size, int flags, ...);
-void *__wrap_mremap(void *block, size_t old_size, size_t size, int flags, ...) {
+void *__real_mmap(void *address, size_t size, int protection, int flags, int file, off_t offset);
+void *__wrap_mmap(void *address, size_t size, int protection, int flags, int file, off_t offset) {
+    if (is_refused(size))
+        return MAP_FAILED;
+    mapped_bytes += size;
+    return __real_mmap(address, size, protection, flags, file, offset);
+}
+
+/* The library only moves a page over another. */
+void *__real_mremap(void *block, size_t old_size, size_t size, int flags, void *target);
+void *__wrap_mremap(void *block, size_t old_size, size_t size, int flags, void *target) {
     remappings++;
-    return is_refused(size) ? MAP_FAILED : __real_mremap(block, old_size, size, flags);
+    if (is_refused(size))
+        return MAP_FAILED;
+    mapped_bytes -= size;
+    return __real_mremap(block, old_size, size, flags, target);
 }
 
 void __real_free(void *block);
@@ -43,8 +55,15 @@ void __wrap_free(void *block) {
 
 int __real_munmap(void *block, size_t size);
 int __wrap_munmap(void *block, size_t size) {
-    live_blocks--;
+    mapped_bytes -= size;
     return __real_munmap(block, size);
+}
+
+/* Before the library reports that memory has run out, it gives back the pages that it kept. */
+static void drop_kept_pages(void) {
+    refuses_all = true;
+    assert_null(catenc_bytes_create(1 << 22));
+    refuses_all = false;
 }
 
 TEST(a_row_allocates_nothing_whatever_its_keys) {
@@ -215,21 +234,30 @@ static outcome play(const scenario *plan) {
     return result;
 }
 
-static void refuse_each_allocation(const scenario *plan) {
+/* Returns how many refusals made a call fail. The library may find another way round the rest. */
+static size_t refuse_each_allocation(const scenario *plan, size_t *count) {
+    drop_kept_pages();
     size_t blocks = live_blocks;
+    size_t bytes = mapped_bytes;
     allocations = 0;
     outcome expected = play(plan);
-    size_t count = allocations;
-    assert_true(count > 0 && expected.failures == 0);
-    expected.failures = 1;
-    for (size_t number = 1; number <= count; number++) {
+    *count = allocations;
+    assert_true(*count > 0 && expected.failures == 0);
+    size_t failures = 0;
+    for (size_t number = 1; number <= *count; number++) {
+        drop_kept_pages();
         allocations = 0;
         refused_allocation = number;
         outcome actual = play(plan);
         refused_allocation = 0;
+        failures += actual.failures;
+        actual.failures = 0;
         assert_memory_equal(&actual, &expected, sizeof actual);
+        drop_kept_pages();
         assert_int_equal(live_blocks, blocks);
+        assert_int_equal(mapped_bytes, bytes);
     }
+    return failures;
 }
 
 TEST(any_allocation_may_fail) {
@@ -241,8 +269,10 @@ TEST(any_allocation_may_fail) {
         "label(x, order=random), label(x, order=count, name=\"a b\"), label(z, order=[9, 8, 7])",
         "onehot(z, name=o), count(x, name=o_7)",
     };
-    for (size_t i = 0; i < COUNT(features); i++)
-        refuse_each_allocation(&(scenario){features[i], "seed=1", keys});
+    for (size_t i = 0, count; i < COUNT(features); i++) {
+        size_t failures = refuse_each_allocation(&(scenario){features[i], "seed=1", keys}, &count);
+        assert_int_equal(failures, count);
+    }
 }
 
 TEST(any_mapping_may_fail) {
@@ -250,7 +280,8 @@ TEST(any_mapping_may_fail) {
     char *text = memset(allocate(KEY + 3, 1), 'k', KEY + 2);
     const char *keys[] = {text, text + 1, "A", "A", "B", "C", text + 2};
     smallest_counted = 1 << 20;
-    refuse_each_allocation(&(scenario){"target(x)", NULL, keys});
+    size_t count;
+    assert_true(refuse_each_allocation(&(scenario){"target(x)", NULL, keys}, &count) > 0);
     smallest_counted = 0;
 #if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
     assert_true(remappings > 0);
