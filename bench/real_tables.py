@@ -1,23 +1,27 @@
-"""Checks fit --encoded, transform and inspect against scikit-learn's TargetEncoder on real tables.
+"""Checks catenc against scikit-learn on real tables, and audits their random halves.
 
     python -m bench.real_tables FOLDER
 
 FOLDER holds amazon.csv (Kaggle's Amazon Employee Access Challenge), flights.csv (a sample of
-nycflights13, with a 0/1 column `late`), employee_salaries.csv (OpenML 42125) and westnile.csv
-(Kaggle's West Nile Virus Prediction). They are not shipped with catenc.
+nycflights13, with a 0/1 column `late`), employee_salaries.csv (OpenML 42125), westnile.csv
+(Kaggle's West Nile Virus Prediction) and midwest_survey.csv (OpenML 42805).
+They are not shipped with catenc.
 """
 
 import argparse
 import io
 import sys
 import tempfile
+import warnings
 from pathlib import Path
 
+import catenc
 import numpy as np
 import pandas as pd
 import polars as pl
+from sklearn.feature_extraction import FeatureHasher
 from sklearn.model_selection import PredefinedSplit
-from sklearn.preprocessing import TargetEncoder
+from sklearn.preprocessing import OneHotEncoder, TargetEncoder
 
 from bench import program
 from bench.data import FOLDS, Array, M
@@ -77,6 +81,43 @@ def check(path: Path, target: str, columns: list[str], scratch: Path) -> bool:
     return passed
 
 
+def check_kinds(path: Path, target: str, columns: list[str]) -> bool:
+    """One-hot, hashing and a target of several classes, with the keys taken as they are written."""
+    table = pd.read_csv(path, dtype=str, keep_default_na=False)
+    # scikit-learn sorts digits as text, so none is left to look like a number.
+    keys, folds = "k" + table[columns], np.arange(len(table)) % FOLDS
+    classes = table[target if 2 < table[target].nunique() < 20 else columns[-1]]
+    classes = "c" + classes.where(classes.isin(classes.value_counts().index[:9]), "other")
+
+    def ours(features: list[str], sparse: bool) -> catenc.Encoder:
+        return catenc.Encoder(features, keys="exact", sparse_output=sparse)
+
+    onehot = ours([f"onehot({column})" for column in columns], True).fit_transform(keys)
+    means = ours([f"target({column}, m={M:g})" for column in columns], False)
+    peer = TargetEncoder(smooth=M, target_type="multiclass", cv=PredefinedSplit(folds))
+    differences = {
+        "onehot": abs(onehot - OneHotEncoder().fit_transform(keys)).max(),
+        "hash": max(
+            abs(
+                ours([f"hash({column}, buckets=1024)"], True).fit_transform(keys)
+                - FeatureHasher(1024).transform(keys[[column]].to_dict("records"))
+            ).max()
+            for column in columns
+        ),
+        "multiclass": np.abs(
+            means.fit_transform(keys, classes, folds=folds) - peer.fit_transform(keys, classes)
+        ).max(),
+    }
+    drifts = 0
+    for seed in range(10):
+        half = table.sample(frac=0.5, random_state=seed)
+        model = catenc.Encoder([f"count({column})" for column in columns]).fit(half).model_
+        drifts += sum(found["check"] == "drift" for found in model.audit(table.drop(half.index)))
+    passed = bool(drifts == 0 and max(differences.values()) <= TOLERANCE)
+    report(table=path.stem, largest=differences, drifts_between_halves=drifts, passed=passed)
+    return passed
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -88,6 +129,10 @@ def main() -> int:
             check(folder / f"{name}.csv", target, columns.split(), Path(scratch))
             for name, (target, columns) in TABLES.items()
         ]
+    warnings.simplefilter("ignore", catenc.CatencWarning)
+    survey = {"midwest_survey": ("Census_Region", "region_name")}
+    for name, (target, columns) in (TABLES | survey).items():
+        results.append(check_kinds(folder / f"{name}.csv", target, columns.split()))
     return 0 if all(results) else 1
 
 

@@ -6,11 +6,12 @@
 #include "options.h"
 #include "output.h"
 
-extern const command fit_command, transform_command, inspect_command;
+extern const command fit_command, transform_command, inspect_command, audit_command;
 
-static const command *const commands[] = {&fit_command, &transform_command, &inspect_command};
+static const command *const commands[] = {&fit_command, &transform_command, &inspect_command,
+                                          &audit_command};
 
-enum { EXIT_BAD_DATA = 1, EXIT_BAD_USAGE = 2 };
+enum { EXIT_BAD_DATA = 1, EXIT_BAD_USAGE = 2, EXIT_FAILED_AUDIT = 3 };
 
 static void print_overview(FILE *stream) {
     fputs("Usage: catenc COMMAND [OPTION...]\n\n"
@@ -23,7 +24,8 @@ static void print_overview(FILE *stream) {
           "  catenc transform m.catenc new.csv -o new-encoded.csv\n"
           "  catenc inspect m.catenc\n\n"
           "catenc COMMAND --help lists a command's options; catenc --version shows the version.\n"
-          "The exit status is 0 on success, 1 for bad data and 2 for bad usage.\n",
+          "The exit status is 0 on success, 1 for bad data, 2 for bad usage and 3 for a failed "
+          "audit.\n",
           stream);
 }
 
@@ -91,5 +93,7 @@ int main(int count, char **words) {
     if (status == CATENC_OK || is_closed_pipe(status, &error))
         return 0;
     print_message("error", error.message);
+    if (status == AUDIT_FAILED)
+        return EXIT_FAILED_AUDIT;
     return status == CATENC_BAD_USAGE ? EXIT_BAD_USAGE : EXIT_BAD_DATA;
 }

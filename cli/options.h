@@ -25,6 +25,8 @@ typedef enum {
     FLAG_FOLD_COLUMN,
     FLAG_KEYS,
     FLAG_CATEGORIES,
+    FLAG_MAX_UNSEEN,
+    FLAG_CSV,
     FLAG_KEEP,
     FLAG_FEATURES_ONLY,
     FLAG_DELIMITER,
@@ -44,6 +46,9 @@ typedef enum {
 #define CSV_INPUT_FLAGS                                                                            \
     FLAG_DELIMITER, FLAG_SKIP_ROWS, FLAG_ENCODING, FLAG_MISSING, FLAG_DECIMAL, FLAG_TOTALS
 #define COMMON_FLAGS FLAG_THREADS, FLAG_QUIET, FLAG_HELP, FLAG_VERSION, FLAG_END
+
+/* What a command returns, beside the core's statuses, when an audit's gate is shut. */
+#define AUDIT_FAILED ((catenc_status)15)
 
 enum { ANY_NUMBER = 1 << 30 };
 

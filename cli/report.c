@@ -8,7 +8,7 @@
 #include "base/number.h"
 #include "csv/field.h"
 
-enum { SHOWN_DIGITS = 4, GAP = 2, WRITE_BYTES = 64 * 1024 };
+enum { SHOWN_DIGITS = 4, GAP = 2, LINE_WIDTH = 100, WRITE_BYTES = 64 * 1024 };
 
 typedef struct {
     size_t width;
@@ -92,6 +92,23 @@ static void append_lines(const catenc_table *table, size_t first_line, const cha
 
 void report_append_aligned(const catenc_table *table, const char *hidden, byte_buffer *text) {
     append_lines(table, 0, hidden, text);
+}
+
+void report_append_wrapped(const char *lead, catenc_text words, byte_buffer *text) {
+    ce_buffer_append_string(text, lead);
+    size_t width = strlen(lead);
+    bool in_quotes = false;
+    for (size_t start = 0, end = 0; end <= words.length; end++) {
+        in_quotes ^= end < words.length && words.data[end] == '"';
+        if (end < words.length && (words.data[end] != ' ' || in_quotes))
+            continue;
+        size_t word_width = display_width(words.data + start, end - start);
+        bool wraps = start > 0 && width + word_width >= LINE_WIDTH;
+        ce_buffer_append_string(text, wraps ? "\n  " : start > 0 ? " " : "");
+        text_append_printable(text, (catenc_text){words.data + start, end - start}, "");
+        width = (wraps ? 2 : width + 1) + word_width;
+        start = end + 1;
+    }
 }
 
 /* Appends a line for each feature: its name, and its definition. */

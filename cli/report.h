@@ -9,6 +9,10 @@
  * one named `hidden`, which may be NULL. */
 void report_append_aligned(const catenc_table *table, const char *hidden, byte_buffer *text);
 
+/* Appends `lead`, which starts a line, and then the words, on indented lines that fit a terminal.
+ */
+void report_append_wrapped(const char *lead, catenc_text words, byte_buffer *text);
+
 /* Appends a model's facts and its features; `in_full` adds each feature's definition. */
 catenc_status report_append_model(const catenc_model *model, bool in_full, byte_buffer *text,
                                   catenc_error *error);

@@ -248,6 +248,25 @@ CATENC_API catenc_status catenc_encoder_report(const catenc_encoder *encoder, ca
 /* Adds the counters of another encoder over the same model, such as another thread's. */
 CATENC_API void catenc_encoder_absorb(catenc_encoder *encoder, const catenc_encoder *other);
 
+/* ---- Audit: where a model's features may mislead. The model must outlive it. ---- */
+
+typedef struct catenc_audit catenc_audit;
+
+CATENC_API catenc_status catenc_audit_create(const catenc_model *model, catenc_audit **audit,
+                                             catenc_error *error);
+CATENC_API void catenc_audit_free(catenc_audit *audit);
+
+/* Counts new rows, to compare with the pool. After a failure, only free the audit. */
+CATENC_API catenc_status catenc_audit_add(catenc_audit *audit, const catenc_batch *batch,
+                                          catenc_error *error);
+
+/* `shares` is an overview for people. `findings` has every result: column, feature, check, level
+ * (ok, note, warning or failure), value, expected, finding, advice. A column fails if the share of
+ * its new rows that are unseen is above `max_unseen`, which is NaN for no such gate. */
+CATENC_API catenc_status catenc_audit_report(const catenc_audit *audit, double max_unseen,
+                                             catenc_table **shares, catenc_table **findings,
+                                             catenc_error *error);
+
 #ifdef __cplusplus
 }
 #endif

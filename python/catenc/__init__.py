@@ -9,6 +9,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from catenc._audit import Audit
 from catenc._core import VERSION as __version__
 from catenc._files import load
 from catenc._model import Model
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     )
 
 __all__ = [
+    "Audit",
     "CatencWarning",
     "CountEncoder",
     "Encoder",

@@ -1,6 +1,7 @@
 """A fitted model."""
 
 import functools
+import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, overload
@@ -8,6 +9,7 @@ from typing import Any, Literal, overload
 import numpy as np
 
 from catenc import _core, _matrices
+from catenc._audit import Audit
 from catenc._batches import Batch, batches, thread_count
 from catenc._columns import is_a
 from catenc._reports import Topic, records, warn_all
@@ -140,6 +142,22 @@ class Model(_core.RowEncoder):
         values = self._encode(encoder, None, parts, table.rows, sparse_output, n_jobs)
         warn_all(_core.encoder_report(encoder, Topic.WARNINGS))
         return (values, _counts(encoder)) if return_counts else values
+
+    def audit(self, X: Any = None, *, max_unseen: float | None = None) -> Audit:
+        """Find where the features may mislead and, given new rows, how those differ from the pool.
+
+        The result has not `passed` if a column's share of unseen rows is above `max_unseen`.
+
+        >>> import catenc
+        >>> model = catenc.Encoder(["count(city)"]).fit({"city": ["Paris", "paris"]}).model_
+        >>> [found["check"] for found in model.audit() if found["level"] == "warning"]
+        ['twins', 'collisions']
+        """
+        audit = _core.audit_create(self._handle)
+        for batch in batches(open_table(X), self._inputs) if X is not None else ():
+            _core.audit_add(audit, batch.handle)
+        shares, results = _core.audit_report(audit, math.nan if max_unseen is None else max_unseen)
+        return Audit(records(results), records(shares))
 
     def save(self, path: FilePath) -> None:
         """Write the file that every front end reads. A failure leaves an older file as it was."""

@@ -116,6 +116,6 @@ int add_block_type(PyObject *module);
 int add_row_encoder_type(PyObject *module);
 
 extern PyMethodDef value_functions[], array_functions[], batch_functions[], tally_functions[],
-    model_functions[];
+    model_functions[], audit_functions[];
 
 #endif

@@ -209,6 +209,18 @@ static void read_reports(const catenc_model *model, outcome *result) {
     catenc_table_free(table);
 }
 
+static void audit_rows(const catenc_model *model, const catenc_batch *rows, outcome *result) {
+    catenc_audit *audit = NULL;
+    catenc_table *shares = NULL, *findings = NULL;
+    PERSIST(result, catenc_audit_create(model, &audit, &last_error));
+    PERSIST(result, catenc_audit_add(audit, rows, &last_error));
+    PERSIST(result, catenc_audit_report(audit, 0.5, &shares, &findings, &last_error));
+    result->report_cells += catenc_table_rows(shares) + catenc_table_rows(findings);
+    catenc_table_free(shares);
+    catenc_table_free(findings);
+    catenc_audit_free(audit);
+}
+
 static outcome play(const scenario *plan) {
     outcome result = {0};
     catenc_error *error = &last_error;
@@ -224,6 +236,7 @@ static outcome play(const scenario *plan) {
     PERSIST(&result, catenc_model_from_bytes(bytes, result.model_size, &loaded, error));
     encode_rows(loaded, NULL, first, result.served, &result);
     read_reports(loaded, &result);
+    audit_rows(loaded, first, &result);
     catenc_bytes_free(bytes);
     catenc_model_free(loaded);
     catenc_model_free(model);

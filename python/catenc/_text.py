@@ -1,0 +1,26 @@
+"""Tables as text for a terminal."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+
+def printable(text: str) -> str:
+    """Escapes what a terminal would obey or could not show."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.0f}" if value.is_integer() else f"{value:.4g}"
+    return "" if value is None else printable(str(value))
+
+
+def aligned(records: Sequence[Mapping[str, Any]]) -> str:
+    """Numbers to the right and text to the left, under the first record's names."""
+    columns = []
+    for name in records[0] if records else ():
+        cells = [printable(name), *(_cell(record[name]) for record in records)]
+        is_text = any(isinstance(record[name], str) for record in records)
+        width = max(map(len, cells))
+        columns.append([cell.ljust(width) if is_text else cell.rjust(width) for cell in cells])
+    return "\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True))

@@ -1,0 +1,97 @@
+/* Counting new rows, by the model's ids. */
+#include "audit/audit.h"
+#include "model/resolve.h"
+
+/* The commonest unseen keys are nearly always among the first, and memory stays bounded. */
+enum { MOST_UNSEEN_KEYS = 100000, MOST_UNSEEN_BYTES = 16 << 20, TILE_ROWS = 1024 };
+
+void catenc_audit_free(catenc_audit *audit) {
+    if (!audit)
+        return;
+    for (size_t i = 0; audit->met && i < audit->model->plan->served_vocabulary_count; i++) {
+        ce_release(audit->met[i].counts);
+        ce_dictionary_free(audit->met[i].unseen);
+        ce_release(audit->met[i].unseen_counts);
+    }
+    ce_release(audit->met);
+    ce_release(audit);
+}
+
+static catenc_status allocate_counts(catenc_audit *audit, catenc_error *error) {
+    const spec *plan = audit->model->plan;
+    ALLOCATE(audit->met, plan->served_vocabulary_count, error);
+    for (size_t i = 0; i < plan->served_vocabulary_count; i++) {
+        ALLOCATE(audit->met[i].counts, (size_t)audit->model->dictionaries[i]->size + EXTRA_IDS,
+                 error);
+        if (plan->vocabularies[i].part_count == 0)
+            TRY(ce_dictionary_create(&audit->met[i].unseen, error));
+    }
+    return CATENC_OK;
+}
+
+catenc_status catenc_audit_create(const catenc_model *model, catenc_audit **audit,
+                                  catenc_error *error) {
+    ALLOCATE(*audit, 1, error);
+    (*audit)->model = model;
+    catenc_status status = allocate_counts(*audit, error);
+    if (status != CATENC_OK) {
+        catenc_audit_free(*audit);
+        *audit = NULL;
+    }
+    return status;
+}
+
+static catenc_status count_unseen(new_counts *met, const lookup *search, size_t row,
+                                  catenc_error *error) {
+    char printed[CATENC_KEY_BUFFER];
+    key value = ce_column_key(search->source, row, search->exact, printed);
+    uint32_t id = dictionary_find(met->unseen, value);
+    if (id == NO_ID &&
+        (met->unseen->size == MOST_UNSEEN_KEYS || met->unseen->arena_length > MOST_UNSEEN_BYTES)) {
+        met->has_more_unseen = true;
+        return CATENC_OK;
+    }
+    if (id == NO_ID) {
+        RESERVE(met->unseen_counts, met->unseen->size + 1, error);
+        TRY(ce_dictionary_add(met->unseen, value, &id, error));
+    }
+    met->unseen_counts[id]++;
+    return CATENC_OK;
+}
+
+static catenc_status count_tiles(catenc_audit *audit, const resolver *bound, uint32_t **ids,
+                                 catenc_error *error) {
+    const catenc_model *model = audit->model;
+    for (size_t first = 0; first < bound->batch->rows; first += TILE_ROWS) {
+        tile rows = {first, MIN(TILE_ROWS, bound->batch->rows - first), ids};
+        TRY(ce_resolve(bound, &rows, 0, error));
+        for (size_t i = 0; i < model->plan->served_vocabulary_count; i++) {
+            new_counts *met = &audit->met[i];
+            for (size_t row = 0; row < rows.count; row++) {
+                met->counts[ids[i][row]]++;
+                if (ids[i][row] == unseen_id(model->dictionaries[i]) && met->unseen)
+                    TRY(count_unseen(met, &bound->searches[i], first + row, error));
+            }
+        }
+        audit->rows += (int64_t)rows.count;
+    }
+    return CATENC_OK;
+}
+
+catenc_status catenc_audit_add(catenc_audit *audit, const catenc_batch *batch,
+                               catenc_error *error) {
+    const size_t lists = audit->model->list_count;
+    uint32_t *room = ce_allocate(lists * TILE_ROWS, sizeof *room);
+    uint32_t **ids = (uint32_t **)ce_allocate(lists, sizeof *ids);
+    resolver bound = {0};
+    catenc_status status =
+        room && ids ? ce_resolver_bind(&bound, audit->model, batch, error) : FAIL_MEMORY(error);
+    for (size_t list = 0; status == CATENC_OK && list < lists; list++)
+        ids[list] = room + list * TILE_ROWS;
+    if (status == CATENC_OK)
+        status = count_tiles(audit, &bound, ids, error);
+    ce_resolver_clear(&bound);
+    ce_release((void *)ids);
+    ce_release(room);
+    return status;
+}

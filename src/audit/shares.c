@@ -1,0 +1,103 @@
+/* The shares of frequent, rare, unseen and missing rows: those expected, and those met. */
+#include "audit/audit.h"
+
+row_shares ce_expected_shares(const catenc_model *model, size_t index) {
+    const vocabulary keys = model_keys(model, index);
+    const double *counts = model->vocabularies[index].counts;
+    const double total = ce_pool_weight(model, index);
+    const double rows_a_weight = (double)model->rows / total;
+    double once = model->vocabularies[index].seen_once;
+    double frequent = 0;
+    double missing = 0;
+    for (uint32_t id = 0; id < keys.index->size; id++) {
+        if (vocabulary_is_missing(&keys, id)) {
+            missing += counts[id];
+            once -= counts[id] == 1;
+        } else if (counts[id] * rows_a_weight - 1 >= FREQUENT_ROWS) {
+            frequent += counts[id];
+        }
+    }
+    double rest = MAX(total - frequent - missing, 0);
+    double unseen = MIN(MAX(once, 0) / rows_a_weight, rest);
+    return (row_shares){
+        {frequent / total, (rest - unseen) / total, unseen / total, missing / total}};
+}
+
+row_shares ce_new_shares(const catenc_audit *audit, size_t index) {
+    const catenc_model *model = audit->model;
+    const vocabulary keys = model_keys(model, index);
+    const double *met = audit->met[index].counts;
+    const double rows_a_weight = (double)model->rows / ce_pool_weight(model, index);
+    row_shares shares = {{[SHARE_UNSEEN] = met[unseen_id(keys.index)],
+                          [SHARE_MISSING] = met[unseen_missing_id(keys.index)]}};
+    for (uint32_t id = 0; id < keys.index->size; id++) {
+        double rows = model->vocabularies[index].counts[id] * rows_a_weight;
+        shares.of[vocabulary_is_missing(&keys, id) ? SHARE_MISSING
+                  : rows >= FREQUENT_ROWS          ? SHARE_FREQUENT
+                                                   : SHARE_RARE] += met[id];
+    }
+    for (size_t i = 0; i < SHARE_COUNT; i++)
+        shares.of[i] /= (double)audit->rows;
+    return shares;
+}
+
+static void say_unseen_keys(audit_report *report, const new_counts *met) {
+    leaders commonest = {0};
+    for (uint32_t id = 0; id < met->unseen->size; id++)
+        ce_leaders_offer(&commonest, id, met->unseen_counts[id]);
+    SAY(report, "%s%u unseen key%s; the commonest:", met->has_more_unseen ? "over " : "",
+        met->unseen->size, met->unseen->size == 1 ? "" : "s");
+    for (size_t i = 0; i < commonest.count; i++)
+        SAY(report, "%s %s (%.0f row%s)", i > 0 ? "," : "",
+            ce_key_quote(dictionary_key(met->unseen, commonest.ids[i])).text, commonest.scores[i],
+            commonest.scores[i] == 1 ? "" : "s");
+    SAY(report, "; a seen key: ");
+    ce_say_key(report, ce_commonest_id(report->model, report->vocabulary));
+    ADVISE(
+        report,
+        "if they are old keys spelt another way, correct them; if they are new, fit again in time");
+    ce_add_finding(report, NULL, "unseen_keys", LEVEL_NOTE, met->unseen->size, NAN);
+}
+
+/* The gate is for columns: a cross is unseen whenever a part is, and often when none is. */
+static finding_level judge_unseen(audit_report *report, double share, double max_unseen) {
+    const double rows = (double)report->audit->rows;
+    if (!report->audit->met[report->vocabulary].unseen)
+        return LEVEL_OK;
+    bool is_far = ce_is_far_more_unseen(report->model, report->vocabulary, share * rows, rows);
+    if (share > max_unseen)
+        SAY(report, "; the limit is %s", ce_percent(max_unseen).text);
+    if (is_far || share > max_unseen)
+        ADVISE(report, "check whether the keys' format has changed, or fit again on newer rows");
+    return share > max_unseen ? LEVEL_FAILURE : is_far ? LEVEL_WARNING : LEVEL_OK;
+}
+
+static finding_level judge_missing(audit_report *report, double share, double expected) {
+    const double rows = (double)report->audit->rows;
+    const double pool_rows = (double)report->model->rows;
+    double both = (share * rows + expected * pool_rows) / (rows + pool_rows);
+    double noise = sqrt(both * (1 - both) * (1 / rows + 1 / pool_rows));
+    if (!report->audit->met[report->vocabulary].unseen ||
+        fabs(share - expected) <= MAX(0.05, 5 * noise))
+        return LEVEL_OK;
+    ADVISE(report, "check the step that fills this column, and how it writes a missing value");
+    return LEVEL_WARNING;
+}
+
+void ce_check_new_shares(audit_report *report, double max_unseen) {
+    static const char *const names[SHARE_COUNT] = {"frequent", "rare", "unseen", "missing"};
+    const row_shares expected = ce_expected_shares(report->model, report->vocabulary);
+    const row_shares met = ce_new_shares(report->audit, report->vocabulary);
+    for (size_t i = 0; i < SHARE_COUNT; i++) {
+        SAY(report, "%s of the new rows are %s, where the training rows predict %s",
+            ce_percent(met.of[i]).text, names[i], ce_percent(expected.of[i]).text);
+        finding_level level = i == SHARE_UNSEEN ? judge_unseen(report, met.of[i], max_unseen)
+                              : i == SHARE_MISSING
+                                  ? judge_missing(report, met.of[i], expected.of[i])
+                                  : LEVEL_OK;
+        ce_add_finding(report, NULL, names[i], level, met.of[i], expected.of[i]);
+    }
+    const new_counts *counts = &report->audit->met[report->vocabulary];
+    if (counts->unseen && counts->unseen->size > 0)
+        say_unseen_keys(report, counts);
+}
