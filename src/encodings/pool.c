@@ -2,26 +2,55 @@
 
 #include "dictionary/order.h"
 
-static catenc_status count_units(const vocabulary *pairs, pool *built, catenc_error *error) {
+/* `latest` has, for each unit, one more than the last category that it was counted for. */
+ALWAYS_INLINE void count_pair(const pool *built, unit_pair pair, uint32_t missing_unit,
+                              uint32_t *latest) {
+    if (pair.unit == missing_unit || pool_place_of(built, pair.id) == PLACE_OUTSIDE)
+        return;
+    built->unit_counts[pair.id] += latest[pair.unit] != pair.id + 1;
+    latest[pair.unit] = pair.id + 1;
+}
+
+/* Once each category's pairs lie together, a unit's repeats are those with no other category
+ * between. */
+static catenc_status count_listed(const pool *built, pair_list waiting, uint32_t missing_unit,
+                                  uint32_t *latest, catenc_error *error) {
+    size_t *starts;
+    ALLOCATE(starts, built->size + 1, error);
+    unit_pair *grouped = ce_allocate_unset(waiting.count, sizeof *grouped);
+    for (size_t i = 0; grouped && i < waiting.count; i++)
+        starts[waiting.pairs[i].id + 1]++;
+    for (size_t id = 0; id < built->size; id++)
+        starts[id + 1] += starts[id];
+    for (size_t i = 0; grouped && i < waiting.count; i++)
+        grouped[starts[waiting.pairs[i].id]++] = waiting.pairs[i];
+    for (size_t i = 0; grouped && i < waiting.count; i++)
+        count_pair(built, grouped[i], missing_unit, latest);
+    ce_release(starts);
+    ce_release(grouped);
+    return grouped ? CATENC_OK : FAIL_MEMORY(error);
+}
+
+static catenc_status count_units(const vocabulary *pairs, pair_list waiting, pool *built,
+                                 catenc_error *error) {
     const dictionary *units = pairs->parts[1];
     ALLOCATE(built->unit_counts, built->size, error);
     built->counts = built->unit_counts;
-    uint8_t *in_pool;
-    ALLOCATE(in_pool, units->size, error);
-    for (uint32_t pair = 0; pair < pairs->index->size; pair++) {
-        uint32_t id = vocabulary_part_id(pairs, pair, 0);
-        uint32_t unit = vocabulary_part_id(pairs, pair, 1);
-        if (unit == units->missing_id || pool_place_of(built, id) == PLACE_OUTSIDE)
-            continue;
-        built->unit_counts[id]++;
-        in_pool[unit] = 1;
-    }
+    uint32_t *latest;
+    ALLOCATE(latest, units->size, error);
+    catenc_status status =
+        waiting.pairs ? count_listed(built, waiting, units->missing_id, latest, error) : CATENC_OK;
+    for (uint32_t pair = 0; !waiting.pairs && pair < pairs->index->size; pair++)
+        count_pair(
+            built,
+            (unit_pair){vocabulary_part_id(pairs, pair, 0), vocabulary_part_id(pairs, pair, 1)},
+            units->missing_id, latest);
     size_t total = 0;
     for (size_t unit = 0; unit < units->size; unit++)
-        total += in_pool[unit];
+        total += latest[unit] != 0;
     built->total = (double)total;
-    ce_release(in_pool);
-    return CATENC_OK;
+    ce_release(latest);
+    return status;
 }
 
 /* In four sums, which need not wait for each other. */
@@ -80,7 +109,8 @@ static catenc_status pool_rare(const feature *asked, const vocabulary *keys, poo
 }
 
 catenc_status ce_pool_build(const feature *asked, const vocabulary *keys, const double *row_counts,
-                            const vocabulary *pairs, pool *built, catenc_error *error) {
+                            const vocabulary *pairs, pair_list waiting, pool *built,
+                            catenc_error *error) {
     *built = (pool){.size = keys->index->size, .counts = row_counts, .rare_member = NO_ID};
     bool excuses_missing = asked->missing.kind != RULE_CATEGORY && vocabulary_has_missing(keys);
     if (excuses_missing || feature_pools(asked))
@@ -90,7 +120,7 @@ catenc_status ce_pool_build(const feature *asked, const vocabulary *keys, const 
             built->places[id] = PLACE_OUTSIDE;
 
     if (pairs) {
-        TRY(count_units(pairs, built, error));
+        TRY(count_units(pairs, waiting, built, error));
     } else {
         built->total = count_rows(built);
     }

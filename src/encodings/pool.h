@@ -16,9 +16,21 @@ typedef struct {
     double *unit_counts; /* what `counts` points to under `unit=` */
 } pool;
 
-/* `pairs` holds the distinct (category, unit) pairs under `unit=`, and is otherwise NULL. */
+typedef struct {
+    uint32_t id;
+    uint32_t unit;
+} unit_pair;
+
+typedef struct {
+    unit_pair *pairs; /* with repeats */
+    size_t count;
+} pair_list;
+
+/* Under `unit=`, the (category, unit) pairs are those in `waiting` or, if it has none, in `pairs`.
+ * Otherwise `pairs` is NULL. */
 catenc_status ce_pool_build(const feature *asked, const vocabulary *keys, const double *row_counts,
-                            const vocabulary *pairs, pool *built, catenc_error *error);
+                            const vocabulary *pairs, pair_list waiting, pool *built,
+                            catenc_error *error);
 void ce_pool_clear(pool *built);
 
 static inline pool_place pool_place_of(const pool *within, size_t id) {

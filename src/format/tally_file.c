@@ -1,6 +1,7 @@
 /* The tally file. */
 #include "format/sections.h"
 #include "tally/change.h"
+#include "tally/pairs.h"
 
 static void put_spreads(byte_buffer *file, const fold_spread *spreads, size_t folds) {
     for (size_t fold = 0; spreads && fold < folds; fold++) {
@@ -21,8 +22,8 @@ static void get_spreads(reader *section, fold_spread *spreads, size_t folds) {
     }
 }
 
-catenc_status catenc_tally_to_bytes(const catenc_tally *tally, void **bytes, size_t *size,
-                                    catenc_error *error) {
+static catenc_status put_tally(const catenc_tally *tally, void **bytes, size_t *size,
+                               catenc_error *error) {
     const spec *plan = tally->plan;
     byte_buffer file = {0};
     ce_file_begin(&file, FILE_TALLY);
@@ -52,6 +53,16 @@ catenc_status catenc_tally_to_bytes(const catenc_tally *tally, void **bytes, siz
         ce_section_end(&file, mark);
     }
     return ce_file_finish(&file, bytes, size, error);
+}
+
+catenc_status catenc_tally_to_bytes(const catenc_tally *tally, void **bytes, size_t *size,
+                                    catenc_error *error) {
+    catenc_tally *copy;
+    catenc_status status = ce_copy_entering_pairs(tally, &copy, error);
+    if (status == CATENC_OK)
+        status = put_tally(copy ? copy : tally, bytes, size, error);
+    catenc_tally_free(copy);
+    return status;
 }
 
 catenc_status catenc_tally_save(const catenc_tally *tally, const char *path, catenc_error *error) {

@@ -46,7 +46,10 @@ static catenc_status gather_evidence(const freezing *job, evidence *known, caten
     if (asked->unit)
         pairs = spec_vocabulary(tally->plan, tally->dictionaries, asked->unit_pairs);
     return ce_pool_build(asked, &known->keys, job->model->vocabularies[asked->vocabulary].counts,
-                         asked->unit ? &pairs : NULL, &known->within, error);
+                         asked->unit ? &pairs : NULL,
+                         asked->unit ? tally->vocabularies[asked->unit_pairs].waiting
+                                     : (pair_list){0},
+                         &known->within, error);
 }
 
 static catenc_status feature_task(void *context, size_t index, int worker, catenc_error *error) {

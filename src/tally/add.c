@@ -1,5 +1,6 @@
 /* Adding a batch to a tally: rows to ids, labels and folds, checked before any sum changes. */
 #include "base/parallel.h"
+#include "tally/pairs.h"
 #include "tally/sums.h"
 
 typedef struct {
@@ -44,6 +45,11 @@ static catenc_status fill_task(void *context, size_t task, int worker, catenc_er
     const spec *plan = job->tally->plan;
     size_t index = job->wave[task];
     const vocabulary_plan *planned = &plan->vocabularies[index];
+    if (holds_unit_pairs(plan, index) && job->tally->rows == 0) {
+        ALLOCATE(job->found.ids[index], 0, error);
+        return ce_list_pairs(planned, job->found.ids, job->batch->rows,
+                             &job->tally->vocabularies[index].waiting, error);
+    }
     const uint32_t *part_ids[MAX_CROSS_PARTS];
     for (size_t part = 0; part < planned->part_count; part++)
         part_ids[part] = job->found.ids[planned->parts[part]];

@@ -1,8 +1,11 @@
 #include "tally/change.h"
 
+#include "tally/pairs.h"
+
 catenc_status ce_change_begin(catenc_tally *tally, tally_change *change, catenc_error *error) {
     size_t count = tally->plan->vocabulary_count;
     *change = (tally_change){.tally = tally, .is_weighted = tally->is_weighted};
+    TRY(ce_enter_pairs(tally, error));
     for (size_t i = 0; i < count; i++)
         TRY(ce_dictionary_own(&tally->dictionaries[i], error));
     TRY(ce_dictionary_own(&tally->labels.classes, error));
@@ -85,8 +88,11 @@ catenc_status ce_change_make_room(tally_change *change, catenc_error *error) {
 void ce_change_end(tally_change *change) {
     catenc_tally *tally = change->tally;
     if (change->old_sizes && !change->is_made) {
-        for (size_t i = 0; i < tally->plan->vocabulary_count; i++)
+        for (size_t i = 0; i < tally->plan->vocabulary_count; i++) {
             ce_dictionary_truncate(tally->dictionaries[i], change->old_sizes[i]);
+            ce_release(tally->vocabularies[i].waiting.pairs);
+            tally->vocabularies[i].waiting = (pair_list){0};
+        }
         tally->labels = change->old_labels;
         tally->folds = change->old_folds;
         ce_dictionary_truncate(tally->labels.classes, change->old_class_count);

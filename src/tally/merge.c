@@ -1,5 +1,6 @@
 /* Adding one tally to another, as if its rows had followed. */
 #include "tally/change.h"
+#include "tally/pairs.h"
 
 typedef struct {
     catenc_tally *tally;
@@ -117,8 +118,6 @@ static void merge_vocabulary(const merging *job, size_t index) {
 static catenc_status merge(merging *job, catenc_error *error) {
     catenc_tally *tally = job->tally;
     const catenc_tally *other = job->other;
-    if (tally == other)
-        return FAIL(error, CATENC_BAD_USAGE, "a tally cannot be merged into itself; copy it first");
     TRY(ce_spec_compare(tally->plan, other->plan, "parts", error));
     if (other->rows > INT64_MAX - tally->rows)
         return FAIL(error, CATENC_PAST_LIMIT, "the parts have more rows than the limit of 2^63");
@@ -141,8 +140,14 @@ static catenc_status merge(merging *job, catenc_error *error) {
 
 catenc_status catenc_tally_merge(catenc_tally *tally, const catenc_tally *other,
                                  catenc_error *error) {
-    merging job = {.tally = tally, .other = other};
-    catenc_status status = merge(&job, error);
+    if (tally == other)
+        return FAIL(error, CATENC_BAD_USAGE, "a tally cannot be merged into itself; copy it first");
+    catenc_tally *copy;
+    catenc_status status = ce_copy_entering_pairs(other, &copy, error);
+    merging job = {.tally = tally, .other = copy ? copy : other};
+    if (status == CATENC_OK)
+        status = merge(&job, error);
+    catenc_tally_free(copy);
     ce_change_end(&job.change);
     for (size_t i = 0; job.ids && i < tally->plan->vocabulary_count; i++)
         ce_release(job.ids[i]);

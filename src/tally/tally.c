@@ -8,6 +8,7 @@ void catenc_tally_free(catenc_tally *tally) {
         ce_release(tally->vocabularies[i].sums.values);
         ce_release(tally->vocabularies[i].present_spreads);
         ce_release(tally->vocabularies[i].sightings);
+        ce_release(tally->vocabularies[i].waiting.pairs);
     }
     ce_release((void *)tally->dictionaries);
     ce_release(tally->vocabularies);
@@ -80,6 +81,13 @@ static catenc_status copy_vocabulary(const catenc_tally *tally, size_t index, ca
     into->has_rounded_ids = from->has_rounded_ids;
     if (from->present_spreads)
         memcpy(into->present_spreads, from->present_spreads, MAX_FOLDS * sizeof(fold_spread));
+    if (from->waiting.pairs) {
+        into->waiting.pairs =
+            ce_duplicate(from->waiting.pairs, from->waiting.count, sizeof(unit_pair));
+        if (!into->waiting.pairs)
+            return FAIL_MEMORY(error);
+        into->waiting.count = from->waiting.count;
+    }
     if (from->sightings)
         into->sightings = ce_duplicate(from->sightings, size, 1);
     if (index < tally->plan->served_vocabulary_count) {

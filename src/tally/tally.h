@@ -12,6 +12,7 @@ typedef struct {
     /* Each category's rows, up to 2. NULL until there are weights, which hide that from n. */
     uint8_t *sightings;
     bool has_rounded_ids;
+    pair_list waiting; /* see pairs.h */
 } vocabulary_tally;
 
 struct catenc_tally {
