@@ -26,6 +26,7 @@ def run(workload: str, options: argparse.Namespace) -> None:
     elif workload == "scaling":
         for rows in sizes:
             file_jobs.run_scaling(rows, options.repeat)
+            file_jobs.run_history_scaling(rows)
     elif workload == "kinds":
         for rows in sizes:
             for shape in options.shapes:

@@ -15,7 +15,7 @@ from bench.data import CSV_COLUMNS, CSV_OUTPUT, FOLDS, generate_frame
 from bench.harness import contenders, is_ours, report, standing
 from bench.ours import w6_catenc
 from bench.peers.shared import arrow_ids, numpy_count, numpy_out_of_fold
-from bench.program import Cost
+from bench.program import Cost, feature_flags, run
 
 BLOCK = 1 << 20
 
@@ -102,6 +102,20 @@ def run_files(rows: int, repeat: int, only: str) -> None:
         }
     costs = {name: rounded(cost) for name, cost in best.items()}
     report(workload="W6", rows=rows, costs=costs, floor_seconds=round(floor, 3), **result)
+
+
+def run_history_scaling(rows: int) -> None:
+    """A sorted stream of ever new keys, and one ten times as long, under the same window."""
+    costs = {}
+    with tempfile.TemporaryDirectory() as folder:
+        source, output = Path(folder, "in.csv"), Path(folder, "out.csv")
+        for length in (rows, 10 * rows):
+            times = np.arange(length)
+            pl.DataFrame({"key": times // 2, "t": times, "y": times % 2}).write_csv(source)
+            features = ["count(key, window=1d)", "target(key, window=1d)"]
+            flags = ["--time", "t", "--target", "y", "-o", str(output), *feature_flags(features)]
+            costs[length] = rounded(run("history", source, *flags)[1])
+    report(workload="history scaling", costs=costs)
 
 
 def run_scaling(rows: int, repeat: int) -> None:

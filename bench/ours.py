@@ -32,6 +32,11 @@ def w3_catenc(data: Data) -> Job:
     return lambda: Encoder(features).fit_transform(table, data.y, folds=data.fold)
 
 
+def w4_catenc(data: Data) -> Job:
+    table = data.table("key", "t")
+    return lambda: catenc.History(["count(key, window=7d)"], time="t").replay(table)
+
+
 def w5_catenc(frame: pl.DataFrame) -> Job:
     keys = frame.drop("y")
     features = [f"target({column}, m={M:g})" for column in keys.columns]

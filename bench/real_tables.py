@@ -1,4 +1,4 @@
-"""Checks catenc against scikit-learn on real tables, and audits their random halves.
+"""Checks catenc against scikit-learn and DuckDB on real tables, and audits their random halves.
 
     python -m bench.real_tables FOLDER
 
@@ -16,6 +16,7 @@ import warnings
 from pathlib import Path
 
 import catenc
+import duckdb
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -118,6 +119,49 @@ def check_kinds(path: Path, target: str, columns: list[str]) -> bool:
     return passed
 
 
+def check_history(path: Path, time: str, key: str, unit: str, target: str) -> bool:
+    """The command line and Python against DuckDB's window functions."""
+    features = [
+        f"count({key}, window=7d)",
+        f"frequency({key}, window=30d, delay=1d)",
+        f"count({key}, window=14d, unit={unit}, name=units)",
+        f"target({key}, window=30d, delay=1d)",
+    ]
+
+    def frame(far: str, near: str) -> str:
+        ends = f"interval {far} preceding and interval {near} preceding"
+        return f"order by {time}::timestamp range between {ends}"
+
+    month, own = frame("'31 days'", "'1 day 1 microsecond'"), f"partition by {key}"
+    week, fortnight = (frame(f"'{days} days'", "'1 microsecond'") for days in (7, 14))
+    query = f"""
+        select count(*) over ({own} {week}),
+            coalesce(count(*) over own / nullif(count(*) over pool, 0), 0),
+            count(distinct {unit}) over ({own} {fortnight}),
+            (coalesce(sum({target}) over own, 0) + 10 * avg({target}) over pool)
+                / (count(*) over own + 10)
+        from events window own as ({own} {month}), pool as ({month}) order by place"""
+    events = pd.read_csv(path).assign(place=lambda table: range(len(table)))
+    expected = duckdb.sql(query).df().to_numpy(float, na_value=np.nan)
+    flags = [
+        "--time",
+        time,
+        "--target",
+        target,
+        "--features-only",
+        *program.feature_flags(features),
+    ]
+    text = io.StringIO(program.run("history", path, *flags)[0])
+    written = pl.read_csv(text, infer_schema=False).cast(pl.Float64).to_numpy()
+    replayed = catenc.History(features, time).replay(events, target)
+    passed = bool(
+        np.allclose(replayed, expected, rtol=TOLERANCE, atol=0, equal_nan=True)
+        and np.array_equal(written, replayed, equal_nan=True)
+    )
+    report(table=path.stem, history=np.nanmax(np.abs(replayed - expected)), passed=passed)
+    return passed
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -133,6 +177,8 @@ def main() -> int:
     survey = {"midwest_survey": ("Census_Region", "region_name")}
     for name, (target, columns) in (TABLES | survey).items():
         results.append(check_kinds(folder / f"{name}.csv", target, columns.split()))
+    results.append(check_history(folder / "flights.csv", "dep_ts", "dest", "tailnum", "late"))
+    results.append(check_history(folder / "westnile.csv", "Date", "Trap", "Species", "WnvPresent"))
     return 0 if all(results) else 1
 
 

@@ -1,11 +1,12 @@
 /* Times catenc_encoder_transform_row on ten target features of 1,000 categories each, and prints a
- * line of JSON. The rows vary, and a tenth of their keys are unseen. */
+ * line of JSON. The rows vary, and a tenth of their keys are unseen. Then times encoding and
+ * recording one event with a history of three features. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 
-#include "catenc/catenc.h"
+#include "catenc/history.h"
 
 enum {
     FEATURES = 10,
@@ -73,6 +74,27 @@ static double nanoseconds(void) {
     return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
 }
 
+static void time_history(void) {
+    enum { EVENTS = 1000000, WINDOWS = 3 };
+    catenc_history *history;
+    check(catenc_history_create(
+        "count(a, window=1d), target(a, window=1d, delay=1h), count(b, window=1h, unit=a)",
+        "time=t", &history, &error));
+    double start = nanoseconds();
+    for (int64_t event = 0; event < EVENTS; event++) {
+        const catenc_text *row = served[event % SERVED_ROWS];
+        char buffer[CATENC_KEY_BUFFER];
+        catenc_text time;
+        double values[WINDOWS];
+        check(catenc_key_format("tss:", &event, buffer, &time, &error));
+        check(catenc_history_encode_row(history, row, time, values, &error));
+        check(catenc_history_record_row(history, row, time, targets[event % POOL_ROWS], &error));
+    }
+    printf("{\"workload\": \"event\", \"features\": %d, \"nanoseconds_a_feature\": %.1f}\n",
+           WINDOWS, (nanoseconds() - start) / EVENTS / WINDOWS);
+    catenc_history_free(history);
+}
+
 int main(void) {
     catenc_model *model = fit();
     catenc_encoder *encoder;
@@ -93,6 +115,7 @@ int main(void) {
     printf("{\"workload\": \"row\", \"categories\": %d, \"features\": %d, "
            "\"nanoseconds_a_feature\": %.1f}\n",
            CATEGORIES, FEATURES, best / FEATURES);
+    time_history();
     catenc_encoder_free(encoder);
     catenc_model_free(model);
     return 0;

@@ -116,24 +116,13 @@ static catenc_status count_block(void *context, const row_block *block, catenc_e
     return status;
 }
 
-/* A file that changed explains any failure in reading it, and spoils a success. */
-static catenc_status check_unchanged(const fit_job *job, int64_t rows, catenc_status status,
-                                     catenc_error *error) {
-    if (!input_file_changed(&job->reader.source.file) &&
-        (status != CATENC_OK || job->reader.rows == rows))
-        return status;
-    status = FAIL(error, CATENC_BAD_DATA,
-                  "the file changed while it was being read; run again once it is complete");
-    return csv_reader_blame(&job->reader, 0, status, error);
-}
-
 static catenc_status learn(fit_job *job, catenc_error *error) {
     pipeline plan = {.stages = {{count_block, job, true}},
                      .columns = job->request.read_count,
                      .threads = job->given->threads,
                      .activity = job->given->quiet ? NULL : "Counting"};
     catenc_status status = pipeline_run(&plan, &job->reader, error);
-    TRY(check_unchanged(job, job->reader.rows, status, error));
+    TRY(csv_reader_check_unchanged(&job->reader, job->reader.rows, status, error));
     status = catenc_tally_freeze(job->tally, job->given->threads, &job->model,
                                  job->encoded_path ? &job->training : NULL, error);
     catenc_tally_free(job->tally);
@@ -159,7 +148,8 @@ static catenc_status encode_block(void *context, const row_block *block,
 static catenc_status write_encoded(fit_job *job, catenc_error *error) {
     int64_t rows = job->reader.rows;
     int64_t empty_lines = job->reader.empty_lines;
-    TRY(check_unchanged(job, rows, csv_reader_rewind(&job->reader, error), error));
+    TRY(csv_reader_check_unchanged(&job->reader, rows, csv_reader_rewind(&job->reader, error),
+                                   error));
     catenc_table *outputs;
     TRY(catenc_model_report(job->model, CATENC_OUTPUTS, &outputs, error));
     encoded_table table = {&job->request, outputs, encode_block, job, false};
@@ -167,7 +157,7 @@ static catenc_status write_encoded(fit_job *job, catenc_error *error) {
         encoded_table_write(&table, job->given, &job->reader, &job->encoded_output, error);
     catenc_table_free(outputs);
     if (!is_closed_pipe(status, error))
-        return check_unchanged(job, rows, status, error);
+        return csv_reader_check_unchanged(&job->reader, rows, status, error);
     /* The reader of the rows has seen enough, but the model and its summary are of them all. */
     job->reader.rows = rows;
     job->reader.empty_lines = empty_lines;

@@ -6,10 +6,11 @@
 #include "options.h"
 #include "output.h"
 
-extern const command fit_command, transform_command, inspect_command, audit_command;
+extern const command fit_command, transform_command, inspect_command, audit_command,
+    history_command;
 
 static const command *const commands[] = {&fit_command, &transform_command, &inspect_command,
-                                          &audit_command};
+                                          &audit_command, &history_command};
 
 enum { EXIT_BAD_DATA = 1, EXIT_BAD_USAGE = 2, EXIT_FAILED_AUDIT = 3 };
 

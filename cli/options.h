@@ -25,6 +25,11 @@ typedef enum {
     FLAG_FOLD_COLUMN,
     FLAG_KEYS,
     FLAG_CATEGORIES,
+    FLAG_TIME,
+    FLAG_LABEL_TIME,
+    FLAG_TIME_UNIT,
+    FLAG_TIME_FORMAT,
+    FLAG_STATE,
     FLAG_MAX_UNSEEN,
     FLAG_CSV,
     FLAG_KEEP,
@@ -44,7 +49,8 @@ typedef enum {
 
 #define ENCODED_TABLE_FLAGS FLAG_KEEP, FLAG_FEATURES_ONLY
 #define CSV_INPUT_FLAGS                                                                            \
-    FLAG_DELIMITER, FLAG_SKIP_ROWS, FLAG_ENCODING, FLAG_MISSING, FLAG_DECIMAL, FLAG_TOTALS
+    FLAG_DELIMITER, FLAG_SKIP_ROWS, FLAG_ENCODING, FLAG_MISSING, FLAG_DECIMAL, FLAG_TIME_FORMAT,   \
+        FLAG_TOTALS
 #define COMMON_FLAGS FLAG_THREADS, FLAG_QUIET, FLAG_HELP, FLAG_VERSION, FLAG_END
 
 /* What a command returns, beside the core's statuses, when an audit's gate is shut. */

@@ -1,6 +1,7 @@
 #include "pipeline.h"
 
 #include <pthread.h>
+#include <string.h>
 
 #include "base/memory.h"
 #include "base/parallel.h"
@@ -208,4 +209,16 @@ catenc_status block_to_batch(const row_block *block, const string_list *names, s
         TRY(catenc_batch_add_texts(*batch, names->items[column], block_column(block, column),
                                    error));
     return CATENC_OK;
+}
+
+catenc_status role_label(const string_list *names, const char *name, const char *role, char **label,
+                         catenc_error *error) {
+    bool is_taken = false;
+    for (size_t i = 0; i < names->count; i++)
+        is_taken |= strcmp(names->items[i], name) == 0;
+    byte_buffer text = {0};
+    ce_buffer_append_string(&text, name);
+    if (is_taken)
+        ce_buffer_print(&text, " (as the %s)", role);
+    return ce_buffer_finish(&text, label, error);
 }

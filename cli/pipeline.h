@@ -45,4 +45,9 @@ catenc_status pipeline_run(const pipeline *plan, csv_reader *reader, catenc_erro
 catenc_status block_to_batch(const row_block *block, const string_list *names, size_t columns,
                              catenc_batch **batch, catenc_error *error);
 
+/* Allocates the name in a batch of a column with a role. One that is among `names` already goes in
+ * twice, since a target is rewritten and a key is not. */
+catenc_status role_label(const string_list *names, const char *name, const char *role, char **label,
+                         catenc_error *error);
+
 #endif

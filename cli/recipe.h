@@ -7,5 +7,7 @@
 /* Each appends a terminated text. */
 catenc_status recipe_features(const arguments *given, byte_buffer *text, catenc_error *error);
 catenc_status recipe_options(const arguments *given, byte_buffer *text, catenc_error *error);
+catenc_status recipe_history_options(const arguments *given, byte_buffer *text,
+                                     catenc_error *error);
 
 #endif

@@ -14,14 +14,6 @@ static const struct {
     [CATENC_FOLD] = {FLAG_FOLD_COLUMN, "fold"},
 };
 
-static bool contains(const string_list *names, const char *name) {
-    for (size_t i = 0; i < names->count; i++) {
-        if (strcmp(names->items[i], name) == 0)
-            return true;
-    }
-    return false;
-}
-
 catenc_status training_rows_request(training_rows *rows, const arguments *given, string_list *names,
                                     catenc_error *error) {
     rows->names = names;
@@ -30,12 +22,7 @@ catenc_status training_rows_request(training_rows *rows, const arguments *given,
         const char *name = flag_value(given, roles[role].which);
         if (!name)
             continue;
-        /* A column with two uses goes in twice, since a target is rewritten and a key is not. */
-        byte_buffer label = {0};
-        ce_buffer_append_string(&label, name);
-        if (contains(names, name))
-            ce_buffer_print(&label, " (as the %s)", roles[role].title);
-        TRY(ce_buffer_finish(&label, &rows->labels[role], error));
+        TRY(role_label(names, name, roles[role].title, &rows->labels[role], error));
         rows->columns[role] = names->count;
         TRY(string_list_add(names, name, error));
     }

@@ -247,3 +247,12 @@ catenc_status csv_reader_take(csv_reader *reader, size_t bytes, csv_chunk *chunk
     reader->finished = reader->pending.failed;
     return reader->pending.failed ? FAIL_MEMORY(error) : CATENC_OK;
 }
+
+catenc_status csv_reader_check_unchanged(const csv_reader *reader, int64_t rows,
+                                         catenc_status status, catenc_error *error) {
+    if (!input_file_changed(&reader->source.file) && (status != CATENC_OK || reader->rows == rows))
+        return status;
+    status = FAIL(error, CATENC_BAD_DATA,
+                  "the file changed while it was being read; run again once it is complete");
+    return csv_reader_blame(reader, 0, status, error);
+}

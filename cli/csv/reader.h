@@ -54,6 +54,11 @@ catenc_status csv_chunk_parse(csv_chunk *chunk, const csv_reader *reader, size_t
                               catenc_error *error);
 void csv_chunk_free(csv_chunk *chunk);
 
+/* Passes `status` on if the file is as it was, and a pass that succeeded met so many `rows`. A file
+ * that changed explains any failure in reading it, and spoils a success. */
+catenc_status csv_reader_check_unchanged(const csv_reader *reader, int64_t rows,
+                                         catenc_status status, catenc_error *error);
+
 /* Opens the message of a failure in the table with the file and, if it is above 0, the line.
  * Returns `status`. */
 catenc_status csv_reader_blame(const csv_reader *reader, int64_t line, catenc_status status,

@@ -66,9 +66,10 @@ typedef struct catenc_batch catenc_batch;
 typedef enum catenc_role {
     CATENC_TARGET = 0,
     CATENC_WEIGHT = 1,
-    CATENC_GROUP = 2,  /* rows with one key share a fold */
-    CATENC_ROW_ID = 3, /* the fold follows from the id, whatever the row's position */
-    CATENC_FOLD = 4    /* each distinct key is a fold */
+    CATENC_GROUP = 2,     /* rows with one key share a fold */
+    CATENC_ROW_ID = 3,    /* the fold follows from the id, whatever the row's position */
+    CATENC_FOLD = 4,      /* each distinct key is a fold */
+    CATENC_LABEL_TIME = 5 /* for a history, in place of the column that label_time= names */
 } catenc_role;
 
 /* `first_row` is the number of rows before this batch in its table. Errors count from it, and

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from catenc._audit import Audit
 from catenc._core import VERSION as __version__
 from catenc._files import load
+from catenc._history import History
 from catenc._model import Model
 from catenc._reports import CatencWarning
 from catenc._tally import Tally
@@ -35,6 +36,7 @@ __all__ = [
     "Encoder",
     "FrequencyEncoder",
     "HashingEncoder",
+    "History",
     "Model",
     "OneHotEncoder",
     "OrdinalEncoder",

@@ -22,6 +22,7 @@ class Role(enum.IntEnum):
     groups = 2
     row_ids = 3
     folds = 4
+    label_time = 5
 
 
 @dataclass(frozen=True)

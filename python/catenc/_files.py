@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from catenc import _core
+from catenc._history import History
 from catenc._model import FilePath, Model
 from catenc._tally import Tally
 
@@ -16,6 +17,8 @@ def from_bytes(data: bytes) -> Any:
     """Pickles name this function, so it must keep its name and its module."""
     if data[len(_MAGIC) : _HEADER_BYTES] == b"TALY":
         return Tally.__new__(Tally)._adopt(_core.tally_from_bytes(data))
+    if data[len(_MAGIC) : _HEADER_BYTES] == b"HIST":
+        return History.__new__(History)._adopt(_core.history_from_bytes(data))
     return Model(_core.model_from_bytes(data))
 
 

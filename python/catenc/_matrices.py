@@ -17,7 +17,7 @@ Write = Callable[[Batch, Any], None]
 _LARGE_BYTES = 4 << 20
 
 
-def _empty(rows: int, outputs: int) -> NDArray[Any]:
+def empty(rows: int, outputs: int) -> NDArray[Any]:
     """Column-major, so that a frame can take each column as it is."""
     size = 8 * rows * outputs
     memory = _core.Block(size) if size >= _LARGE_BYTES else None
@@ -31,12 +31,12 @@ def dense(batches: Iterable[Batch], rows: int | None, outputs: int, write: Write
             return pieces[0]
         # The pages of the whole are taken as they are written, while the pieces give theirs back.
         end = sum(map(len, pieces))
-        whole = _empty(end, outputs)
+        whole = empty(end, outputs)
         while pieces:
             start = end - len(pieces[-1])
             whole[start:end], end = pieces.pop(), start
         return whole
-    matrix = _empty(rows, outputs)
+    matrix = empty(rows, outputs)
     done = 0
     for batch in batches:
         write(batch, matrix[done : done + batch.rows])

@@ -12,16 +12,17 @@ from catenc import _core, _matrices
 from catenc._audit import Audit
 from catenc._batches import Batch, batches, thread_count
 from catenc._columns import is_a
-from catenc._reports import Topic, records, warn_all
+from catenc._reports import Counts, Topic, counts, facts, records, warn_all
 from catenc._scalars import plain_value, unreadable
 from catenc._tables import absent, open_table
 
-Counts = dict[str, dict[str, int]]
 FilePath = str | os.PathLike[str]
 
 
 def row_values(row: Any, inputs: list[str]) -> tuple[Any, ...]:
     """One row's values in the order of `inputs`."""
+    if type(row) is dict and all(name in row for name in inputs):
+        return tuple([row[name] for name in inputs])
     if hasattr(row, "_asdict"):
         row = row._asdict()
     if isinstance(row, Mapping) or is_a(row, "pandas", "Series"):
@@ -35,11 +36,6 @@ def row_values(row: Any, inputs: list[str]) -> tuple[Any, ...]:
     if len(row) != len(inputs):
         raise ValueError(f"the row has {len(row)} values; give one for each of {inputs}")
     return tuple(row)
-
-
-def _counts(encoder: _core.Handle) -> Counts:
-    rows = records(_core.encoder_report(encoder, Topic.COUNTERS))
-    return {row["name"]: {k: int(row[k]) for k in ("rows", "unseen", "missing")} for row in rows}
 
 
 class Model(_core.RowEncoder):
@@ -89,14 +85,12 @@ class Model(_core.RowEncoder):
     @property
     def facts(self) -> dict[str, Any]:
         """The rows and options of the fit, the kind of target, and its positive class."""
-        report = dict(_core.model_report(self._handle, Topic.FACTS))
-        values = (int(value) if isinstance(value, float) else value for value in report["value"])
-        return dict(zip(report["name"], values, strict=True))
+        return facts(_core.model_report(self._handle, Topic.FACTS))
 
     @property
     def row_counts(self) -> Counts:
         """For each feature, the rows that `encode_row` has met: all, unseen and missing."""
-        return _counts(self._row_encoder)
+        return counts(_core.encoder_report(self._row_encoder, Topic.COUNTERS))
 
     def categories(self, column: str) -> list[Any]:
         """A column's keys in sorted order, with None for missing. Those of "a*b" are tuples."""
@@ -141,7 +135,9 @@ class Model(_core.RowEncoder):
         parts = batches(table, self._inputs, cells_a_row=self._sparse_width)
         values = self._encode(encoder, None, parts, table.rows, sparse_output, n_jobs)
         warn_all(_core.encoder_report(encoder, Topic.WARNINGS))
-        return (values, _counts(encoder)) if return_counts else values
+        if return_counts:
+            return values, counts(_core.encoder_report(encoder, Topic.COUNTERS))
+        return values
 
     def audit(self, X: Any = None, *, max_unseen: float | None = None) -> Audit:
         """Find where the features may mislead and, given new rows, how those differ from the pool.

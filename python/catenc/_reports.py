@@ -5,6 +5,7 @@ import inspect
 import warnings
 from typing import Any
 
+Counts = dict[str, dict[str, int]]
 Report = list[tuple[str, list[Any]]]
 
 
@@ -28,6 +29,16 @@ def records(report: Report) -> list[dict[str, Any]]:
     names = [name for name, _ in report]
     rows = zip(*(cells for _, cells in report), strict=True)
     return [dict(zip(names, row, strict=True)) for row in rows]
+
+
+def counts(report: Report) -> Counts:
+    rows = records(report)
+    return {row["name"]: {k: int(row[k]) for k in ("rows", "unseen", "missing")} for row in rows}
+
+
+def facts(report: Report) -> dict[str, Any]:
+    rows = ((row["name"], row["value"]) for row in records(report))
+    return {name: int(value) if isinstance(value, float) else value for name, value in rows}
 
 
 def warn(message: str) -> None:

@@ -119,9 +119,12 @@ static bool open_sparse(PyObject *target, size_t rows, size_t width, matrix_view
     return true;
 }
 
-bool open_matrix(PyObject *target, const handle *batch, size_t outputs, size_t sparse_width,
+Py_ssize_t rows_of(const handle *batch) {
+    return ((sized_batch *)batch->pointer)->rows;
+}
+
+bool open_matrix(PyObject *target, Py_ssize_t rows, size_t outputs, size_t sparse_width,
                  matrix_view *view) {
-    Py_ssize_t rows = ((sized_batch *)batch->pointer)->rows;
     *view = (matrix_view){0};
     bool ok = PyTuple_Check(target) ? open_sparse(target, (size_t)rows, sparse_width, view)
                                     : open_dense(target, rows, outputs, view);

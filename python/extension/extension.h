@@ -102,10 +102,11 @@ typedef struct {
 } matrix_view;
 
 /* `target` is a 2-D float64 array, or (values, indices, row_starts) for sparse rows. */
-bool open_matrix(PyObject *target, const handle *batch, size_t outputs, size_t sparse_width,
+bool open_matrix(PyObject *target, Py_ssize_t rows, size_t outputs, size_t sparse_width,
                  matrix_view *view);
 void close_matrix(matrix_view *view);
 catenc_batch *batch_of(const handle *batch);
+Py_ssize_t rows_of(const handle *batch);
 
 /* ---- blocks.c ---- */
 
@@ -116,6 +117,6 @@ int add_block_type(PyObject *module);
 int add_row_encoder_type(PyObject *module);
 
 extern PyMethodDef value_functions[], array_functions[], batch_functions[], tally_functions[],
-    model_functions[], audit_functions[];
+    model_functions[], audit_functions[], history_functions[];
 
 #endif

@@ -99,7 +99,7 @@ static PyObject *encoder_transform(PyObject *module, PyObject *arguments) {
     const catenc_model *model = ((handle *)encoder.found->borrowed)->pointer;
     matrix_view view;
     if ((!training && training_object != Py_None) ||
-        !open_matrix(target, batch.found, catenc_model_output_count(model),
+        !open_matrix(target, rows_of(batch.found), catenc_model_output_count(model),
                      catenc_model_sparse_width(model), &view))
         return NULL;
     bool ok;

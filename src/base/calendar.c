@@ -26,6 +26,15 @@ static date date_of(int64_t days) {
                   rest - (153 * month + 2) / 5 + 1};
 }
 
+bool ce_days_of_date(int year, int month, int day, int64_t *days) {
+    if (month < 1 || month > 12 || day < 1)
+        return false;
+    int64_t years = year + 400 - (month < 3); /* an era more, to keep the divisions positive */
+    *days = 365 * years + years / 4 - years / 100 + years / 400 +
+            (153 * ((month + 9) % 12) + 2) / 5 + day - 1 - DAYS_IN_400_YEARS - DAYS_BEFORE_1970;
+    return day <= 28 || date_of(*days).month == month;
+}
+
 static char *put_digits(char *text, char before, int64_t value, int width) {
     if (before)
         *text++ = before;

@@ -112,7 +112,7 @@ char *ce_duplicate_text(const char *data, size_t length) {
     return copy;
 }
 
-bool ce_reserve(void *block, size_t count, size_t size) {
+static bool reserve(void *block, size_t count, size_t size, bool zeroed) {
     size_t bytes;
     void *old;
     memcpy(&old, block, sizeof old);
@@ -123,10 +123,10 @@ bool ce_reserve(void *block, size_t count, size_t size) {
         return true;
     void *grown;
     if (old && header_of(old)->mapped) {
-        header *moved = map_block(header_of(old), bytes, true);
+        header *moved = map_block(header_of(old), bytes, zeroed);
         grown = moved ? moved + 1 : NULL;
     } else {
-        grown = ce_allocate(MAX(bytes, capacity * 2), 1);
+        grown = allocate(MAX(bytes, capacity * 2), 1, zeroed);
         if (grown && old) {
             memcpy(grown, old, capacity);
             ce_release(old);
@@ -135,4 +135,24 @@ bool ce_reserve(void *block, size_t count, size_t size) {
     if (grown)
         memcpy(block, &grown, sizeof grown);
     return grown != NULL;
+}
+
+bool ce_reserve(void *block, size_t count, size_t size) {
+    return reserve(block, count, size, true);
+}
+
+bool ce_reserve_unset(void *block, size_t count, size_t size) {
+    return reserve(block, count, size, false);
+}
+
+void ce_shrink(void *block, size_t count, size_t size) {
+    void *old;
+    memcpy(&old, block, sizeof old);
+    void *smaller = old && header_of(old)->capacity / 8 > count * size + HUGE_PAGE
+                        ? ce_duplicate(old, count, size)
+                        : NULL;
+    if (!smaller)
+        return;
+    ce_release(old);
+    memcpy(block, &smaller, sizeof smaller);
 }

@@ -18,6 +18,9 @@ char *ce_duplicate_text(const char *data, size_t length);
 /* Makes `*block`, which may be NULL, hold at least `count` elements; new ones are zero. Growth is
  * geometric. On failure the block is as it was. `block` is the address of any object pointer. */
 bool ce_reserve(void *block, size_t count, size_t size);
+bool ce_reserve_unset(void *block, size_t count, size_t size);
+/* Gives memory back, if it can, where the block is far larger than `count` elements. */
+void ce_shrink(void *block, size_t count, size_t size);
 
 /* Each returns from the calling function when memory has run out. */
 #define ALLOCATE(pointer, count, error)                                                            \
@@ -35,6 +38,11 @@ bool ce_reserve(void *block, size_t count, size_t size);
 #define RESERVE(pointer, count, error)                                                             \
     do {                                                                                           \
         if (!ce_reserve((void *)&(pointer), count, sizeof *(pointer)))                             \
+            return FAIL_MEMORY(error);                                                             \
+    } while (0)
+#define RESERVE_UNSET(pointer, count, error)                                                       \
+    do {                                                                                           \
+        if (!ce_reserve_unset((void *)&(pointer), count, sizeof *(pointer)))                       \
             return FAIL_MEMORY(error);                                                             \
     } while (0)
 

@@ -101,3 +101,9 @@ catenc_text catenc_table_text(const catenc_table *table, size_t row, size_t colu
 double catenc_table_number(const catenc_table *table, size_t row, size_t column) {
     return cell_at(table, row, column).number;
 }
+
+void ce_table_take(catenc_table *table, byte_buffer *text) {
+    table->texts.failed |= text->failed;
+    ce_table_add_text(table, (catenc_text){text->data ? text->data : "", text->length});
+    text->length = 0;
+}

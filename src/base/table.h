@@ -30,6 +30,9 @@ void ce_table_add_number(catenc_table *table, double number);
 void ce_table_print(catenc_table *table, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
+/* Makes a cell of the buffer's text, and empties the buffer. */
+void ce_table_take(catenc_table *table, byte_buffer *text);
+
 /* Hands the table over if `status` is CATENC_OK and it is whole; otherwise frees its parts. */
 catenc_status ce_table_finish(catenc_table *table, catenc_status status, catenc_table **result,
                               catenc_error *error);

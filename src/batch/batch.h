@@ -4,7 +4,7 @@
 
 #include "dictionary/dictionary.h"
 
-enum { ROLE_COUNT = CATENC_FOLD + 1 };
+enum { ROLE_COUNT = CATENC_LABEL_TIME + 1 };
 
 /* What a tally worked out about a batch's rows. */
 typedef struct {

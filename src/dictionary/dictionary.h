@@ -79,9 +79,9 @@ catenc_status ce_dictionary_grow(dictionary *index, size_t size, catenc_error *e
 void ce_dictionary_keep_only_keys(dictionary *index);
 
 /* How many keys fit before the table must grow. Small tables stay nearly empty, which costs little
- * and all but rules out a second probe. */
+ * and all but rules out a second probe. In large ones, memory matters more than probes. */
 static inline size_t size_limit(size_t slots) {
-    return slots < 1 << 15 ? slots / 8 : slots / 2;
+    return slots < 1 << 15 ? slots / 8 : slots < 1 << 20 ? slots / 2 : slots / 8 * 5;
 }
 
 /* Forgets the keys from id `size` up. Cannot fail, so it can undo a failed batch. */

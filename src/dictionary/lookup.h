@@ -14,6 +14,10 @@ static inline uint32_t unseen_missing_id(const dictionary *index) {
     return index->size + 1;
 }
 
+static inline bool id_is_missing(const dictionary *index, uint32_t id) {
+    return (id == index->missing_id) | (id == unseen_missing_id(index));
+}
+
 enum { EXTRA_IDS = 2 };
 
 typedef struct {

@@ -43,8 +43,4 @@ static inline bool refuses_unseen(const feature *asked, const dictionary *index,
             (id == unseen_missing_id(index) && asked->missing.kind == RULE_CATEGORY));
 }
 
-static inline bool id_is_missing(const dictionary *index, uint32_t id) {
-    return (id == index->missing_id) | (id == unseen_missing_id(index));
-}
-
 #endif

@@ -14,9 +14,6 @@ catenc_status ce_report_fit_warnings(const catenc_model *model, catenc_table **r
 void ce_print_class_output(const catenc_model *model, const feature *asked, size_t output,
                            byte_buffer *name);
 
-/* Makes a cell of the buffer's text, and empties the buffer. */
-void ce_table_take(catenc_table *table, byte_buffer *text);
-
 /* Whether a vocabulary is the one that speaks for its column: not a cross, nor a listed label's
  * where the column has another. */
 bool ce_speaks_for_column(const spec *plan, size_t index);

@@ -1,12 +1,6 @@
 /* What a model is: its features, and the facts of its fit. */
 #include "report/report.h"
 
-void ce_table_take(catenc_table *table, byte_buffer *text) {
-    table->texts.failed |= text->failed;
-    ce_table_add_text(table, (catenc_text){text->data ? text->data : "", text->length});
-    text->length = 0;
-}
-
 static void add_vocabulary_cells(const catenc_model *model, size_t index, catenc_table *table,
                                  byte_buffer *text) {
     const feature *asked = &model->plan->features[index];

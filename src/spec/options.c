@@ -7,6 +7,8 @@
 #define CHOICES(...) .choices = ((const char *const[]){__VA_ARGS__, NULL})
 
 static const option feature_options[] = {
+    {"window", OPTION_TIMES, VALUE_DURATION, FEATURE_FIELD(window), .optional = true},
+    {"delay", OPTION_TIMES, VALUE_DURATION, FEATURE_FIELD(delay)},
     {"log", OPTION_LOG, VALUE_BOOLEAN, FEATURE_FIELD(log)},
     {"unit", OPTION_UNIT, VALUE_TEXT, FEATURE_FIELD(unit), .optional = true},
     {"exclude_self", OPTION_EXCLUDE_SELF, VALUE_BOOLEAN, FEATURE_FIELD(exclude_self)},
@@ -14,6 +16,7 @@ static const option feature_options[] = {
      CHOICES("sorted", "first", "count", "random")},
     {"start", OPTION_START, VALUE_INTEGER, FEATURE_FIELD(start), .least = -1e15, .most = 1e15},
     {"m", OPTION_M, VALUE_NUMBER_OR_AUTO, FEATURE_FIELD(m), .most = 1e100},
+    {"prior", OPTION_PRIOR, VALUE_NUMBER_OR_NAN, FEATURE_FIELD(prior)},
     {"drop", OPTION_DROP, VALUE_CHOICE, FEATURE_FIELD(drop_first), CHOICES("none", "first")},
     {"buckets", OPTION_BUCKETS, VALUE_INTEGER, FEATURE_FIELD(buckets), .least = 1,
      .most = MAX_BUCKETS},
@@ -31,13 +34,20 @@ static const option feature_options[] = {
     {0},
 };
 
+enum { OF_FIT = 1, OF_HISTORY = 2 };
+
 static const option whole_fit_options[] = {
-    {"folds", 1, VALUE_INTEGER, FIT_FIELD(folds), .least = 2, .most = MAX_FOLDS},
-    {"seed", 1, VALUE_SEED, FIT_FIELD(seed)},
-    {"keys", 1, VALUE_CHOICE, FIT_FIELD(exact_keys), CHOICES("canonical", "exact")},
-    {"target_type", 1, VALUE_CHOICE, FIT_FIELD(target_type),
+    {"time", OF_HISTORY, VALUE_TEXT, FIT_FIELD(time)},
+    {"time_unit", OF_HISTORY, VALUE_CHOICE, FIT_FIELD(time_unit),
+     CHOICES("none", "s", "ms", "us", "ns"), .optional = true},
+    {"label_time", OF_HISTORY, VALUE_TEXT, FIT_FIELD(label_time), .optional = true},
+    {"folds", OF_FIT, VALUE_INTEGER, FIT_FIELD(folds), .least = 2, .most = MAX_FOLDS},
+    {"seed", OF_FIT, VALUE_SEED, FIT_FIELD(seed)},
+    {"keys", OF_FIT | OF_HISTORY, VALUE_CHOICE, FIT_FIELD(exact_keys),
+     CHOICES("canonical", "exact")},
+    {"target_type", OF_FIT, VALUE_CHOICE, FIT_FIELD(target_type),
      CHOICES("auto", "continuous", "binary", "multiclass")},
-    {"positive", 1, VALUE_TEXT, FIT_FIELD(positive), .optional = true},
+    {"positive", OF_FIT | OF_HISTORY, VALUE_TEXT, FIT_FIELD(positive), .optional = true},
     {0},
 };
 
@@ -47,7 +57,8 @@ feature ce_default_feature(const feature_kind *kind) {
                      .unit_pairs = NO_INDEX,
                      .unknown = kind->unknown,
                      .missing = {RULE_CATEGORY, 0},
-                     .m = NAN,
+                     .m = kind->is_history ? 10 : NAN,
+                     .prior = NAN,
                      .is_signed = true};
 }
 
@@ -65,6 +76,12 @@ static catenc_status fail_option(scanner *input, const option *options, unsigned
     suggestion nearest = {.word = input->word.data};
     char names[300] = "";
     for (const option *known = options; known->name; known++) {
+        if (known->bit & (OPTION_TIMES | OPTION_PRIOR) && !(allowed & OPTION_TIMES) &&
+            ce_scan_is(input, known->name))
+            return FAIL_HERE(input,
+                             "%s is for point-in-time features, which a model cannot hold; use "
+                             "catenc history, or catenc.History",
+                             known->name);
         if (!(known->bit & allowed))
             continue;
         ce_suggestion_offer(&nearest, known->name);
@@ -125,7 +142,10 @@ static bool is_default(const option *known, const void *record, const void *defa
 
 static void print_option(const option *known, const char *separator, const void *record,
                          const void *defaults, bool in_full, byte_buffer *text) {
-    if ((known->optional || !in_full) && is_default(known, record, defaults, text))
+    /* No window is not a window of 0. */
+    bool is_window = known->type == VALUE_DURATION && known->optional &&
+                     ((const feature *)record)->window.is_set;
+    if (!is_window && (known->optional || !in_full) && is_default(known, record, defaults, text))
         return;
     ce_buffer_print(text, "%s%s=", separator, known->name);
     ce_print_value(known, (const char *)record + known->offset, text);
@@ -140,10 +160,15 @@ void ce_print_feature_options(const feature *printed, bool in_full, byte_buffer 
 
 static const fit_options default_fit_options = {.folds = 5};
 
-catenc_status ce_parse_fit_options(scanner *input, fit_options *parsed) {
+catenc_status ce_parse_fit_options(scanner *input, bool is_history, fit_options *parsed) {
     *parsed = default_fit_options;
+    parsed->is_history = is_history;
     for (uint32_t given = 0; ce_scan_peek(input); ce_scan_mark(input, ','))
-        TRY(parse_option(input, whole_fit_options, 1, "a fit", parsed, &given));
+        TRY(parse_option(input, whole_fit_options, is_history ? OF_HISTORY : OF_FIT,
+                         is_history ? "a history" : "a fit", parsed, &given));
+    if (is_history && !parsed->time)
+        return FAIL(input->error, CATENC_BAD_USAGE,
+                    "a history needs its time column; name it with time=");
     if (parsed->positive && parsed->target_type != TARGET_AUTO &&
         parsed->target_type != TARGET_BINARY)
         return FAIL(input->error, CATENC_BAD_USAGE,
@@ -152,7 +177,11 @@ catenc_status ce_parse_fit_options(scanner *input, fit_options *parsed) {
 }
 
 void ce_spec_print_options(const spec *plan, byte_buffer *text) {
-    for (const option *known = whole_fit_options; known->name; known++)
-        print_option(known, known == whole_fit_options ? "" : ", ", &plan->options,
-                     &default_fit_options, true, text);
+    const char *separator = "";
+    for (const option *known = whole_fit_options; known->name; known++) {
+        if (!(known->bit & (plan->options.is_history ? OF_HISTORY : OF_FIT)))
+            continue;
+        print_option(known, separator, &plan->options, &default_fit_options, true, text);
+        separator = ", ";
+    }
 }

@@ -13,6 +13,6 @@ catenc_status ce_parse_feature_option(scanner *input, feature *parsed, uint32_t 
 /* Writes ", option=value" for each option but the name. */
 void ce_print_feature_options(const feature *printed, bool in_full, byte_buffer *text);
 
-catenc_status ce_parse_fit_options(scanner *input, fit_options *parsed);
+catenc_status ce_parse_fit_options(scanner *input, bool is_history, fit_options *parsed);
 
 #endif

@@ -38,6 +38,9 @@ static catenc_status parse_kind(parser *state, const feature_kind **kind) {
         ce_list_word(names, sizeof names, (*known)->name);
     }
     quoted word = ce_quote_name(input->word.data);
+    if (!nearest.best && state->plan->options.is_history)
+        return FAIL_HERE(input, "%s is not a kind of point-in-time feature; use one of %s",
+                         word.text, names);
     if (nearest.best)
         return FAIL_HERE(input, "%s is not a kind of feature; did you mean %s?", word.text,
                          nearest.best);
@@ -167,7 +170,7 @@ static catenc_status plan_unit(parser *state, feature *planned) {
 static catenc_status parse_all(parser *state, const char *features) {
     spec *plan = state->plan;
     scanner *input = &state->input;
-    TRY(ce_parse_fit_options(input, &plan->options));
+    TRY(ce_parse_fit_options(input, state->kinds[0]->is_history, &plan->options));
     TRY(ce_dictionary_create(&state->input_names, input->error));
     TRY(ce_dictionary_create(&state->vocabulary_keys, input->error));
 
@@ -228,6 +231,8 @@ void ce_spec_free(spec *shared) {
     ce_release((void *)shared->inputs);
     ce_release(shared->vocabularies);
     ce_release(shared->options.positive);
+    ce_release(shared->options.time);
+    ce_release(shared->options.label_time);
     ce_release(shared);
 }
 

@@ -27,6 +27,12 @@ typedef struct {
 } label_order;
 
 typedef struct {
+    int128 ticks; /* of seconds if it has a suffix, and else of the time column's own unit */
+    bool has_suffix;
+    bool is_set;
+} duration;
+
+typedef struct {
     const struct feature_kind *kind;
     char *name;
     size_t column_count;
@@ -49,6 +55,9 @@ typedef struct {
     int64_t buckets;
     bool is_signed;
     int gives_index;
+    duration window;
+    duration delay;
+    double prior; /* for a history with no labels in sight; may be NaN */
 } feature;
 
 /* A feature's options, as bits. */
@@ -67,6 +76,8 @@ enum {
     OPTION_MISSING = 1 << 11,
     OPTION_POOLING = 1 << 12,
     OPTION_NAME = 1 << 13,
+    OPTION_TIMES = 1 << 14,
+    OPTION_PRIOR = 1 << 15,
     OPTIONS_OF_VOCABULARY = OPTION_UNKNOWN | OPTION_MISSING | OPTION_POOLING | OPTION_NAME
 };
 
@@ -78,11 +89,20 @@ typedef struct feature_kind {
     bool needs_target;
     bool needs_binary_target;
     bool keeps_no_vocabulary;
+    bool is_history;
     /* NULL, or what is wrong with the feature's options taken together. May itself be NULL. */
     const char *(*check)(const feature *parsed);
 } feature_kind;
 
 typedef enum { TARGET_AUTO, TARGET_CONTINUOUS, TARGET_BINARY, TARGET_MULTICLASS } target_type;
+
+typedef enum {
+    UNIT_NONE,
+    UNIT_SECONDS,
+    UNIT_MILLISECONDS,
+    UNIT_MICROSECONDS,
+    UNIT_NANOSECONDS
+} time_unit;
 
 typedef struct {
     int64_t folds;
@@ -90,6 +110,10 @@ typedef struct {
     int exact_keys;
     int target_type;
     char *positive;
+    bool is_history; /* the rest are a history's alone */
+    char *time;
+    char *label_time;
+    int time_unit;
 } fit_options;
 
 /* Features on one column, or on one cross, share its vocabulary. */

@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "base/ticks.h"
+
 void ce_list_word(char *list, size_t room, const char *word) {
     size_t used = strlen(list);
     snprintf(list + used, room - used, "%s%s", used > 0 ? ", " : "", word);
@@ -54,6 +56,57 @@ static catenc_status parse_seed(scanner *input, uint64_t *seed) {
         valid = *digit >= '0' && *digit <= '9' && !__builtin_mul_overflow(*seed, 10, seed) &&
                 !__builtin_add_overflow(*seed, *digit - '0', seed);
     return valid ? CATENC_OK : FAIL_HERE(input, "seed must be a whole number from 0 to 2^64 - 1");
+}
+
+static const struct {
+    const char *name;
+    int64_t nanoseconds;
+} suffixes[] = {{"w", 7 * NANOSECONDS_PER_DAY},
+                {"d", NANOSECONDS_PER_DAY},
+                {"h", 3600 * NANOSECONDS_PER_SECOND},
+                {"m", 60 * NANOSECONDS_PER_SECOND},
+                {"s", NANOSECONDS_PER_SECOND},
+                {"ms", 1000000},
+                {"us", 1000},
+                {"ns", 1}};
+
+/* An amount with a suffix keeps nine decimals. */
+static catenc_status parse_duration(scanner *input, const option *known, duration *parsed) {
+    const int128 longest = (int128)TICKS_PER_UNIT * TICKS_PER_UNIT;
+    const char *word = input->word.data;
+    size_t digits = input->word.length;
+    while (digits > 0 && word[digits - 1] >= 'A')
+        digits--;
+    *parsed = (duration){.has_suffix = word[digits] != '\0', .is_set = true};
+    bool is_valid = !parsed->has_suffix;
+    bool is_number = ce_parse_ticks(word, digits, &parsed->ticks);
+    for (size_t i = 0; is_number && i < COUNT_OF(suffixes); i++)
+        if (strcmp(word + digits, suffixes[i].name) == 0)
+            is_valid = !__builtin_mul_overflow(parsed->ticks / TICKS_PER_NANOSECOND,
+                                               suffixes[i].nanoseconds, &parsed->ticks);
+    if (is_number && is_valid && parsed->ticks >= 0 && parsed->ticks <= longest)
+        return CATENC_OK;
+    return FAIL_HERE(input,
+                     "%s must be a length of time such as 90s, 15m, 12h, 7d or 2w, or a number "
+                     "from 0 to 1e18 in the time column's unit",
+                     known->name);
+}
+
+/* One spelling for each length, so that 7d and 1w compare as equal. */
+static void print_duration(duration printed, byte_buffer *text) {
+    const char *suffix = printed.has_suffix ? "s" : "";
+    for (size_t i = 1; printed.has_suffix && suffixes[i].nanoseconds > NANOSECONDS_PER_SECOND;
+         i++) {
+        int64_t seconds = suffixes[i].nanoseconds / NANOSECONDS_PER_SECOND;
+        if (printed.ticks % ((int128)seconds * TICKS_PER_UNIT) == 0) {
+            printed.ticks /= seconds;
+            suffix = suffixes[i].name;
+            break;
+        }
+    }
+    char digits[INSTANT_TEXT];
+    ce_format_ticks(printed.ticks, digits);
+    ce_buffer_print(text, "%s%s", digits, suffix);
 }
 
 static const char *const rule_words[] = {[RULE_ERROR] = "error",
@@ -109,6 +162,13 @@ catenc_status ce_parse_value(scanner *input, const option *known, void *field) {
         TRY(parse_number(input, known, &number));
         *(int64_t *)field = (int64_t)number;
         return CATENC_OK;
+    case VALUE_NUMBER_OR_NAN:
+        if (ce_parse_double(input->word.data, input->word.length, field) &&
+            !isinf(*(double *)field))
+            return CATENC_OK;
+        return FAIL_HERE(input, "%s must be a finite number, or nan", known->name);
+    case VALUE_DURATION:
+        return parse_duration(input, known, field);
     case VALUE_SEED:
         return parse_seed(input, field);
     case VALUE_CHOICE:
@@ -158,6 +218,12 @@ void ce_print_value(const option *known, const void *field, byte_buffer *text) {
     case VALUE_NUMBER_OR_AUTO:
         ce_format_double(*(const double *)field, digits);
         ce_buffer_append_string(text, isnan(*(const double *)field) ? "auto" : digits);
+        break;
+    case VALUE_NUMBER_OR_NAN:
+        ce_buffer_append_string(text, ce_number(*(const double *)field).text);
+        break;
+    case VALUE_DURATION:
+        print_duration(*(const duration *)field, text);
         break;
     case VALUE_CHOICE:
         ce_buffer_append_string(text, known->choices[*(const int *)field]);

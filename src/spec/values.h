@@ -11,6 +11,8 @@ typedef enum {
     VALUE_SEED,           /* uint64_t */
     VALUE_NUMBER,         /* double */
     VALUE_NUMBER_OR_AUTO, /* double, NaN for auto */
+    VALUE_NUMBER_OR_NAN,  /* double, of either sign */
+    VALUE_DURATION,       /* duration */
     VALUE_CHOICE,         /* int: the place among `choices` */
     VALUE_TEXT,           /* char *, owned */
     VALUE_UNKNOWN_RULE,   /* rule */

@@ -124,8 +124,7 @@ static catenc_status check_numbers(const spec *plan, const catenc_batch *batch,
     return CATENC_OK;
 }
 
-/* 1 for yes and -1 for no, in any letter case; else 0. */
-static int answer_of(key name) {
+int ce_answer_of(key name) {
     const uint64_t upper = UINT64_C(0xDFDFDFDFDFDFDFDF);
     key yes = ce_key_of_bytes("YES", 3);
     key no = ce_key_of_bytes("NO", 2);
@@ -133,23 +132,22 @@ static int answer_of(key name) {
            (name.tail == no.tail && (name.word & upper) == no.word);
 }
 
-/* People type Yes and yes in one column, and mean one class. */
-static uint32_t find_class(const dictionary *classes, key name) {
+uint32_t ce_find_class(const dictionary *classes, key name) {
     uint32_t id = dictionary_find(classes, name);
-    int answer = id == NO_ID ? answer_of(name) : 0;
+    int answer = id == NO_ID ? ce_answer_of(name) : 0;
     for (uint32_t other = 0; answer != 0 && other < classes->size; other++)
-        if (answer_of(dictionary_key(classes, other)) == answer)
+        if (ce_answer_of(dictionary_key(classes, other)) == answer)
             return other;
     return id;
 }
 
-static key positive_key(const spec *plan) {
+key ce_positive_key(const spec *plan) {
     return ce_key_of_text(plan->options.positive, strlen(plan->options.positive), false);
 }
 
 catenc_status ce_enter_class(const spec *plan, dictionary *classes, key name, int64_t row,
                              uint32_t *id, catenc_error *error) {
-    *id = find_class(classes, name);
+    *id = ce_find_class(classes, name);
     if (*id != NO_ID)
         return CATENC_OK;
     const fit_options *options = &plan->options;
@@ -168,7 +166,8 @@ catenc_status ce_enter_class(const spec *plan, dictionary *classes, key name, in
                        "if it is an amount, give it as plain numbers",
                        ce_key_quote(name).text);
     TRY(ce_dictionary_add(classes, name, id, error));
-    if (classes->size == 2 && options->positive && find_class(classes, positive_key(plan)) == NO_ID)
+    if (classes->size == 2 && options->positive &&
+        ce_find_class(classes, ce_positive_key(plan)) == NO_ID)
         return FAIL(error, CATENC_BAD_DATA,
                     "positive=%s is not a class of the target; choose %s or %s",
                     ce_quote_name(options->positive).text,
@@ -248,10 +247,10 @@ catenc_status ce_read_labels(const spec *plan, const catenc_batch *batch, const 
 /* The later class in sorted order, unless the user names one or the classes are answers. */
 static key positive_class(const spec *plan, const dictionary *classes, const uint32_t *sorted) {
     if (plan->options.positive)
-        return positive_key(plan);
+        return ce_positive_key(plan);
     key first = dictionary_key(classes, sorted[0]);
     key last = dictionary_key(classes, sorted[classes->size - 1]);
-    if (answer_of(last) < 0 && (classes->size == 1 || answer_of(first) > 0))
+    if (ce_answer_of(last) < 0 && (classes->size == 1 || ce_answer_of(first) > 0))
         return classes->size == 1 ? ce_key_of_bytes("yes", 3) : first;
     return last;
 }
@@ -264,7 +263,7 @@ static catenc_status lay_out_classes(const spec *plan, const dictionary *classes
     for (size_t output = 0; output < layout->outputs; output++) {
         key name = is_multiclass ? dictionary_key(classes, sorted[output])
                                  : positive_class(plan, classes, sorted);
-        uint32_t id = find_class(classes, name);
+        uint32_t id = ce_find_class(classes, name);
         layout->positions[output] = id == NO_ID ? 0 : CELL_SUM + id;
         TRY(ce_dictionary_add(names, name, &id, error));
     }

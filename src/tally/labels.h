@@ -36,6 +36,12 @@ catenc_status ce_read_labels(const spec *plan, const catenc_batch *batch, const 
 catenc_status ce_lay_out_target(const spec *plan, const label_state *state, target_layout *layout,
                                 dictionary **names, catenc_error *error);
 
+/* 1 for yes and -1 for no, in any letter case; else 0. */
+int ce_answer_of(key name);
+/* NO_ID for a new class. People type Yes and yes in one column, and mean one class. */
+uint32_t ce_find_class(const dictionary *classes, key name);
+key ce_positive_key(const spec *plan);
+
 /* Finds a class, adding it if it is new. `row` is for messages. */
 catenc_status ce_enter_class(const spec *plan, dictionary *classes, key name, int64_t row,
                              uint32_t *id, catenc_error *error);

@@ -1,6 +1,7 @@
 /* What the library does with memory. The linker routes its allocations through here. */
 #include <sys/mman.h>
 
+#include "catenc/history.h"
 #include "support/fitted.h"
 
 static size_t allocations; /* that were asked for */
@@ -221,7 +222,48 @@ static void audit_rows(const catenc_model *model, const catenc_batch *rows, outc
     catenc_audit_free(audit);
 }
 
+static outcome play_history(const scenario *plan) {
+    static const char *const times[][ROWS] = {{"3", "1", "2.5", "2", "9", "4"},
+                                              {"9", "12", "10", "30", "11", "11"}};
+    static const double labels[ROWS] = {1, 0, 2, 0.5, 1, 7};
+    outcome result = {0};
+    catenc_error *error = &last_error;
+    catenc_history *history = NULL, *loaded = NULL;
+    catenc_batch *batches[2];
+    for (size_t i = 0; i < 2; i++) {
+        batches[i] = make_batch(plan, false, &result);
+        PERSIST(&result, catenc_batch_add_strings(batches[i], "t", times[i], error));
+        PERSIST(&result, catenc_batch_add_strings(batches[i], "known", times[1], error));
+        PERSIST(&result, catenc_batch_add_doubles(batches[i], "label", labels, error));
+        PERSIST(&result, catenc_batch_assign(batches[i], CATENC_TARGET, "label", error));
+    }
+    catenc_matrix matrix = {
+        .values = result.training, .row_stride = MOST_OUTPUTS, .column_stride = 1};
+    void *bytes = NULL;
+    PERSIST(&result, catenc_history_create(plan->features, plan->options, &history, error));
+    PERSIST(&result, catenc_history_record(history, batches[0], 1, error));
+    PERSIST(&result, catenc_history_record_labels(history, batches[0], 1, error));
+    PERSIST(&result, catenc_history_encode(history, batches[1], 1, &matrix, error));
+    PERSIST(&result, catenc_history_to_bytes(history, &bytes, &result.model_size, error));
+    PERSIST(&result, catenc_history_from_bytes(bytes, result.model_size, &loaded, error));
+    matrix.values = result.served;
+    PERSIST(&result, catenc_history_replay(loaded, batches[1], 1, &matrix, error));
+    const catenc_text keys[] = {{"A", 1}, {"7", 1}};
+    size_t before = allocations;
+    assert_ok(catenc_history_encode_row(loaded, keys, (catenc_text){"31.5", 4}, result.served + 8,
+                                        error));
+    assert_int_equal(allocations, before);
+    catenc_bytes_free(bytes);
+    catenc_history_free(history);
+    catenc_history_free(loaded);
+    catenc_batch_free(batches[0]);
+    catenc_batch_free(batches[1]);
+    return result;
+}
+
 static outcome play(const scenario *plan) {
+    if (strstr(plan->features, "window="))
+        return play_history(plan);
     outcome result = {0};
     catenc_error *error = &last_error;
     catenc_batch *first = make_batch(plan, false, &result);
@@ -281,9 +323,12 @@ TEST(any_allocation_may_fail) {
         "onehot(x*z, max_categories=3), count(x, unit=z), count(z, exclude_self=true)",
         "label(x, order=random), label(x, order=count, name=\"a b\"), label(z, order=[9, 8, 7])",
         "onehot(z, name=o), count(x, name=o_7)",
+        "target(x*z, window=5), count(x, unit=z), frequency(z, delay=1)",
     };
     for (size_t i = 0, count; i < COUNT(features); i++) {
-        size_t failures = refuse_each_allocation(&(scenario){features[i], "seed=1", keys}, &count);
+        const char *options =
+            strstr(features[i], "window=") ? "time=t, label_time=known" : "seed=1";
+        size_t failures = refuse_each_allocation(&(scenario){features[i], options, keys}, &count);
         assert_int_equal(failures, count);
     }
 }

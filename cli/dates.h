@@ -1,0 +1,44 @@
+/* Time columns, from the way that people write them to the way the core reads them.
+ *
+ * 03/04/2024 has two readings. A first pass rules out those that some row does not fit, and notes
+ * whether the rows are in time order. If two that differ are left, the user must choose. */
+#ifndef CATENC_CLI_DATES_H
+#define CATENC_CLI_DATES_H
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "csv/date.h"
+
+typedef struct {
+    bool is_ruled_out;
+    bool is_unsorted;
+    int128 latest;
+    size_t format; /* that last worked */
+    /* A time that this reading and the next give differently, and that reading's format. */
+    quoted doubtful;
+    const char *doubtful_formats[2];
+} reading_state;
+
+/* Starts with the first three fields set, and the rest zero. */
+typedef struct {
+    const char *format; /* the user's, or NULL */
+    char decimal;       /* the user's, or 0 */
+    bool has_unit;      /* whether the user said that plain numbers are counts of a unit */
+    int64_t rows;
+    int64_t compact_dates; /* numbers such as 20240301 */
+    bool needs_rewriting;
+    reading_state readings[READINGS];
+    date_reading chosen;
+} date_survey;
+
+/* Takes a column's cells in row order. `is_event_time` is false for label times. */
+catenc_status dates_survey(date_survey *survey, const char *column, const catenc_text *cells,
+                           size_t count, int64_t first_row, bool is_event_time,
+                           catenc_error *error);
+/* Chooses the reading, once every row has been seen. */
+catenc_status dates_settle(date_survey *survey, bool *is_sorted, catenc_error *error);
+/* Rewrites times as ISO 8601 or plain numbers, keeping new text in `room`. */
+catenc_status dates_rewrite(date_survey *survey, catenc_text *cells, size_t count,
+                            byte_buffer *room, catenc_error *error);
+
+#endif

@@ -1,0 +1,102 @@
+/* Point-in-time features: a row at time t sees the events in [t - delay - window, t - delay).
+ *
+ * One engine serves training (replay) and production (encode, then record), and gives both the same
+ * values. A history is for one thread at a time, even to read. A call that fails changes nothing.
+ */
+#ifndef CATENC_HISTORY_H
+#define CATENC_HISTORY_H
+
+#include "catenc/catenc.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct catenc_history catenc_history;
+
+/* `features` is a list such as "count(shop, window=7d), target(shop, delay=2d)". `options` names
+ * the time column, and may hold more: "time=ts, time_unit=ms, label_time=paid_at, keys=exact,
+ * positive=fraud". */
+CATENC_API catenc_status catenc_history_create(const char *features, const char *options,
+                                               catenc_history **history, catenc_error *error);
+CATENC_API void catenc_history_free(catenc_history *history);
+
+/* The key columns that events need. Questions and labels need only the first
+ * catenc_history_key_count of them: the rest are units. */
+CATENC_API size_t catenc_history_input_count(const catenc_history *history);
+CATENC_API size_t catenc_history_key_count(const catenc_history *history);
+CATENC_API const char *catenc_history_input_name(const catenc_history *history, size_t index);
+/* There is an output for each feature. */
+CATENC_API size_t catenc_history_output_count(const catenc_history *history);
+CATENC_API int catenc_history_needs_target(const catenc_history *history);
+
+/* CATENC_OUTPUTS, CATENC_FACTS, or CATENC_COUNTERS of the rows encoded since it was made or loaded.
+ */
+CATENC_API catenc_status catenc_history_report(const catenc_history *history, catenc_topic topic,
+                                               catenc_table **table, catenc_error *error);
+/* Fails, naming the difference, unless both have the same features and options. */
+CATENC_API catenc_status catenc_history_compare(const catenc_history *history,
+                                                const catenc_history *other, catenc_error *error);
+
+/* ---- Batches. Their rows may be in any order, and matrices are dense. ---- */
+
+/* Records events, none older than the newest recorded. Their labels are the CATENC_TARGET column,
+ * if there is one. */
+CATENC_API catenc_status catenc_history_record(catenc_history *history, const catenc_batch *batch,
+                                               int threads, catenc_error *error);
+/* Records events, and writes the values that each would have been served. */
+CATENC_API catenc_status catenc_history_replay(catenc_history *history, const catenc_batch *batch,
+                                               int threads, const catenc_matrix *matrix,
+                                               catenc_error *error);
+/* Labels recorded events, given by their keys and times. With no label time, that is the newest
+ * recorded time. */
+CATENC_API catenc_status catenc_history_record_labels(catenc_history *history,
+                                                      const catenc_batch *batch, int threads,
+                                                      catenc_error *error);
+/* Records nothing. */
+CATENC_API catenc_status catenc_history_encode(catenc_history *history, const catenc_batch *batch,
+                                               int threads, const catenc_matrix *matrix,
+                                               catenc_error *error);
+
+/* A table in several batches: hold each, and then make the call that they were held for, with a
+ * NULL batch or the last one. They count as one table, and the matrix is for all of their rows. A
+ * failure discards all that was held. While rows are held, other calls that read or save are
+ * refused. */
+typedef enum catenc_purpose {
+    CATENC_TO_RECORD = 0,
+    CATENC_TO_REPLAY = 1,
+    CATENC_TO_RECORD_LABELS = 2
+} catenc_purpose;
+
+CATENC_API catenc_status catenc_history_hold(catenc_history *history, const catenc_batch *batch,
+                                             catenc_purpose purpose, int threads,
+                                             catenc_error *error);
+CATENC_API void catenc_history_discard(catenc_history *history);
+
+/* ---- One row. A time is a number or ISO 8601, as catenc_key_format writes them. ---- */
+
+/* Allocates nothing. */
+CATENC_API catenc_status catenc_history_encode_row(catenc_history *history, const catenc_text *keys,
+                                                   catenc_text time, double *values,
+                                                   catenc_error *error);
+/* `label` is NaN where it is not known yet. */
+CATENC_API catenc_status catenc_history_record_row(catenc_history *history, const catenc_text *keys,
+                                                   catenc_text time, double label,
+                                                   catenc_error *error);
+
+/* ---- Files. These work as a model's do. ---- */
+
+CATENC_API catenc_status catenc_history_save(catenc_history *history, const char *path,
+                                             catenc_error *error);
+CATENC_API catenc_status catenc_history_load(const char *path, catenc_history **history,
+                                             catenc_error *error);
+CATENC_API catenc_status catenc_history_to_bytes(catenc_history *history, void **bytes,
+                                                 size_t *size, catenc_error *error);
+CATENC_API catenc_status catenc_history_from_bytes(const void *bytes, size_t size,
+                                                   catenc_history **history, catenc_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,241 @@
+/* catenc_history_*. Python holds a lock around each use of a history. */
+#include "catenc/history.h"
+#include "extension.h"
+
+typedef struct {
+    catenc_history *history;
+    Py_ssize_t held; /* rows, which a replay's matrix must match */
+    /* Room for one row: its keys, and then its time. */
+    catenc_text *texts;
+    char (*buffers)[CATENC_KEY_BUFFER];
+    double *values;
+} history_state;
+
+static void free_history(void *pointer) {
+    history_state *self = pointer;
+    catenc_history_free(self->history);
+    PyMem_Free(self->texts);
+    PyMem_Free(self->buffers);
+    PyMem_Free(self->values);
+    PyMem_Free(self);
+}
+
+static const handle_kind history_kind = {"history", free_history};
+
+#define STATE(argument) ((history_state *)POINTER(argument))
+
+/* Returns the history, its inputs, how many of them are keys, and whether it needs a target. */
+static PyObject *history_object(catenc_history *history) {
+    const size_t count = catenc_history_input_count(history);
+    history_state *self = PyMem_Calloc(1, sizeof *self);
+    if (!self) {
+        catenc_history_free(history);
+        return PyErr_NoMemory();
+    }
+    *self =
+        (history_state){history, 0, PyMem_Calloc(count + 1, sizeof *self->texts),
+                        PyMem_Calloc(count + 1, sizeof *self->buffers),
+                        PyMem_Calloc(catenc_history_output_count(history), sizeof *self->values)};
+    PyObject *inputs =
+        self->texts && self->buffers && self->values ? PyList_New(0) : PyErr_NoMemory();
+    for (size_t i = 0; inputs && i < count; i++)
+        if (!append_name(inputs, catenc_history_input_name(history, i)))
+            Py_CLEAR(inputs);
+    Py_ssize_t keys = (Py_ssize_t)catenc_history_key_count(history);
+    PyObject *needs_target = catenc_history_needs_target(history) ? Py_True : Py_False;
+    return Py_BuildValue("NNnO", wrap(&history_kind, self, NULL), inputs, keys, needs_target);
+}
+
+static PyObject *history_create(PyObject *module, PyObject *arguments) {
+    (void)module;
+    const char *features, *options;
+    catenc_history *history;
+    bool ok = PyArg_ParseTuple(arguments, "ss", &features, &options);
+    if (ok)
+        RUN(ok, NULL, catenc_history_create(features, options, &history, &error));
+    return ok ? history_object(history) : NULL;
+}
+
+static PyObject *history_from_bytes(PyObject *module, PyObject *arguments) {
+    (void)module;
+    const char *bytes;
+    Py_ssize_t size;
+    catenc_history *history;
+    bool ok = PyArg_ParseTuple(arguments, "y#", &bytes, &size);
+    if (ok)
+        RUN(ok, NULL, catenc_history_from_bytes(bytes, (size_t)size, &history, &error));
+    return ok ? history_object(history) : NULL;
+}
+
+/* (history, path or None): saves to the path, or returns the bytes. */
+static PyObject *history_save(PyObject *module, PyObject *arguments) {
+    (void)module;
+    handle_argument self = {&history_kind, NULL};
+    const char *path;
+    void *bytes = NULL;
+    size_t size = 0;
+    bool ok = PyArg_ParseTuple(arguments, "O&O&", HANDLE(self), parse_path, &path);
+    if (ok)
+        RUN(ok, self.found,
+            path ? catenc_history_save(STATE(self)->history, path, &error)
+                 : catenc_history_to_bytes(STATE(self)->history, &bytes, &size, &error));
+    return ok ? bytes_object(bytes, size) : NULL;
+}
+
+static PyObject *history_report(PyObject *module, PyObject *arguments) {
+    (void)module;
+    handle_argument self = {&history_kind, NULL};
+    int topic;
+    catenc_table *table;
+    bool ok = PyArg_ParseTuple(arguments, "O&i", HANDLE(self), &topic);
+    if (ok)
+        RUN(ok, self.found,
+            catenc_history_report(STATE(self)->history, (catenc_topic)topic, &table, &error));
+    return ok ? table_object(table) : NULL;
+}
+
+/* (history, batch, purpose, threads) */
+static PyObject *history_hold(PyObject *module, PyObject *arguments) {
+    (void)module;
+    handle_argument self = {&history_kind, NULL}, batch = {&batch_kind, NULL};
+    int purpose, threads;
+    if (!PyArg_ParseTuple(arguments, "O&O&ii", HANDLE(self), HANDLE(batch), &purpose, &threads))
+        return NULL;
+    bool ok;
+    RUN(ok, self.found,
+        catenc_history_hold(STATE(self)->history, batch_of(batch.found), (catenc_purpose)purpose,
+                            threads, &error));
+    STATE(self)->held += ok ? rows_of(batch.found) : 0;
+    return ok ? Py_NewRef(Py_None) : NULL;
+}
+
+static PyObject *history_discard(PyObject *module, PyObject *object) {
+    (void)module;
+    handle *self = unwrap(object, &history_kind);
+    if (!self || !claim(self))
+        return NULL;
+    history_state *state = self->pointer;
+    catenc_history_discard(state->history);
+    state->held = 0;
+    self->is_busy = false;
+    Py_RETURN_NONE;
+}
+
+/* (history, purpose, threads, matrix or None): makes the call that rows were held for. */
+static PyObject *history_finish(PyObject *module, PyObject *arguments) {
+    (void)module;
+    handle_argument self = {&history_kind, NULL};
+    int purpose, threads;
+    PyObject *target;
+    matrix_view view = {0};
+    if (!PyArg_ParseTuple(arguments, "O&iiO", HANDLE(self), &purpose, &threads, &target))
+        return NULL;
+    catenc_history *history = STATE(self)->history;
+    if (purpose == CATENC_TO_REPLAY &&
+        !open_matrix(target, STATE(self)->held, catenc_history_output_count(history), 0, &view))
+        return NULL;
+    bool ok;
+    RUN(ok, self.found,
+        purpose == CATENC_TO_REPLAY
+            ? catenc_history_replay(history, NULL, threads, &view.matrix, &error)
+        : purpose == CATENC_TO_RECORD
+            ? catenc_history_record(history, NULL, threads, &error)
+            : catenc_history_record_labels(history, NULL, threads, &error));
+    close_matrix(&view);
+    STATE(self)->held = ok ? 0 : STATE(self)->held;
+    return ok ? Py_NewRef(Py_None) : NULL;
+}
+
+/* (history, batch, threads, matrix) */
+static PyObject *history_encode(PyObject *module, PyObject *arguments) {
+    (void)module;
+    handle_argument self = {&history_kind, NULL}, batch = {&batch_kind, NULL};
+    int threads;
+    PyObject *target;
+    matrix_view view;
+    if (!PyArg_ParseTuple(arguments, "O&O&iO", HANDLE(self), HANDLE(batch), &threads, &target) ||
+        !open_matrix(target, rows_of(batch.found),
+                     catenc_history_output_count(STATE(self)->history), 0, &view))
+        return NULL;
+    bool ok;
+    RUN(ok, self.found,
+        catenc_history_encode(STATE(self)->history, batch_of(batch.found), threads, &view.matrix,
+                              &error));
+    close_matrix(&view);
+    return ok ? Py_NewRef(Py_None) : NULL;
+}
+
+/* Reads `keys` keys and a time, and returns as read_plain_value does. */
+static int read_row(const handle *history, PyObject *row, size_t keys) {
+    const history_state *self = history->pointer;
+    if (history->is_busy || PyTuple_Size(row) != (Py_ssize_t)keys + 1) {
+        PyErr_SetString(PyExc_ValueError, "a row needs each key and a time, and a history at rest");
+        return -1;
+    }
+    int outcome = 1;
+    for (size_t i = 0; outcome > 0 && i <= keys; i++)
+        outcome = read_plain_value(PyTuple_GetItem(row, (Py_ssize_t)i), self->buffers[i],
+                                   &self->texts[i]);
+    return outcome;
+}
+
+/* (history, row). This and the next return None if Python must first convert some value. */
+static PyObject *history_encode_row(PyObject *module, PyObject *arguments) {
+    (void)module;
+    handle_argument self = {&history_kind, NULL};
+    PyObject *row;
+    catenc_error error;
+    if (!PyArg_ParseTuple(arguments, "O&O!", HANDLE(self), &PyTuple_Type, &row))
+        return NULL;
+    const history_state *state = STATE(self);
+    const size_t keys = catenc_history_key_count(state->history);
+    int outcome = read_row(self.found, row, keys);
+    if (outcome <= 0)
+        return outcome < 0 ? NULL : Py_NewRef(Py_None);
+    if (!succeeded(catenc_history_encode_row(state->history, state->texts, state->texts[keys],
+                                             state->values, &error),
+                   &error))
+        return NULL;
+    PyObject *result = PyList_New((Py_ssize_t)catenc_history_output_count(state->history));
+    for (Py_ssize_t i = 0; result && i < Py_SIZE(result); i++) {
+        PyObject *value = PyFloat_FromDouble(state->values[i]);
+        if (!value || PyList_SetItem(result, i, value) < 0)
+            Py_CLEAR(result);
+    }
+    return result;
+}
+
+/* (history, row, label) */
+static PyObject *history_record_row(PyObject *module, PyObject *arguments) {
+    (void)module;
+    handle_argument self = {&history_kind, NULL};
+    PyObject *row;
+    double label;
+    catenc_error error;
+    if (!PyArg_ParseTuple(arguments, "O&O!d", HANDLE(self), &PyTuple_Type, &row, &label))
+        return NULL;
+    const history_state *state = STATE(self);
+    const size_t keys = catenc_history_input_count(state->history);
+    int outcome = read_row(self.found, row, keys);
+    if (outcome <= 0)
+        return outcome < 0 ? NULL : Py_NewRef(Py_None);
+    return succeeded(catenc_history_record_row(state->history, state->texts, state->texts[keys],
+                                               label, &error),
+                     &error)
+               ? Py_NewRef(Py_True)
+               : NULL;
+}
+
+PyMethodDef history_functions[] = {
+    {"history_create", history_create, METH_VARARGS, NULL},
+    {"history_from_bytes", history_from_bytes, METH_VARARGS, NULL},
+    {"history_save", history_save, METH_VARARGS, NULL},
+    {"history_report", history_report, METH_VARARGS, NULL},
+    {"history_hold", history_hold, METH_VARARGS, NULL},
+    {"history_discard", history_discard, METH_O, NULL},
+    {"history_finish", history_finish, METH_VARARGS, NULL},
+    {"history_encode", history_encode, METH_VARARGS, NULL},
+    {"history_encode_row", history_encode_row, METH_VARARGS, NULL},
+    {"history_record_row", history_record_row, METH_VARARGS, NULL},
+    {0},
+};

@@ -1,0 +1,202 @@
+/* The history file. Windows are saved as they stand before the log's first event, so that loading
+ * has no position to check. */
+#include "format/sections.h"
+#include "history/history.h"
+
+_Static_assert(sizeof(label_change) == 32 && sizeof(fixed) == 32, "these are saved as they lie");
+
+typedef struct {
+    void *values;
+    size_t count;
+    size_t size;
+} saved_array;
+
+enum { WINDOW_ARRAYS = 6 };
+
+static void list_arrays(const catenc_history *history, window *own, saved_array *arrays) {
+    const feature *asked = own->asked;
+    dictionary *const *keys = history->dictionaries;
+    const size_t size = keys[asked->vocabulary]->size;
+    arrays[0] = (saved_array){&own->total, 1, sizeof own->total};
+    arrays[1] = (saved_array){own->counts, size, sizeof *own->counts};
+    arrays[2] = (saved_array){&own->total_sum, own->sums != NULL, sizeof own->total_sum};
+    arrays[3] = (saved_array){own->sums, own->sums ? size : 0, sizeof *own->sums};
+    arrays[4] = (saved_array){own->pair_rows, asked->unit ? keys[asked->unit_pairs]->size : 0,
+                              sizeof *own->pair_rows};
+    arrays[5] = (saved_array){own->unit_rows,
+                              asked->unit ? keys[unit_vocabulary(history->plan, asked)]->size : 0,
+                              sizeof *own->unit_rows};
+}
+
+static void put_log(byte_buffer *file, const catenc_history *history) {
+    const event_list *log = &history->log;
+    const size_t count = history->recorded;
+    const time_scale scale = count > 0 ? history->scale : (time_scale){0};
+    const size_t mark = ce_section_begin(file, "EVTS");
+    const int64_t facts[] = {(int64_t)count,
+                             scale.kind,
+                             scale.step,
+                             scale.own_nanoseconds,
+                             history->has_dropped,
+                             history->dropped.whole,
+                             history->dropped.rest,
+                             count > 0 && log->rests};
+    ce_buffer_append(file, facts, sizeof facts);
+    ce_buffer_append(file, log->wholes, count * sizeof *log->wholes);
+    ce_buffer_append(file, log->rests, log->rests ? count * sizeof *log->rests : 0);
+    ce_put_numbers(file, log->labels, log->has_labels ? count : 0);
+    for (size_t list = 0; list < log->list_count; list++)
+        ce_buffer_append(file, log->ids[list], count * sizeof **log->ids);
+    ce_section_end(file, mark);
+}
+
+static void put_window(byte_buffer *file, const catenc_history *history, window *own) {
+    saved_array arrays[WINDOW_ARRAYS];
+    ce_window_slide(history, own, EARLIEST);
+    list_arrays(history, own, arrays);
+    const size_t mark = ce_section_begin(file, "WNDW");
+    ce_put_integer(file, own->coming.count);
+    ce_buffer_append(file, own->coming.items, own->coming.count * sizeof(label_change));
+    for (size_t i = 0; i < WINDOW_ARRAYS; i++)
+        ce_buffer_append(file, arrays[i].values, arrays[i].count * arrays[i].size);
+    ce_section_end(file, mark);
+}
+
+catenc_status catenc_history_to_bytes(catenc_history *history, void **bytes, size_t *size,
+                                      catenc_error *error) {
+    TRY(ce_refuse_while_holding(history, error));
+    TRY(ce_tidy(history, true, error));
+    byte_buffer file = {0};
+    ce_file_begin(&file, FILE_HISTORY);
+    ce_put_spec(&file, history->plan);
+    ce_put_keys(&file, "CLAS", history->classes);
+    ce_put_vocabularies(&file, history->dictionaries, history->plan->vocabulary_count);
+    put_log(&file, history);
+    for (size_t i = 0; i < history->plan->feature_count; i++)
+        put_window(&file, history, &history->windows[i]);
+    return ce_file_finish(&file, bytes, size, error);
+}
+
+catenc_status catenc_history_save(catenc_history *history, const char *path, catenc_error *error) {
+    void *bytes;
+    size_t size;
+    TRY(catenc_history_to_bytes(history, &bytes, &size, error));
+    return ce_file_save(bytes, size, path, error);
+}
+
+static void get_array(reader *section, saved_array array) {
+    const char *bytes = ce_get_bytes(section, array.count, array.size);
+    if (bytes && array.count > 0)
+        memcpy(array.values, bytes, array.count * array.size);
+}
+
+static bool is_moment(const catenc_history *history, moment time) {
+    return time.rest >= 0 && time.rest < history->scale.step;
+}
+
+static bool is_sound_log(const catenc_history *history) {
+    const event_list *log = &history->log;
+    const time_scale *scale = &history->scale;
+    if (history->recorded == 0)
+        return !history->has_dropped;
+    bool is_sound = scale->kind != CLOCK_UNDECIDED && scale->step >= TICKS_PER_NANOSECOND &&
+                    is_moment(history, history->dropped);
+    for (size_t row = 0; is_sound && row < history->recorded; row++) {
+        moment time = event_time(log, row);
+        is_sound = is_moment(history, time) && time.whole > INT64_MIN && time.whole < INT64_MAX &&
+                   (row == 0 || !is_before(time, event_time(log, row - 1))) &&
+                   !(log->has_labels && fabs(log->labels[row]) > LARGEST_FIXED_LABEL);
+        for (size_t list = 0; list < log->list_count; list++)
+            is_sound &= log->ids[list][row] < history->dictionaries[list]->size;
+    }
+    return is_sound;
+}
+
+static catenc_status get_log(reader *file, catenc_history *history, catenc_error *error) {
+    event_list *log = &history->log;
+    reader section = ce_get_section(file, "EVTS");
+    const size_t row_bytes = sizeof *log->wholes + log->list_count * sizeof **log->ids;
+    const size_t count = ce_get_integer(&section, (size_t)(section.end - section.at) / row_bytes);
+    history->scale.kind = (clock_kind)ce_get_integer(&section, CLOCK_INSTANTS);
+    history->scale.step = (int64_t)ce_get_integer(&section, TICKS_PER_UNIT);
+    history->scale.own_nanoseconds = (int64_t)ce_get_integer(&section, NANOSECONDS_PER_DAY);
+    history->has_dropped = ce_get_integer(&section, 1);
+    history->dropped.whole = (int64_t)ce_get_integer(&section, UINT64_MAX);
+    history->dropped.rest = (int64_t)ce_get_integer(&section, TICKS_PER_UNIT);
+    if (ce_get_integer(&section, 1))
+        ALLOCATE(log->rests, count, error);
+    TRY(ce_events_reserve(log, count, error));
+    get_array(&section, (saved_array){log->wholes, count, sizeof *log->wholes});
+    get_array(&section, (saved_array){log->rests, log->rests ? count : 0, sizeof *log->rests});
+    get_array(&section,
+              (saved_array){log->labels, log->has_labels ? count : 0, sizeof *log->labels});
+    for (size_t list = 0; list < log->list_count; list++)
+        get_array(&section, (saved_array){log->ids[list], count, sizeof **log->ids});
+    history->recorded = count;
+    TRY(ce_reader_close(&section, !section.failed && is_sound_log(history), error));
+    if (count > 0)
+        ce_history_measure(history);
+    return CATENC_OK;
+}
+
+static catenc_status get_window(reader *file, const catenc_history *history, window *own,
+                                catenc_error *error) {
+    reader section = ce_get_section(file, "WNDW");
+    const size_t room = (size_t)(section.end - section.at);
+    if (room / sizeof *own->counts < history->dictionaries[own->asked->vocabulary]->size)
+        return FAIL_MALFORMED(error);
+    own->held_changes = ce_get_integer(&section, own->sums ? room / sizeof(label_change) : 0);
+    TRY(ce_window_reserve(history, own, error));
+    bool is_sound = true;
+    for (; own->held_changes > 0; own->held_changes--) {
+        label_change change = {0};
+        get_array(&section, (saved_array){&change, 1, sizeof change});
+        is_sound &= is_moment(history, change.time) && fabs(change.label) <= LARGEST_FIXED_LABEL &&
+                    (change.sign == 1 || change.sign == -1) &&
+                    change.id < history->dictionaries[own->asked->vocabulary]->size;
+        ce_heap_push(&own->coming, EARLIEST_FIRST, change);
+    }
+    saved_array arrays[WINDOW_ARRAYS];
+    list_arrays(history, own, arrays);
+    for (size_t i = 0; i < WINDOW_ARRAYS; i++)
+        get_array(&section, arrays[i]);
+    return ce_reader_close(&section, is_sound, error);
+}
+
+static catenc_status get_history(reader *file, catenc_history *history, catenc_error *error) {
+    const spec *plan = history->plan;
+    TRY(ce_get_keys(file, "CLAS", &history->classes, error));
+    TRY(ce_get_vocabularies(file, plan, plan->vocabulary_count, history->dictionaries, error));
+    TRY(get_log(file, history, error));
+    for (size_t i = 0; i < plan->feature_count; i++)
+        TRY(get_window(file, history, &history->windows[i], error));
+    return ce_reader_close(file, history->classes->size <= 2, error);
+}
+
+catenc_status catenc_history_from_bytes(const void *bytes, size_t size, catenc_history **history,
+                                        catenc_error *error) {
+    reader file;
+    spec *plan;
+    *history = NULL;
+    TRY(ce_file_open(bytes, size, FILE_HISTORY, &file, error));
+    TRY(ce_get_spec(&file, ce_history_kinds, &plan, error));
+    catenc_status status = ce_history_start(plan, history, error);
+    ce_spec_free(plan);
+    if (status == CATENC_OK)
+        status = get_history(&file, *history, error);
+    if (status != CATENC_OK) {
+        catenc_history_free(*history);
+        *history = NULL;
+    }
+    return status;
+}
+
+static catenc_status parse_history(const void *bytes, size_t size, void *history,
+                                   catenc_error *error) {
+    return catenc_history_from_bytes(bytes, size, (catenc_history **)history, error);
+}
+
+catenc_status catenc_history_load(const char *path, catenc_history **history, catenc_error *error) {
+    *history = NULL;
+    return ce_file_load(path, parse_history, (void *)history, error);
+}

@@ -1,0 +1,27 @@
+/* When labels that came after their events start and stop counting. */
+#ifndef CATENC_HISTORY_CHANGES_H
+#define CATENC_HISTORY_CHANGES_H
+
+#include "history/clock.h"
+
+typedef struct {
+    moment time; /* it holds for every question strictly after this */
+    double label;
+    uint32_t id;
+    int32_t sign; /* 1 or -1 */
+} label_change;
+
+/* A binary heap: of changes to come, with the earliest on top, or of those made, with the latest.
+ */
+typedef struct {
+    label_change *items;
+    size_t count;
+} change_heap;
+
+typedef enum { EARLIEST_FIRST, LATEST_FIRST } heap_order;
+
+/* There must be room. */
+void ce_heap_push(change_heap *heap, heap_order order, label_change change);
+label_change ce_heap_pop(change_heap *heap, heap_order order);
+
+#endif

@@ -1,0 +1,168 @@
+#include "history/clock.h"
+
+/* As seconds this is the year 5138, and as milliseconds 1973. */
+#define DOUBTFUL_SECONDS INT64_C(100000000000)
+
+/* In a plain number's unit, which counts as a second where it is not stated. */
+static int64_t number_nanoseconds(const spec *plan) {
+    static const int64_t units[] = {NANOSECONDS_PER_SECOND, NANOSECONDS_PER_SECOND, 1000000, 1000,
+                                    1};
+    return units[plan->options.time_unit];
+}
+
+static moment moment_of(const time_scale *scale, int128 ticks) {
+    int128 whole = ticks / scale->step;
+    int64_t rest = (int64_t)(ticks - whole * scale->step);
+    whole -= rest < 0;
+    return whole <= INT64_MIN   ? EARLIEST
+           : whole >= INT64_MAX ? LATEST
+                                : (moment){(int64_t)whole, rest + (rest < 0 ? scale->step : 0)};
+}
+
+static catenc_status fail_time(const time_reader *times, size_t row, const char *problem,
+                               catenc_error *error) {
+    char printed[CATENC_KEY_BUFFER];
+    return FAIL_AT(error, row_in_table(times->first_row, row), CATENC_BAD_DATA,
+                   "the time %s in column %s %s",
+                   ce_key_quote(ce_column_key(times->source, row, false, printed)).text,
+                   ce_quote_name(times->source->name).text, problem);
+}
+
+/* `kind` stays undecided for a missing time. */
+static catenc_status read_ticks(const time_reader *times, size_t row, clock_kind *kind,
+                                int128 *ticks, catenc_error *error) {
+    size_t place = row;
+    const column *values = column_resolve(times->source, &place);
+    char printed[CATENC_KEY_BUFFER];
+    char digits[NUMBER_TEXT];
+    if (values && values->type == TYPE_INSTANT) {
+        *kind = CLOCK_INSTANTS;
+        *ticks = (int128)column_integer(values, place) * values->scale * TICKS_PER_NANOSECOND;
+        return CATENC_OK;
+    }
+    const int64_t unit = number_nanoseconds(times->plan);
+    const key value = ce_column_key(times->source, row, false, printed);
+    *kind = key_is_missing(value) ? CLOCK_UNDECIDED : CLOCK_NUMBERS;
+    *ticks = (int128)(int64_t)value.word * unit * TICKS_PER_NANOSECOND;
+    if (value.tail == TAIL_INTEGER || key_is_missing(value))
+        return CATENC_OK;
+    catenc_text text = ce_key_text(value, digits);
+    if (ce_parse_instant(text.data, text.length, ticks))
+        *kind = CLOCK_INSTANTS;
+    else if (ce_parse_ticks(text.data, text.length, ticks))
+        *ticks /= NANOSECONDS_PER_SECOND / unit;
+    else
+        return fail_time(times, row,
+                         "cannot be read; give a timestamp, a date, a number, or ISO 8601 text "
+                         "such as 2024-03-01T09:30:00",
+                         error);
+    return CATENC_OK;
+}
+
+static catenc_status fail_missing_time(const time_reader *times, size_t row, catenc_error *error) {
+    return FAIL_AT(error, row_in_table(times->first_row, row), CATENC_BAD_DATA,
+                   "the time in column %s is missing; fill it in, or drop the row",
+                   ce_quote_name(times->source->name).text);
+}
+
+catenc_status ce_choose_scale(const time_reader *times, time_scale *scale, catenc_error *error) {
+    const spec *plan = times->plan;
+    const column *values = times->source->levels ? times->source->levels : times->source;
+    clock_kind kind;
+    int128 ticks;
+    TRY(read_ticks(times, 0, &kind, &ticks, error));
+    if (kind == CLOCK_UNDECIDED)
+        return fail_missing_time(times, 0, error);
+    int64_t stored = values->type == TYPE_INSTANT ? values->scale
+                     : kind == CLOCK_NUMBERS      ? number_nanoseconds(plan)
+                                                  : 0;
+    int64_t own = plan->options.time_unit ? number_nanoseconds(plan) : stored;
+    for (const feature *asked = plan->features;
+         own == 0 && asked < plan->features + plan->feature_count; asked++)
+        if ((asked->window.ticks > 0 && !asked->window.has_suffix) ||
+            (asked->delay.ticks > 0 && !asked->delay.has_suffix))
+            return FAIL(error, CATENC_BAD_USAGE,
+                        "column %s holds dates with no unit of their own, so %s needs one; write "
+                        "its window and delay as in 7d or 90s, or set time_unit=s",
+                        ce_quote_name(times->source->name).text, feature_quote(asked).text);
+    int64_t step = stored > 0 ? MIN(stored, NANOSECONDS_PER_SECOND) : NANOSECONDS_PER_SECOND;
+    *scale = (time_scale){kind, step * TICKS_PER_NANOSECOND, own};
+    return CATENC_OK;
+}
+
+catenc_status ce_read_moment(const time_reader *times, size_t row, moment *time, bool *is_missing,
+                             catenc_error *error) {
+    clock_kind kind;
+    int128 ticks;
+    TRY(read_ticks(times, row, &kind, &ticks, error));
+    if (is_missing)
+        *is_missing = kind == CLOCK_UNDECIDED;
+    if (kind == CLOCK_UNDECIDED)
+        return is_missing ? CATENC_OK : fail_missing_time(times, row, error);
+    if (kind != times->scale->kind && !times->plan->options.time_unit)
+        return fail_time(times, row,
+                         kind == CLOCK_NUMBERS
+                             ? "is a plain number, but the other times are dates; correct it, or "
+                               "set time_unit= if it counts from 1970"
+                             : "is a date, but the other times are plain numbers; correct it, or "
+                               "set time_unit= if they count from 1970",
+                         error);
+    if (kind == CLOCK_NUMBERS && times->assumes_seconds &&
+        (ticks < 0 ? -ticks : ticks) >= (int128)DOUBTFUL_SECONDS * TICKS_PER_UNIT)
+        return fail_time(times, row,
+                         "is too large to be seconds; give its unit, as time_unit=ms, us or ns",
+                         error);
+    *time = moment_of(times->scale, ticks);
+    if (!is_missing && (time->whole == INT64_MIN || time->whole == INT64_MAX))
+        return fail_time(
+            times, row,
+            "does not fit 64 bits in the unit of this history's first times; correct it", error);
+    return CATENC_OK;
+}
+
+bool ce_copy_whole_steps(const time_reader *times, int64_t *steps) {
+    const column *source = times->source;
+    const bool is_instant = source->type == TYPE_INSTANT;
+    const int64_t unit = is_instant ? source->scale : number_nanoseconds(times->plan);
+    if ((!is_instant && source->type != TYPE_SIGNED) || source->levels ||
+        ce_column_may_have_nulls(source, 0, source->rows) ||
+        (int128)unit * TICKS_PER_NANOSECOND != times->scale->step ||
+        is_instant != (times->scale->kind == CLOCK_INSTANTS))
+        return false;
+    const uint64_t most =
+        !is_instant && times->assumes_seconds ? DOUBTFUL_SECONDS - 1 : INT64_MAX - 1;
+    const char *values = source->values + source->offset * source->width;
+    const size_t rows = source->rows;
+    bool is_outside = false;
+    for (size_t row = 0; source->width != 8 && row < rows; row++)
+        steps[row] = column_integer(source, row);
+    for (size_t row = 0; source->width == 8 && row < rows; row++) {
+        uint64_t value = load64(values + 8 * row);
+        is_outside |= value + most > 2 * most;
+        steps[row] = (int64_t)value;
+    }
+    return !is_outside;
+}
+
+moment ce_duration_length(const time_scale *scale, duration length) {
+    const int64_t own = scale->own_nanoseconds;
+    int128 ticks = length.ticks;
+    if (!length.has_suffix && own > 0 && own < NANOSECONDS_PER_SECOND)
+        ticks /= NANOSECONDS_PER_SECOND / own;
+    else if (!length.has_suffix &&
+             __builtin_mul_overflow(ticks, own / NANOSECONDS_PER_SECOND, &ticks))
+        return LATEST;
+    return moment_of(scale, ticks);
+}
+
+moment_text ce_moment_text(const spec *plan, const time_scale *scale, moment time) {
+    moment_text result;
+    int128 ticks = (int128)time.whole * scale->step + time.rest;
+    int128 in_unit;
+    if (scale->kind == CLOCK_INSTANTS ||
+        __builtin_mul_overflow(ticks, NANOSECONDS_PER_SECOND / number_nanoseconds(plan), &in_unit))
+        ce_format_instant(ticks / TICKS_PER_NANOSECOND, result.text);
+    else
+        ce_format_ticks(in_unit, result.text);
+    return result;
+}

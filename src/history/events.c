@@ -1,0 +1,143 @@
+#include "history/events.h"
+
+#include "dictionary/order.h"
+
+catenc_status ce_events_start(event_list *events, size_t list_count, bool has_labels,
+                              catenc_error *error) {
+    *events = (event_list){.has_labels = has_labels};
+    ALLOCATE(events->ids, list_count, error);
+    events->list_count = list_count;
+    return CATENC_OK;
+}
+
+void ce_events_clear(event_list *events) {
+    for (size_t list = 0; list < events->list_count; list++)
+        ce_release(events->ids[list]);
+    ce_release((void *)events->ids);
+    ce_release(events->wholes);
+    ce_release(events->rests);
+    ce_release(events->labels);
+}
+
+catenc_status ce_events_reserve(event_list *events, size_t count, catenc_error *error) {
+    RESERVE_UNSET(events->wholes, count, error);
+    if (events->rests)
+        RESERVE_UNSET(events->rests, count, error);
+    if (events->has_labels)
+        RESERVE_UNSET(events->labels, count, error);
+    for (size_t list = 0; list < events->list_count; list++)
+        RESERVE_UNSET(events->ids[list], count, error);
+    return CATENC_OK;
+}
+
+catenc_status ce_events_read_times(event_list *events, size_t first, const time_reader *times,
+                                   catenc_error *error) {
+    const size_t count = times->source->rows;
+    if (events->rests)
+        memset(events->rests + first, 0, count * sizeof *events->rests);
+    if (ce_copy_whole_steps(times, events->wholes + first))
+        return CATENC_OK;
+    for (size_t row = 0; row < count; row++) {
+        moment time;
+        TRY(ce_read_moment(times, row, &time, NULL, error));
+        events->wholes[first + row] = time.whole;
+        if (time.rest == 0)
+            continue;
+        if (!events->rests)
+            ALLOCATE(events->rests, first + count, error);
+        events->rests[first + row] = time.rest;
+    }
+    return CATENC_OK;
+}
+
+static bool is_sorted(const event_list *events, size_t first, size_t end) {
+    bool falls = false;
+    for (size_t row = first + 1; !events->rests && row < end; row++)
+        falls |= events->wholes[row] < events->wholes[row - 1];
+    for (size_t row = first + 1; events->rests && row < end; row++)
+        falls |= is_before(event_time(events, row), event_time(events, row - 1));
+    return !falls;
+}
+
+ALWAYS_INLINE void permute(void *values, size_t size, const uint32_t *order, size_t count,
+                           char *spare) {
+    for (size_t row = 0; row < count; row++)
+        memcpy(spare + row * size, (const char *)values + order[row] * size, size);
+    memcpy(values, spare, count * size);
+}
+
+static catenc_status sort_rows(event_list *events, size_t first, size_t count, ranked_id *items,
+                               uint32_t *order, catenc_error *error) {
+    for (uint32_t row = 0; row < count; row++)
+        items[row] = (ranked_id){(uint64_t)event_time(events, first + row).rest, row};
+    if (events->rests)
+        TRY(ce_sort_ranked(items, count, error));
+    for (size_t row = 0; row < count; row++)
+        items[row].rank = (uint64_t)events->wholes[first + items[row].id] ^ UINT64_C(1) << 63;
+    TRY(ce_sort_ranked(items, count, error));
+    for (size_t row = 0; row < count; row++) {
+        order[row] = items[row].id;
+        events->wholes[first + row] = (int64_t)(items[row].rank ^ UINT64_C(1) << 63);
+    }
+    if (events->rests)
+        permute(events->rests + first, sizeof *events->rests, order, count, (char *)items);
+    if (events->has_labels)
+        permute(events->labels + first, sizeof *events->labels, order, count, (char *)items);
+    for (size_t list = 0; list < events->list_count; list++)
+        permute(events->ids[list] + first, sizeof **events->ids, order, count, (char *)items);
+    return CATENC_OK;
+}
+
+catenc_status ce_events_sort(event_list *events, size_t first, size_t count, uint32_t **order,
+                             catenc_error *error) {
+    if (is_sorted(events, first, first + count))
+        return CATENC_OK;
+    if (count > UINT32_MAX)
+        return FAIL(
+            error, CATENC_PAST_LIMIT,
+            "a table that is not in time order has a limit of 2^32 - 1 rows; sort it first");
+    ranked_id *items;
+    ALLOCATE_UNSET(*order, count, error);
+    ALLOCATE_UNSET(items, count, error);
+    catenc_status status = sort_rows(events, first, count, items, *order, error);
+    ce_release(items);
+    return status;
+}
+
+static void keep(void *address, size_t size, size_t first, size_t count) {
+    char *values;
+    memcpy((void *)&values, address, sizeof values);
+    if (!values)
+        return;
+    memmove(values, values + first * size, count * size);
+    ce_shrink(address, count, size);
+}
+
+void ce_events_keep(event_list *events, size_t first, size_t count) {
+    keep((void *)&events->wholes, sizeof *events->wholes, first, count);
+    keep((void *)&events->rests, sizeof *events->rests, first, count);
+    keep((void *)&events->labels, sizeof *events->labels, first, count);
+    for (size_t list = 0; list < events->list_count; list++)
+        keep((void *)&events->ids[list], sizeof **events->ids, first, count);
+}
+
+size_t ce_events_before(const event_list *events, size_t count, moment time, size_t guess) {
+    size_t low = guess;
+    size_t high = guess;
+    for (size_t step = 1; high < count && is_before(event_time(events, high), time); step *= 2) {
+        low = high + 1;
+        high = MIN(high + step, count);
+    }
+    for (size_t step = 1; low > 0 && !is_before(event_time(events, low - 1), time); step *= 2) {
+        high = low - 1;
+        low -= MIN(step, low);
+    }
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (is_before(event_time(events, middle), time))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}

@@ -1,0 +1,41 @@
+/* Rows in columns: the log of events, or a list of questions. */
+#ifndef CATENC_HISTORY_EVENTS_H
+#define CATENC_HISTORY_EVENTS_H
+
+#include "history/clock.h"
+
+typedef struct {
+    size_t list_count;
+    bool has_labels;
+    int64_t *wholes;
+    int64_t *rests; /* NULL while every time is whole */
+    uint32_t **ids; /* by vocabulary */
+    double *labels; /* NaN for one that is not known with its event */
+} event_list;
+
+catenc_status ce_events_start(event_list *events, size_t list_count, bool has_labels,
+                              catenc_error *error);
+void ce_events_clear(event_list *events);
+/* Room that is new is unset. */
+catenc_status ce_events_reserve(event_list *events, size_t count, catenc_error *error);
+
+/* Reads a column into the times from row `first` on, for which there is room. */
+catenc_status ce_events_read_times(event_list *events, size_t first, const time_reader *times,
+                                   catenc_error *error);
+
+/* Sorts `count` rows from `first` on by time. Unless they were in order, allocates `*order`, which
+ * has each row's old place among them. */
+catenc_status ce_events_sort(event_list *events, size_t first, size_t count, uint32_t **order,
+                             catenc_error *error);
+
+/* Keeps only `count` rows from `first` on. */
+void ce_events_keep(event_list *events, size_t first, size_t count);
+
+/* How many of the first `count` rows are before `time`. The nearer `guess` is, the quicker. */
+size_t ce_events_before(const event_list *events, size_t count, moment time, size_t guess);
+
+static inline moment event_time(const event_list *events, size_t row) {
+    return (moment){events->wholes[row], events->rests ? events->rests[row] : 0};
+}
+
+#endif

@@ -1,0 +1,190 @@
+/* A history's kinds of feature, its making, and its reports. */
+#include "history/history.h"
+
+#include "dictionary/lookup.h"
+
+static const char *check(const feature *parsed) {
+    if (isnan(parsed->m))
+        return "m=auto needs the whole pool, which lies partly in the future; give a number, such "
+               "as m=10";
+    if (parsed->unknown.kind == RULE_ERROR || parsed->unknown.kind == RULE_RARE)
+        return "every key is new to a history at first, so unknown must be a number or nan";
+    return NULL;
+}
+
+enum { OPTIONS_OF_HISTORY = OPTION_TIMES | OPTION_UNKNOWN | OPTION_MISSING | OPTION_NAME };
+
+static const feature_kind count = {"count",
+                                   OPTIONS_OF_HISTORY | OPTION_UNIT | OPTION_LOG,
+                                   {RULE_NUMBER, 0},
+                                   .is_history = true,
+                                   .check = check};
+const feature_kind ce_history_frequency = {"frequency",
+                                           OPTIONS_OF_HISTORY | OPTION_UNIT,
+                                           {RULE_NUMBER, 0},
+                                           .is_history = true,
+                                           .check = check};
+static const feature_kind target = {
+    "target",           OPTIONS_OF_HISTORY | OPTION_M | OPTION_PRIOR,
+    {RULE_PRIOR, 0},    .needs_target = true,
+    .is_history = true, .check = check};
+
+const feature_kind *const ce_history_kinds[] = {&count, &ce_history_frequency, &target, NULL};
+
+void catenc_history_free(catenc_history *history) {
+    if (!history)
+        return;
+    for (size_t i = 0; history->dictionaries && i < history->plan->vocabulary_count; i++)
+        ce_dictionary_free(history->dictionaries[i]);
+    for (size_t i = 0; history->windows && i < history->plan->feature_count; i++)
+        ce_window_clear(&history->windows[i]);
+    ce_events_clear(&history->log);
+    ce_events_clear(&history->question);
+    ce_dictionary_free(history->classes);
+    ce_release((void *)history->dictionaries);
+    ce_release(history->windows);
+    ce_release(history->old_sizes);
+    ce_release(history->row_columns);
+    ce_release((void *)history->inputs);
+    ce_spec_free(history->plan);
+    ce_release(history);
+}
+
+static catenc_status start_parts(catenc_history *history, catenc_error *error) {
+    const spec *plan = history->plan;
+    ALLOCATE(history->dictionaries, plan->vocabulary_count, error);
+    ALLOCATE(history->windows, plan->feature_count, error);
+    ALLOCATE(history->old_sizes, plan->vocabulary_count + 1, error);
+    ALLOCATE(history->row_columns, plan->input_count + 1, error);
+    ALLOCATE(history->inputs, plan->input_count, error);
+    for (size_t i = 0; i < plan->vocabulary_count; i++)
+        TRY(ce_dictionary_create(&history->dictionaries[i], error));
+    TRY(ce_dictionary_create(&history->classes, error));
+    TRY(ce_events_start(&history->log, plan->vocabulary_count, plan->needs_target, error));
+    TRY(ce_events_start(&history->question, plan->served_vocabulary_count, false, error));
+    ALLOCATE(history->question.rests, 1, error);
+    TRY(ce_events_reserve(&history->question, 1, error));
+    for (size_t i = 0; i < plan->feature_count; i++) {
+        const feature *asked = &plan->features[i];
+        history->windows[i].asked = asked;
+        history->assumes_seconds |=
+            !plan->options.time_unit && (asked->window.has_suffix || asked->delay.has_suffix);
+        TRY(ce_window_reserve(history, &history->windows[i], error));
+    }
+    return CATENC_OK;
+}
+
+catenc_status ce_history_start(spec *plan, catenc_history **started, catenc_error *error) {
+    ALLOCATE(*started, 1, error);
+    (*started)->plan = ce_spec_share(plan);
+    catenc_status status = start_parts(*started, error);
+    if (status != CATENC_OK) {
+        catenc_history_free(*started);
+        *started = NULL;
+    }
+    return status;
+}
+
+catenc_status catenc_history_create(const char *features, const char *options,
+                                    catenc_history **history, catenc_error *error) {
+    *history = NULL;
+    spec *plan;
+    TRY(ce_spec_parse(ce_history_kinds, features, options, &plan, error));
+    catenc_status status = ce_history_start(plan, history, error);
+    ce_spec_free(plan);
+    return status;
+}
+
+void ce_history_measure(catenc_history *history) {
+    history->reach = (moment){0, 0};
+    for (size_t i = 0; i < history->plan->feature_count; i++) {
+        window *own = &history->windows[i];
+        own->delay = ce_duration_length(&history->scale, own->asked->delay);
+        own->reach = moment_plus(&history->scale, own->delay,
+                                 ce_duration_length(&history->scale, own->asked->window));
+        history->reach = is_before(history->reach, own->reach) ? own->reach : history->reach;
+    }
+}
+
+catenc_status ce_refuse_while_holding(const catenc_history *history, catenc_error *error) {
+    if (history->is_holding)
+        return FAIL(error, CATENC_BAD_USAGE,
+                    "the history holds rows for another call; make that call, or discard them");
+    return CATENC_OK;
+}
+
+size_t catenc_history_input_count(const catenc_history *history) {
+    return history->plan->input_count;
+}
+
+size_t catenc_history_key_count(const catenc_history *history) {
+    return history->plan->served_input_count;
+}
+
+const char *catenc_history_input_name(const catenc_history *history, size_t index) {
+    return index < history->plan->input_count ? history->plan->inputs[index] : NULL;
+}
+
+size_t catenc_history_output_count(const catenc_history *history) {
+    return history->plan->feature_count;
+}
+
+int catenc_history_needs_target(const catenc_history *history) {
+    return history->plan->needs_target;
+}
+
+catenc_status catenc_history_compare(const catenc_history *history, const catenc_history *other,
+                                     catenc_error *error) {
+    return ce_spec_compare(history->plan, other->plan, "histories", error);
+}
+
+static catenc_table report_outputs(const spec *plan, byte_buffer *text) {
+    catenc_table table = TABLE_OF("name", "feature");
+    for (size_t i = 0; i < plan->feature_count; i++) {
+        ce_table_add_string(&table, plan->features[i].name);
+        ce_spec_print_feature(plan, &plan->features[i], false, text);
+        ce_table_take(&table, text);
+    }
+    return table;
+}
+
+static catenc_table report_facts(const catenc_history *history, byte_buffer *text) {
+    catenc_table table = TABLE_OF("name", "value");
+    ce_table_add_string(&table, "time");
+    ce_table_add_string(&table, history->plan->options.time);
+    ce_table_add_string(&table, "label_time");
+    ce_table_add_string(&table, history->plan->options.label_time);
+    ce_table_add_string(&table, "newest");
+    ce_table_add_string(&table,
+                        history->recorded > 0 ? TIME_TEXT(history, newest_time(history)) : NULL);
+    ce_table_add_string(&table, "events");
+    ce_table_add_number(&table, (double)(history->recorded - ce_expired_events(history)));
+    ce_table_add_string(&table, "options");
+    ce_spec_print_options(history->plan, text);
+    ce_table_take(&table, text);
+    return table;
+}
+
+static catenc_table report_counters(const catenc_history *history) {
+    catenc_table table = TABLE_OF("name", "rows", "unseen", "missing");
+    for (size_t i = 0; i < history->plan->feature_count; i++) {
+        ce_table_add_string(&table, history->plan->features[i].name);
+        ce_table_add_number(&table, (double)history->encoded);
+        ce_table_add_number(&table, (double)history->windows[i].unseen);
+        ce_table_add_number(&table, (double)history->windows[i].missing);
+    }
+    return table;
+}
+
+catenc_status catenc_history_report(const catenc_history *history, catenc_topic topic,
+                                    catenc_table **result, catenc_error *error) {
+    *result = NULL;
+    if (topic != CATENC_OUTPUTS && topic != CATENC_FACTS && topic != CATENC_COUNTERS)
+        return FAIL(error, CATENC_BAD_USAGE, "a history has no report on topic %d", (int)topic);
+    byte_buffer text = {0};
+    catenc_table table = topic == CATENC_OUTPUTS ? report_outputs(history->plan, &text)
+                         : topic == CATENC_FACTS ? report_facts(history, &text)
+                                                 : report_counters(history);
+    ce_release(text.data);
+    return ce_table_finish(&table, CATENC_OK, result, error);
+}

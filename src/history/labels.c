@@ -1,0 +1,115 @@
+/* Reading labels, and working out when each one counts. */
+#include "tally/labels.h"
+
+#include "history/history.h"
+
+/* Which of two texts sorts later cannot be known until both have come, so the user must say. */
+static catenc_status read_class(catenc_history *history, key name, int64_t row, double *label,
+                                catenc_error *error) {
+    dictionary *classes = history->classes;
+    uint32_t id;
+    if (classes->size == 2 && ce_find_class(classes, name) == NO_ID)
+        return FAIL_AT(error, row, CATENC_BAD_DATA,
+                       "a history's target has at most two classes, but %s is a third after %s and "
+                       "%s; correct it",
+                       ce_key_quote(name).text, ce_key_quote(dictionary_key(classes, 0)).text,
+                       ce_key_quote(dictionary_key(classes, 1)).text);
+    TRY(ce_enter_class(history->plan, classes, name, row, &id, error));
+    *label = id == ce_find_class(classes, ce_positive_key(history->plan));
+    return CATENC_OK;
+}
+
+/* Leaves NaN for a missing label. */
+static catenc_status read_label(catenc_history *history, const source_rows *rows, size_t row,
+                                double *label, catenc_error *error) {
+    const column *source = rows->target;
+    const int64_t place = row_in_table(rows->first_row, row);
+    const bool has_classes = history->plan->options.positive;
+    cell_kind kind = ce_column_number(source, row, label);
+    if (kind == CELL_MISSING)
+        *label = NAN;
+    if (kind == CELL_MISSING ||
+        (kind == CELL_NUMBER && !has_classes && fabs(*label) <= LARGEST_FIXED_LABEL))
+        return CATENC_OK;
+    char printed[CATENC_KEY_BUFFER];
+    key name = ce_column_key(source, row, false, printed);
+    TRY(ce_check_key_length(name, source->name, place, error));
+    if (has_classes)
+        return read_class(history, name, place, label, error);
+    *label = ce_answer_of(name) > 0;
+    if (ce_answer_of(name) != 0)
+        return CATENC_OK;
+    return FAIL_AT(error, place, CATENC_BAD_DATA, "the target in column %s is %s; %s",
+                   ce_quote_name(source->name).text, ce_key_quote(name).text,
+                   kind == CELL_NUMBER
+                       ? "a history's limit is 1e30, so correct the row or scale the column"
+                       : "give numbers, or name the class that counts as 1 with positive=");
+}
+
+static catenc_status hold_change(window *own, label_change change, catenc_error *error) {
+    size_t place = own->coming.count + own->held_changes;
+    RESERVE_UNSET(own->coming.items, place + 1, error);
+    own->coming.items[place] = change;
+    own->held_changes++;
+    return CATENC_OK;
+}
+
+static catenc_status hold_late_label(catenc_history *history, size_t row, double label,
+                                     moment known, catenc_error *error) {
+    const moment time = event_time(&history->log, row);
+    for (size_t i = 0; i < history->plan->feature_count; i++) {
+        window *own = &history->windows[i];
+        const feature *asked = own->asked;
+        if (!asked->kind->needs_target ||
+            (asked->missing.kind != RULE_CATEGORY &&
+             ce_event_is_missing(history, &history->log, asked->vocabulary, row)))
+            continue;
+        moment start = moment_plus(&history->scale, time, own->delay);
+        start = is_before(start, known) ? known : start;
+        moment end = asked->window.is_set ? moment_plus(&history->scale, time, own->reach) : LATEST;
+        if (!is_before(start, end))
+            continue;
+        uint32_t id = history->log.ids[asked->vocabulary][row];
+        TRY(hold_change(own, (label_change){start, label, id, 1}, error));
+        if (is_before(end, LATEST))
+            TRY(hold_change(own, (label_change){end, label, id, -1}, error));
+    }
+    return CATENC_OK;
+}
+
+static catenc_status hold_label(catenc_history *history, const source_rows *rows, size_t row,
+                                size_t place, catenc_error *error) {
+    const bool is_apart = history->purpose == CATENC_TO_RECORD_LABELS;
+    const moment time = event_time(&history->log, place);
+    moment known = is_apart ? newest_time(history) : time;
+    bool is_never_known = false;
+    double label;
+    if (rows->label_time) {
+        const time_reader times = ce_time_reader(history, rows, rows->label_time);
+        TRY(ce_read_moment(&times, row, &known, &is_never_known, error));
+    }
+    if (is_never_known)
+        return CATENC_OK;
+    TRY(read_label(history, rows, row, &label, error));
+    if (isnan(label))
+        return FAIL_AT(
+            error, row_in_table(rows->first_row, row), CATENC_BAD_DATA,
+            "the target in column %s is missing; %s", ce_quote_name(rows->target->name).text,
+            rows->label_time ? "fill it in, or leave its label time missing too"
+            : is_apart       ? "fill it in, or drop the row"
+                             : "fill it in or, if labels come later, say when with label_time=");
+    if (is_apart || is_before(time, known))
+        return hold_late_label(history, place, label, known, error);
+    history->log.labels[place] = label;
+    return CATENC_OK;
+}
+
+catenc_status ce_hold_labels(catenc_history *history, const source_rows *rows, size_t first,
+                             catenc_error *error) {
+    for (size_t row = 0; row < rows->count; row++) {
+        history->log.labels[first + row] = NAN;
+        if (rows->target)
+            TRY(hold_label(history, rows, row, first + row, error));
+    }
+    return CATENC_OK;
+}

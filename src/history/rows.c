@@ -1,0 +1,113 @@
+/* From a batch, or a lone row, to times and ids. */
+#include "base/parallel.h"
+#include "batch/batch.h"
+#include "encodings/encoding.h"
+#include "history/history.h"
+
+static source_rows start_rows(const spec *plan, size_t count, int64_t first_row, bool with_units) {
+    return (source_rows){.count = count,
+                         .first_row = first_row,
+                         .list_count =
+                             with_units ? plan->vocabulary_count : plan->served_vocabulary_count};
+}
+
+catenc_status ce_bind_batch(catenc_history *history, const catenc_batch *batch, bool with_units,
+                            source_rows *rows, catenc_error *error) {
+    const spec *plan = history->plan;
+    *rows = start_rows(plan, batch->rows, batch->first_row, with_units);
+    for (size_t i = 0; i < (with_units ? plan->input_count : plan->served_input_count); i++)
+        TRY(ce_batch_find(batch, plan->inputs[i], &history->inputs[i], error));
+    return ce_batch_find(batch, plan->options.time, &rows->time, error);
+}
+
+static const column *text_column(column *room, const char *name, const catenc_text *text) {
+    *room = (column){.name = name,
+                     .type = TYPE_TEXTS,
+                     .width = sizeof *text,
+                     .rows = 1,
+                     .values = (const char *)text};
+    return room;
+}
+
+source_rows ce_bind_row(catenc_history *history, const catenc_text *keys, const catenc_text *time,
+                        bool with_units) {
+    const spec *plan = history->plan;
+    source_rows row = start_rows(plan, 1, -1, with_units);
+    for (size_t i = 0; i < (with_units ? plan->input_count : plan->served_input_count); i++)
+        history->inputs[i] = text_column(&history->row_columns[i], plan->inputs[i], &keys[i]);
+    row.time = text_column(&history->row_columns[plan->input_count], plan->options.time, time);
+    return row;
+}
+
+time_reader ce_time_reader(const catenc_history *history, const source_rows *rows,
+                           const column *source) {
+    return (time_reader){history->plan, &history->scale, history->assumes_seconds, source,
+                         rows->first_row};
+}
+
+bool ce_event_is_missing(const catenc_history *history, const event_list *events, size_t index,
+                         size_t row) {
+    const vocabulary_plan *planned = &history->plan->vocabularies[index];
+    bool is_missing = false;
+    for (size_t part = 0; part < MAX(planned->part_count, 1); part++) {
+        size_t own = planned->part_count > 0 ? planned->parts[part] : index;
+        is_missing |= id_is_missing(history->dictionaries[own], events->ids[own][row]);
+    }
+    return is_missing;
+}
+
+static catenc_status read_lone_id(const lookup *search, dictionary *index, bool adds, uint32_t *id,
+                                  catenc_error *error) {
+    char printed[CATENC_KEY_BUFFER];
+    key value = ce_column_key(search->source, 0, search->exact, printed);
+    TRY(ce_check_key_length(value, search->source->name, search->first_row, error));
+    *id = dictionary_find(index, value);
+    if (*id == NO_ID && adds)
+        return ce_dictionary_add(index, value, id, error);
+    *id = MIN(*id, unseen_id(index) + key_is_missing(value));
+    return CATENC_OK;
+}
+
+static catenc_status read_ids(const catenc_history *history, const source_rows *rows, size_t index,
+                              bool adds, int threads, uint32_t *const *lists, size_t first,
+                              catenc_error *error) {
+    const vocabulary_plan *planned = &history->plan->vocabularies[index];
+    const uint32_t *part_ids[MAX_CROSS_PARTS];
+    for (size_t part = 0; part < planned->part_count; part++)
+        part_ids[part] = lists[planned->parts[part]] + first;
+    column tuples = tuple_column(planned->name, part_ids, planned->part_count, rows->count);
+    lookup search = {.source = planned->part_count > 0 ? &tuples : history->inputs[planned->input],
+                     .exact = history->plan->options.exact_keys,
+                     .first_row = rows->first_row};
+    dictionary *keys = history->dictionaries[index];
+    uint32_t *ids = lists[index] + first;
+    if (rows->count == 1)
+        return read_lone_id(&search, keys, adds, ids, error);
+    if (adds)
+        return ce_lookup_add(search, keys, NULL, ce_threads_for(threads, rows->count), ids, error);
+    catenc_status status = ce_lookup_prepare(&search, keys, error);
+    if (status == CATENC_OK)
+        status = ce_lookup_find(&search, keys, 0, rows->count, ids, error);
+    ce_release(search.level_ids);
+    return status;
+}
+
+catenc_status ce_read_rows(catenc_history *history, const source_rows *rows, bool adds, int threads,
+                           event_list *events, size_t first, catenc_error *error) {
+    const spec *plan = history->plan;
+    const time_reader times = ce_time_reader(history, rows, rows->time);
+    if (history->recorded + history->held == 0) {
+        TRY(ce_choose_scale(&times, &history->scale, error));
+        ce_history_measure(history);
+    }
+    TRY(ce_events_reserve(events, first + rows->count, error));
+    TRY(ce_events_read_times(events, first, &times, error));
+    for (size_t i = 0; i < rows->list_count; i++)
+        TRY(read_ids(history, rows, i, adds, threads, events->ids, first, error));
+    for (const feature *asked = plan->features; asked < plan->features + plan->feature_count;
+         asked++)
+        for (size_t row = 0; asked->missing.kind == RULE_ERROR && row < rows->count; row++)
+            if (ce_event_is_missing(history, events, asked->vocabulary, first + row))
+                return ce_fail_missing(plan, asked, row_in_table(rows->first_row, row), error);
+    return CATENC_OK;
+}

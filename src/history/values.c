@@ -1,0 +1,209 @@
+/* From windows to values, for questions in time order. */
+#include "base/parallel.h"
+#include "history/history.h"
+
+enum { TILE_ROWS = 1024, FEWEST_ROWS_A_SHARE = 64 * 1024, AHEAD = 32 };
+
+catenc_status ce_check_history_matrix(const catenc_matrix *matrix, size_t rows,
+                                      catenc_error *error) {
+    if (!matrix || (unsigned)matrix->layout >= CATENC_SPARSE || (rows > 0 && !matrix->values))
+        return FAIL(error, CATENC_BAD_USAGE,
+                    "a history needs a dense matrix with room for its values");
+    return CATENC_OK;
+}
+
+/* What a tile's rows see, and then their values. Looking fills `values` for a target alone. */
+typedef struct {
+    size_t first;
+    size_t count;
+    uint64_t n[TILE_ROWS];
+    uint64_t totals[TILE_ROWS];
+    double values[TILE_ROWS];
+} sights;
+
+static double shrunken_mean(const window *own, uint32_t id, double pool_mean) {
+    double n = (double)own->counts[id];
+    double m = own->asked->m;
+    return n > 0 ? (fixed_value(own->sums[id]) + m * pool_mean) / (n + m) : pool_mean;
+}
+
+static void look(const catenc_history *history, window *own, const event_list *rows, sights *tile) {
+    const uint32_t *ids = rows->ids[own->asked->vocabulary] + tile->first;
+    double pool_mean = NAN;
+    for (size_t i = 0; i < tile->count; i++) {
+        moment time = event_time(rows, tile->first + i);
+        if (i == 0 || is_before(event_time(rows, tile->first + i - 1), time)) {
+            ce_window_slide(history, own, time);
+            pool_mean = own->sums && own->total > 0
+                            ? fixed_value(own->total_sum) / (double)own->total
+                            : own->asked->prior;
+        }
+        uint32_t later = ids[MIN(i + AHEAD, tile->count - 1)];
+        __builtin_prefetch(&own->counts[later]);
+        tile->n[i] = own->counts[ids[i]];
+        tile->totals[i] = own->total;
+        if (own->sums) {
+            __builtin_prefetch(&own->sums[later]);
+            tile->values[i] = shrunken_mean(own, ids[i], pool_mean);
+        }
+    }
+}
+
+/* Plain counts at whole times, far enough from the ends of time that nothing overflows. */
+static bool is_simple(const catenc_history *history, const window *own, const event_list *rows,
+                      const sights *tile) {
+    return !own->sums && !own->asked->unit && own->asked->missing.kind == RULE_CATEGORY &&
+           !history->log.rests && !rows->rests && history->recorded > 0 &&
+           rows->wholes[tile->first] > INT64_MIN + own->reach.whole;
+}
+
+/* The same as look, in one loop. */
+static void look_simply(const catenc_history *history, window *own, const event_list *rows,
+                        sights *tile) {
+    ce_window_slide(history, own, event_time(rows, tile->first));
+    const int64_t *times = history->log.wholes;
+    const uint32_t *events = history->log.ids[own->asked->vocabulary];
+    const int64_t *asked_times = rows->wholes + tile->first;
+    const uint32_t *ids = rows->ids[own->asked->vocabulary] + tile->first;
+    const size_t recorded = history->recorded;
+    const bool has_window = own->asked->window.is_set;
+    const int64_t delay = own->delay.whole;
+    const int64_t reach = own->reach.whole;
+    const uint64_t outside = own->total - (own->end - own->begin);
+    const size_t count = tile->count;
+    uint64_t *counts = own->counts;
+    size_t begin = own->begin;
+    size_t end = own->end;
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(&counts[ids[MIN(i + AHEAD, count - 1)]]);
+        __builtin_prefetch(&counts[events[MIN(begin + AHEAD, recorded - 1)]]);
+        for (; end < recorded && times[end] < asked_times[i] - delay; end++)
+            counts[events[end]]++;
+        for (; has_window && begin < end && times[begin] < asked_times[i] - reach; begin++)
+            counts[events[begin]]--;
+        tile->n[i] = counts[ids[i]];
+        tile->totals[i] = outside + (end - begin);
+    }
+    own->begin = begin;
+    own->end = end;
+    own->total = outside + (end - begin);
+}
+
+static void find_values(const feature *asked, sights *tile) {
+    double *values = tile->values;
+    if (asked->kind == &ce_history_frequency)
+        for (size_t i = 0; i < tile->count; i++)
+            values[i] = (double)(int64_t)tile->n[i] / (double)(int64_t)MAX(tile->totals[i], 1);
+    else if (!asked->kind->needs_target)
+        for (size_t i = 0; i < tile->count; i++)
+            values[i] = (double)(int64_t)tile->n[i];
+    for (size_t i = 0; asked->log && i < tile->count; i++)
+        values[i] = log1p(values[i]);
+    if (asked->unknown.kind == RULE_NUMBER &&
+        (asked->kind->needs_target || asked->unknown.number != 0))
+        for (size_t i = 0; i < tile->count; i++)
+            values[i] = tile->n[i] == 0 ? asked->unknown.number : values[i];
+}
+
+/* In the log, a key can be missing only if its dictionary knows that key. */
+static bool may_be_missing(const catenc_history *history, const event_list *rows, size_t index) {
+    vocabulary keys = spec_vocabulary(history->plan, history->dictionaries, index);
+    return rows != &history->log || vocabulary_has_missing(&keys);
+}
+
+static void count_and_excuse(const catenc_history *history, window *own, const event_list *rows,
+                             sights *tile) {
+    const feature *asked = own->asked;
+    const bool looks_for_missing = may_be_missing(history, rows, asked->vocabulary);
+    int64_t unseen = 0;
+    for (size_t i = 0; i < tile->count; i++)
+        unseen += tile->n[i] == 0;
+    for (size_t i = 0; looks_for_missing && i < tile->count; i++) {
+        if (!ce_event_is_missing(history, rows, asked->vocabulary, tile->first + i))
+            continue;
+        own->missing++;
+        unseen -= tile->n[i] == 0;
+        if (asked->missing.kind == RULE_NUMBER)
+            tile->values[i] = asked->missing.number;
+    }
+    own->unseen += unseen;
+}
+
+static void write_tile(const questions *asked, size_t output, const sights *tile) {
+    const catenc_matrix matrix = *asked->matrix;
+    const size_t first = tile->first - asked->first;
+    for (size_t i = 0; i < tile->count; i++) {
+        size_t row = asked->order ? asked->order[first + i] : first + i;
+        int64_t place = (int64_t)row * matrix.row_stride + (int64_t)output * matrix.column_stride;
+        if (matrix.layout == CATENC_FLOAT64)
+            ((double *)matrix.values)[place] = tile->values[i];
+        else
+            ((float *)matrix.values)[place] = (float)tile->values[i];
+    }
+}
+
+/* Threads take whole features or, where those are too few, shares of the rows. Each share but the
+ * last works on a copy of the window, so that the history's own ends at the latest time. */
+typedef struct {
+    catenc_history *history;
+    const questions *asked;
+    size_t shares;
+    window copies[MAX_THREADS]; /* by task */
+} answering;
+
+static catenc_status answer_task(void *context, size_t task, int worker, catenc_error *error) {
+    (void)worker, (void)error;
+    answering *job = context;
+    const questions *asked = job->asked;
+    const size_t output = task / job->shares;
+    const size_t share = task % job->shares;
+    window *kept = share + 1 == job->shares ? &job->history->windows[output] : &job->copies[task];
+    window own = *kept; /* apart from its neighbours' cache lines */
+    const size_t end = asked->first + asked->count * (share + 1) / job->shares;
+    sights tile;
+    for (tile.first = asked->first + asked->count * share / job->shares; tile.first < end;
+         tile.first += tile.count) {
+        tile.count = MIN(TILE_ROWS, end - tile.first);
+        if (is_simple(job->history, &own, asked->rows, &tile))
+            look_simply(job->history, &own, asked->rows, &tile);
+        else
+            look(job->history, &own, asked->rows, &tile);
+        find_values(own.asked, &tile);
+        count_and_excuse(job->history, &own, asked->rows, &tile);
+        write_tile(asked, output, &tile);
+    }
+    *kept = own;
+    return CATENC_OK;
+}
+
+/* Without the memory for copies, the work is simply not shared. */
+static void answer_in_shares(answering *job, int threads) {
+    catenc_history *history = job->history;
+    const size_t shares = job->shares;
+    const size_t tasks = history->plan->feature_count * shares;
+    memset(job->copies, 0, sizeof job->copies);
+    for (size_t task = 0; task < tasks; task++)
+        if (task % shares + 1 < shares &&
+            !ce_window_copy(history, &history->windows[task / shares], &job->copies[task]))
+            job->shares = 1;
+    ce_parallel_for(threads, history->plan->feature_count * job->shares, answer_task, job, NULL);
+    for (size_t task = 0; task < tasks; task++) {
+        history->windows[task / shares].unseen += job->copies[task].unseen;
+        history->windows[task / shares].missing += job->copies[task].missing;
+        ce_window_clear(&job->copies[task]);
+    }
+}
+
+void ce_answer(catenc_history *history, const questions *asked, int threads) {
+    const size_t features = history->plan->feature_count;
+    threads = ce_threads_for(threads, 2 * asked->count * features);
+    answering job;
+    job.history = history;
+    job.asked = asked;
+    job.shares = MAX(MIN((size_t)threads / features, asked->count / FEWEST_ROWS_A_SHARE), 1);
+    if (job.shares > 1)
+        answer_in_shares(&job, threads);
+    else
+        ce_parallel_for(threads, features, answer_task, &job, NULL);
+    history->encoded += (int64_t)asked->count;
+}

@@ -1,0 +1,134 @@
+/* One feature's window, and sliding it to any time. */
+#include "history/history.h"
+
+static size_t size_of(const catenc_history *history, size_t index) {
+    return (size_t)history->dictionaries[index]->size + EXTRA_IDS;
+}
+
+catenc_status ce_window_reserve(const catenc_history *history, window *own, catenc_error *error) {
+    const feature *asked = own->asked;
+    RESERVE(own->counts, size_of(history, asked->vocabulary), error);
+    if (asked->unit) {
+        RESERVE(own->pair_rows, size_of(history, asked->unit_pairs), error);
+        RESERVE(own->unit_rows, size_of(history, unit_vocabulary(history->plan, asked)), error);
+    }
+    if (asked->kind->needs_target) {
+        size_t changes = own->coming.count + own->held_changes + own->made.count;
+        RESERVE(own->sums, size_of(history, asked->vocabulary), error);
+        RESERVE_UNSET(own->coming.items, changes, error);
+        RESERVE_UNSET(own->made.items, changes, error);
+    }
+    return CATENC_OK;
+}
+
+bool ce_window_copy(const catenc_history *history, const window *own, window *copy) {
+    const feature *asked = own->asked;
+    *copy = (window){.asked = asked,
+                     .delay = own->delay,
+                     .reach = own->reach,
+                     .begin = own->begin,
+                     .end = own->end,
+                     .total = own->total,
+                     .total_sum = own->total_sum,
+                     .coming.count = own->coming.count,
+                     .made.count = own->made.count};
+    if (ce_window_reserve(history, copy, NULL) != CATENC_OK)
+        return false;
+    memcpy(copy->counts, own->counts, size_of(history, asked->vocabulary) * sizeof *own->counts);
+    if (asked->unit) {
+        memcpy(copy->pair_rows, own->pair_rows,
+               size_of(history, asked->unit_pairs) * sizeof *own->pair_rows);
+        memcpy(copy->unit_rows, own->unit_rows,
+               size_of(history, unit_vocabulary(history->plan, asked)) * sizeof *own->unit_rows);
+    }
+    if (asked->kind->needs_target) {
+        memcpy(copy->sums, own->sums, size_of(history, asked->vocabulary) * sizeof *own->sums);
+        memcpy(copy->coming.items, own->coming.items, own->coming.count * sizeof(label_change));
+        memcpy(copy->made.items, own->made.items, own->made.count * sizeof(label_change));
+    }
+    return true;
+}
+
+void ce_window_clear(window *own) {
+    ce_release(own->counts);
+    ce_release(own->sums);
+    ce_release(own->pair_rows);
+    ce_release(own->unit_rows);
+    ce_release(own->coming.items);
+    ce_release(own->made.items);
+}
+
+/* Returns by how much the count of things in sight changes. */
+static uint64_t add_sighting(uint64_t *rows, int sign) {
+    uint64_t before = *rows;
+    *rows += (uint64_t)sign;
+    return (uint64_t)(*rows > 0) - (before > 0);
+}
+
+static void add_unit(const catenc_history *history, window *own, size_t row, int sign) {
+    uint32_t *const *ids = history->log.ids;
+    const size_t units = unit_vocabulary(history->plan, own->asked);
+    if (ids[units][row] == history->dictionaries[units]->missing_id)
+        return;
+    own->counts[ids[own->asked->vocabulary][row]] +=
+        add_sighting(&own->pair_rows[ids[own->asked->unit_pairs][row]], sign);
+    own->total += add_sighting(&own->unit_rows[ids[units][row]], sign);
+}
+
+static void add_events(const catenc_history *history, window *own, size_t begin, size_t end,
+                       int sign) {
+    const event_list *log = &history->log;
+    const feature *asked = own->asked;
+    const uint32_t *ids = log->ids[asked->vocabulary];
+    const bool excuses_missing = asked->missing.kind != RULE_CATEGORY;
+    if (begin < end && !excuses_missing && !asked->unit && !own->sums) {
+        for (uint64_t *counts = own->counts, row = begin; row < end; row++)
+            counts[ids[row]] += (uint64_t)sign;
+        own->total += (uint64_t)sign * (end - begin);
+        return;
+    }
+    for (size_t row = begin; row < end; row++) {
+        if (excuses_missing && ce_event_is_missing(history, log, asked->vocabulary, row))
+            continue;
+        if (asked->unit) {
+            add_unit(history, own, row, sign);
+        } else if (!own->sums) {
+            own->counts[ids[row]] += (uint64_t)sign;
+            own->total += (uint64_t)sign;
+        } else if (!isnan(log->labels[row])) {
+            window_add_label(own, ids[row], log->labels[row], sign);
+        }
+    }
+}
+
+static void settle_changes(window *own, moment time) {
+    while (own->coming.count > 0 && is_before(own->coming.items->time, time)) {
+        label_change change = ce_heap_pop(&own->coming, EARLIEST_FIRST);
+        window_add_label(own, change.id, change.label, change.sign);
+        ce_heap_push(&own->made, LATEST_FIRST, change);
+    }
+    while (own->made.count > 0 && !is_before(own->made.items->time, time)) {
+        label_change change = ce_heap_pop(&own->made, LATEST_FIRST);
+        window_add_label(own, change.id, change.label, -change.sign);
+        ce_heap_push(&own->coming, EARLIEST_FIRST, change);
+    }
+}
+
+void ce_window_slide(const catenc_history *history, window *own, moment time) {
+    const event_list *log = &history->log;
+    const time_scale *scale = &history->scale;
+    size_t end =
+        ce_events_before(log, history->recorded, moment_minus(scale, time, own->delay), own->end);
+    size_t begin = own->asked->window.is_set
+                       ? ce_events_before(log, history->recorded,
+                                          moment_minus(scale, time, own->reach), own->begin)
+                       : 0;
+    /* What is in one range and not in the other, on each side. */
+    add_events(history, own, own->begin, MIN(own->end, begin), -1);
+    add_events(history, own, MAX(own->begin, end), own->end, -1);
+    add_events(history, own, begin, MIN(end, own->begin), 1);
+    add_events(history, own, MAX(begin, own->end), end, 1);
+    own->begin = begin;
+    own->end = end;
+    settle_changes(own, time);
+}
