@@ -130,18 +130,18 @@ bool ce_copy_whole_steps(const time_reader *times, int64_t *steps) {
         is_instant != (times->scale->kind == CLOCK_INSTANTS))
         return false;
     const uint64_t most =
-        !is_instant && times->assumes_seconds ? DOUBTFUL_SECONDS - 1 : INT64_MAX - 1;
+        !is_instant && times->assumes_seconds ? DOUBTFUL_SECONDS - 1 : UINT64_C(1) << 62;
     const char *values = source->values + source->offset * source->width;
     const size_t rows = source->rows;
-    bool is_outside = false;
+    uint64_t signs = 0; /* written so that it becomes vector code */
     for (size_t row = 0; source->width != 8 && row < rows; row++)
         steps[row] = column_integer(source, row);
     for (size_t row = 0; source->width == 8 && row < rows; row++) {
         uint64_t value = load64(values + 8 * row);
-        is_outside |= value + most > 2 * most;
+        signs |= (most - value) | (most + value);
         steps[row] = (int64_t)value;
     }
-    return !is_outside;
+    return signs >> 63 == 0;
 }
 
 moment ce_duration_length(const time_scale *scale, duration length) {

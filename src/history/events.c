@@ -51,9 +51,13 @@ catenc_status ce_events_read_times(event_list *events, size_t first, const time_
 }
 
 static bool is_sorted(const event_list *events, size_t first, size_t end) {
-    bool falls = false;
-    for (size_t row = first + 1; !events->rests && row < end; row++)
-        falls |= events->wholes[row] < events->wholes[row - 1];
+    /* Written so that it becomes vector code. A leap of half of all time passes for a fall, which
+     * only costs a sort. */
+    const uint64_t *wholes = (const uint64_t *)events->wholes;
+    uint64_t signs = 0;
+    for (size_t row = first + 1; row < end; row++)
+        signs |= (wholes[row] - wholes[row - 1]) | (wholes[row] & ~wholes[row - 1]);
+    bool falls = signs >> 63;
     for (size_t row = first + 1; events->rests && row < end; row++)
         falls |= is_before(event_time(events, row), event_time(events, row - 1));
     return !falls;

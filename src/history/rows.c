@@ -92,6 +92,28 @@ static catenc_status read_ids(const catenc_history *history, const source_rows *
     return status;
 }
 
+typedef struct {
+    const catenc_history *history;
+    const source_rows *rows;
+    event_list *events;
+    size_t first;
+    bool adds;
+    int threads;
+} reading;
+
+/* Task 0 reads the times, and task 1 the keys. */
+static catenc_status read_task(void *context, size_t task, int worker, catenc_error *error) {
+    (void)worker;
+    const reading *job = context;
+    const time_reader times = ce_time_reader(job->history, job->rows, job->rows->time);
+    if (task == 0)
+        return ce_events_read_times(job->events, job->first, &times, error);
+    for (size_t i = 0; i < job->rows->list_count; i++)
+        TRY(read_ids(job->history, job->rows, i, job->adds, job->threads, job->events->ids,
+                     job->first, error));
+    return CATENC_OK;
+}
+
 catenc_status ce_read_rows(catenc_history *history, const source_rows *rows, bool adds, int threads,
                            event_list *events, size_t first, catenc_error *error) {
     const spec *plan = history->plan;
@@ -101,9 +123,8 @@ catenc_status ce_read_rows(catenc_history *history, const source_rows *rows, boo
         ce_history_measure(history);
     }
     TRY(ce_events_reserve(events, first + rows->count, error));
-    TRY(ce_events_read_times(events, first, &times, error));
-    for (size_t i = 0; i < rows->list_count; i++)
-        TRY(read_ids(history, rows, i, adds, threads, events->ids, first, error));
+    reading job = {history, rows, events, first, adds, threads};
+    TRY(ce_parallel_for(ce_threads_for(threads, rows->count), 2, read_task, &job, error));
     for (const feature *asked = plan->features; asked < plan->features + plan->feature_count;
          asked++)
         for (size_t row = 0; asked->missing.kind == RULE_ERROR && row < rows->count; row++)

@@ -12,13 +12,14 @@ catenc_status ce_check_history_matrix(const catenc_matrix *matrix, size_t rows,
     return CATENC_OK;
 }
 
-/* What a tile's rows see, and then their values. Looking fills `values` for a target alone. */
+/* What a tile's rows see: n or, for a target, its mean; and then their values. */
 typedef struct {
     size_t first;
     size_t count;
-    uint64_t n[TILE_ROWS];
-    uint64_t totals[TILE_ROWS];
+    int64_t unseen;
     double values[TILE_ROWS];
+    double totals[TILE_ROWS];  /* for a frequency */
+    bool is_unseen[TILE_ROWS]; /* for a target */
 } sights;
 
 static double shrunken_mean(const window *own, uint32_t id, double pool_mean) {
@@ -40,8 +41,10 @@ static void look(const catenc_history *history, window *own, const event_list *r
         }
         uint32_t later = ids[MIN(i + AHEAD, tile->count - 1)];
         __builtin_prefetch(&own->counts[later]);
-        tile->n[i] = own->counts[ids[i]];
-        tile->totals[i] = own->total;
+        tile->values[i] = (double)own->counts[ids[i]];
+        tile->totals[i] = (double)own->total;
+        tile->is_unseen[i] = own->counts[ids[i]] == 0;
+        tile->unseen += tile->is_unseen[i];
         if (own->sums) {
             __builtin_prefetch(&own->sums[later]);
             tile->values[i] = shrunken_mean(own, ids[i], pool_mean);
@@ -49,60 +52,16 @@ static void look(const catenc_history *history, window *own, const event_list *r
     }
 }
 
-/* Plain counts at whole times, far enough from the ends of time that nothing overflows. */
-static bool is_simple(const catenc_history *history, const window *own, const event_list *rows,
-                      const sights *tile) {
-    return !own->sums && !own->asked->unit && own->asked->missing.kind == RULE_CATEGORY &&
-           !history->log.rests && !rows->rests && history->recorded > 0 &&
-           rows->wholes[tile->first] > INT64_MIN + own->reach.whole;
-}
-
-/* The same as look, in one loop. */
-static void look_simply(const catenc_history *history, window *own, const event_list *rows,
-                        sights *tile) {
-    ce_window_slide(history, own, event_time(rows, tile->first));
-    const int64_t *times = history->log.wholes;
-    const uint32_t *events = history->log.ids[own->asked->vocabulary];
-    const int64_t *asked_times = rows->wholes + tile->first;
-    const uint32_t *ids = rows->ids[own->asked->vocabulary] + tile->first;
-    const size_t recorded = history->recorded;
-    const bool has_window = own->asked->window.is_set;
-    const int64_t delay = own->delay.whole;
-    const int64_t reach = own->reach.whole;
-    const uint64_t outside = own->total - (own->end - own->begin);
-    const size_t count = tile->count;
-    uint64_t *counts = own->counts;
-    size_t begin = own->begin;
-    size_t end = own->end;
-    for (size_t i = 0; i < count; i++) {
-        __builtin_prefetch(&counts[ids[MIN(i + AHEAD, count - 1)]]);
-        __builtin_prefetch(&counts[events[MIN(begin + AHEAD, recorded - 1)]]);
-        for (; end < recorded && times[end] < asked_times[i] - delay; end++)
-            counts[events[end]]++;
-        for (; has_window && begin < end && times[begin] < asked_times[i] - reach; begin++)
-            counts[events[begin]]--;
-        tile->n[i] = counts[ids[i]];
-        tile->totals[i] = outside + (end - begin);
-    }
-    own->begin = begin;
-    own->end = end;
-    own->total = outside + (end - begin);
+static bool is_unseen(const feature *asked, const sights *tile, size_t row) {
+    return asked->kind->needs_target ? tile->is_unseen[row] : tile->values[row] == 0;
 }
 
 static void find_values(const feature *asked, sights *tile) {
     double *values = tile->values;
-    if (asked->kind == &ce_history_frequency)
-        for (size_t i = 0; i < tile->count; i++)
-            values[i] = (double)(int64_t)tile->n[i] / (double)(int64_t)MAX(tile->totals[i], 1);
-    else if (!asked->kind->needs_target)
-        for (size_t i = 0; i < tile->count; i++)
-            values[i] = (double)(int64_t)tile->n[i];
+    for (size_t i = 0; asked->kind == &ce_history_frequency && i < tile->count; i++)
+        values[i] /= MAX(tile->totals[i], 1);
     for (size_t i = 0; asked->log && i < tile->count; i++)
         values[i] = log1p(values[i]);
-    if (asked->unknown.kind == RULE_NUMBER &&
-        (asked->kind->needs_target || asked->unknown.number != 0))
-        for (size_t i = 0; i < tile->count; i++)
-            values[i] = tile->n[i] == 0 ? asked->unknown.number : values[i];
 }
 
 /* In the log, a key can be missing only if its dictionary knows that key. */
@@ -111,22 +70,26 @@ static bool may_be_missing(const catenc_history *history, const event_list *rows
     return rows != &history->log || vocabulary_has_missing(&keys);
 }
 
-static void count_and_excuse(const catenc_history *history, window *own, const event_list *rows,
-                             sights *tile) {
+/* A missing key is not also counted as unseen. */
+static void apply_rules(const catenc_history *history, window *own, const event_list *rows,
+                        sights *tile) {
     const feature *asked = own->asked;
     const bool looks_for_missing = may_be_missing(history, rows, asked->vocabulary);
-    int64_t unseen = 0;
-    for (size_t i = 0; i < tile->count; i++)
-        unseen += tile->n[i] == 0;
-    for (size_t i = 0; looks_for_missing && i < tile->count; i++) {
-        if (!ce_event_is_missing(history, rows, asked->vocabulary, tile->first + i))
-            continue;
-        own->missing++;
-        unseen -= tile->n[i] == 0;
-        if (asked->missing.kind == RULE_NUMBER)
+    const bool replaces_unseen = asked->unknown.kind == RULE_NUMBER &&
+                                 (asked->kind->needs_target || asked->unknown.number != 0);
+    own->unseen += tile->unseen;
+    for (size_t i = 0; (looks_for_missing || replaces_unseen) && i < tile->count; i++) {
+        const bool is_new = is_unseen(asked, tile, i);
+        const bool is_missing =
+            looks_for_missing &&
+            ce_event_is_missing(history, rows, asked->vocabulary, tile->first + i);
+        own->missing += is_missing;
+        own->unseen -= is_missing && is_new;
+        if (is_missing && asked->missing.kind == RULE_NUMBER)
             tile->values[i] = asked->missing.number;
+        else if (is_new && replaces_unseen)
+            tile->values[i] = asked->unknown.number;
     }
-    own->unseen += unseen;
 }
 
 static void write_tile(const questions *asked, size_t output, const sights *tile) {
@@ -164,12 +127,13 @@ static catenc_status answer_task(void *context, size_t task, int worker, catenc_
     for (tile.first = asked->first + asked->count * share / job->shares; tile.first < end;
          tile.first += tile.count) {
         tile.count = MIN(TILE_ROWS, end - tile.first);
-        if (is_simple(job->history, &own, asked->rows, &tile))
-            look_simply(job->history, &own, asked->rows, &tile);
+        tile.unseen = 0;
+        if (ce_can_count_quickly(job->history, &own, asked->rows, tile.first))
+            tile.unseen = ce_count_quickly(job->history, &own, tile.first, tile.count, tile.values);
         else
             look(job->history, &own, asked->rows, &tile);
         find_values(own.asked, &tile);
-        count_and_excuse(job->history, &own, asked->rows, &tile);
+        apply_rules(job->history, &own, asked->rows, &tile);
         write_tile(asked, output, &tile);
     }
     *kept = own;
