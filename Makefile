@@ -46,7 +46,7 @@ venv: $(VENV)/catenc-installed
 
 # The Python files are used where they lie; a change to the C files builds the package again.
 $(VENV)/catenc-installed: $(VENV)/installed $(filter include/% src/% cli/% python/%,$(C_FILES))
-	$(VENV)/bin/python -m pip install --quiet --config-settings build-dir=$(BUILD)/wheel --editable .
+	$(VENV)/bin/python -m pip install --quiet --config-settings build-dir=$(BUILD)/wheel --editable ".[report]"
 	@touch $@
 
 $(VENV)/installed: pyproject.toml

@@ -84,6 +84,6 @@ def run_hash_memory(rows: int) -> None:
             keys = vocabulary(np.random.default_rng(0), "hex", distinct)
             pl.DataFrame({"key": keys.take(np.arange(rows) % distinct)}).write_csv(source)
             feature = f"hash(key, buckets={BUCKETS}, output=index)"
-            flags = ["-o", model, "--encoded", Path(folder, "out.csv"), "--quiet"]
+            flags: list[str | Path] = ["-o", model, "--encoded", Path(folder, "out.csv"), "--quiet"]
             peaks[distinct] = round(program.run("fit", source, "-f", feature, *flags)[1].peak_mib)
     report(workload="hash memory", rows=rows, peak_mib=peaks)

@@ -142,7 +142,7 @@ def check_history(path: Path, time: str, key: str, unit: str, target: str) -> bo
                 / (count(*) over own + 10)
         from events window own as ({own} {month}), pool as ({month}) order by place"""
     events = pd.read_csv(path).assign(place=lambda table: range(len(table)))
-    expected = duckdb.sql(query).df().to_numpy(float, na_value=np.nan)
+    expected = duckdb.execute(query).df().to_numpy(float, na_value=np.nan)
     flags = [
         "--time",
         time,

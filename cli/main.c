@@ -7,10 +7,11 @@
 #include "output.h"
 
 extern const command fit_command, transform_command, inspect_command, audit_command,
-    history_command;
+    history_command, evaluate_command, plain_table_command;
 
-static const command *const commands[] = {&fit_command, &transform_command, &inspect_command,
-                                          &audit_command, &history_command};
+static const command *const commands[] = {
+    &fit_command,     &transform_command, &inspect_command,    &audit_command,
+    &history_command, &evaluate_command,  &plain_table_command};
 
 enum { EXIT_BAD_DATA = 1, EXIT_BAD_USAGE = 2, EXIT_FAILED_AUDIT = 3 };
 
@@ -19,7 +20,8 @@ static void print_overview(FILE *stream) {
           "Turns the categorical columns of a CSV file into numbers.\n\nCommands:\n",
           stream);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        fprintf(stream, "  %-10s %s\n", commands[i]->name, commands[i]->purpose);
+        if (commands[i]->purpose)
+            fprintf(stream, "  %-10s %s\n", commands[i]->name, commands[i]->purpose);
     fputs("\nExamples:\n"
           "  catenc fit train.csv -f 'count(shop)' 'target(city)' --target returned -o m.catenc\n"
           "  catenc transform m.catenc new.csv -o new-encoded.csv\n"
@@ -51,6 +53,8 @@ static catenc_status find_command(const char *name, const command **found, caten
 
 static catenc_status run_command(const command *chosen, int count, char **words,
                                  catenc_error *error) {
+    if (chosen->hand_over)
+        return chosen->hand_over(words, error);
     arguments parsed;
     catenc_status status = arguments_parse(chosen, count, words, &parsed, error);
     if (status == CATENC_OK && flag_value(&parsed, FLAG_HELP))
@@ -74,7 +78,7 @@ static catenc_status run(int count, char **words, catenc_error *error) {
         TRY(run_command(chosen, count, words, error));
     } else if (count > 1) {
         TRY(find_command(words[1], &chosen, error));
-        command_print_help(chosen, stdout);
+        TRY(run_command(chosen, 2, (char *[]){words[1], (char[]){"--help"}, NULL}, error));
     } else {
         print_overview(stdout);
     }

@@ -6,6 +6,13 @@
 #include "csv/amount.h"
 #include "csv/field.h"
 
+measure_kind target_measure(const char *type, const char *positive) {
+    if (type && text_equals_word(text_of(type), "multiclass"))
+        return MEASURE_CLASSES;
+    return positive || (type && text_equals_word(text_of(type), "binary")) ? MEASURE_BINARY
+                                                                           : MEASURE_TARGET;
+}
+
 measure_column measure_column_of(const char *name, measure_kind kind, char decimal,
                                  char delimiter) {
     /* Semicolons are how spreadsheets save where the decimal mark is a comma. */
@@ -49,7 +56,9 @@ static bool is_plain_number(catenc_text value, bool point_is_decimal) {
 static catenc_status fail_value(const measure_column *column, catenc_text value, int64_t row,
                                 const char *problem, catenc_error *error) {
     return FAIL_AT(error, row, CATENC_BAD_DATA, "the %s %s in column %s %s",
-                   column->kind == MEASURE_WEIGHT ? "weight" : "target",
+                   column->kind == MEASURE_WEIGHT   ? "weight"
+                   : column->kind == MEASURE_NUMBER ? "number"
+                                                    : "target",
                    ce_quote(value.data, value.length).text, ce_quote_name(column->name).text,
                    problem);
 }
@@ -65,7 +74,7 @@ static bool rewrite_answer(catenc_text value, catenc_text *cell) {
 static catenc_status rewrite_cell(const measure_column *column, catenc_text *cell, int64_t row,
                                   byte_buffer *room, catenc_error *error) {
     catenc_text value = text_trim(*cell);
-    if (column->kind == MEASURE_WEIGHT && rewrite_answer(value, cell))
+    if (column->kind <= MEASURE_NUMBER && rewrite_answer(value, cell))
         return CATENC_OK;
     bool by_comma = column->decimal == ',';
     amount number;

@@ -6,6 +6,7 @@
 
 typedef enum {
     MEASURE_WEIGHT,
+    MEASURE_NUMBER, /* of any other column */
     MEASURE_TARGET, /* numbers or classes */
     MEASURE_BINARY, /* two classes, which may be numbers */
     MEASURE_CLASSES /* taken as they are written */
@@ -18,6 +19,9 @@ typedef struct {
     char decimal;          /* '.' or ',', or 0 until a value settles it */
     bool points_may_group; /* 1.234 is then no evidence of a decimal point */
 } measure_column;
+
+/* Given --target-type and --positive, each of which may be NULL. */
+measure_kind target_measure(const char *type, const char *positive);
 
 /* `decimal` is 0 unless the user gave it. */
 measure_column measure_column_of(const char *name, measure_kind kind, char decimal, char delimiter);

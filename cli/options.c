@@ -52,6 +52,8 @@ static const flag_entry flag_table[FLAG_COUNT] = {
                           .help = "of history's times, such as '%d/%m/%Y' (default: found)"},
     [FLAG_STATE] = {"state", "FILE",
                     .help = "carry on from this file if it exists, and save to it"},
+    [FLAG_KEY] = {"key", "COLUMN", .help = "a column of keys", .repeats = true},
+    [FLAG_NUMBER] = {"number", "COLUMN", .help = "a column of numbers", .repeats = true},
     [FLAG_MAX_UNSEEN] = {"max-unseen", "SHARE",
                          .help = "exit with 3 if a column has more unseen rows than this"},
     [FLAG_CSV] = {"csv", NULL, .help = "write every result as CSV, for programs"},
@@ -87,6 +89,13 @@ catenc_status string_list_add(string_list *list, const char *string, catenc_erro
     RESERVE(list->items, list->count + 1, error);
     list->items[list->count++] = string;
     return CATENC_OK;
+}
+
+bool string_list_has(const string_list *list, const char *string) {
+    for (size_t i = 0; i < list->count; i++)
+        if (strcmp(list->items[i], string) == 0)
+            return true;
+    return false;
 }
 
 void command_print_help(const command *chosen, FILE *stream) {

@@ -30,6 +30,8 @@ typedef enum {
     FLAG_TIME_UNIT,
     FLAG_TIME_FORMAT,
     FLAG_STATE,
+    FLAG_KEY,
+    FLAG_NUMBER,
     FLAG_MAX_UNSEEN,
     FLAG_CSV,
     FLAG_KEEP,
@@ -70,7 +72,7 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    const char *purpose; /* one line */
+    const char *purpose; /* one line; NULL for a command that is not listed */
     const char *usage;   /* what follows the name */
     const char *description;
     const char *examples;
@@ -78,6 +80,8 @@ typedef struct {
     size_t most_operands;
     const flag *flags; /* ends with COMMON_FLAGS */
     catenc_status (*run)(const arguments *given, catenc_error *error);
+    /* For a command that another program runs, in place of all but the name and the purpose. */
+    catenc_status (*hand_over)(char **words, catenc_error *error);
 } command;
 
 /* `words[0]` is the command's name. Free the arguments even on failure. */
@@ -101,5 +105,6 @@ catenc_status refuse_overwrite(const char *output, const char *other, const char
                                catenc_error *error);
 
 catenc_status string_list_add(string_list *list, const char *string, catenc_error *error);
+bool string_list_has(const string_list *list, const char *string);
 
 #endif

@@ -1,10 +1,10 @@
 #include "pipeline.h"
 
 #include <pthread.h>
-#include <string.h>
 
 #include "base/memory.h"
 #include "base/parallel.h"
+#include "options.h"
 #include "progress.h"
 
 enum {
@@ -213,12 +213,9 @@ catenc_status block_to_batch(const row_block *block, const string_list *names, s
 
 catenc_status role_label(const string_list *names, const char *name, const char *role, char **label,
                          catenc_error *error) {
-    bool is_taken = false;
-    for (size_t i = 0; i < names->count; i++)
-        is_taken |= strcmp(names->items[i], name) == 0;
     byte_buffer text = {0};
     ce_buffer_append_string(&text, name);
-    if (is_taken)
+    if (string_list_has(names, name))
         ce_buffer_print(&text, " (as the %s)", role);
     return ce_buffer_finish(&text, label, error);
 }

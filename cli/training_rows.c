@@ -30,13 +30,8 @@ catenc_status training_rows_request(training_rows *rows, const arguments *given,
 }
 
 void training_rows_begin(training_rows *rows, const arguments *given, char delimiter) {
-    const char *type = flag_value(given, FLAG_TARGET_TYPE);
-    const char *positive = flag_value(given, FLAG_POSITIVE);
-    measure_kind kind = MEASURE_TARGET;
-    if (type && text_equals_word(text_of(type), "multiclass"))
-        kind = MEASURE_CLASSES;
-    else if (positive || (type && text_equals_word(text_of(type), "binary")))
-        kind = MEASURE_BINARY;
+    measure_kind kind =
+        target_measure(flag_value(given, FLAG_TARGET_TYPE), flag_value(given, FLAG_POSITIVE));
     rows->target =
         measure_column_of(flag_value(given, FLAG_TARGET), kind, given->decimal, delimiter);
     rows->weight = measure_column_of(flag_value(given, FLAG_WEIGHT), MEASURE_WEIGHT, given->decimal,

@@ -35,4 +35,12 @@ catenc_status name_matcher_place(name_matcher *matcher, const csv_record *header
 /* A header field's name, terminated, in `room`. Empty when memory has run out. */
 catenc_text csv_column_name(const csv_record *header, size_t column, byte_buffer *room);
 
+/* For qsort and bsearch over strings. */
+int compare_strings(const void *a, const void *b);
+
+/* Extends the request with the header's other columns, so that a pass can read them too. Those with
+ * no name, or a repeated one, are left out. `storage`, which starts empty, then holds the names. */
+catenc_status csv_request_others(csv_layout *layout, string_list *names, byte_buffer *storage,
+                                 catenc_error *error);
+
 #endif

@@ -25,17 +25,13 @@ void csv_writer_free(csv_writer *writer) {
     *writer = (csv_writer){0};
 }
 
-static int compare_names(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static catenc_status refuse_clashes(const csv_shape *shape, const string_list *names,
                                     catenc_error *error) {
     const char **sorted =
         (const char **)ce_duplicate((const void *)names->items, names->count, sizeof *sorted);
     if (!sorted)
         return FAIL_MEMORY(error);
-    qsort((void *)sorted, names->count, sizeof *sorted, compare_names);
+    qsort((void *)sorted, names->count, sizeof *sorted, compare_strings);
     byte_buffer room = {0};
     catenc_status status = CATENC_OK;
     for (size_t i = 0; i < shape->kept_count && status == CATENC_OK; i++) {
@@ -47,7 +43,7 @@ static catenc_status refuse_clashes(const csv_shape *shape, const string_list *n
         }
         room.data[(size_t)(name.data - room.data) + name.length] = '\0';
         if (bsearch((const void *)&name.data, (const void *)sorted, names->count, sizeof *sorted,
-                    compare_names))
+                    compare_strings))
             status = FAIL(error, CATENC_BAD_DATA,
                           "the input already has a column %s, which is also the name of an output; "
                           "leave it out with --keep or --features-only, or fit the feature with "

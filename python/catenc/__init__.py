@@ -19,6 +19,8 @@ from catenc._tally import Tally
 
 if TYPE_CHECKING:
     from catenc._encoder import Encoder
+    from catenc._evaluation.evaluate import evaluate as evaluate
+    from catenc._evaluation.report import Report as Report
     from catenc._kinds import (
         CountEncoder,
         FrequencyEncoder,
@@ -48,11 +50,15 @@ __all__ = [
 ]
 
 
+# These need an extra, so `from catenc import *` leaves them out.
+_EXTRAS = {"evaluate": "_evaluation.evaluate", "Report": "_evaluation.report"}
+
+
 def __getattr__(name: str) -> Any:
     """Import what needs scikit-learn on first use, so that serving a model never does."""
-    if name not in __all__:
+    if name not in __all__ and name not in _EXTRAS:
         raise AttributeError(f"module 'catenc' has no attribute {name!r}")
-    module = "_encoder" if name == "Encoder" else "_kinds"
+    module = _EXTRAS.get(name, "_encoder" if name == "Encoder" else "_kinds")
     return getattr(importlib.import_module(f"catenc.{module}"), name)
 
 

@@ -20,7 +20,7 @@ _LARGE_BYTES = 4 << 20
 def empty(rows: int, outputs: int) -> NDArray[Any]:
     """Column-major, so that a frame can take each column as it is."""
     size = 8 * rows * outputs
-    memory = _core.Block(size) if size >= _LARGE_BYTES else None
+    memory: Any = _core.Block(size) if size >= _LARGE_BYTES else None
     return np.ndarray((rows, outputs), np.float64, memory, order="F")
 
 

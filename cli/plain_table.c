@@ -1,0 +1,151 @@
+/* How catenc-evaluate reads a file: as plain CSV, with every field quoted, and with numbers and
+ * times spelt as the core reads them. It is not listed, and may change. */
+#include <string.h>
+
+#include "base/memory.h"
+#include "csv/names.h"
+#include "dates.h"
+#include "measure.h"
+#include "message.h"
+#include "options.h"
+#include "output.h"
+#include "pipeline.h"
+
+static catenc_status run_plain_table(const arguments *given, catenc_error *error);
+
+const command plain_table_command = {
+    .name = "plain-table",
+    .usage = "FILE",
+    .description = "For catenc evaluate alone.\n",
+    .examples = "",
+    .least_operands = 1,
+    .most_operands = 1,
+    .flags =
+        (const flag[]){FLAG_KEY, FLAG_NUMBER, FLAG_TARGET, FLAG_TARGET_TYPE, FLAG_POSITIVE,
+                       FLAG_TIME, FLAG_LABEL_TIME, FLAG_TIME_UNIT, CSV_INPUT_FLAGS, COMMON_FLAGS},
+    .run = run_plain_table,
+};
+
+/* The columns are the times, then the numbers, the named keys, and all the others. */
+typedef struct {
+    string_list names;
+    size_t time_end;
+    size_t number_end;
+    byte_buffer other_names;
+    csv_reader reader;
+    date_survey dates;
+    measure_column *measures;
+    byte_buffer *rooms;
+    byte_buffer text;
+    output_file output;
+} plain_job;
+
+static catenc_status request(plain_job *job, const string_list *names, catenc_error *error) {
+    for (size_t i = 0; i < names->count; i++)
+        if (!string_list_has(&job->names, names->items[i]))
+            TRY(string_list_add(&job->names, names->items[i], error));
+    return CATENC_OK;
+}
+
+static catenc_status open_table(plain_job *job, const arguments *given, catenc_error *error) {
+    TRY(request(job, &given->given[FLAG_TIME], error));
+    TRY(request(job, &given->given[FLAG_LABEL_TIME], error));
+    job->time_end = job->names.count;
+    TRY(request(job, &given->given[FLAG_TARGET], error));
+    const size_t target_end = job->names.count;
+    TRY(request(job, &given->given[FLAG_NUMBER], error));
+    job->number_end = job->names.count;
+    TRY(request(job, &given->given[FLAG_KEY], error));
+    TRY(csv_reader_open(&job->reader, given->operands.items[0], &given->csv, &job->names,
+                        job->time_end > 0, error));
+    TRY(csv_request_others(&job->reader.layout, &job->names, &job->other_names, error));
+    ALLOCATE(job->measures, job->number_end, error);
+    ALLOCATE(job->rooms, job->number_end, error);
+    for (size_t i = job->time_end; i < job->number_end; i++)
+        job->measures[i] =
+            measure_column_of(job->names.items[i],
+                              i < target_end ? target_measure(flag_value(given, FLAG_TARGET_TYPE),
+                                                              flag_value(given, FLAG_POSITIVE))
+                                             : MEASURE_NUMBER,
+                              given->decimal, job->reader.layout.delimiter);
+    return output_open(&job->output, "-", error);
+}
+
+static void append_quoted(catenc_text value, bool is_last, byte_buffer *text) {
+    ce_buffer_append_string(text, "\"");
+    for (size_t i = 0; i < value.length; i++)
+        ce_buffer_append(text, value.data[i] == '"' ? "\"\"" : value.data + i,
+                         value.data[i] == '"' ? 2 : 1);
+    ce_buffer_append_string(text, is_last ? "\"\n" : "\",");
+}
+
+static catenc_status flush(plain_job *job, catenc_error *error) {
+    size_t length = job->text.length;
+    job->text.length = 0;
+    return job->text.failed ? FAIL_MEMORY(error)
+                            : output_write(&job->output, job->text.data, length, error);
+}
+
+static catenc_status survey_block(void *context, const row_block *block, catenc_error *error) {
+    plain_job *job = context;
+    for (size_t i = 0; i < job->time_end; i++)
+        TRY(dates_survey(&job->dates, job->names.items[i], block_column(block, i), block->count,
+                         block->first_row, i == 0, error));
+    return CATENC_OK;
+}
+
+static catenc_status write_block(void *context, const row_block *block, catenc_error *error) {
+    plain_job *job = context;
+    for (size_t i = 0; i < job->number_end; i++)
+        TRY(i < job->time_end
+                ? dates_rewrite(&job->dates, block_column(block, i), block->count, &job->rooms[i],
+                                error)
+                : measure_rewrite(&job->measures[i], block_column(block, i), block->count,
+                                  block->first_row, &job->rooms[i], error));
+    for (size_t row = 0; row < block->count; row++)
+        for (size_t i = 0; i < job->names.count; i++)
+            append_quoted(block_column(block, i)[row], i + 1 == job->names.count, &job->text);
+    return flush(job, error);
+}
+
+static catenc_status copy_table(plain_job *job, const arguments *given, catenc_error *error) {
+    TRY(open_table(job, given, error));
+    job->dates = (date_survey){.format = flag_value(given, FLAG_TIME_FORMAT),
+                               .decimal = given->decimal,
+                               .has_unit = flag_value(given, FLAG_TIME_UNIT) != NULL};
+    if (job->time_end > 0) {
+        bool is_sorted;
+        TRY(pipeline_run(&(pipeline){.stages = {{survey_block, job, true}},
+                                     .columns = job->time_end,
+                                     .threads = given->threads},
+                         &job->reader, error));
+        TRY(csv_reader_blame(&job->reader, 0, dates_settle(&job->dates, &is_sorted, error), error));
+        TRY(csv_reader_rewind(&job->reader, error));
+    }
+    for (size_t i = 0; i < job->names.count; i++)
+        append_quoted(text_of(job->names.items[i]), i + 1 == job->names.count, &job->text);
+    TRY(flush(job, error));
+    TRY(pipeline_run(&(pipeline){.stages = {{write_block, job, true}},
+                                 .columns = job->names.count,
+                                 .threads = given->threads},
+                     &job->reader, error));
+    if (!given->quiet)
+        describe_input(&job->reader, &job->text);
+    print_summary(&job->text);
+    return output_commit((output_file *[]){&job->output}, 1, error);
+}
+
+static catenc_status run_plain_table(const arguments *given, catenc_error *error) {
+    plain_job job = {0};
+    catenc_status status = copy_table(&job, given, error);
+    output_close(&job.output);
+    csv_reader_close(&job.reader);
+    for (size_t i = 0; job.rooms && i < job.number_end; i++)
+        ce_release(job.rooms[i].data);
+    ce_release(job.rooms);
+    ce_release(job.measures);
+    ce_release(job.text.data);
+    ce_release(job.other_names.data);
+    ce_release((const void *)job.names.items);
+    return status;
+}

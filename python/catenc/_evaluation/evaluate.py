@@ -1,0 +1,241 @@
+"""`catenc.evaluate`: from its arguments to a report."""
+
+import numbers
+import time as clock
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import is_classifier, is_regressor
+from tqdm.auto import tqdm
+
+from catenc._audit import Audit
+from catenc._evaluation import columns as read
+from catenc._evaluation import scenarios, splits
+from catenc._evaluation.candidates import BASELINE, Candidate, Encoding, candidates_of, usual_sets
+from catenc._evaluation.report import Report
+from catenc._evaluation.scores import Predictions, default_estimator, scorer_of
+from catenc._tables import hold, open_table
+
+
+def _names(given: str | Sequence[str] | None) -> list[str]:
+    return [] if given is None else [given] if isinstance(given, str) else list(given)
+
+
+def _read(X: Any, y: Any, names: list[str], test: Any) -> tuple[pd.DataFrame, pd.Series, int]:
+    """Rows of a given test follow the others. Returns how many those are."""
+    if test is not None and not (isinstance(test, tuple) and len(test) == 2):
+        raise TypeError("test must be (X_test, y_test); give rows with no labels as unseen_share")
+    frames, labels = [], []
+    for table, target in [(X, y), *([test] if test is not None else [])]:
+        frames.append(
+            read.frame_of(table, [*names, *([target] if isinstance(target, str) else [])])
+        )
+        labels.append(read.beside(target, frames[-1], "y"))
+    if test is None:
+        return frames[0], labels[0], len(frames[0])
+    # As objects, so that an id which is a float on one side does not round the other's.
+    frame = pd.concat([part[list(dict.fromkeys(names))].astype(object) for part in frames])
+    return frame, pd.concat([part.astype(object) for part in labels]).rename("y"), len(frames[0])
+
+
+def _widest_column(frame: pd.DataFrame, names: list[str]) -> str:
+    """The one with the most categories, passing over those in which hardly any recurs."""
+    sizes = {name: len(read.coded(frame, name)[1]) for name in dict.fromkeys(names)}
+    return max(sizes, key=lambda name: (sizes[name] < 0.9 * len(frame), sizes[name]))
+
+
+def _shares(given: Any, column: str, known: list[Any]) -> list[float] | None:
+    if given is None:
+        return None
+    listed = [given] if isinstance(given, numbers.Real) else given
+    if (
+        not isinstance(listed, list | tuple | np.ndarray)
+        or np.ndim(listed) != 1
+        or not all(isinstance(share, numbers.Real) for share in listed)
+    ):
+        codes, keys = read.coded(read.frame_of(given, [column]), column)
+        return [float((~pd.Index(keys, dtype=object).isin(known))[codes].mean())]
+    if len(listed) == 0 or not all(0 <= share <= 1 for share in listed):
+        raise ValueError(f"unseen_share must hold shares from 0 to 1, such as 0.25, not {given!r}")
+    return sorted({float(share) for share in listed})
+
+
+def _check_options(hold_out: str, n_splits: int, frequent: int, ways: list[Any]) -> None:
+    if hold_out not in ("rare", "any"):
+        raise ValueError(f'hold_out must be "rare" or "any", not {hold_out!r}')
+    if n_splits < 2 or frequent < 1:
+        raise ValueError("n_splits must be 2 or more, and frequent 1 or more")
+    if sum(way is not None for way in ways) > 1:
+        raise ValueError("rows are split by one of groups, time and test; give only one")
+
+
+def _split(
+    frame: pd.DataFrame,
+    target: read.Target,
+    given_rows: int,
+    time: str | None,
+    groups: read.Indices | None,
+    count: int,
+    rng: np.random.Generator,
+) -> tuple[list[splits.Split], str]:
+    if given_rows < len(frame):
+        test = np.arange(given_rows, len(frame))
+        return [splits.Split(np.arange(given_rows), test)], "on the given test rows"
+    if time is not None:
+        return splits.by_time(read.time_ranks(frame[time]), count), f'by time in "{time}"'
+    if groups is not None:
+        return splits.by_group(groups, count, rng), "by group"
+    return splits.at_random(target.values * (target.kind != "continuous"), count, rng), "at random"
+
+
+def _predict(
+    encoding: Encoding,
+    candidates: dict[str, Candidate],
+    cuts: list[splits.Split],
+    estimator: Any,
+    bar: Any,
+) -> tuple[dict[str, list[Predictions]], dict[str, Audit]]:
+    predictions: dict[str, list[Predictions]] = {name: [] for name in candidates}
+    audits, target = {}, encoding.target
+    for name, candidate in candidates.items():
+        for cut in cuts:
+            train, test, model = encoding.matrices(candidate, cut)
+            made = Predictions().fit(estimator, target, train, target.values[cut.train], test)
+            predictions[name].append(made)
+            bar.update()
+        if model is not None:
+            audits[name] = model.audit(encoding.frame.iloc[cuts[-1].test])
+    return predictions, audits
+
+
+def evaluate(
+    X: Any,
+    y: Any,
+    features: Any = None,
+    *,
+    columns: Sequence[str] | None = None,
+    keep: Sequence[str] | None = None,
+    estimator: Any = None,
+    scoring: Any = None,
+    unseen_share: Any = None,
+    unseen_column: str | None = None,
+    hold_out: str = "rare",
+    groups: Any = None,
+    time: str | None = None,
+    test: tuple[Any, Any] | None = None,
+    n_splits: int = 4,
+    frequent: int = 10,
+    target_type: str = "auto",
+    positive: Any = None,
+    time_unit: str | None = None,
+    label_time: str | None = None,
+    random_state: int = 0,
+    progress: bool | None = None,
+) -> Report:
+    """Score sets of features against having none, on seen, rare and unseen categories.
+
+    Parameters
+    ----------
+    X, y
+        A table, and its target as a column or the name of one.
+    features : dict, optional
+        Named sets, each a list of features or an `Encoder`. By default, the usual ones.
+    columns : list of str, optional
+        The columns of the usual sets. By default those of text or, with none, of whole numbers.
+    keep : list of str, optional
+        Numeric columns that every model gets, the baseline too.
+    estimator, scoring : optional
+        Any of scikit-learn's. By default boosted trees, and AUC, log loss or R².
+    unseen_share : float, list of float or table, optional
+        The shares of unseen test rows to score at, or new rows to read the share from.
+    unseen_column : str, optional
+        The column by which a row is seen or unseen. By default, the one with most categories.
+    hold_out : {"rare", "any"}
+        Which categories are taken out of training to reach a share.
+    groups, time, test : optional
+        Split by a column of groups, by a time column, or against `(X_test, y_test)`; not at random.
+    n_splits : int, default 4
+    frequent : int, default 10
+        The training rows from which a category is frequent.
+    target_type, positive, time_unit, label_time, random_state
+        As in `Encoder` and `History`.
+    progress : bool, optional
+        Show a progress bar. By default, only on a terminal or in a notebook.
+    """
+    started = clock.perf_counter()
+    _check_options(hold_out, n_splits, frequent, [groups, time, test])
+    roles = [name for name in (groups, time, label_time) if isinstance(name, str)] + _names(keep)
+    if features is None and columns is None:
+        X = X if isinstance(X, pd.DataFrame) else hold(table := open_table(X), table.names)
+        others = [
+            name
+            for name in open_table(X).names
+            if name not in [*roles, y if isinstance(y, str) else None]
+        ]
+        columns = read.usual_columns(read.frame_of(X, others))
+    sets = usual_sets(_names(columns)) if features is None else features
+    candidates = candidates_of(sets, random_state, time)
+    used = [name for candidate in candidates.values() for name in candidate.columns]
+    if isinstance(y, str) and y in used + roles:
+        raise ValueError(f'"{y}" is the target, so it cannot also be an input; leave it out')
+    frame, labels, given_rows = _read(X, y, used + roles + _names(unseen_column), test)
+
+    if (
+        target_type == "auto"
+        and positive is None
+        and estimator is not None
+        and is_regressor(estimator)
+    ):
+        target_type = "continuous"
+    target = read.target_of(
+        labels, target_type, positive, estimator is not None and is_classifier(estimator)
+    )
+    estimator = default_estimator(target, random_state) if estimator is None else estimator
+    score_name, scorer = scorer_of(scoring, target)
+    unseen_column = unseen_column or _widest_column(frame, used)
+    keys, categories = read.coded(frame, unseen_column)
+    shares = _shares(unseen_share, unseen_column, categories)
+
+    rng, group_codes = np.random.default_rng(random_state), None
+    if groups is not None:
+        group_codes = read.coded({"groups": read.beside(groups, frame, "groups")}, "groups")[0]
+    cuts, way = _split(frame, target, given_rows, time, group_codes, n_splits, rng)
+    if shares:
+        rare_below = frequent if hold_out == "rare" else None
+        cuts = [splits.hold_out(cut, keys, shares[-1], rare_below, rng) for cut in cuts]
+
+    kept = np.column_stack(
+        [np.empty((len(frame), 0)), *(read.numbers(frame[n]) for n in _names(keep))]
+    )
+    history_options = {"time": time, "time_unit": time_unit, "label_time": label_time}
+    encoding = Encoding(frame, target, kept, history_options, group_codes)
+    tests = [
+        scenarios.tested_rows(cut, keys, target.values, group_codes, random_state) for cut in cuts
+    ]
+    mixes = [np.nan] if test and not shares else scenarios.shares_to_score(shares, tests)
+    steps, hidden = (
+        len(candidates) * len(cuts) + len(mixes),
+        None if progress is None else not progress,
+    )
+    with tqdm(total=steps, desc="Evaluating", disable=hidden, leave=False) as bar:
+        predictions, audits = _predict(encoding, candidates, cuts, estimator, bar)
+        scoring_all, scored = scenarios.Scoring(tests, predictions, scorer, target, frequent), []
+        for share in mixes:
+            scored.append(scoring_all.scenario(share))
+            bar.update()
+
+    setup = {
+        "Rows": f"{len(frame):,}",
+        "Target": f'"{labels.name}": {target.description}',
+        "Encoded": ", ".join(dict.fromkeys(used)),
+        "Also in every model": ", ".join(_names(keep))
+        or f'nothing, so "{BASELINE}" predicts the mean',
+        "Model": type(estimator).__name__,
+        "Score": f"{score_name}; higher is better",
+        "Split": way + (f", {len(cuts)} times" if len(cuts) > 1 else ""),
+        "Unseen by": f'"{unseen_column}"; frequent from {frequent} training rows',
+    }
+    seconds = {"encoding": encoding.seconds, "total": clock.perf_counter() - started}
+    return Report(scored, list(candidates), score_name, setup, audits, seconds)
