@@ -6,9 +6,13 @@
 #include "csv/date.h"
 #include "csv/field.h"
 
+/* The years 1954 to 2091, as a spreadsheet numbers their days. */
+enum { FIRST_SERIAL_DATE = 20000, LAST_SERIAL_DATE = 70000 };
+
 typedef struct {
     int128 ticks;
     bool is_number;
+    char decimal;       /* the mark that a number was read with, where that mattered */
     const char *format; /* of the date, where its reading mattered */
 } read_time;
 
@@ -18,7 +22,11 @@ static bool read_plainly(const date_survey *survey, catenc_text text, read_time 
     if (survey->format)
         return false;
     time->is_number = !ce_parse_instant(text.data, text.length, &time->ticks);
-    return !time->is_number || ce_parse_ticks(text.data, text.length, &time->ticks);
+    if (!time->is_number)
+        return true;
+    time->decimal = memchr(text.data, '.', text.length) ? '.' : 0;
+    return !(time->decimal && survey->decimal == ',') &&
+           ce_parse_ticks(text.data, text.length, &time->ticks);
 }
 
 /* A number with a decimal comma or grouped digits, if it can be read in only one way. */
@@ -29,6 +37,7 @@ static bool read_amount(char decimal, catenc_text text, read_time *time) {
     bool has_comma = decimal != '.' && amount_read(text, ',', &by_comma);
     const amount *number = has_point ? &by_point : &by_comma;
     time->is_number = true;
+    time->decimal = (char)(has_point == has_comma ? 0 : has_point ? '.' : ',');
     return (has_point != has_comma || (has_point && strcmp(by_point.text, by_comma.text) == 0)) &&
            ce_parse_ticks(number->text, number->length, &time->ticks);
 }
@@ -56,6 +65,18 @@ static bool is_compact_date(catenc_text text) {
                            &days);
 }
 
+static void note_form(date_survey *survey, const read_time *time) {
+    survey->has_dates |= !time->is_number;
+    survey->has_numbers |= time->is_number;
+    survey->has_decimal_point |= time->decimal == '.';
+    survey->has_decimal_comma |= time->decimal == ',';
+}
+
+static bool is_serial_date(const read_time *time) {
+    return time->is_number && time->ticks >= (int128)FIRST_SERIAL_DATE * TICKS_PER_UNIT &&
+           time->ticks < (int128)LAST_SERIAL_DATE * TICKS_PER_UNIT;
+}
+
 /* Returns whether any reading is left. */
 static bool try_readings(date_survey *survey, catenc_text text, read_time *times) {
     bool is_readable = false;
@@ -80,8 +101,12 @@ static bool try_readings(date_survey *survey, catenc_text text, read_time *times
 }
 
 static catenc_status fail_time(date_survey *survey, const char *column, catenc_text text,
-                               int64_t row, catenc_error *error) {
+                               int64_t row, bool is_event_time, catenc_error *error) {
     read_time unused;
+    const bool is_amount = read_amount('.', text, &unused) || read_amount(',', text, &unused);
+    bool has_digit = false;
+    for (size_t i = 0; i < text.length; i++)
+        has_digit |= text.data[i] >= '0' && text.data[i] <= '9';
     bool fits_alone = false;
     for (date_reading reading = 0; reading < READINGS; reading++)
         fits_alone |= read_spelt(survey, reading, text, &unused);
@@ -90,14 +115,19 @@ static catenc_status fail_time(date_survey *survey, const char *column, catenc_t
         ce_quote(text.data, text.length).text, ce_quote_name(column).text,
         fits_alone
             ? "has its day and month in another order than earlier rows; write all dates one way"
-        : survey->format
-            ? "does not fit --time-format; correct one or the other"
+        : !has_digit && !is_event_time
+            ? "cannot be read; if it means that there is no label, name it with --missing"
+        : survey->format ? "does not fit --time-format; correct one or the other"
+        : is_amount
+            ? "depends on which mark is the decimal one; give that with --decimal"
             : "cannot be read; correct it, or describe it, as in --time-format '%d/%m/%Y %H:%M'");
 }
 
 catenc_status dates_survey(date_survey *survey, const char *column, const catenc_text *cells,
                            size_t count, int64_t first_row, bool is_event_time,
                            catenc_error *error) {
+    if (survey->format && date_format_fault(survey->format))
+        return FAIL(error, CATENC_BAD_USAGE, "--time-format %s", date_format_fault(survey->format));
     for (size_t i = 0; i < count; i++) {
         catenc_text text = text_trim(cells[i]);
         read_time times[READINGS];
@@ -111,7 +141,11 @@ catenc_status dates_survey(date_survey *survey, const char *column, const catenc
         if (read_plainly(survey, text, &times[0]))
             times[1] = times[2] = times[0];
         else if (!try_readings(survey, text, times))
-            return fail_time(survey, column, text, first_row + (int64_t)i, error);
+            return fail_time(survey, column, text, first_row + (int64_t)i, is_event_time, error);
+        const read_time *time = times;
+        while (survey->readings[time - times].is_ruled_out)
+            time++;
+        note_form(survey, time);
         if (!is_event_time)
             continue;
         for (reading_state *state = survey->readings; state < survey->readings + READINGS;
@@ -123,18 +157,34 @@ catenc_status dates_survey(date_survey *survey, const char *column, const catenc
             state->latest = times[state - survey->readings].ticks;
         }
         survey->compact_dates += survey->compact_dates == survey->rows && is_compact_date(text);
+        survey->serial_dates += is_serial_date(time);
         survey->rows++;
     }
     return CATENC_OK;
 }
 
-catenc_status dates_settle(date_survey *survey, bool *is_sorted, catenc_error *error) {
-    if (survey->rows > 0 && survey->compact_dates == survey->rows && !survey->format &&
-        !survey->has_unit)
+static catenc_status check_numbers(const date_survey *survey, catenc_error *error) {
+    if (survey->has_decimal_point && survey->has_decimal_comma)
+        return FAIL(error, CATENC_BAD_DATA,
+                    "some times have a decimal point and others a decimal comma; give the right "
+                    "mark with --decimal");
+    if (survey->rows == 0 || survey->format || survey->has_unit)
+        return CATENC_OK;
+    if (survey->assumes_seconds && survey->serial_dates == survey->rows)
+        return FAIL(error, CATENC_BAD_DATA,
+                    "the times are plain numbers, but all look like a spreadsheet's dates; for "
+                    "days write lengths with no suffix, as in window=7, and for seconds add "
+                    "--time-unit s");
+    if (survey->compact_dates == survey->rows)
         return FAIL(error, CATENC_BAD_DATA,
                     "the times are plain numbers, but all look like dates; for dates add "
                     "--time-format %%Y%%m%%d "
                     "(with %%H%%M%%S if they have a time of day), and for numbers --time-unit s");
+    return CATENC_OK;
+}
+
+catenc_status dates_settle(date_survey *survey, bool *is_sorted, catenc_error *error) {
+    TRY(check_numbers(survey, error));
     for (date_reading reading = 0; reading < READINGS; reading++) {
         const reading_state *state = &survey->readings[reading];
         if (state->is_ruled_out)
@@ -148,7 +198,9 @@ catenc_status dates_settle(date_survey *survey, bool *is_sorted, catenc_error *e
                         state->doubtful_formats[1]);
         survey->chosen = reading;
     }
-    *is_sorted = !survey->readings[survey->chosen].is_unsorted;
+    /* Only the core knows the unit that puts numbers and dates in one order. */
+    *is_sorted = !survey->readings[survey->chosen].is_unsorted &&
+                 !(survey->has_dates && survey->has_numbers);
     return CATENC_OK;
 }
 

@@ -19,13 +19,17 @@ typedef struct {
     const char *doubtful_formats[2];
 } reading_state;
 
-/* Starts with the first three fields set, and the rest zero. */
+/* Starts with the first four fields set, and the rest zero. */
 typedef struct {
-    const char *format; /* the user's, or NULL */
-    char decimal;       /* the user's, or 0 */
-    bool has_unit;      /* whether the user said that plain numbers are counts of a unit */
+    const char *format;   /* the user's, or NULL */
+    char decimal;         /* the user's, or 0 */
+    bool has_unit;        /* the user, or a state, has settled the unit of plain numbers */
+    bool assumes_seconds; /* a length has a suffix, and numbers have no unit */
     int64_t rows;
     int64_t compact_dates; /* numbers such as 20240301 */
+    int64_t serial_dates;  /* a spreadsheet's days, such as 45352 */
+    bool has_dates, has_numbers;
+    bool has_decimal_point, has_decimal_comma;
     bool needs_rewriting;
     reading_state readings[READINGS];
     date_reading chosen;

@@ -42,11 +42,20 @@ static catenc_status survey_block(void *context, const row_block *block, catenc_
     return CATENC_OK;
 }
 
-catenc_status event_rows_survey(event_rows *rows, const arguments *given, csv_reader *reader,
-                                bool *is_sorted, catenc_error *error) {
-    rows->dates = (date_survey){.format = flag_value(given, FLAG_TIME_FORMAT),
-                                .decimal = given->decimal,
-                                .has_unit = flag_value(given, FLAG_TIME_UNIT) != NULL};
+const char *history_fact(const catenc_table *facts, const char *name) {
+    for (size_t row = 0; row < catenc_table_rows(facts); row++)
+        if (strcmp(catenc_table_text(facts, row, 0).data, name) == 0)
+            return catenc_table_text(facts, row, 1).data;
+    return NULL;
+}
+
+catenc_status event_rows_survey(event_rows *rows, const arguments *given, const catenc_table *facts,
+                                csv_reader *reader, bool *is_sorted, catenc_error *error) {
+    rows->dates = (date_survey){
+        .format = flag_value(given, FLAG_TIME_FORMAT),
+        .decimal = given->decimal,
+        .has_unit = flag_value(given, FLAG_TIME_UNIT) || history_fact(facts, "newest"),
+        .assumes_seconds = history_fact(facts, "assumed_time_unit") != NULL};
     rows->target =
         measure_column_of(flag_value(given, FLAG_TARGET),
                           flag_value(given, FLAG_POSITIVE) ? MEASURE_BINARY : MEASURE_TARGET,

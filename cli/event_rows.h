@@ -26,9 +26,12 @@ catenc_status event_rows_request(event_rows *rows, const arguments *given,
                                  catenc_error *error);
 void event_rows_free(event_rows *rows);
 
-/* A first pass, over the times alone. */
-catenc_status event_rows_survey(event_rows *rows, const arguments *given, csv_reader *reader,
-                                bool *is_sorted, catenc_error *error);
+/* A fact of CATENC_FACTS that is text, or NULL. */
+const char *history_fact(const catenc_table *facts, const char *name);
+
+/* A first pass, over the times alone. `facts` are those of the history that will take them. */
+catenc_status event_rows_survey(event_rows *rows, const arguments *given, const catenc_table *facts,
+                                csv_reader *reader, bool *is_sorted, catenc_error *error);
 
 /* Blocks must come in order. Free the batch even on failure. */
 catenc_status event_rows_batch(event_rows *rows, const row_block *block, catenc_batch **batch,

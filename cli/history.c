@@ -41,6 +41,8 @@ typedef struct {
     catenc_history *saved; /* in the state file, or NULL */
     catenc_history *history;
     catenc_table *outputs;
+    catenc_table *old_facts; /* before this run's rows */
+    catenc_table *new_facts;
     column_request request;
     event_rows rows;
     csv_reader reader;
@@ -166,11 +168,27 @@ static catenc_status write_state(history_job *job, catenc_error *error) {
     return status;
 }
 
-static catenc_status summarise(const history_job *job, catenc_error *error) {
+/* Any other file that is given twice has events older than the newest, which is an error. */
+static void warn_of_repeat(const history_job *job) {
+    const char *before = history_fact(job->old_facts, "newest");
+    if (job->reader.rows > 0 && before &&
+        strcmp(before, history_fact(job->new_facts, "newest")) == 0)
+        print_message("warning",
+                      "every row has the time that the state had already reached; if this file "
+                      "was run before, its events now count twice, so build the state again");
+}
+
+static catenc_status summarise(history_job *job, catenc_error *error) {
     catenc_table *table;
+    TRY(catenc_history_report(job->history, CATENC_FACTS, &job->new_facts, error));
     TRY(catenc_history_report(job->history, CATENC_COUNTERS, &table, error));
     byte_buffer text = {0};
     describe_input(&job->reader, &text);
+    const char *newest = history_fact(job->new_facts, "newest");
+    if (newest)
+        ce_buffer_print(&text, "The newest time is %s%s.\n", newest,
+                        history_fact(job->new_facts, "assumed_time_unit") ? ", taken as seconds"
+                                                                          : "");
     if (job->state.name) {
         ce_buffer_append_string(&text, job->saved ? "Carried on from " : "Started the state ");
         text_append_printable(&text, text_of(job->state.name), "");
@@ -178,6 +196,7 @@ static catenc_status summarise(const history_job *job, catenc_error *error) {
     }
     report_append_aligned(table, "rows", &text);
     print_summary(&text);
+    warn_of_repeat(job);
     catenc_table_free(table);
     return CATENC_OK;
 }
@@ -186,7 +205,8 @@ static catenc_status replay(history_job *job, catenc_error *error) {
     bool is_sorted;
     TRY(create_history(job, error));
     TRY(open_files(job, error));
-    TRY(event_rows_survey(&job->rows, job->given, &job->reader, &is_sorted, error));
+    TRY(catenc_history_report(job->history, CATENC_FACTS, &job->old_facts, error));
+    TRY(event_rows_survey(&job->rows, job->given, job->old_facts, &job->reader, &is_sorted, error));
     const int64_t rows = job->reader.rows;
     catenc_status status = write_rows(job, is_sorted, error);
     if (is_closed_pipe(status, error)) {
@@ -211,6 +231,8 @@ static catenc_status run_history(const arguments *given, catenc_error *error) {
     event_rows_free(&job.rows);
     column_request_free(&job.request);
     catenc_table_free(job.outputs);
+    catenc_table_free(job.old_facts);
+    catenc_table_free(job.new_facts);
     catenc_history_free(job.asked);
     catenc_history_free(job.saved);
     ce_release(job.values);

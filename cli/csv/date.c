@@ -29,6 +29,28 @@ const char *date_format(size_t format) {
     return formats[format].format;
 }
 
+static bool has_code(const char *format, const char *codes) {
+    while ((format = strchr(format, '%'))) {
+        format += 1 + strspn(format + 1, "-_0^#EO");
+        if (*format && strchr(codes, *format++))
+            return true;
+    }
+    return false;
+}
+
+const char *date_format_fault(const char *format) {
+    if (has_code(format, "Z"))
+        return "has %Z, but a zone's name does not fix its offset; write UTC or GMT in its "
+               "place, or give the times offsets such as -0500";
+    if (has_code(format, "p") && !has_code(format, "Il"))
+        return "has %p, which needs the 12-hour %I; write that for the hour";
+    if (has_code(format, "de") && has_code(format, "Yy") && !has_code(format, "mbBh"))
+        return "has a day and a year but no month; write %m for it, since %M is the minute";
+    if (has_code(format, "GgV"))
+        return "has an ISO week or its year, which cannot be read; write the times as dates";
+    return NULL;
+}
+
 /* Copies the digits of a fraction of a second, and returns what follows them. */
 static const char *take_fraction(const char *text, char fraction[LONGEST_DATE]) {
     size_t length = strspn(text, "0123456789");
@@ -64,7 +86,7 @@ static bool read_terminated(const char *text, const char *format, int128 *ticks)
     const char *rest = strptime(text, iso, &fields);
     if (rest && split && (rest = take_fraction(rest, fraction)))
         rest = strptime(rest, split + 2, &fields);
-    if (rest && *rest && strchr(" T,:", *rest) && !strpbrk(format, "HIRTcsX"))
+    if (rest && *rest && strchr(" T,:", *rest) && !has_code(format, "HIRTcklrsX"))
         rest = take_clock(rest + strspn(rest, " T,:"), &fields, fraction);
     /* strptime takes 24 for the year 24. */
     if (!rest || fields.tm_year + 1900 < 1000 || (*rest && !strchr(" +-ZUG", *rest)))

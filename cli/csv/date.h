@@ -15,5 +15,7 @@ const char *date_format(size_t format);
 /* `format` is strptime's, with %f for a fraction of a second. What it leaves over may be a time of
  * day, so a date's format is enough. */
 bool date_read_in_format(catenc_text text, const char *format, int128 *ticks);
+/* Why a format would misread times without failing, or NULL. */
+const char *date_format_fault(const char *format);
 
 #endif

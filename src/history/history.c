@@ -149,11 +149,14 @@ static catenc_table report_outputs(const spec *plan, byte_buffer *text) {
 }
 
 static catenc_table report_facts(const catenc_history *history, byte_buffer *text) {
+    const bool has_dates = history->recorded > 0 && history->scale.kind == CLOCK_INSTANTS;
     catenc_table table = TABLE_OF("name", "value");
     ce_table_add_string(&table, "time");
     ce_table_add_string(&table, history->plan->options.time);
     ce_table_add_string(&table, "label_time");
     ce_table_add_string(&table, history->plan->options.label_time);
+    ce_table_add_string(&table, "assumed_time_unit");
+    ce_table_add_string(&table, history->assumes_seconds && !has_dates ? "s" : NULL);
     ce_table_add_string(&table, "newest");
     ce_table_add_string(&table,
                         history->recorded > 0 ? TIME_TEXT(history, newest_time(history)) : NULL);

@@ -140,3 +140,71 @@ def test_usage():
     assert "--time ts" in history("a\n", "-f", "count(a)", status=2).messages
     assert "--target" in history("a,t\n", "--time", "t", "-f", "target(a)", status=2).messages
     assert history("a,t\n", "--time", "t", "-f", "count(a)").text == "a,t,a_count\n"
+
+
+def counts_of(times, window, *flags, **options):
+    table = "shop;ts\n" + "".join(f"A;{time}\n" for time in times)
+    feature = f"count(shop, window={window})"
+    result = history(table, "--time", "ts", "-f", feature, "--features-only", *flags, **options)
+    return result.messages if options.get("status") else result.numbers("shop_count")
+
+
+def test_a_spreadsheets_days_are_not_taken_for_seconds():
+    days = [45352, 45358.5, 45362]
+    assert "window=7" in counts_of(days, "7d", status=1)
+    assert counts_of(days, "7") == [0, 1, 1]
+    assert counts_of(days, "7d", "--time-unit", "s") == [0, 1, 2]
+
+
+@pytest.mark.parametrize("later", [45352, 20240301])
+def test_a_state_has_settled_what_its_numbers_are(later):
+    counts_of([1, 2], "52w", "--state", "state")
+    assert counts_of([later], "52w", "--state", "state") == [2]
+
+
+def test_times_have_one_decimal_mark():
+    assert "--decimal" in counts_of(["1.234", "1.240,5"], 7, status=1)
+    assert counts_of(["1.234", "1.240,5"], 7, "--decimal", ",") == [0, 1]
+    assert "--decimal" in counts_of(["1,234", "2,500"], 7, status=1)
+    assert counts_of(["1,234", "2,500"], 7, "--decimal", ",") == [0, 1]
+    assert counts_of(["1,234", "2,500"], 7, "--decimal", ".") == [0, 0]
+
+
+@pytest.mark.parametrize(
+    ("time_format", "advice"),
+    [("%F %R %Z", "offsets"), ("%F %H:%M %p", "%I"), ("%d/%M/%Y", "%m"), ("%G-W%V-%u", "week")],
+)
+def test_a_format_that_would_misread_is_refused(time_format, advice):
+    assert advice in counts_of(["2024-03-01"], "1d", "--time-format", time_format, status=2)
+
+
+def test_letters_in_a_format_are_not_codes():
+    times = ["2024-03-01T13:00", "2024-03-01T09:00"]
+    assert counts_of(times, "1d", "--time-format", "%Y-%m-%dT%H:%M") == [1, 0]
+    times = ["Tag 01.03.2024 13:00", "Tag 01.03.2024 09:00"]
+    assert counts_of(times, "1d", "--time-format", "Tag %d.%m.%Y") == [1, 0]
+
+
+def test_dates_and_numbers_are_ordered_in_one_unit():
+    times = ["2024-03-02"] * 200_000 + [1709251200000] * 2
+    counts = counts_of(times, "7d", "--time-unit", "ms")
+    assert (counts[0], counts[-1]) == (2, 0)
+
+
+def test_a_word_for_no_label_time_points_to_missing():
+    table = "shop,ts,y,known\nA,1,1,2\nA,3,NA,NA\n"
+    flags = (*FEATURES, "--label-time", "known")
+    assert "--missing" in history(table, *flags, status=1).messages
+    assert history(table, *flags, "--missing", "NA").column("shop_target") == ["", "1"]
+
+
+def test_the_summary_shows_how_times_were_read():
+    assert "The newest time is 2024-03-13." in history(table_of(["13/03/24"])).messages
+    assert "The newest time is 2024, taken as seconds." in history(table_of([2024])).messages
+
+
+def test_repeating_a_file_of_one_time_is_warned_of():
+    flags = (*FEATURES, "--state", "state")
+    for day in ("2024-03-01", "2024-03-02"):
+        assert "warning" not in history(table_of([day] * 2), *flags).messages
+    assert "count twice" in history(table_of([day] * 2), *flags).messages
