@@ -12,11 +12,14 @@ from numpy.typing import NDArray
 
 from catenc import _core, _matrices
 from catenc._batches import Batch, Role, batches, thread_count
+from catenc._columns import is_a
 from catenc._language import features_text, options_text
 from catenc._model import FilePath, row_values
 from catenc._reports import Counts, Report, Topic, counts, facts
 from catenc._scalars import plain_value, unreadable
 from catenc._tables import hold, open_table
+
+_LARGEST_LABEL = 1e30
 
 
 class _Purpose(enum.IntEnum):
@@ -29,6 +32,13 @@ class _Purpose(enum.IntEnum):
 
 def _is_scalar(value: Any) -> bool:
     return isinstance(value, str | bytes) or not hasattr(value, "__len__")
+
+
+def _as_mapping(events: Any) -> Any:
+    """A frame's row, as `iloc` or `itertuples` gives it, by column name. Tables pass through."""
+    if hasattr(events, "_asdict"):
+        return events._asdict()
+    return events.to_dict() if is_a(events, "pandas", "Series") else events
 
 
 def _plain(row: tuple[Any, ...], names: list[str]) -> tuple[Any, ...]:
@@ -95,6 +105,7 @@ class History:
         self._handle, columns, key_count, self._needs_target = parts
         self._lock, self.n_jobs = threading.RLock(), None
         self._time, self._label_time = self.facts["time"], self.facts["label_time"]
+        self._has_classes = "positive=" in self.facts["options"]
         self._asked, self._recorded = [*columns[:key_count], self._time], [*columns, self._time]
         self._outputs = dict(self._report(Topic.OUTPUTS))
         return self
@@ -139,11 +150,15 @@ class History:
         return values
 
     def record(self, events: Any, y: Any = None) -> None:
-        """Record a table of events, or one as a mapping. None may be older than the newest so far.
+        """Record a table of events, or one with named values. None may be older than the newest.
 
         Without `y`, their labels can follow through `record_labels`.
         """
-        is_plain = y is None or (isinstance(y, int | float) and not math.isnan(y))
+        events = events if type(events) is dict else _as_mapping(events)
+        # The quick way takes the label as a double, which is not the name of every class.
+        is_plain = y is None or (
+            not self._has_classes and isinstance(y, int | float) and abs(y) <= _LARGEST_LABEL
+        )
         if not (is_plain and self._is_row(events) and self._label_time not in events):
             self._take(_Purpose.RECORD, events, y, None)
             return
@@ -184,9 +199,12 @@ class History:
             _core.history_save(self._handle, os.fsencode(path))
 
     def _is_row(self, events: Any) -> bool:
-        return isinstance(events, Mapping) and _is_scalar(events.get(self._time, []))
+        if not isinstance(events, Mapping):
+            return False
+        return _is_scalar(events.get(self._time, next(iter(events.values()), [])))
 
     def _batches(self, purpose: _Purpose, events: Any, y: Any, when: Any) -> Iterable[Batch]:
+        events = _as_mapping(events)
         if self._is_row(events):
             y = events[y] if isinstance(y, str) and y in events else y
             events, y = [events], [y] if y is not None and _is_scalar(y) else y
@@ -194,6 +212,8 @@ class History:
         names = list(self._asked if purpose == _Purpose.LABELS else self._recorded)
         if y is None or not self._needs_target:
             return batches(table, names)
+        if _is_scalar(y) and not isinstance(y, str):
+            raise TypeError(f"y is the one label {y!r}; give one a row, or their column's name")
         if when is None and self._label_time:
             names += [self._label_time] * (self._label_time in table or purpose == _Purpose.REPLAY)
         elif (

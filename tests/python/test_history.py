@@ -270,3 +270,29 @@ def test_a_replay_needs_its_label_times():
     history = catenc.History(["target(k)"], "t", label_time="known")
     with pytest.raises(ValueError, match='no column "known"'):
         history.replay({"k": [1], "t": [1]}, [1])
+
+
+@pytest.mark.parametrize(("yes", "no"), [(True, False), (False, True), (2**60 + 1, 2**60)])
+def test_a_lone_label_names_the_same_class_as_a_column(yes, no):
+    history = catenc.History("target(k, m=0)", time="t", positive=yes)
+    history.replay({"k": ["a", "a"], "t": [1, 2]}, [yes, no])
+    history.record({"k": "a", "t": 3}, yes)
+    history.record({"k": "a", "t": 4}, yes)
+    assert history.encode_row({"k": "a", "t": 5}) == [0.75]
+
+
+def test_a_frames_rows_are_events():
+    frame = pd.DataFrame({"k": "a", "t": pd.date_range("2024-03-01", periods=2), "y": [1, 0]})
+    history = catenc.History("target(k, m=0)", time="t")
+    history.record(frame.iloc[0])
+    history.record_labels(frame.iloc[0], "y")
+    history.record(list(frame.itertuples())[1], 0)
+    assert history.encode_row({"k": "a", "t": "2024-04-01"}) == [0.5]
+
+
+def test_a_lone_event_or_label_in_the_wrong_shape_says_so():
+    history = catenc.History("target(k)", time="t")
+    with pytest.raises(ValueError, match='no column "t"'):
+        history.record({"k": "a", "time": 1})
+    with pytest.raises(TypeError, match="give one a row"):
+        history.record({"k": ["a"], "t": [1]}, 0)
