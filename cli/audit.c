@@ -55,7 +55,8 @@ static catenc_status read_gate(const arguments *given, double *share, catenc_err
         return FAIL(error, CATENC_BAD_USAGE,
                     "--max-unseen must be a share such as 0.05 or 5%%, not %s",
                     ce_quote_name(text).text);
-    *share /= is_percent ? 100 : 1;
+    if (is_percent) /* 0.7 / 100 falls short of 0.007 */
+        *share = ce_round_digits(*share / 100, 15);
     if (given->operands.count < 2)
         return FAIL(error, CATENC_BAD_USAGE,
                     "--max-unseen is a limit on new rows; give their file after the model");

@@ -72,7 +72,7 @@ static void compare_targets(const catenc_model *model, const target_view *target
     if (low == high)
         return;
     double gap = shrunken_mean(target, high, output) - shrunken_mean(target, low, output);
-    if (gap >= found->widest) {
+    if (gap > 0 && gap >= found->widest) {
         found->widest = gap;
         found->low = low;
         found->high = high;
@@ -99,13 +99,23 @@ static ties find_ties(const catenc_model *model, size_t index, const target_view
     return found;
 }
 
-/* Whether another feature gives the same keys values of their own. */
-static const feature *find_identity(const spec *plan, const feature *asked) {
+static bool pools_tie(const catenc_model *model, const feature *other, const ties *found) {
+    size_t pooled = 0;
+    for (size_t i = 0; i < found->largest_size; i++)
+        pooled += !ce_has_own_value(model, other, found->largest[i].id);
+    return pooled > 1;
+}
+
+/* Another feature that gives the keys of the commonest tie values of their own, or NULL. */
+static const feature *find_identity(const catenc_model *model, const feature *asked,
+                                    const ties *found) {
+    const spec *plan = model->plan;
     for (const feature *other = plan->features; other < plan->features + plan->feature_count;
          other++)
         if (!encoding_of(other)->of_count && other->column_count == asked->column_count &&
             memcmp(other->columns, asked->columns, asked->column_count * sizeof *asked->columns) ==
-                0)
+                0 &&
+            (other->vocabulary != asked->vocabulary || !pools_tie(model, other, found)))
             return other;
     return NULL;
 }
@@ -113,7 +123,7 @@ static const feature *find_identity(const spec *plan, const feature *asked) {
 static void say_ties(audit_report *report, const feature *asked, const ties *found) {
     const catenc_model *model = report->model;
     const value_table *table = &model->features[asked - model->plan->features].table;
-    const feature *identity = find_identity(model->plan, asked);
+    const feature *identity = find_identity(model, asked, found);
     double share = found->rows / ce_pool_weight(model, report->vocabulary);
     SAY(report,
         "equal counts collide: %zu of %u categories, with %s rows (%s), share their value with "
@@ -174,7 +184,7 @@ catenc_status ce_check_collisions(audit_report *report, const feature *asked, ca
         find_ties(model, asked->vocabulary, &target, items, status == CATENC_OK ? count : 0);
     if (found.largest)
         say_ties(report, asked, &found);
-    if (found.low != NO_ID)
+    if (target.asked && found.low != NO_ID)
         say_gap(report, asked, &target, &found);
     ce_release(items);
     return status;

@@ -66,7 +66,8 @@ static finding_level judge_unseen(audit_report *report, double share, double max
         return LEVEL_OK;
     bool is_far = ce_is_far_more_unseen(report->model, report->vocabulary, share * rows, rows);
     if (share > max_unseen)
-        SAY(report, "; the limit is %s", ce_percent(max_unseen).text);
+        SAY(report, "; that is %.0f of %.0f rows, and the limit is %s%%", share * rows, rows,
+            ce_number(ce_round_digits(100 * max_unseen, 6)).text);
     if (is_far || share > max_unseen)
         ADVISE(report, "check whether the keys' format has changed, or fit again on newer rows");
     return share > max_unseen ? LEVEL_FAILURE : is_far ? LEVEL_WARNING : LEVEL_OK;

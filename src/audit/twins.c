@@ -21,8 +21,17 @@ typedef struct {
     bool lacks_unicode;
 } twin_search;
 
+/* U+0300 to U+036F. Other marks, such as the vowels of Hindi and Thai, make another word. */
+static bool is_accent(const unsigned char *pair) {
+    return pair[1] >= 0x80 && (pair[0] == 0xCC || (pair[0] == 0xCD && pair[1] < 0xB0));
+}
+
 static void append_ascii_folded(catenc_text text, byte_buffer *folded) {
     for (size_t i = 0; i < text.length; i++) {
+        if (i + 1 < text.length && is_accent((const unsigned char *)text.data + i)) {
+            i++;
+            continue;
+        }
         char letter = text.data[i];
         if (letter >= 'A' && letter <= 'Z')
             letter = (char)(letter - 'A' + 'a');
@@ -39,12 +48,11 @@ static void fold(twin_search *search, catenc_text text) {
     ce_buffer_extend(&search->text, 0);
 #ifdef CATENC_HAVE_UTF8PROC
     utf8proc_uint8_t *mapped = NULL;
-    utf8proc_ssize_t length =
-        is_ascii ? -1
-                 : utf8proc_map((const utf8proc_uint8_t *)text.data, (utf8proc_ssize_t)text.length,
-                                &mapped,
-                                UTF8PROC_CASEFOLD | UTF8PROC_COMPAT | UTF8PROC_COMPOSE |
-                                    UTF8PROC_STRIPMARK | UTF8PROC_IGNORE);
+    utf8proc_ssize_t length = is_ascii ? -1
+                                       : utf8proc_map((const utf8proc_uint8_t *)text.data,
+                                                      (utf8proc_ssize_t)text.length, &mapped,
+                                                      UTF8PROC_CASEFOLD | UTF8PROC_COMPAT |
+                                                          UTF8PROC_DECOMPOSE | UTF8PROC_IGNORE);
     search->text.failed |= !is_ascii && length == UTF8PROC_ERROR_NOMEM;
     append_ascii_folded(length < 0 ? text : (catenc_text){(const char *)mapped, (size_t)length},
                         &search->text);

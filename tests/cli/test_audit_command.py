@@ -30,3 +30,10 @@ def test_keys_and_names_stay_text():
     catenc("fit", "in.csv", "-f", 'count("=a")', "-o", "model")
     assert b"\x1b" not in catenc("audit", "model").data
     assert set(catenc("audit", "model", "--csv").column("column")) == {"'=a", ""}
+
+
+def test_a_share_at_the_limit_passes_and_one_row_more_is_shown(model):
+    write("new.csv", "shop,city\n" + "A,Lyon\n" * 993 + "D,Lyon\n" * 7)
+    catenc("audit", model, "new.csv", "--max-unseen", "0.7%")
+    result = catenc("audit", model, "new.csv", "--max-unseen", "0.699%", status=3)
+    assert "7 of 1000 rows, and the limit is 0.699%" in result.messages

@@ -140,3 +140,19 @@ def test_a_gate_needs_rows_keys_and_a_share():
         audit_of(["count(shop)"], ORDERS, ORDERS, max_unseen=5)
     with pytest.raises(ValueError, match="hash keeps no keys"):
         audit_of(["hash(shop, buckets=2)"], ORDERS, ORDERS, max_unseen=0.1)
+
+
+@pytest.mark.parametrize("other", ["target(shop, min_count=4)", "onehot(shop, max_categories=2)"])
+def test_a_feature_that_pools_colliding_keys_does_not_tell_them_apart(other):
+    result = one(audit_of(["count(shop)", other], ORDERS), "collisions")
+    assert result["level"] == "warning" and "tells them apart" not in result["advice"]
+
+
+def test_equal_target_means_are_no_gap():
+    audit = audit_of(["count(shop)", "target(shop)"], ORDERS | {"y": [5] * 10})
+    assert not found(audit, "collision_gap")
+
+
+def test_marks_that_make_another_word_are_not_accents():
+    words = ["कम", "काम", "ปู", "ปี", "かき", "かぎ"]
+    assert not found(audit_of(["count(word)"], {"word": words}), "twins")
