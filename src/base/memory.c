@@ -26,7 +26,7 @@ static header *map_block(header *old, size_t capacity, bool zeroed) {
     size_t old_used = old ? used_length(old) : 0;
     size_t mapped = old ? old->mapped : 0;
     char *start = (char *)old;
-    if (used > mapped) {
+    if (!old || used > mapped) {
         mapped = MAX(used, 2 * mapped);
         start = ce_pages_map(mapped);
         if (!start)

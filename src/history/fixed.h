@@ -41,8 +41,8 @@ ALWAYS_INLINE void fixed_add(fixed *sum, fixed value) {
 
 /* Rounds to the nearest double. */
 ALWAYS_INLINE double fixed_value(fixed sum) {
-    const bool is_negative = sum.high >> 127;
-    sum = is_negative ? fixed_negate(sum) : sum;
+    const uint64_t sign = (uint64_t)(sum.high >> 64) & UINT64_C(1) << 63;
+    sum = sign ? fixed_negate(sum) : sum;
     int exponent = 192 - FRACTION_BITS; /* of the top 64 bits' last */
     for (int step = 0; step < 3 && sum.high >> 64 == 0; step++, exponent -= 64)
         sum = (fixed){sum.low << 64, sum.high << 64 | sum.low >> 64};
@@ -50,7 +50,7 @@ ALWAYS_INLINE double fixed_value(fixed sum) {
     sum.high <<= zeros;
     /* The lowest bit stands for all that is cut off, which settles a tie. */
     int64_t top = (int64_t)(sum.high >> 65) | ((sum.high << 63 | sum.low) != 0);
-    uint64_t power = (uint64_t)(1023 + exponent + 1 - zeros) << 52 | (uint64_t)is_negative << 63;
+    uint64_t power = (uint64_t)(1023 + exponent + 1 - zeros) << 52 | sign;
     double scale;
     memcpy(&scale, &power, sizeof scale);
     return (double)top * scale;

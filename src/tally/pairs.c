@@ -18,8 +18,9 @@ catenc_status ce_list_pairs(const vocabulary_plan *planned, uint32_t *const *ids
 catenc_status ce_enter_pairs(catenc_tally *tally, catenc_error *error) {
     for (size_t index = 0; index < tally->plan->vocabulary_count; index++) {
         pair_list *waiting = &tally->vocabularies[index].waiting;
-        if (waiting->pairs)
-            TRY(ce_dictionary_own(&tally->dictionaries[index], error));
+        if (!waiting->pairs)
+            continue;
+        TRY(ce_dictionary_own(&tally->dictionaries[index], error));
         for (size_t first = 0; first < waiting->count; first += KEY_BLOCK) {
             const size_t count = MIN(KEY_BLOCK, waiting->count - first);
             key keys[KEY_BLOCK];
