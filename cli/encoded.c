@@ -18,45 +18,10 @@ typedef struct {
     csv_writer writers[MAX_THREADS];
 } table_job;
 
-/* A list of names is itself a CSV record, so a name that holds a comma goes in quotes. */
-static catenc_status split_names(const char *list, byte_buffer *names, size_t *count,
-                                 catenc_error *error) {
-    byte_buffer line = {0};
-    byte_buffer room = {0};
-    csv_marks marks = {0};
-    catenc_status status = CATENC_OK;
-    ce_buffer_print(&line, "%s\n", list);
-    if (line.failed || !csv_scan(csv_kernel_portable, line.data, line.length, ',', &marks)) {
-        status = FAIL_MEMORY(error);
-    } else if (marks.records != 1 || !*list) {
-        status = FAIL(error, CATENC_BAD_USAGE, "--keep needs names such as A,B or '\"A, B\",C'");
-    } else {
-        csv_record record = csv_record_at(line.data, line.length, &marks, 0);
-        for (size_t i = 0; i < record.width; i++) {
-            catenc_text name = csv_column_name(&record, i, &room);
-            ce_buffer_append(names, name.data, name.length + 1);
-        }
-        *count += record.width;
-    }
-    names->failed |= room.failed;
-    ce_release(line.data);
-    ce_release(room.data);
-    csv_marks_free(&marks);
-    return status;
-}
-
 catenc_status column_request_finish(column_request *request, const arguments *given,
                                     catenc_error *error) {
     request->read_count = request->names.count;
-    const string_list *lists = &given->given[FLAG_KEEP];
-    size_t count = 0;
-    for (size_t i = 0; i < lists->count; i++)
-        TRY(split_names(lists->items[i], &request->kept_names, &count, error));
-    if (request->kept_names.failed)
-        return FAIL_MEMORY(error);
-    for (const char *name = request->kept_names.data; count-- > 0; name += strlen(name) + 1)
-        TRY(string_list_add(&request->names, name, error));
-    return CATENC_OK;
+    return flag_names(given, FLAG_KEEP, &request->kept_names, &request->names, error);
 }
 
 void column_request_free(column_request *request) {

@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "auto.h"
 #include "base/memory.h"
 #include "encoded.h"
 #include "message.h"
@@ -22,19 +23,21 @@ const command fit_command = {
     .examples = "  catenc fit train.csv -f 'count(shop)' 'frequency(city)' -o shop.catenc\n"
                 "  catenc fit train.csv -f 'target(shop*city, m=10)' --target returned \\\n"
                 "      -o shop.catenc --encoded train-encoded.csv\n"
+                "  catenc fit train.csv --auto --target returned -o shop.catenc --encoded out.csv\n"
                 "  catenc fit train.csv.gz --features features.txt --missing NA -o shop.catenc\n",
     .least_operands = 1,
     .most_operands = 1,
-    .flags = (const flag[]){FLAG_FEATURE, FLAG_FEATURES, FLAG_MODEL_OUTPUT, FLAG_ENCODED,
-                            FLAG_TARGET, FLAG_TARGET_TYPE, FLAG_POSITIVE, FLAG_WEIGHT, FLAG_FOLDS,
-                            FLAG_SEED, FLAG_GROUP, FLAG_ROW_ID, FLAG_FOLD_COLUMN, FLAG_KEYS,
-                            ENCODED_TABLE_FLAGS, CSV_INPUT_FLAGS, COMMON_FLAGS},
+    .flags = (const flag[]){FLAG_FEATURE, FLAG_FEATURES, FLAG_AUTO, FLAG_COLUMNS, FLAG_MODEL_OUTPUT,
+                            FLAG_ENCODED, FLAG_TARGET, FLAG_TARGET_TYPE, FLAG_POSITIVE, FLAG_WEIGHT,
+                            FLAG_FOLDS, FLAG_SEED, FLAG_GROUP, FLAG_ROW_ID, FLAG_FOLD_COLUMN,
+                            FLAG_KEYS, ENCODED_TABLE_FLAGS, CSV_INPUT_FLAGS, COMMON_FLAGS},
     .run = run_fit,
 };
 
 typedef struct {
     const arguments *given;
     const char *encoded_path; /* or NULL */
+    auto_choice chosen;
     catenc_tally *tally;
     byte_buffer input_names; /* outlive the tally */
     column_request request;
@@ -57,6 +60,10 @@ static catenc_status check_flags(const arguments *given, catenc_error *error) {
                     "--keep and --features-only shape the encoded rows; add --encoded OUT.csv");
     if (encoded && strcmp(encoded, "-") == 0 && strcmp(model, "-") == 0)
         return FAIL(error, CATENC_BAD_USAGE, "only one of -o and --encoded can be standard output");
+    if (flag_value(given, FLAG_COLUMNS) && !flag_value(given, FLAG_AUTO))
+        return FAIL(error, CATENC_BAD_USAGE, "--columns is for --auto; a feature names its own");
+    TRY(flags_exclude(given, (const flag[]){FLAG_AUTO, FLAG_FEATURE, FLAG_END}, error));
+    TRY(flags_exclude(given, (const flag[]){FLAG_AUTO, FLAG_FEATURES, FLAG_END}, error));
     TRY(refuse_overwrite(model, given->operands.items[0], "the input", error));
     TRY(refuse_overwrite(encoded, model, "the model", error));
     return flags_exclude(given, (const flag[]){FLAG_GROUP, FLAG_ROW_ID, FLAG_FOLD_COLUMN, FLAG_END},
@@ -66,9 +73,12 @@ static catenc_status check_flags(const arguments *given, catenc_error *error) {
 static catenc_status create_tally(fit_job *job, catenc_error *error) {
     byte_buffer features = {0};
     byte_buffer options = {0};
-    catenc_status status = recipe_features(job->given, &features, error);
-    if (status == CATENC_OK)
-        status = recipe_options(job->given, &options, error);
+    catenc_status status = recipe_options(job->given, &options, error);
+    if (status == CATENC_OK && flag_value(job->given, FLAG_AUTO))
+        status =
+            auto_choose(&job->chosen, job->given, options.data, &job->reader, &features, error);
+    else if (status == CATENC_OK)
+        status = recipe_features(job->given, &features, error);
     if (status == CATENC_OK)
         status = catenc_tally_create(features.data, options.data, &job->tally, error);
     ce_release(features.data);
@@ -96,8 +106,11 @@ static catenc_status request_columns(fit_job *job, catenc_error *error) {
 
 static catenc_status open_files(fit_job *job, catenc_error *error) {
     const arguments *given = job->given;
-    TRY(csv_reader_open(&job->reader, given->operands.items[0], &given->csv, &job->request.names,
-                        job->encoded_path != NULL, error));
+    if (job->chosen.choices)
+        TRY(csv_reader_request(&job->reader, &job->request.names, error));
+    else
+        TRY(csv_reader_open(&job->reader, given->operands.items[0], &given->csv,
+                            &job->request.names, job->encoded_path != NULL, error));
     training_rows_begin(&job->rows, given, job->reader.layout.delimiter);
     TRY(model_output_open(&job->model_output, flag_value(given, FLAG_MODEL_OUTPUT), error));
     if (!job->encoded_path)
@@ -178,6 +191,8 @@ static catenc_status write_output(void *context, size_t task, int worker, catenc
 static catenc_status summarise(const fit_job *job, catenc_error *error) {
     byte_buffer text = {0};
     describe_input(&job->reader, &text);
+    if (job->chosen.choices)
+        auto_describe(&job->chosen, &text);
     catenc_status status = report_append_model(job->model, false, &text, error);
     print_summary(&text);
     return status == CATENC_OK ? print_model_warnings(job->model, error) : status;
@@ -208,6 +223,7 @@ static catenc_status run_fit(const arguments *given, catenc_error *error) {
     catenc_training_free(job.training);
     catenc_model_free(job.model);
     csv_reader_close(&job.reader);
+    auto_choice_free(&job.chosen);
     training_rows_free(&job.rows);
     column_request_free(&job.request);
     ce_release(job.input_names.data);

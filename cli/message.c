@@ -13,6 +13,7 @@ static size_t append_as_flag(const char *text, byte_buffer *line) {
     static const char *const flags[][2] = {{"target_type=", "--target-type"},
                                            {"positive=", "--positive"},
                                            {"keys=", "--keys"},
+                                           {"columns=", "--columns"},
                                            {"time_unit=", "--time-unit"},
                                            {"label_time=", "--label-time"},
                                            {"folds=", "--folds"},

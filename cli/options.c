@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "base/parallel.h"
+#include "csv/names.h"
 #include "output.h"
 
 typedef struct {
@@ -22,6 +23,14 @@ static const flag_entry flag_table[FLAG_COUNT] = {
                       true},
     [FLAG_FEATURES] = {"features", "FILE", .help = "read features from a file; # opens a comment",
                        .repeats = true},
+    [FLAG_AUTO] = {"auto", NULL, .help = "choose the features from the table"},
+    [FLAG_COLUMNS] = {"columns", "A,B",
+                      .help = "those that --auto chooses from (default: the text)",
+                      .repeats = true},
+    [FLAG_LIST_FEATURES] = {"list-features", NULL,
+                            .help = "list the features, as fit --features reads them"},
+    [FLAG_PARTIAL] = {"partial", NULL,
+                      .help = "save a tally for catenc merge, in place of a model"},
     [FLAG_MODEL_OUTPUT] = {"output", "MODEL", .help = "where to save the model", 'o'},
     [FLAG_TABLE_OUTPUT] = {"output", "FILE", .help = "where to write (default: standard output)",
                            'o'},
@@ -31,7 +40,7 @@ static const flag_entry flag_table[FLAG_COUNT] = {
     [FLAG_TARGET_TYPE] = {"target-type", "TYPE",
                           .help = "auto (default), continuous, binary or multiclass"},
     [FLAG_POSITIVE] = {"positive", "VALUE",
-                       .help = "the class that counts as 1 (default: the later one)"},
+                       .help = "the class that counts as 1, where the target is text"},
     [FLAG_WEIGHT] = {"weight", "COLUMN", .help = "how much each row counts (default: 1)"},
     [FLAG_FOLDS] = {"folds", "K", .help = "the number of folds (default: 5)"},
     [FLAG_SEED] = {"seed", "N", .help = "the seed of the folds (default: 0)"},
@@ -68,7 +77,7 @@ static const flag_entry flag_table[FLAG_COUNT] = {
     [FLAG_MISSING] = {"missing", "TEXT",
                       .help = "text that means missing, such as NA; may be repeated",
                       .repeats = true},
-    [FLAG_DECIMAL] = {"decimal", "MARK", .help = ". or , in targets and weights (default: found)"},
+    [FLAG_DECIMAL] = {"decimal", "MARK", .help = ". or , in numbers (default: found)"},
     [FLAG_TOTALS] = {"totals", "RULE", .help = "drop or keep a last row that looks like totals"},
     [FLAG_THREADS] = {"threads", "N",
                       .help = "the most threads to use (default: one for each CPU)"},
@@ -204,6 +213,47 @@ catenc_status flag_integer(const arguments *parsed, flag which, int64_t least, i
     char expected[80];
     snprintf(expected, sizeof expected, "a whole number from %" PRId64 " to %" PRId64, least, most);
     return fail_value(which, text, expected, error);
+}
+
+/* A list of names is itself a CSV record, so a name that holds a comma goes in quotes. */
+static catenc_status split_names(flag which, const char *list, byte_buffer *names, size_t *count,
+                                 catenc_error *error) {
+    byte_buffer line = {0};
+    byte_buffer room = {0};
+    csv_marks marks = {0};
+    catenc_status status = CATENC_OK;
+    ce_buffer_print(&line, "%s\n", list);
+    if (line.failed || !csv_scan(csv_kernel_portable, line.data, line.length, ',', &marks)) {
+        status = FAIL_MEMORY(error);
+    } else if (marks.records != 1 || !*list) {
+        status = FAIL(error, CATENC_BAD_USAGE, "--%s needs names such as A,B or '\"A, B\",C'",
+                      flag_table[which].name);
+    } else {
+        csv_record record = csv_record_at(line.data, line.length, &marks, 0);
+        for (size_t i = 0; i < record.width; i++) {
+            catenc_text name = csv_column_name(&record, i, &room);
+            ce_buffer_append(names, name.data, name.length + 1);
+        }
+        *count += record.width;
+    }
+    names->failed |= room.failed;
+    ce_release(line.data);
+    ce_release(room.data);
+    csv_marks_free(&marks);
+    return status;
+}
+
+catenc_status flag_names(const arguments *parsed, flag which, byte_buffer *storage,
+                         string_list *names, catenc_error *error) {
+    const string_list *lists = &parsed->given[which];
+    size_t count = 0;
+    for (size_t i = 0; i < lists->count; i++)
+        TRY(split_names(which, lists->items[i], storage, &count, error));
+    if (storage->failed)
+        return FAIL_MEMORY(error);
+    for (const char *name = storage->data; count-- > 0; name += strlen(name) + 1)
+        TRY(string_list_add(names, name, error));
+    return CATENC_OK;
 }
 
 catenc_status flags_exclude(const arguments *parsed, const flag *rivals, catenc_error *error) {

@@ -11,6 +11,10 @@ typedef enum {
     FLAG_END,
     FLAG_FEATURE,
     FLAG_FEATURES,
+    FLAG_AUTO,
+    FLAG_COLUMNS,
+    FLAG_LIST_FEATURES,
+    FLAG_PARTIAL,
     FLAG_MODEL_OUTPUT,
     FLAG_TABLE_OUTPUT,
     FLAG_ENCODED,
@@ -98,6 +102,9 @@ static inline const char *flag_value(const arguments *parsed, flag which) {
 /* Leaves `*value` alone if the flag was not given. */
 catenc_status flag_integer(const arguments *parsed, flag which, int64_t least, int64_t most,
                            int64_t *value, catenc_error *error);
+/* Adds the names in a flag's lists, such as A,B. `storage`, which starts empty, then holds them. */
+catenc_status flag_names(const arguments *parsed, flag which, byte_buffer *storage,
+                         string_list *names, catenc_error *error);
 /* Fails if more than one of the flags, which end with FLAG_END, was given. */
 catenc_status flags_exclude(const arguments *parsed, const flag *rivals, catenc_error *error);
 /* Fails if both name one file, so that writing `output` would destroy `other`. Each may be NULL. */

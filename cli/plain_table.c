@@ -71,12 +71,9 @@ static catenc_status open_table(plain_job *job, const arguments *given, catenc_e
     return output_open(&job->output, "-", error);
 }
 
-static void append_quoted(catenc_text value, bool is_last, byte_buffer *text) {
-    ce_buffer_append_string(text, "\"");
-    for (size_t i = 0; i < value.length; i++)
-        ce_buffer_append(text, value.data[i] == '"' ? "\"\"" : value.data + i,
-                         value.data[i] == '"' ? 2 : 1);
-    ce_buffer_append_string(text, is_last ? "\"\n" : "\",");
+static void append_field(catenc_text value, bool is_last, byte_buffer *text) {
+    append_quoted(text, value);
+    ce_buffer_append_string(text, is_last ? "\n" : ",");
 }
 
 static catenc_status flush(plain_job *job, catenc_error *error) {
@@ -104,7 +101,7 @@ static catenc_status write_block(void *context, const row_block *block, catenc_e
                                   block->first_row, &job->rooms[i], error));
     for (size_t row = 0; row < block->count; row++)
         for (size_t i = 0; i < job->names.count; i++)
-            append_quoted(block_column(block, i)[row], i + 1 == job->names.count, &job->text);
+            append_field(block_column(block, i)[row], i + 1 == job->names.count, &job->text);
     return flush(job, error);
 }
 
@@ -123,7 +120,7 @@ static catenc_status copy_table(plain_job *job, const arguments *given, catenc_e
         TRY(csv_reader_rewind(&job->reader, error));
     }
     for (size_t i = 0; i < job->names.count; i++)
-        append_quoted(text_of(job->names.items[i]), i + 1 == job->names.count, &job->text);
+        append_field(text_of(job->names.items[i]), i + 1 == job->names.count, &job->text);
     TRY(flush(job, error));
     TRY(pipeline_run(&(pipeline){.stages = {{write_block, job, true}},
                                  .columns = job->names.count,

@@ -35,10 +35,11 @@ catenc_status recipe_features(const arguments *given, byte_buffer *text, catenc_
 }
 
 static void append_option(const char *name, const char *value, bool quote, byte_buffer *text) {
-    ce_buffer_print(text, "%s%s=%s", text->length > 0 ? ", " : "", name, quote ? "\"" : "");
-    for (const char *next = value; *next; next++)
-        ce_buffer_append(text, *next == '"' ? "\"\"" : next, *next == '"' ? 2 : 1);
-    ce_buffer_append_string(text, quote ? "\"" : "");
+    ce_buffer_print(text, "%s%s=", text->length > 0 ? ", " : "", name);
+    if (quote)
+        append_quoted(text, text_of(value));
+    else
+        ce_buffer_append_string(text, value);
 }
 
 /* Has the core judge one option alone, so that its complaint can name the flag. */

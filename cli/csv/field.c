@@ -198,3 +198,11 @@ void csv_append_field(byte_buffer *output, catenc_text value, char delimiter) {
     if (needs_quotes)
         ce_buffer_append_string(output, "\"");
 }
+
+void append_quoted(byte_buffer *output, catenc_text text) {
+    ce_buffer_append_string(output, "\"");
+    for (size_t i = 0; i < text.length; i++)
+        ce_buffer_append(output, text.data[i] == '"' ? "\"\"" : text.data + i,
+                         text.data[i] == '"' ? 2 : 1);
+    ce_buffer_append_string(output, "\"");
+}

@@ -58,6 +58,9 @@ size_t text_valid_length(catenc_text text);
 /* Appends text with control characters and bad UTF-8 as \xNN, but for the bytes in `allowed`. */
 void text_append_printable(byte_buffer *output, catenc_text text, const char *allowed);
 
+/* Appends text in double quotes, with each quote in it doubled: as CSV or as a feature reads it. */
+void append_quoted(byte_buffer *output, catenc_text text);
+
 /* Appends a field that we compose: quoted if need be, with no control characters but tabs and line
  * breaks, and with an apostrophe before what a spreadsheet would take for a formula. */
 void csv_append_field(byte_buffer *output, catenc_text value, char delimiter);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "csv/names.h"
 
 enum {
     HEAD_BYTES = 128 * 1024,
@@ -255,4 +256,17 @@ catenc_status csv_reader_check_unchanged(const csv_reader *reader, int64_t rows,
     status = FAIL(error, CATENC_BAD_DATA,
                   "the file changed while it was being read; run again once it is complete");
     return csv_reader_blame(reader, 0, status, error);
+}
+
+catenc_status csv_reader_request(csv_reader *reader, const string_list *names,
+                                 catenc_error *error) {
+    name_matcher matcher;
+    RESERVE(reader->layout.positions, names->count, error);
+    reader->names = names;
+    catenc_status status = name_matcher_init(&matcher, names, error);
+    if (status == CATENC_OK)
+        status =
+            name_matcher_place(&matcher, &reader->layout.header, reader->layout.positions, error);
+    name_matcher_free(&matcher);
+    return csv_reader_blame(reader, reader->layout.header_line, status, error);
 }

@@ -43,6 +43,9 @@ void csv_reader_close(csv_reader *reader);
 /* Goes back to the first row of a reader that was opened `twice`. */
 catenc_status csv_reader_rewind(csv_reader *reader, catenc_error *error);
 
+/* Asks for other columns of the header that was found. */
+catenc_status csv_reader_request(csv_reader *reader, const string_list *names, catenc_error *error);
+
 /* Takes the next chunk, of about `bytes`, until `finished` is set. The cuts depend on nothing but
  * the text and `bytes`. */
 catenc_status csv_reader_take(csv_reader *reader, size_t bytes, csv_chunk *chunk,

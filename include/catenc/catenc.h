@@ -249,6 +249,25 @@ CATENC_API catenc_status catenc_encoder_report(const catenc_encoder *encoder, ca
 /* Adds the counters of another encoder over the same model, such as another thread's. */
 CATENC_API void catenc_encoder_absorb(catenc_encoder *encoder, const catenc_encoder *other);
 
+/* ---- Survey: a sample of a table, from which features are chosen ---- */
+
+typedef struct catenc_survey catenc_survey;
+
+/* `columns` lists those to choose from, as in "shop, city". With NULL they are the first batch's
+ * text, boolean and dictionary-encoded columns that have no role. `options` are a tally's. */
+CATENC_API catenc_status catenc_survey_create(const char *columns, const char *options,
+                                              catenc_survey **survey, catenc_error *error);
+CATENC_API void catenc_survey_free(catenc_survey *survey);
+
+/* After a failure, only free the survey. */
+CATENC_API catenc_status catenc_survey_add(catenc_survey *survey, const catenc_batch *batch,
+                                           catenc_error *error);
+
+/* A row for each column, and for each chosen cross: column, use (yes, no, or ask for whole numbers
+ * that look like ids), reason, and features, one to a line. The same rows always give the same. */
+CATENC_API catenc_status catenc_survey_choose(const catenc_survey *survey, catenc_table **table,
+                                              catenc_error *error);
+
 /* ---- Audit: where a model's features may mislead. The model must outlive it. ---- */
 
 typedef struct catenc_audit catenc_audit;

@@ -1,10 +1,13 @@
 """The general encoder."""
 
+import numbers
 from collections.abc import Sequence
 from typing import Any
 
 from catenc._batches import Role
-from catenc._estimator import BaseEncoder
+from catenc._estimator import BaseEncoder, Plan
+from catenc._language import options_text
+from catenc._survey import choose
 from catenc._tables import Table
 
 
@@ -13,8 +16,10 @@ class Encoder(BaseEncoder):
 
     Parameters
     ----------
-    features : list of str
-        Each is `kind(column[*column...][, option=value...])`.
+    features : list of str, or "auto"
+        Each is `kind(column[*column...][, option=value...])`. "auto" chooses them when fitting.
+    columns : list of str, optional
+        Those that "auto" chooses from; by default the text, boolean and categorical ones.
     cv : int, splitter or list of (train, test), default 5
         The folds behind the training rows' target features. Each row must be tested once, with
         all the others to train on.
@@ -36,6 +41,8 @@ class Encoder(BaseEncoder):
     model_ : Model
         The fitted map, for saving and serving.
     features_ : list of str
+    choices_ : list of dict
+        With "auto", why each column was used or left out. Print it to read it.
     tally_ : Tally
         The sums that `partial_fit` adds to.
 
@@ -58,6 +65,7 @@ class Encoder(BaseEncoder):
         self,
         features: str | Sequence[str],
         *,
+        columns: Sequence[str] | None = None,
         cv: Any = 5,
         random_state: Any = 0,
         target_type: str = "auto",
@@ -67,6 +75,7 @@ class Encoder(BaseEncoder):
         n_jobs: int | None = None,
     ) -> None:
         self.features = features
+        self.columns = columns
         self.cv = cv
         self.random_state = random_state
         self.target_type = target_type
@@ -75,5 +84,14 @@ class Encoder(BaseEncoder):
         self.sparse_output = sparse_output
         self.n_jobs = n_jobs
 
-    def _choose_features(self, table: Table, roles: dict[Role, Any]) -> tuple[Any, Table]:
-        return self.features, table
+    def _choose_features(self, table: Table, roles: dict[Role, Any]) -> Plan:
+        if not (isinstance(self.features, str) and self.features == "auto"):
+            if self.columns is not None:
+                raise ValueError('columns is for "auto"; a list of features names its own columns')
+            return Plan(self.features, table)
+        seed = self.random_state if isinstance(self.random_state, numbers.Integral) else 0
+        options = {"seed": seed, "keys": self.keys, "target_type": self.target_type}
+        choices, table = choose(
+            table, self.columns, roles, options_text(options | {"positive": self.positive})
+        )
+        return Plan([own["features"] for own in choices if own["features"]], table, choices)

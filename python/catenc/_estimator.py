@@ -1,7 +1,7 @@
 """What all of the scikit-learn encoders share."""
 
 import re
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +24,12 @@ _LEAK = (
 )
 
 
+class Plan(NamedTuple):
+    features: Any
+    table: Table  # to read in place of the one given, which may have been a stream
+    choices: list[dict[str, Any]] | None = None
+
+
 class BaseEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """A subclass says which features to make. Parameters that it lacks keep the defaults here."""
 
@@ -39,8 +45,7 @@ class BaseEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     n_jobs: int | None = None
     _model: Model | None
 
-    def _choose_features(self, table: Table, roles: dict[Role, Any]) -> tuple[Any, Table]:
-        """The features, and the table to read in place of this one."""
+    def _choose_features(self, table: Table, roles: dict[Role, Any]) -> Plan:
         raise NotImplementedError
 
     def fit(
@@ -92,9 +97,9 @@ class BaseEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                     raise
             return self
         whole = self._open_for_fit(X)
-        features, table = self._choose_features(whole, _roles(**columns))
+        features, table, choices = self._choose_features(whole, _roles(**columns))
         tally = self._new_tally(features).add(table, **columns, n_jobs=self.n_jobs)
-        self._adopt(whole, tally, None)
+        self._adopt(whole, tally, None, choices)
         return self
 
     def transform(self, X: Any) -> Any:
@@ -150,7 +155,7 @@ class BaseEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def _fit(self, X: Any, roles: dict[Role, Any], encodes: bool) -> Any:
         whole = self._open_for_fit(X)
-        features, table = self._choose_features(whole, roles)
+        features, table, choices = self._choose_features(whole, roles)
         tally = self._new_tally(features)
         if tally._needs_target and not is_count(self.cv) and roles[Role.folds] is None:
             table = hold(table, [*tally.inputs, *roles.values()])
@@ -171,10 +176,14 @@ class BaseEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             kept.reverse()
             parts = (kept.pop() for _ in range(len(kept)))
             values = model._encode(encoder, training, parts, rows, self.sparse_output, self.n_jobs)
-        self._adopt(whole, tally, model)
+        self._adopt(whole, tally, model, choices)
         return values
 
-    def _adopt(self, table: Table, tally: Tally, model: Model | None) -> None:
+    def _adopt(self, table: Table, tally: Tally, model: Model | None, choices: Any) -> None:
+        if choices is not None:
+            self.choices_ = choices
+        elif hasattr(self, "choices_"):
+            del self.choices_
         self.tally_, self._model, self._is_training_table = tally, model, None
         self.n_features_in_ = len(table.names)
         if not table.positional:

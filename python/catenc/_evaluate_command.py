@@ -132,9 +132,9 @@ def _run(given: argparse.Namespace) -> None:
     from catenc._evaluation.candidates import candidates_of
     from catenc._evaluation.evaluate import evaluate
 
-    sets = {name: features for name, *features in given.set or []}
+    sets = {name: "auto" if words == ["auto"] else words for name, *words in given.set or []}
     sets |= {"features": given.feature} if given.feature else {}
-    tried = candidates_of(sets, 0, given.time).values() if sets else []
+    tried = candidates_of(sets, 0, given.time, []).values() if sets else []
     keys = [*(given.columns or []), *(name for candidate in tried for name in candidate.columns)]
     roles = [("key", name) for name in [*keys, given.groups, given.unseen_column]]
     roles += [("number", name) for name in given.keep]

@@ -9,7 +9,7 @@ from sklearn.utils import ClassifierTags, Tags
 
 from catenc import _core
 from catenc._batches import Role
-from catenc._estimator import BaseEncoder
+from catenc._estimator import BaseEncoder, Plan
 from catenc._language import feature_text
 from catenc._tables import Table
 from catenc._tally import Tally
@@ -29,13 +29,13 @@ class _OneKind(BaseEncoder):
             if name != "self":
                 setattr(self, name, value)
 
-    def _choose_features(self, table: Table, roles: dict[Role, Any]) -> tuple[Any, Table]:
+    def _choose_features(self, table: Table, roles: dict[Role, Any]) -> Plan:
         options = {name: getattr(self, name, None) for name in _FEATURE_OPTIONS}
         others = {v for v in (*roles.values(), options.get("unit")) if isinstance(v, str)}
         columns = [name for name in table.names if name not in others]
         for name in columns:
             table.place(name)
-        return [feature_text(self._kind, name, options) for name in columns], table
+        return Plan([feature_text(self._kind, name, options) for name in columns], table)
 
 
 class _Supervised(_OneKind):

@@ -4,6 +4,7 @@ import functools
 import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from numbers import Real
 from typing import Any, Literal, overload
 
 import numpy as np
@@ -149,6 +150,12 @@ class Model(_core.RowEncoder):
         >>> [found["check"] for found in model.audit() if found["level"] == "warning"]
         ['twins', 'collisions']
         """
+        if max_unseen is not None and not (
+            isinstance(max_unseen, Real) and 0 <= float(max_unseen) <= 1
+        ):
+            raise ValueError(
+                f"max_unseen must be a share from 0 to 1, such as 0.05: {max_unseen!r}"
+            )
         audit = _core.audit_create(self._handle)
         for batch in batches(open_table(X), self._inputs) if X is not None else ():
             _core.audit_add(audit, batch.handle)

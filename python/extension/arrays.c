@@ -240,7 +240,10 @@ static PyObject *array_of_objects(PyObject *module, PyObject *arguments) {
         return NULL;
     Py_ssize_t length = PyTuple_Size(values);
     Py_ssize_t row = 0;
-    describe(self, "U", length, 3);
+    bool has_text = false; /* without any, a survey is to judge the column by its values */
+    for (Py_ssize_t i = 0; i < length && !has_text; i++)
+        has_text = PyUnicode_Check(PyTuple_GetItem(values, i));
+    describe(self, has_text ? "U" : "Z", length, 3);
     self->allocated[0] = PyMem_Calloc((size_t)length / 8 + 1, 1);
     self->allocated[1] = PyMem_Calloc((size_t)length + 1, sizeof(int64_t));
     if (!self->allocated[0] || !self->allocated[1]) {

@@ -117,6 +117,6 @@ int add_block_type(PyObject *module);
 int add_row_encoder_type(PyObject *module);
 
 extern PyMethodDef value_functions[], array_functions[], batch_functions[], tally_functions[],
-    model_functions[], audit_functions[], history_functions[];
+    model_functions[], audit_functions[], history_functions[], survey_functions[];
 
 #endif

@@ -86,7 +86,11 @@ static catenc_status add_plain(catenc_batch *batch, const char *name, column_typ
                                size_t width, const void *values, catenc_error *error) {
     if (!values && batch->rows > 0)
         return FAIL(error, CATENC_BAD_USAGE, "a column's values must not be NULL");
-    column view = {.type = type, .width = width, .rows = batch->rows, .values = values};
+    column view = {.type = type,
+                   .width = width,
+                   .rows = batch->rows,
+                   .values = values,
+                   .is_untyped = type != TYPE_FLOAT};
     return keep_column(batch, &view, name_column(&view, name, error), error);
 }
 

@@ -67,6 +67,7 @@ void ce_column_set_format(column *target, const char *format) {
             target->type = formats[i].type;
             target->width = formats[i].width;
             target->scale = formats[i].scale;
+            target->is_untyped = strpbrk(known, "zZ") != NULL;
             return;
         }
     }

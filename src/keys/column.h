@@ -31,8 +31,9 @@ typedef struct column {
     const char *name;
     const char *type_name; /* for TYPE_REFUSED */
     column_type type;
-    size_t width;  /* bytes a value or an offset; parts of a tuple */
-    int64_t scale; /* decimal places; nanoseconds in an instant's unit */
+    bool is_untyped; /* bytes or plain strings, which may as well spell numbers as text */
+    size_t width;    /* bytes a value or an offset; parts of a tuple */
+    int64_t scale;   /* decimal places; nanoseconds in an instant's unit */
     size_t rows;
     size_t offset; /* of row 0 in `values` */
     const char *values;

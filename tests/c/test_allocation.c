@@ -261,7 +261,29 @@ static outcome play_history(const scenario *plan) {
     return result;
 }
 
+static outcome play_survey(const scenario *plan) {
+    outcome result = {0};
+    catenc_batch *batch = make_batch(plan, true, &result);
+    catenc_survey *survey = NULL;
+    catenc_table *choices = NULL;
+    PERSIST(&result, catenc_survey_create(NULL, plan->options, &survey, &last_error));
+    if (catenc_survey_add(survey, batch, &last_error) != CATENC_OK) {
+        result.failures++;
+        catenc_survey_free(survey);
+        assert_ok(catenc_survey_create(NULL, plan->options, &survey, &last_error));
+        assert_ok(catenc_survey_add(survey, batch, &last_error));
+    }
+    PERSIST(&result, catenc_survey_choose(survey, &choices, &last_error));
+    result.report_cells = catenc_table_rows(choices);
+    catenc_table_free(choices);
+    catenc_survey_free(survey);
+    catenc_batch_free(batch);
+    return result;
+}
+
 static outcome play(const scenario *plan) {
+    if (strcmp(plan->features, "auto") == 0)
+        return play_survey(plan);
     if (strstr(plan->features, "window="))
         return play_history(plan);
     outcome result = {0};
@@ -323,6 +345,7 @@ TEST(any_allocation_may_fail) {
         "onehot(x*z, max_categories=3), count(x, unit=z), count(z, exclude_self=true)",
         "label(x, order=random), label(x, order=count, name=\"a b\"), label(z, order=[9, 8, 7])",
         "onehot(z, name=o), count(x, name=o_7)",
+        "auto",
         "target(x*z, window=5), count(x, unit=z), frequency(z, delay=1)",
     };
     for (size_t i = 0, count; i < COUNT(features); i++) {

@@ -2,6 +2,7 @@
 
 import catenc
 import pytest
+from catenc._estimator import Plan
 from sklearn.utils import estimator_checks as checks
 
 pytestmark = pytest.mark.filterwarnings("ignore::catenc.CatencWarning")
@@ -71,4 +72,4 @@ class OnFirstColumn(catenc.Encoder):
     """These checks fit one estimator on both arrays and frames, so no column name suits them."""
 
     def _choose_features(self, table, roles):
-        return [feature.format(table.names[0]) for feature in self.features], table
+        return Plan([feature.format(table.names[0]) for feature in self.features], table)

@@ -13,7 +13,15 @@ from tqdm.auto import tqdm
 from catenc._audit import Audit
 from catenc._evaluation import columns as read
 from catenc._evaluation import scenarios, splits
-from catenc._evaluation.candidates import BASELINE, Candidate, Encoding, candidates_of, usual_sets
+from catenc._evaluation.candidates import (
+    BASELINE,
+    Candidate,
+    Encoding,
+    candidates_of,
+    is_auto,
+    named_sets,
+    usual_sets,
+)
 from catenc._evaluation.report import Report
 from catenc._evaluation.scores import Predictions, default_estimator, scorer_of
 from catenc._tables import hold, open_table
@@ -141,9 +149,9 @@ def evaluate(
     X, y
         A table, and its target as a column or the name of one.
     features : dict, optional
-        Named sets, each a list of features or an `Encoder`. By default, the usual ones.
+        Named sets, each a list of features, "auto" or an `Encoder`. By default, the usual ones.
     columns : list of str, optional
-        The columns of the usual sets. By default those of text or, with none, of whole numbers.
+        For the usual sets and "auto". By default those of text or, with none, of whole numbers.
     keep : list of str, optional
         Numeric columns that every model gets, the baseline too.
     estimator, scoring : optional
@@ -167,7 +175,7 @@ def evaluate(
     started = clock.perf_counter()
     _check_options(hold_out, n_splits, frequent, [groups, time, test])
     roles = [name for name in (groups, time, label_time) if isinstance(name, str)] + _names(keep)
-    if features is None and columns is None:
+    if columns is None and (features is None or any(map(is_auto, named_sets(features).values()))):
         X = X if isinstance(X, pd.DataFrame) else hold(table := open_table(X), table.names)
         others = [
             name
@@ -175,8 +183,8 @@ def evaluate(
             if name not in [*roles, y if isinstance(y, str) else None]
         ]
         columns = read.usual_columns(read.frame_of(X, others))
-    sets = usual_sets(_names(columns)) if features is None else features
-    candidates = candidates_of(sets, random_state, time)
+    sets = usual_sets(_names(columns)) if features is None else named_sets(features)
+    candidates = candidates_of(sets, random_state, time, _names(columns))
     used = [name for candidate in candidates.values() for name in candidate.columns]
     if isinstance(y, str) and y in used + roles:
         raise ValueError(f'"{y}" is the target, so it cannot also be an input; leave it out')

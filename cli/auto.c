@@ -1,0 +1,102 @@
+#include "auto.h"
+
+#include "base/memory.h"
+#include "csv/names.h"
+#include "report.h"
+#include "training_rows.h"
+
+/* The columns of the core's choices. */
+enum { COLUMN, USE, REASON, FEATURES };
+
+typedef struct {
+    catenc_survey *survey;
+    training_rows rows;
+    size_t first_other; /* among the requested columns */
+} surveying;
+
+static catenc_status survey_block(void *context, const row_block *block, catenc_error *error) {
+    surveying *job = context;
+    const string_list *names = job->rows.names;
+    catenc_batch *batch = NULL;
+    catenc_status status = training_rows_batch(&job->rows, block, true, &batch, error);
+    for (size_t i = job->first_other; status == CATENC_OK && i < names->count; i++)
+        status = catenc_batch_add_texts(batch, names->items[i], block_column(block, i), error);
+    if (status == CATENC_OK)
+        status = catenc_survey_add(job->survey, batch, error);
+    catenc_batch_free(batch);
+    return status;
+}
+
+static catenc_status create_survey(auto_choice *choice, const arguments *given, const char *options,
+                                   catenc_survey **survey, catenc_error *error) {
+    TRY(flag_names(given, FLAG_COLUMNS, &choice->named, &choice->names, error));
+    const char *target = flag_value(given, FLAG_TARGET);
+    if (target && string_list_has(&choice->names, target))
+        return FAIL(error, CATENC_BAD_USAGE, "%s is the target, so leave it out of --columns",
+                    ce_quote_name(target).text);
+    byte_buffer listed = {0};
+    for (size_t i = 0; i < choice->names.count; i++) {
+        append_quoted(&listed, text_of(choice->names.items[i]));
+        ce_buffer_append_string(&listed, ",");
+    }
+    catenc_status status = listed.failed
+                               ? FAIL_MEMORY(error)
+                               : catenc_survey_create(listed.data, options, survey, error);
+    ce_release(listed.data);
+    return status;
+}
+
+static catenc_status survey(auto_choice *choice, const arguments *given, surveying *job,
+                            csv_reader *reader, catenc_error *error) {
+    TRY(training_rows_request(&job->rows, given, &choice->names, error));
+    job->first_other = choice->names.count;
+    TRY(csv_reader_open(reader, given->operands.items[0], &given->csv, &choice->names, true,
+                        error));
+    if (!flag_value(given, FLAG_COLUMNS))
+        TRY(csv_request_others(&reader->layout, &choice->names, &choice->others, error));
+    training_rows_begin(&job->rows, given, reader->layout.delimiter);
+    pipeline plan = {.stages = {{survey_block, job, true}},
+                     .columns = choice->names.count,
+                     .threads = given->threads,
+                     .activity = given->quiet ? NULL : "Choosing"};
+    TRY(pipeline_run(&plan, reader, error));
+    TRY(csv_reader_blame(reader, 0, catenc_survey_choose(job->survey, &choice->choices, error),
+                         error));
+    return csv_reader_rewind(reader, error);
+}
+
+catenc_status auto_choose(auto_choice *choice, const arguments *given, const char *options,
+                          csv_reader *reader, byte_buffer *features, catenc_error *error) {
+    surveying job = {0};
+    catenc_status status = create_survey(choice, given, options, &job.survey, error);
+    if (status == CATENC_OK)
+        status = survey(choice, given, &job, reader, error);
+    catenc_survey_free(job.survey);
+    training_rows_free(&job.rows);
+    TRY(status);
+    for (size_t row = 0; row < catenc_table_rows(choice->choices); row++)
+        if (catenc_table_text(choice->choices, row, FEATURES).data)
+            ce_buffer_print(features, "%s\n",
+                            catenc_table_text(choice->choices, row, FEATURES).data);
+    return features->failed ? FAIL_MEMORY(error) : CATENC_OK;
+}
+
+void auto_describe(const auto_choice *choice, byte_buffer *text) {
+    bool asks = false;
+    for (size_t row = 0; row < catenc_table_rows(choice->choices); row++)
+        asks |= text_equals(catenc_table_text(choice->choices, row, USE), "ask");
+    ce_buffer_append_string(text, "\n");
+    report_append_aligned(choice->choices, "features", text);
+    if (asks)
+        ce_buffer_append_string(
+            text, "To encode the ids too, list every column to use with --columns A,B.\n");
+    ce_buffer_append_string(
+        text, "To keep or edit the list, see catenc inspect MODEL --list-features.\n\n");
+}
+
+void auto_choice_free(auto_choice *choice) {
+    catenc_table_free(choice->choices);
+    ce_release((const void *)choice->names.items);
+    ce_release(choice->named.data);
+    ce_release(choice->others.data);
+}

@@ -1,0 +1,34 @@
+/* The inside of a catenc_survey: a sample of the rows, as ids. */
+#ifndef CATENC_SURVEY_SURVEY_H
+#define CATENC_SURVEY_SURVEY_H
+
+#include "tally/labels.h"
+
+/* What a column's type says of it. */
+typedef enum { TYPED_KEYS, TYPED_NUMBERS, TYPED_NOT, TYPED_TIMES, TYPED_UNREADABLE } column_typing;
+
+typedef struct {
+    char *name;
+    column_typing typing;
+    dictionary *keys; /* NULL for a column that is not read */
+    uint32_t *ids;    /* of the sample's rows */
+} surveyed_column;
+
+/* A row is in the sample if the hash of its position has `halvings` leading zeros. That number
+ * grows as rows come, so the sample depends on the table and not on its batches. */
+struct catenc_survey {
+    spec *plan; /* of one target feature, for its options */
+    bool has_named_columns;
+    bool has_begun;
+    surveyed_column *columns;
+    size_t column_count;
+    bool has_target;
+    label_state target;
+    int64_t table_rows;
+    int halvings;
+    size_t rows;
+    uint64_t *hashes;
+    double *labels; /* numbers, or the ids of classes */
+};
+
+#endif
