@@ -4,6 +4,8 @@ PREFIX ?= /usr/local
 PYTHON ?= python3
 JOBS ?= $(shell nproc 2>/dev/null || echo 2)
 BENCH ?=
+FUZZ ?= csv features times files
+FUZZ_SECONDS ?= 600
 export PYTHON
 
 VENV := .venv
@@ -12,7 +14,7 @@ C_FILES = $(shell find include src cli python tests bench examples -name '*.[ch]
 
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: all demo install venv bench clean lint format
+.PHONY: all demo install venv bench fuzz clean lint format
 .PHONY: test test-setup test-c test-asan test-tsan test-python test-arm
 
 packages = sh scripts/packages.sh
@@ -26,9 +28,10 @@ c_tests = $(call compile,$(BUILD)/$1,-DCATENC_BUILD_TESTS=ON $2) && \
 sanitize = -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS=-O1 -DCATENC_SANITIZE=$1
 # Sanitizers before GCC 14 cannot start under the wider address randomisation of newer kernels.
 fixed_layout = $(shell setarch -R true 2>/dev/null && echo setarch -R)
-pytest = $(VENV)/bin/python -m pytest -q -n $(JOBS)
+pytest = $(VENV)/bin/python -m pytest -q -n $(JOBS) --dist loadgroup
 with_python = -DCATENC_BUILD_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/bin/python
 ASAN := address,undefined,float-cast-overflow
+FUZZER := $(ASAN),fuzzer-no-link
 
 all:
 	@$(packages) check build
@@ -46,7 +49,7 @@ venv: $(VENV)/catenc-installed
 
 # The Python files are used where they lie; a change to the C files builds the package again.
 $(VENV)/catenc-installed: $(VENV)/installed $(filter include/% src/% cli/% python/%,$(C_FILES))
-	$(VENV)/bin/python -m pip install --quiet --config-settings build-dir=$(BUILD)/wheel --editable ".[report]"
+	$(VENV)/bin/python -m pip install --quiet --config-settings build-dir=$(BUILD)/wheel --editable ".[report,spark]"
 	@touch $@
 
 $(VENV)/installed: pyproject.toml
@@ -61,7 +64,7 @@ $(VENV)/installed: pyproject.toml
 test: test-c test-asan test-tsan test-python
 
 test-setup:
-	@$(packages) install build optional test python
+	@$(packages) install build optional test python java
 	@mkdir -p $(REPORTS)
 
 test-c: test-setup venv
@@ -102,10 +105,23 @@ format: venv
 
 # For example: make bench BENCH="W6 --rows 500000"
 bench: venv
-	@$(packages) install build optional bench
+	@$(packages) install build optional bench java
 	@$(MAKE) all
 	@cmake --build $(BUILD) --target row_latency
 	CATENC_PROGRAM=$(abspath $(BUILD))/catenc $(VENV)/bin/python -m bench $(BENCH)
+
+# An input that finds a fault lands in tests/fuzz/inputs, where the tests then run it.
+fuzz:
+	@$(packages) install build optional test fuzz
+	@$(call configure,$(BUILD)/fuzz,-DCATENC_BUILD_TESTS=ON -DCMAKE_C_COMPILER=clang \
+		-DCMAKE_CXX_COMPILER=clang++ $(call sanitize,$(FUZZER)))
+	@cmake --build $(BUILD)/fuzz --parallel $(JOBS) --target $(FUZZ:%=fuzz_%)
+	@mkdir -p $(FUZZ:%=$(BUILD)/fuzz/corpus/%) $(BUILD)/fuzz/corpus/files tests/fuzz/inputs/files
+	@cp $(foreach kind,model tally history,tests/released/*/*.$(kind)) $(BUILD)/fuzz/corpus/files
+	@for name in $(FUZZ); do $(fixed_layout) $(BUILD)/fuzz/tests/fuzz/fuzz_$$name \
+		-max_total_time=$(FUZZ_SECONDS) -timeout=10 -dict=tests/fuzz/words.dict \
+		-artifact_prefix=tests/fuzz/inputs/$$name/ \
+		$(BUILD)/fuzz/corpus/$$name tests/fuzz/inputs/$$name || exit 1; done
 
 clean:
 	rm -rf $(BUILD)

@@ -5,17 +5,18 @@ W2  count transform, 10% unseen    W5       one-row latency over 10 columns
 W3  out-of-fold target mean        W6       CSV to CSV, counts and out-of-fold means
 row one-row latency from C         scaling  W6 on ten times the rows of one vocabulary
 kinds  sparse one-hot, hashing and distinct-unit counts
+spark  W6's features on a cluster of two workers
 """
 
 import argparse
 import subprocess
 
-from bench import file_jobs, harness, kinds, memory
+from bench import file_jobs, harness, kinds, memory, spark_jobs
 from bench.data import SHAPES
 from bench.program import PROGRAM
 
 RACES = [f"W{number}" for number in range(1, 7)]
-SOLO_RUNS = ["scaling", "row", "kinds"]
+SOLO_RUNS = ["scaling", "row", "kinds", "spark"]
 DEFAULT_ROWS = {"W6": [2_000_000, 5_000_000], "scaling": [1_000_000], "kinds": [1_000_000]}
 
 
@@ -32,6 +33,9 @@ def run(workload: str, options: argparse.Namespace) -> None:
             for shape in options.shapes:
                 kinds.run_kinds(shape, rows, options.repeat)
             kinds.run_hash_memory(rows)
+    elif workload == "spark":
+        for rows in sizes:
+            spark_jobs.run_spark(rows, options.repeat)
     elif workload == "W6":
         for rows in sizes:
             file_jobs.run_files(rows, options.repeat, options.only)

@@ -26,6 +26,11 @@ SHAPES = {  # key kind, categories, Zipf exponent
 CSV_COLUMNS = {
     f"c{i}": k for i, k in enumerate((10, 100, 10**3, 10**3, 10**4, 10**5, 10**6, 10**6))
 }
+CSV_FEATURES = [
+    feature
+    for c in CSV_COLUMNS
+    for feature in (f"count({c}, name={c}_n)", f"target({c}, m={M:g}, name={c}_e)")
+]
 CSV_OUTPUT = [*CSV_COLUMNS, "x", "y", *(f"{c}_{stat}" for c in CSV_COLUMNS for stat in "ne")]
 
 

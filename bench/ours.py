@@ -12,7 +12,7 @@ import polars as pl
 from catenc import Encoder
 
 from bench import program
-from bench.data import CSV_COLUMNS, Data, Job, M
+from bench.data import CSV_FEATURES, Data, Job, M
 
 
 def w1_catenc(data: Data) -> Job:
@@ -45,16 +45,8 @@ def w5_catenc(frame: pl.DataFrame) -> Job:
 
 
 def w6_catenc(source: Path, output: Path, *options: str) -> program.Cost:
-    features = [
-        feature
-        for column in CSV_COLUMNS
-        for feature in (
-            f"count({column}, name={column}_n)",
-            f"target({column}, m={M:g}, name={column}_e)",
-        )
-    ]
     model = output.with_suffix(".catenc")
-    flags = ["--target", "y", "--quiet", *program.feature_flags(features), *options]
+    flags = ["--target", "y", "--quiet", *program.feature_flags(CSV_FEATURES), *options]
     _, cost = program.run("fit", source, "-o", model, "--encoded", output, *flags)
     model.unlink()
     return cost

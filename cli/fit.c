@@ -27,10 +27,12 @@ const command fit_command = {
                 "  catenc fit train.csv.gz --features features.txt --missing NA -o shop.catenc\n",
     .least_operands = 1,
     .most_operands = 1,
-    .flags = (const flag[]){FLAG_FEATURE, FLAG_FEATURES, FLAG_AUTO, FLAG_COLUMNS, FLAG_MODEL_OUTPUT,
-                            FLAG_ENCODED, FLAG_TARGET, FLAG_TARGET_TYPE, FLAG_POSITIVE, FLAG_WEIGHT,
-                            FLAG_FOLDS, FLAG_SEED, FLAG_GROUP, FLAG_ROW_ID, FLAG_FOLD_COLUMN,
-                            FLAG_KEYS, ENCODED_TABLE_FLAGS, CSV_INPUT_FLAGS, COMMON_FLAGS},
+    .flags =
+        (const flag[]){FLAG_FEATURE,      FLAG_FEATURES,       FLAG_AUTO,       FLAG_COLUMNS,
+                       FLAG_MODEL_OUTPUT, FLAG_ENCODED,        FLAG_PARTIAL,    FLAG_TARGET,
+                       FLAG_TARGET_TYPE,  FLAG_POSITIVE,       FLAG_WEIGHT,     FLAG_FOLDS,
+                       FLAG_SEED,         FLAG_GROUP,          FLAG_ROW_ID,     FLAG_FOLD_COLUMN,
+                       FLAG_KEYS,         ENCODED_TABLE_FLAGS, CSV_INPUT_FLAGS, COMMON_FLAGS},
     .run = run_fit,
 };
 
@@ -64,6 +66,10 @@ static catenc_status check_flags(const arguments *given, catenc_error *error) {
         return FAIL(error, CATENC_BAD_USAGE, "--columns is for --auto; a feature names its own");
     TRY(flags_exclude(given, (const flag[]){FLAG_AUTO, FLAG_FEATURE, FLAG_END}, error));
     TRY(flags_exclude(given, (const flag[]){FLAG_AUTO, FLAG_FEATURES, FLAG_END}, error));
+    if (flag_value(given, FLAG_PARTIAL) && (encoded || flag_value(given, FLAG_AUTO)))
+        return FAIL(
+            error, CATENC_BAD_USAGE,
+            "--partial counts one part, but --encoded and --auto need the whole table; drop one");
     TRY(refuse_overwrite(model, given->operands.items[0], "the input", error));
     TRY(refuse_overwrite(encoded, model, "the model", error));
     return flags_exclude(given, (const flag[]){FLAG_GROUP, FLAG_ROW_ID, FLAG_FOLD_COLUMN, FLAG_END},
@@ -135,9 +141,12 @@ static catenc_status learn(fit_job *job, catenc_error *error) {
                      .threads = job->given->threads,
                      .activity = job->given->quiet ? NULL : "Counting"};
     catenc_status status = pipeline_run(&plan, &job->reader, error);
-    TRY(csv_reader_check_unchanged(&job->reader, job->reader.rows, status, error));
-    status = catenc_tally_freeze(job->tally, job->given->threads, &job->model,
-                                 job->encoded_path ? &job->training : NULL, error);
+    return csv_reader_check_unchanged(&job->reader, job->reader.rows, status, error);
+}
+
+static catenc_status freeze(fit_job *job, catenc_error *error) {
+    catenc_status status = catenc_tally_freeze(job->tally, job->given->threads, &job->model,
+                                               job->encoded_path ? &job->training : NULL, error);
     catenc_tally_free(job->tally);
     job->tally = NULL;
     return csv_reader_blame(&job->reader, 0, status, error);
@@ -198,6 +207,18 @@ static catenc_status summarise(const fit_job *job, catenc_error *error) {
     return status == CATENC_OK ? print_model_warnings(job->model, error) : status;
 }
 
+static catenc_status save_part(fit_job *job, catenc_error *error) {
+    TRY(tally_write(job->tally, &job->model_output, error));
+    TRY(output_commit((output_file *[]){&job->model_output}, 1, error));
+    if (job->given->quiet)
+        return CATENC_OK;
+    byte_buffer text = {0};
+    describe_input(&job->reader, &text);
+    catenc_status status = report_append_tally(job->tally, &text, error);
+    print_summary(&text);
+    return status;
+}
+
 static catenc_status fit(fit_job *job, catenc_error *error) {
     TRY(check_flags(job->given, error));
     TRY(create_tally(job, error));
@@ -206,6 +227,9 @@ static catenc_status fit(fit_job *job, catenc_error *error) {
     TRY(request_columns(job, error));
     TRY(open_files(job, error));
     TRY(learn(job, error));
+    if (flag_value(job->given, FLAG_PARTIAL))
+        return save_part(job, error);
+    TRY(freeze(job, error));
     if (job->encoded_path)
         TRY(encoded_table_check_width(catenc_model_output_count(job->model), error));
     TRY(ce_parallel_for(job->given->threads, job->encoded_path ? 2 : 1, write_output, job, error));

@@ -8,6 +8,7 @@
 #include "encoded.h"
 #include "event_rows.h"
 #include "message.h"
+#include "model_file.h"
 #include "recipe.h"
 #include "report.h"
 
@@ -163,9 +164,7 @@ static catenc_status write_state(history_job *job, catenc_error *error) {
     void *bytes;
     size_t size;
     TRY(catenc_history_to_bytes(job->history, &bytes, &size, error));
-    catenc_status status = output_write(&job->state, bytes, size, error);
-    catenc_bytes_free(bytes);
-    return status;
+    return saved_bytes_write(bytes, size, &job->state, error);
 }
 
 /* Any other file that is given twice has events older than the newest, which is an error. */

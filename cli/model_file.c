@@ -6,14 +6,30 @@
 #include "base/memory.h"
 #include "csv/file.h"
 
-catenc_status model_read(const char *path, catenc_model **model, catenc_error *error) {
+/* The library reads files, and gives up early on one that is not its own. */
+static bool is_pipe(const char *path) {
     struct stat file;
-    if (strcmp(path, "-") != 0 && (stat(path, &file) != 0 || S_ISREG(file.st_mode)))
+    return strcmp(path, "-") == 0 || (stat(path, &file) == 0 && !S_ISREG(file.st_mode));
+}
+
+catenc_status model_read(const char *path, catenc_model **model, catenc_error *error) {
+    if (!is_pipe(path))
         return catenc_model_load(path, model, error);
     byte_buffer bytes = {0};
     catenc_status status = input_file_slurp(path, &bytes, error);
     if (status == CATENC_OK)
         status = catenc_model_from_bytes(bytes.data, bytes.length, model, error);
+    ce_release(bytes.data);
+    return status;
+}
+
+catenc_status tally_read(const char *path, catenc_tally **tally, catenc_error *error) {
+    if (!is_pipe(path))
+        return catenc_tally_load(path, tally, error);
+    byte_buffer bytes = {0};
+    catenc_status status = input_file_slurp(path, &bytes, error);
+    if (status == CATENC_OK)
+        status = catenc_tally_from_bytes(bytes.data, bytes.length, tally, error);
     ce_release(bytes.data);
     return status;
 }
@@ -25,11 +41,23 @@ catenc_status model_output_open(output_file *output, const char *path, catenc_er
     return CATENC_OK;
 }
 
+catenc_status saved_bytes_write(void *bytes, size_t size, output_file *output,
+                                catenc_error *error) {
+    catenc_status status = output_write(output, bytes, size, error);
+    catenc_bytes_free(bytes);
+    return status == CATENC_OK ? output_sync(output, error) : status;
+}
+
 catenc_status model_write(const catenc_model *model, output_file *output, catenc_error *error) {
     void *bytes;
     size_t size;
     TRY(catenc_model_to_bytes(model, &bytes, &size, error));
-    catenc_status status = output_write(output, bytes, size, error);
-    catenc_bytes_free(bytes);
-    return status == CATENC_OK ? output_sync(output, error) : status;
+    return saved_bytes_write(bytes, size, output, error);
+}
+
+catenc_status tally_write(const catenc_tally *tally, output_file *output, catenc_error *error) {
+    void *bytes;
+    size_t size;
+    TRY(catenc_tally_to_bytes(tally, &bytes, &size, error));
+    return saved_bytes_write(bytes, size, output, error);
 }

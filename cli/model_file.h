@@ -11,4 +11,10 @@ catenc_status model_read(const char *path, catenc_model **model, catenc_error *e
 catenc_status model_output_open(output_file *output, const char *path, catenc_error *error);
 catenc_status model_write(const catenc_model *model, output_file *output, catenc_error *error);
 
+catenc_status tally_read(const char *path, catenc_tally **tally, catenc_error *error);
+catenc_status tally_write(const catenc_tally *tally, output_file *output, catenc_error *error);
+
+/* Writes any of the library's files through to the disk, and frees its bytes. */
+catenc_status saved_bytes_write(void *bytes, size_t size, output_file *output, catenc_error *error);
+
 #endif

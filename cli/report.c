@@ -138,6 +138,19 @@ catenc_status report_append_model(const catenc_model *model, bool in_full, byte_
     return text->failed ? FAIL_MEMORY(error) : CATENC_OK;
 }
 
+catenc_status report_append_tally(const catenc_tally *tally, byte_buffer *text,
+                                  catenc_error *error) {
+    catenc_table *table;
+    TRY(catenc_tally_report(tally, CATENC_FACTS, &table, error));
+    append_lines(table, 1, NULL, text);
+    catenc_table_free(table);
+    TRY(catenc_tally_report(tally, CATENC_FEATURES, &table, error));
+    ce_buffer_append_string(text, "\n");
+    report_append_aligned(table, NULL, text);
+    catenc_table_free(table);
+    return text->failed ? FAIL_MEMORY(error) : CATENC_OK;
+}
+
 static void append_csv_line(const catenc_table *table, size_t line, char delimiter,
                             byte_buffer *text) {
     size_t columns = catenc_table_columns(table);

@@ -17,6 +17,9 @@ void report_append_wrapped(const char *lead, catenc_text words, byte_buffer *tex
 catenc_status report_append_model(const catenc_model *model, bool in_full, byte_buffer *text,
                                   catenc_error *error);
 
+catenc_status report_append_tally(const catenc_tally *tally, byte_buffer *text,
+                                  catenc_error *error);
+
 /* Writes CSV, with every digit. */
 catenc_status report_write_csv(const catenc_table *table, char delimiter, output_file *output,
                                catenc_error *error);

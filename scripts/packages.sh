@@ -27,9 +27,17 @@ needs() {
         echo "python3-dev python_headers"
         echo "ca-certificates test -s /etc/ssl/certs/ca-certificates.crt -o ! -d /etc/apt"
         ;;
+    java)
+        echo "default-jre-headless java_17"
+        echo "procps have ps"
+        ;;
     lint)
         echo "clang-format have clang-format"
         echo "clang-tidy have clang-tidy"
+        ;;
+    fuzz)
+        echo "clang have clang"
+        echo "libclang-rt-dev fuzzer_runtime"
         ;;
     bench)
         echo "time env time -f %M true"
@@ -51,6 +59,14 @@ header() {
 
 python_headers() {
     test -e "$(${PYTHON:-python3} -c 'import sysconfig; print(sysconfig.get_path("include"))')/Python.h"
+}
+
+fuzzer_runtime() {
+    ls "$(clang -print-runtime-dir)"/libclang_rt.fuzzer*
+}
+
+java_17() {
+    java --version | grep -qE '^[a-z]+ (1[7-9]|[2-9][0-9])'
 }
 
 give_up() {

@@ -179,6 +179,9 @@ CATENC_API size_t catenc_model_sparse_width(const catenc_model *model);
 /* Any topic but CATENC_COUNTERS. */
 CATENC_API catenc_status catenc_model_report(const catenc_model *model, catenc_topic topic,
                                              catenc_table **table, catenc_error *error);
+/* CATENC_FACTS, or CATENC_FEATURES as far as its third column. */
+CATENC_API catenc_status catenc_tally_report(const catenc_tally *tally, catenc_topic topic,
+                                             catenc_table **table, catenc_error *error);
 /* A row for each key of a column, or of a cross written "a*b", in sorted order: the key (a cell a
  * part, empty where missing), its count, and its value under each feature of that column. */
 CATENC_API catenc_status catenc_model_categories(const catenc_model *model, const char *column,

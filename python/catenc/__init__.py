@@ -56,6 +56,8 @@ _EXTRAS = {"evaluate": "_evaluation.evaluate", "Report": "_evaluation.report"}
 
 def __getattr__(name: str) -> Any:
     """Import what needs scikit-learn on first use, so that serving a model never does."""
+    if name == "spark":
+        return importlib.import_module("catenc.spark")
     if name not in __all__ and name not in _EXTRAS:
         raise AttributeError(f"module 'catenc' has no attribute {name!r}")
     module = _EXTRAS.get(name, "_encoder" if name == "Encoder" else "_kinds")

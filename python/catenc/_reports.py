@@ -8,6 +8,8 @@ from typing import Any
 Counts = dict[str, dict[str, int]]
 Report = list[tuple[str, list[Any]]]
 
+_LIBRARIES = ("catenc", "pyspark", "sklearn")
+
 
 class CatencWarning(UserWarning):
     """Something about the data that is likely to make a feature useless or misleading."""
@@ -42,9 +44,9 @@ def facts(report: Report) -> dict[str, Any]:
 
 
 def warn(message: str) -> None:
-    """Warns at the user's own line, past this package's frames and scikit-learn's."""
+    """Warns at the user's own line, past the frames of the libraries between."""
     level, frame = 1, inspect.currentframe()
-    while frame and frame.f_globals.get("__name__", "").partition(".")[0] in ("catenc", "sklearn"):
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] in _LIBRARIES:
         level, frame = level + 1, frame.f_back
     warnings.warn(message, CatencWarning, stacklevel=level)
 

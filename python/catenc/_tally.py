@@ -57,18 +57,25 @@ class Tally:
         """The columns that the features read."""
         return list(self._inputs)
 
+    @property
+    def features(self) -> list[str]:
+        """The features, as they could be written again."""
+        with self._lock:
+            return dict(_core.tally_report(self._handle, Topic.FEATURES))["feature"]
+
     def add(
         self,
         X: Any,
         y: Any = None,
         *,
         groups: Any = None,
+        row_ids: Any = None,
         folds: Any = None,
         sample_weight: Any = None,
         n_jobs: int | None = None,
     ) -> Self:
         """Count more rows. Each argument after X is a column, or the name of one in X."""
-        roles = {Role.y: y, Role.groups: groups, Role.folds: folds}
+        roles = {Role.y: y, Role.groups: groups, Role.row_ids: row_ids, Role.folds: folds}
         parts = self._batches(X, roles | {Role.sample_weight: sample_weight})
         first_two = list(itertools.islice(parts, 2))
         # The core adds one batch whole or not at all. Several go into a copy.
@@ -107,6 +114,10 @@ class Tally:
             )
         return batches(open_table(X), self._inputs, roles, remember=remember)
 
+    def _to_bytes(self) -> bytes:
+        with self._lock:
+            return _core.tally_save(self._handle, None)
+
     def _freeze(
         self, n_jobs: int | None, wants_training: bool
     ) -> tuple[Model, _core.Handle | None]:
@@ -123,8 +134,7 @@ class Tally:
     def __reduce__(self) -> tuple[Any, ...]:
         from catenc._files import from_bytes
 
-        with self._lock:
-            return from_bytes, (_core.tally_save(self._handle, None),)
+        return from_bytes, (self._to_bytes(),)
 
     def __repr__(self) -> str:
         return f"<catenc.Tally of {', '.join(self._inputs)}>"

@@ -110,7 +110,20 @@ static PyObject *tally_from_bytes(PyObject *module, PyObject *arguments) {
     return ok ? tally_object(tally) : NULL;
 }
 
+static PyObject *tally_report(PyObject *module, PyObject *arguments) {
+    (void)module;
+    handle_argument tally = {&tally_kind, NULL};
+    int topic;
+    catenc_table *table;
+    bool ok = PyArg_ParseTuple(arguments, "O&i", HANDLE(tally), &topic);
+    if (ok)
+        RUN(ok, tally.found,
+            catenc_tally_report(POINTER(tally), (catenc_topic)topic, &table, &error));
+    return ok ? table_object(table) : NULL;
+}
+
 PyMethodDef tally_functions[] = {
+    {"tally_report", tally_report, METH_VARARGS, NULL},
     {"tally_create", tally_create, METH_VARARGS, NULL},
     {"tally_copy", tally_copy, METH_O, NULL},
     {"tally_add", tally_add, METH_VARARGS, NULL},

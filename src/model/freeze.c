@@ -29,7 +29,7 @@ static catenc_status vocabulary_task(void *context, size_t index, int worker, ca
             counts[id] = cells_count(&tallied.sums, id);
     uint32_t seen_once = 0;
     for (size_t id = 0; id < size; id++)
-        seen_once += tallied.sightings ? tallied.sightings[id] == 1 : (int64_t)counts[id] == 1;
+        seen_once += tallied.sightings ? tallied.sightings[id] == 1 : counts[id] == 1;
     frozen->seen_once = seen_once;
     return CATENC_OK;
 }

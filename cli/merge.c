@@ -1,0 +1,91 @@
+#include "base/error.h"
+#include "message.h"
+#include "model_file.h"
+#include "options.h"
+#include "report.h"
+
+static catenc_status run_merge(const arguments *given, catenc_error *error);
+
+const command merge_command = {
+    .name = "merge",
+    .purpose = "make one model from the tallies of several parts",
+    .usage = "PART... -o MODEL",
+    .description = "Adds up tallies from fit --partial, and saves the model that one fit of all "
+                   "their rows would\n"
+                   "give. With --partial the result is a tally, which can be merged again.\n",
+    .examples = "  catenc fit monday.csv -f 'count(shop)' --partial -o monday.tally\n"
+                "  catenc merge monday.tally tuesday.tally -o shop.catenc\n"
+                "  catenc merge so-far.tally today.tally --partial -o so-far.tally\n",
+    .least_operands = 1,
+    .most_operands = ANY_NUMBER,
+    .flags = (const flag[]){FLAG_MODEL_OUTPUT, FLAG_PARTIAL, COMMON_FLAGS},
+    .run = run_merge,
+};
+
+typedef struct {
+    catenc_tally *total;
+    catenc_model *model;
+    output_file output;
+} merge_job;
+
+static catenc_status check_paths(const arguments *given, catenc_error *error) {
+    const string_list *parts = &given->operands;
+    const char *output = flag_value(given, FLAG_MODEL_OUTPUT);
+    if (!output)
+        return FAIL(error, CATENC_BAD_USAGE, "say where to save the result, as in -o shop.catenc");
+    for (size_t i = 0; i < parts->count; i++) {
+        if (!flag_value(given, FLAG_PARTIAL))
+            TRY(refuse_overwrite(output, parts->items[i], "a part", error));
+        if (string_list_has(&(string_list){parts->items, i}, parts->items[i]))
+            return FAIL(error, CATENC_BAD_USAGE,
+                        "%s is given twice, so its rows would count twice; keep one",
+                        ce_quote_name(parts->items[i]).text);
+    }
+    return CATENC_OK;
+}
+
+static catenc_status add_part(catenc_tally *total, const char *first, const char *path,
+                              catenc_error *error) {
+    catenc_tally *part;
+    catenc_error cause;
+    TRY(tally_read(path, &part, error));
+    catenc_status status = catenc_tally_merge(total, part, &cause);
+    catenc_tally_free(part);
+    if (status == CATENC_OK)
+        return CATENC_OK;
+    return FAIL(error, status, "%s cannot be merged with %s: %s", ce_quote_name(first).text,
+                ce_quote_name(path).text, cause.message);
+}
+
+static catenc_status summarise(const merge_job *job, size_t parts, catenc_error *error) {
+    byte_buffer text = {0};
+    ce_buffer_print(&text, "Merged %zu part%s.\n", parts, parts == 1 ? "" : "s");
+    catenc_status status = job->model ? report_append_model(job->model, false, &text, error)
+                                      : report_append_tally(job->total, &text, error);
+    print_summary(&text);
+    return status == CATENC_OK && job->model ? print_model_warnings(job->model, error) : status;
+}
+
+static catenc_status merge(merge_job *job, const arguments *given, catenc_error *error) {
+    const string_list *parts = &given->operands;
+    TRY(check_paths(given, error));
+    TRY(model_output_open(&job->output, flag_value(given, FLAG_MODEL_OUTPUT), error));
+    TRY(tally_read(parts->items[0], &job->total, error));
+    for (size_t i = 1; i < parts->count; i++)
+        TRY(add_part(job->total, parts->items[0], parts->items[i], error));
+    if (!flag_value(given, FLAG_PARTIAL))
+        TRY(catenc_tally_freeze(job->total, given->threads, &job->model, NULL, error));
+    TRY(job->model ? model_write(job->model, &job->output, error)
+                   : tally_write(job->total, &job->output, error));
+    TRY(output_commit((output_file *[]){&job->output}, 1, error));
+    return given->quiet ? CATENC_OK : summarise(job, parts->count, error);
+}
+
+static catenc_status run_merge(const arguments *given, catenc_error *error) {
+    merge_job job = {0};
+    catenc_status status = merge(&job, given, error);
+    output_close(&job.output);
+    catenc_model_free(job.model);
+    catenc_tally_free(job.total);
+    return status;
+}

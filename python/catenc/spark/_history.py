@@ -1,0 +1,102 @@
+"""Point-in-time counts on Spark."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pyarrow as pa
+from pyspark.ml import Transformer
+from pyspark.ml.util import DefaultParamsReadable, DefaultParamsWritable
+from pyspark.sql import DataFrame, functions
+from pyspark.sql.types import StructType
+
+from catenc._history import History
+from catenc._language import feature_text
+from catenc._tables import absent
+from catenc._tally import Tally
+from catenc.spark import _columns
+from catenc.spark._params import FeatureParams, parameter
+
+
+def _replay(
+    features: list[str], options: dict[str, Any], names: list[str], rows: pa.Table
+) -> pa.Table:
+    history = History(features, **options)
+    columns = rows.columns[: len(names)]
+    values = history.replay(pa.table(columns, names))
+    columns += map(pa.array, values.T)
+    return pa.table(columns, _columns.by_position(len(columns)))
+
+
+class SparkHistory(
+    Transformer, FeatureParams, DefaultParamsReadable["SparkHistory"], DefaultParamsWritable
+):
+    """Appends the counts that `History.replay` would give the whole frame. Rows change order.
+
+    A count depends on its own key's events alone, so the frame can be split by key. A frequency or
+    a target depends on every key's, and is refused.
+    """
+
+    __module__ = "catenc.spark"
+
+    timeCol = parameter("timeCol", "the events' times")
+    timeUnit = parameter("timeUnit", "s, ms, us or ns, for times that are plain numbers")
+
+    def __init__(
+        self,
+        features: Sequence[str] | None = None,
+        *,
+        timeCol: str | None = None,
+        timeUnit: str | None = None,
+        keys: str | None = None,
+    ) -> None:
+        super().__init__()
+        self.setParams(features=features, timeCol=timeCol, timeUnit=timeUnit, keys=keys)
+
+    def _transform(self, dataset: DataFrame) -> DataFrame:
+        options = {
+            "time": self._value("timeCol"),
+            "time_unit": self._value("timeUnit"),
+            "keys": self._value("keys"),
+        }
+        whole = History(self._features(), **options)
+        for name in whole._recorded:
+            if name not in dataset.columns:
+                raise absent(name, dataset.columns)
+        _columns.refuse_clashes(dataset, whole.outputs)
+        by_column: dict[str, list[str]] = {}
+        for feature in whole.features:
+            if not feature.startswith("count("):
+                raise ValueError(
+                    f"{feature} needs the total of every key at each time, so it cannot be split "
+                    "by key; use count, or replay it on one machine with catenc.History"
+                )
+            by_column.setdefault(History([feature], **options).inputs[0], []).append(feature)
+        order = [*dataset.columns, *whole.outputs]
+        for column, features in by_column.items():
+            dataset = self._replay_by(dataset, column, features, options)
+        return dataset.select(_columns.columns_of(dataset, order))
+
+    @staticmethod
+    def _replay_by(
+        frame: DataFrame, column: str, features: list[str], options: dict[str, Any]
+    ) -> DataFrame:
+        """The core picks each row's group, since Spark would part 7 from 7.0 and "A" from " A"."""
+        buckets = int(frame.sparkSession.conf.get("spark.sql.shuffle.partitions") or 200)
+        hashed = feature_text("hash", "key", {"buckets": buckets, "output": "index"})
+        model = Tally([hashed], keys=options["keys"]).add({"key": [0]}).freeze()
+
+        def bucket(keys: pa.Array) -> pa.Array:
+            return pa.array(model.transform({"key": keys})[:, 0])
+
+        # Spark cannot group columns that have dots in their names, so all go by position.
+        names, outputs = frame.columns, History(features, **options).outputs
+        places = _columns.by_position(len(names) + len(outputs))
+        plain = frame.toDF(*places[: len(names)])
+        schema = StructType([*plain.schema, *_columns.doubles(places[len(names) :])])
+        group = functions.arrow_udf(bucket, "double")(plain[names.index(column)])
+
+        def replay(rows: pa.Table) -> pa.Table:
+            return _replay(features, options, names, rows)
+
+        groups = plain.withColumn("group", group).groupBy("group")
+        return groups.applyInArrow(replay, schema).toDF(*names, *outputs)

@@ -1,0 +1,160 @@
+"""On a real standalone cluster. These share it, so they run in one process."""
+
+import threading
+import time
+from pathlib import Path
+
+import catenc
+import numpy as np
+import pandas as pd
+import pytest
+from catenc.spark import OutOfFoldPipeline, SparkEncoder, SparkHistory
+from pyspark.ml import Pipeline, PipelineModel
+from pyspark.ml.feature import StandardScaler, VectorAssembler
+
+from bench.spark_cluster import cluster
+
+pytestmark = [pytest.mark.xdist_group("spark"), pytest.mark.filterwarnings("ignore::FutureWarning")]
+
+FEATURES = [
+    "target(shop, unknown=rare)",
+    'target(shop*"the.city", m=5, min_count=3)',
+    "count(shop, exclude_self=true)",
+    'frequency("the.city", unit=shop)',
+    "label(shop, order=count)",
+    'onehot("the.city")',
+]
+
+
+@pytest.fixture(scope="module")
+def running():
+    with cluster() as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def orders():
+    rng = np.random.default_rng(0)
+    rows = 3000
+    shop = rng.zipf(1.4, rows) % 300
+    city = rng.choice(["Paris", "paris", " Paris", "Lyon", None], rows)
+    table = {
+        "id": np.arange(rows),
+        "shop": shop,
+        "the.city": city,
+        "fold": rng.integers(0, 3, rows),
+    }
+    return pd.DataFrame(table | {"y": shop % 3 + rng.random(rows), "t": rng.integers(0, 500, rows)})
+
+
+@pytest.fixture(scope="module")
+def frame(running, orders):
+    return running.spark.createDataFrame(orders).cache()
+
+
+def values(encoded, names):
+    table = encoded.toArrow().sort_by("id")
+    return np.column_stack([table[name] for name in names])
+
+
+@pytest.mark.parametrize("partitions", [1, 11])
+def test_it_equals_one_machine(frame, orders, partitions, tmp_path):
+    parts = frame.repartition(partitions)
+    fitted = SparkEncoder(FEATURES, labelCol="y", groupCol="id").fit(parts)
+    alone = catenc.Encoder(FEATURES)
+    expected = alone.fit_transform(orders, "y", groups="id")
+    training = fitted.transform_training(frame)
+    assert training.columns == [*frame.columns, *alone.get_feature_names_out()]
+    np.testing.assert_allclose(values(training, fitted.outputs), expected, rtol=1e-11)
+
+    new = frame.selectExpr("id", "cast(shop + 200 as string) shop", "`the.city`")
+    expected, counts = alone.model_.transform(orders.assign(shop=orders["shop"] + 200), True)
+    served = values(fitted.transform(new), fitted.outputs)
+    np.testing.assert_allclose(served, expected, rtol=1e-11)
+    assert fitted.row_counts == counts
+    fitted.export(tmp_path / "model")
+    assert np.array_equal(
+        catenc.load(tmp_path / "model").transform(new.toArrow().sort_by("id")), served
+    )
+
+
+def test_an_executor_may_die(running, frame, orders, tmp_path):
+    mark, killed = str(tmp_path / "started"), []
+
+    def dawdle(batches):
+        Path(mark).touch()
+        time.sleep(0.3)
+        yield from batches
+
+    def kill():
+        while not Path(mark).exists():
+            time.sleep(0.05)
+        killed.append(running.kill_an_executor())
+
+    threading.Thread(target=kill, daemon=True).start()
+    slow = frame.select("id", "shop", "fold", "y").repartition(6)
+    fitted = SparkEncoder(FEATURES[:1], labelCol="y", foldCol="fold").fit(
+        slow.mapInArrow(dawdle, slow.schema)
+    )
+    expected = catenc.Encoder(FEATURES[:1]).fit_transform(orders, "y", folds="fold")
+    assert killed and fitted.model.facts["rows"] == len(orders)
+    np.testing.assert_allclose(
+        values(fitted.transform_training(frame), fitted.outputs), expected, rtol=1e-11
+    )
+
+
+def test_a_pipeline_trains_out_of_fold_and_is_saved(frame, orders, tmp_path):
+    encoder = SparkEncoder(["target(id, m=0)"], labelCol="y", rowIdCol="id")
+    stages = [
+        encoder,
+        VectorAssembler(inputCols=["id_target"], outputCol="x"),
+        StandardScaler(inputCol="x", outputCol="z"),
+    ]
+    with pytest.warns(catenc.CatencWarning) as caught:
+        leaky = Pipeline(stages=stages).fit(frame)
+    assert any("OutOfFoldPipeline" in str(warning.message) for warning in caught)
+    assert leaky.stages[2].std[0] == pytest.approx(orders["y"].std())
+
+    OutOfFoldPipeline(stages=stages).save(str(tmp_path / "plan"))
+    with pytest.warns(catenc.CatencWarning, match="looks like an id"):
+        OutOfFoldPipeline.load(str(tmp_path / "plan")).fit(frame).save(str(tmp_path / "fitted"))
+        loaded = PipelineModel.load(str(tmp_path / "fitted"))
+    assert loaded.stages[2].std[0] < 0.02
+    np.testing.assert_allclose(
+        values(loaded.transform(frame).drop("x", "z"), ["id_target"])[:, 0], orders["y"]
+    )
+
+
+def test_point_in_time_counts_equal_a_replay(frame, orders):
+    features = [
+        'count("the.city", window=20)',
+        "count(shop*fold, delay=5, log=true)",
+        'count("the.city", window=9, unit=shop, name=u)',
+    ]
+    history = catenc.History(features, "t")
+    encoded = SparkHistory(features, timeCol="t").transform(frame)
+    assert np.array_equal(values(encoded, history.outputs), history.replay(orders))
+    with pytest.raises(ValueError, match="cannot be split by key"):
+        SparkHistory(["frequency(shop)"], timeCol="t").transform(frame)
+
+
+def test_refusals(frame):
+    def fit(feature, rows=frame, **options):
+        return SparkEncoder([feature], labelCol="y", **options).fit(rows)
+
+    with pytest.raises(ValueError, match="order of the rows"):
+        fit("label(shop, order=first)")
+    with pytest.raises(ValueError, match='did you mean "shop"'):
+        fit("count(shpo)")
+    with pytest.raises(ValueError, match=r"too large to broadcast.*use hash"):
+        fit("count(id)", maxBroadcastBytes=10_000)
+    with pytest.raises(
+        ValueError, match=r'partition \d+, row \d+: the target in column "y" is missing'
+    ):
+        fit("target(shop)", frame.selectExpr("shop", "if(id = 7, null, y) y"))
+    with pytest.raises(ValueError, match="pool is empty"):
+        fit("count(shop)", frame.where("id < 0"))
+    with pytest.raises(ValueError, match="rowIdCol"):
+        fit("target(shop)").transform_training(frame)
+    with pytest.raises(ValueError, match="already has a column"):
+        fit("count(shop, name=t)").transform(frame)
