@@ -1,0 +1,19 @@
+# Each fuzz_NAME.c is a libFuzzer program or, in other builds, a test over inputs/NAME.
+add_library(fuzz_support STATIC exercise.c)
+target_link_libraries(fuzz_support PUBLIC catenc_cli)
+
+foreach(name csv features files times)
+    add_executable(fuzz_${name} fuzz_${name}.c)
+    target_link_libraries(fuzz_${name} PRIVATE fuzz_support)
+    if(CATENC_SANITIZE MATCHES fuzzer)
+        target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+    else()
+        target_sources(fuzz_${name} PRIVATE replay.c)
+        file(GLOB inputs CONFIGURE_DEPENDS inputs/${name}/*)
+        if(name STREQUAL files)
+            file(GLOB inputs CONFIGURE_DEPENDS inputs/files/*
+                 ../released/*/*.model ../released/*/*.tally ../released/*/*.history)
+        endif()
+        add_test(NAME fuzz_${name} COMMAND fuzz_${name} ${inputs})
+    endif()
+endforeach()
