@@ -5,19 +5,21 @@ W2  count transform, 10% unseen    W5       one-row latency over 10 columns
 W3  out-of-fold target mean        W6       CSV to CSV, counts and out-of-fold means
 row one-row latency from C         scaling  W6 on ten times the rows of one vocabulary
 kinds  sparse one-hot, hashing and distinct-unit counts
+awkward  keys that share long prefixes or low bits
 spark  W6's features on a cluster of two workers
 """
 
 import argparse
 import subprocess
 
-from bench import file_jobs, harness, kinds, memory, spark_jobs
+from bench import awkward_keys, file_jobs, harness, kinds, memory, spark_jobs
 from bench.data import SHAPES
 from bench.program import PROGRAM
 
 RACES = [f"W{number}" for number in range(1, 7)]
-SOLO_RUNS = ["scaling", "row", "kinds", "spark"]
-DEFAULT_ROWS = {"W6": [2_000_000, 5_000_000], "scaling": [1_000_000], "kinds": [1_000_000]}
+SOLO_RUNS = ["scaling", "row", "kinds", "awkward", "spark"]
+DEFAULT_ROWS = {"W6": [2_000_000, 5_000_000]}
+DEFAULT_ROWS |= {name: [1_000_000] for name in ("scaling", "kinds", "awkward")}
 
 
 def run(workload: str, options: argparse.Namespace) -> None:
@@ -33,6 +35,9 @@ def run(workload: str, options: argparse.Namespace) -> None:
             for shape in options.shapes:
                 kinds.run_kinds(shape, rows, options.repeat)
             kinds.run_hash_memory(rows)
+    elif workload == "awkward":
+        for rows in sizes:
+            awkward_keys.run_awkward_keys(rows, options.repeat)
     elif workload == "spark":
         for rows in sizes:
             spark_jobs.run_spark(rows, options.repeat)

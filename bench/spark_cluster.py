@@ -11,9 +11,10 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pyspark
-from pyspark.sql import SparkSession
+from pyspark.sql import DataFrame, SparkSession
 
 HOST = "127.0.0.1"
 
@@ -23,12 +24,25 @@ class Cluster:
     spark: SparkSession
     workers: list[subprocess.Popen[bytes]]
 
-    def kill_an_executor(self) -> int:
-        """One that the first worker started. Returns its process number."""
-        command = ["ps", "-o", "pid=", "--ppid", str(self.workers[0].pid)]
-        executor = int(subprocess.check_output(command).split()[0])
-        os.kill(executor, signal.SIGKILL)
-        return executor
+    @contextlib.contextmanager
+    def losing_an_executor(self, frame: DataFrame) -> Iterator[DataFrame]:
+        """Gives the same rows, but the first worker's executor is killed while they are read."""
+        worker = self.workers[0].pid
+        with tempfile.TemporaryDirectory() as folder:
+            mark = Path(folder, "killed")
+
+            def kill_once(batches: Iterator[Any]) -> Iterator[Any]:
+                for batch in batches:
+                    yield batch
+                    listed = subprocess.run(
+                        ["ps", "-o", "pid=", "--ppid", str(worker)], capture_output=True
+                    )
+                    if listed.stdout and not mark.exists():
+                        mark.touch()
+                        os.kill(int(listed.stdout.split()[0]), signal.SIGKILL)
+
+            yield frame.mapInArrow(kill_once, frame.schema)
+            assert mark.exists(), "no executor was killed"
 
 
 def _free_port() -> int:

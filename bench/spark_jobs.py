@@ -1,4 +1,4 @@
-"""W6's features on a Spark cluster: fit and transform, from Parquet to a sink that keeps nothing."""
+"""W6's features on a Spark cluster: fit and transform, from Parquet to a sink."""
 
 import tempfile
 import threading
@@ -39,7 +39,8 @@ def empty_passes(frame: DataFrame) -> DataFrame:
 
     frame.select(*COLUMNS, "y", "fold").mapInArrow(swallow, "rows long").collect()
     schema = ", ".join(f"{name} double" for name in OUTPUTS)
-    values = functions.arrow_udf(zeros, schema)(functions.struct(*COLUMNS))
+    encode = functions.arrow_udf(zeros, schema)  # type: ignore[attr-defined]
+    values = encode(functions.struct(*COLUMNS))
     return frame.withColumn("values", values).select("*", "values.*").drop("values")
 
 
@@ -124,7 +125,8 @@ def run_spark(rows: int, repeat: int) -> None:
         for contender in CONTENDERS.values():
             timed(contender, read(f"{folder}/few.parquet"))
 
-        frame, seconds, sums = read(f"{folder}/all"), {}, {}
+        frame, sums = read(f"{folder}/all"), {}
+        seconds: dict[str, float] = {}
         for turn in range(repeat):
             for name, contender in CONTENDERS.items():
                 if turn == 0 or not name.startswith("sql"):

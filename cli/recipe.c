@@ -51,8 +51,8 @@ static catenc_status check_option(const char *option, const char *name, const ch
     catenc_tally_free(tally);
     if (status == CATENC_OK)
         return CATENC_OK;
-    return FAIL(error, status, "%s=%s: %.*s", name, ce_quote_name(value).text,
-                (int)strcspn(cause.message, "\n"), cause.message);
+    return FAIL(error, status == CATENC_PAST_LIMIT ? CATENC_BAD_USAGE : status, "%s=%s: %.*s", name,
+                ce_quote_name(value).text, (int)strcspn(cause.message, "\n"), cause.message);
 }
 
 catenc_status recipe_options(const arguments *given, byte_buffer *text, catenc_error *error) {

@@ -1,9 +1,11 @@
-# The program, the libraries, the headers, and the files by which pkg-config and CMake find them.
+# The program, its man page, the libraries, the headers, and the files by which pkg-config and
+# CMake find them.
 include(CMakePackageConfigHelpers)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/catenc)
 
 install(TARGETS catenc)
+install(FILES docs/catenc.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(TARGETS catenc_shared catenc_static EXPORT catenc-targets)
 install(DIRECTORY include/catenc TYPE INCLUDE)
 

@@ -10,7 +10,7 @@ python   Runs.
 pycon    Runs as a doctest.
 c        With a main(), is compiled against the library and runs.
 
-Other blocks, such as sh, do not run.
+Other blocks, such as sh, do not run. tests/spark runs the Spark page, on its cluster.
 """
 
 import doctest
@@ -105,7 +105,9 @@ def scratch(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if any(blocks_of(page))], ids=lambda page: page.name
+    "page",
+    [page for page in PAGES if any(blocks_of(page)) and page.name != "spark.md"],
+    ids=lambda page: page.name,
 )
 def test_examples(page, scratch):
     run_page(page)
@@ -128,3 +130,23 @@ def test_a_wrong_example_is_caught(scratch, language, right, wrong):
     page.write_text(f"```{language}\n{wrong}\n```\n")
     with pytest.raises(AssertionError):
         run_page(page)
+
+
+def test_links_lead_to_files_and_headings():
+    def anchors(page):
+        headings = re.findall(r"(?m)^#+ (.*)", page.read_text())
+        return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+    for page in PAGES:
+        for path, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text()):
+            target = page.parent / path if path else page
+            assert target.exists(), f"{page.name}: {path}"
+            assert not anchor or anchor in anchors(target), f"{page.name}: {path}#{anchor}"
+
+
+@pytest.mark.parametrize("command", ["fit", "transform", "inspect", "audit", "history", "merge"])
+def test_the_man_page_has_every_flag(command):
+    manual = (ROOT / "docs" / "catenc.1").read_text().replace("\\-", "-")
+    flags = re.findall(r"--[\w-]+", run(BUILD / "catenc", command, "--help"))
+    assert f"catenc {command}" in manual
+    assert set(flags) - set(re.findall(r"--[\w-]+", manual)) == set()

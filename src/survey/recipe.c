@@ -8,7 +8,7 @@
 
 enum { FEW_CATEGORIES = 8, MOST_TREE_CODES = 255, MOST_INDICATORS = 200, LISTED_NAMES = 8 };
 
-typedef enum { BY_COUNT, BY_MEAN, BY_ONEHOT, BY_POOLED_ONEHOT, BY_LABEL } treatment;
+typedef enum { BY_COUNT, BY_MEAN, BY_ONEHOT, BY_LABEL } treatment;
 
 typedef struct {
     const choice *job;
@@ -20,21 +20,20 @@ typedef struct {
 } recipe;
 
 /* An out-of-fold mean varies from fold to fold, and trees fit that noise. So where each category
- * has rows enough, and the signal is no larger than the noise, the column keeps its identity. */
+ * has rows enough, and the signal is no larger than the noise, the column keeps its identity. With
+ * only a few categories the mean does as well or better. */
 static void choose_treatments(const choice *job, treatment *treatments) {
     size_t indicators = 0;
     for (size_t i = 0; job->labels.width > 0 && i < job->used_count; i++) {
         const judged_column *own = &job->columns[job->used[i]];
-        const bool is_few = own->cells.count <= FEW_CATEGORIES;
-        const bool is_faint =
-            own->cells.count <= MOST_TREE_CODES && own->alone.gain < own->cells.count;
-        const size_t width = is_few ? own->cells.count : own->filled + 1;
+        const bool is_faint = own->cells.count > FEW_CATEGORIES &&
+                              own->cells.count <= MOST_TREE_CODES &&
+                              own->alone.gain < own->cells.count;
+        const size_t width = own->filled + 1;
         treatment chosen = BY_MEAN;
-        if (own->is_well_filled && (is_few || is_faint) && indicators + width <= MOST_INDICATORS)
-            chosen = is_few                                        ? BY_ONEHOT
-                     : own->remaining.z > least_z(job->used_count) ? BY_POOLED_ONEHOT
-                                                                   : BY_LABEL;
-        indicators += chosen == BY_ONEHOT || chosen == BY_POOLED_ONEHOT ? width : 0;
+        if (own->is_well_filled && is_faint && indicators + width <= MOST_INDICATORS)
+            chosen = own->remaining.z > least_z(job->used_count) ? BY_ONEHOT : BY_LABEL;
+        indicators += chosen == BY_ONEHOT ? width : 0;
         treatments[job->used[i]] = chosen;
     }
 }
@@ -77,8 +76,7 @@ static catenc_status add_count(recipe *out, const uint32_t *parts, size_t count,
 static catenc_status add_used_column(recipe *out, uint32_t index, catenc_error *error) {
     static const char *const reasons[] = {[BY_COUNT] = "; with no target, only counted",
                                           [BY_MEAN] = "",
-                                          [BY_ONEHOT] = ", few enough for a column each",
-                                          [BY_POOLED_ONEHOT] =
+                                          [BY_ONEHOT] =
                                               " with a faint signal, which a mean would blur",
                                           [BY_LABEL] = " with little signal of their own"};
     const judged_column *own = &out->job->columns[index];
@@ -93,14 +91,11 @@ static catenc_status add_used_column(recipe *out, uint32_t index, catenc_error *
     ce_table_take(&out->table, &out->text);
     if (chosen == BY_MEAN)
         TRY(add_mean(out, &index, 1, error));
-    if (chosen == BY_ONEHOT || chosen == BY_POOLED_ONEHOT)
-        TRY(add_feature(out, "onehot", &index, 1,
-                        chosen == BY_ONEHOT ? ", max_categories=16"
-                                            : ", min_count=50, max_categories=255",
-                        error));
-    if (chosen == BY_POOLED_ONEHOT || chosen == BY_LABEL)
+    if (chosen == BY_ONEHOT)
+        TRY(add_feature(out, "onehot", &index, 1, ", min_count=50, max_categories=255", error));
+    if (chosen == BY_ONEHOT || chosen == BY_LABEL)
         TRY(add_feature(out, "label", &index, 1, ", min_count=5, unknown=rare", error));
-    if (chosen != BY_ONEHOT)
+    if (chosen != BY_MEAN || own->cells.count > FEW_CATEGORIES)
         TRY(add_count(out, &index, 1, own->is_well_filled, error));
     ce_table_take(&out->table, &out->text);
     return CATENC_OK;

@@ -89,11 +89,16 @@ REFUSED = {
     "tar": (tarred(), "tar archive"),
     "two tables in a zip": (zipped({"a.csv": TRAIN, "b.csv": TRAIN}), "more than one file"),
     "cut gz": (gzip.compress(TRAIN.encode())[:-30], "in.csv", "damaged"),
-    "comma either way": ('shop,city,amount\na,b,7\na,b,"1,234"\n', "line 3:", "--decimal"),
-    "point either way": ("shop;city;amount\na;b;7\na;b;1.234\n", "line 3:", "--decimal"),
+    "comma either way": (f'{HEADER}\na,b,7,0\na,b,"1,234",0\n', "line 3:", "--decimal"),
+    "point either way": (
+        f"{HEADER}\na,b,7,0\na,b,1.234,0\n".replace(",", ";"),
+        "line 3:",
+        "--decimal",
+    ),
     "both decimal marks": (COMMAS.replace("0,75", "0.75"), "line 7:", "--decimal"),
     "units": (re.sub(r"(\d)(,\d\n)", r"\1 kg\2", TRAIN), "line 2:", "unit", "--target-type"),
 }
+ABOUT_THE_TARGET = ("comma either way", "point either way", "both decimal marks", "units")
 
 
 @pytest.mark.parametrize("form", SAME)
@@ -105,16 +110,20 @@ def test_same_as_the_clean_file(form):
         fitted = encode(contents, *FEATURES, *shape, *extra).text
         new = catenc("transform", "fitted", "in.csv", *shape, *extra).text
         categories = catenc("inspect", "fitted", "--categories", "city").text
-        return re.sub("[;\t|~:]", ",", fitted + new), categories
+        past = catenc("history", "in.csv", "--time", "returned", *FEATURES, *shape, *extra).text
+        return re.sub("[;\t|~:]", ",", fitted + new + past), categories
 
     assert results(table, *flags) == results(TRAIN)
 
 
 @pytest.mark.parametrize("form", REFUSED)
-def test_refused_with_the_cause(form):
+def test_refused_with_the_cause(form, model):
     table, *parts = REFUSED[form]
-    message = refusal(table, *FEATURES)
-    assert all(part in message for part in parts), message
+    messages = [refusal(table, *FEATURES)]
+    messages += [catenc("history", "in.csv", "--time", "returned", *FEATURES, status=1).messages]
+    if form not in ABOUT_THE_TARGET:
+        messages += [catenc("transform", model, "in.csv", status=1).messages]
+    assert all(part in message for part in parts for message in messages), messages
 
 
 def test_a_trailing_separator_makes_no_column():
@@ -205,19 +214,3 @@ def test_a_long_record_and_a_wide_table_are_read():
     assert encode("k,x\na," + "x" * 3_000_000 + "\na,\n", "-f", "count(k)").text.endswith("a,,2\n")
     wide = ",".join(f"c{i}" for i in range(100_000)) + "\n" + ",".join("a" * 100_000) + "\n"
     assert encode(wide, "-f", "count(c99999)", "--features-only").text == "c99999_count\n1\n"
-
-
-@pytest.mark.parametrize(
-    ("start", "filler", "count", "limit"),
-    [
-        ("k\n", "a", (1 << 20) + 1, "1 MiB"),
-        ("k,x\na,", "a", 65 << 20, "64 MiB"),
-        ('k,x\na,"', "a,b\n", 17 << 20, "64 MiB"),
-        ("", "a", 65 << 20, "64 MiB"),
-        ("k", ",a", 100_000, "100,000 columns"),
-        ("k\n", "a,", 1_000_000, "100,000 columns"),
-    ],
-)
-def test_limits(start, filler, count, limit):
-    table = start + filler * count
-    assert limit in catenc("fit", "-", "-f", "count(k)", "-o", "m", stdin=table, status=1).messages

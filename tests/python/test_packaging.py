@@ -9,6 +9,8 @@ from pathlib import Path
 import catenc
 from toolchain import ROOT, run
 
+CARRIED = ("py.typed", "_core.pyi", "_evaluation/report.html", "spark/__init__.py")
+
 
 def test_a_wheel_from_the_sdist_installs_the_package_and_the_program(tmp_path):
     # Optimising would take most of this test's time, and adds nothing to what it shows.
@@ -16,7 +18,7 @@ def test_a_wheel_from_the_sdist_installs_the_package_and_the_program(tmp_path):
     run(sys.executable, "-m", "build", "--no-isolation", unoptimised, "--outdir", tmp_path, ROOT)
     (wheel,) = tmp_path.glob("*-cp311-abi3-*.whl")
     names = zipfile.ZipFile(wheel).namelist()
-    assert {"catenc/py.typed", "catenc/_core.pyi"} <= set(names)
+    assert {f"catenc/{name}" for name in CARRIED} <= set(names)
     assert {name.split("/")[0].split("-")[0] for name in names} == {"catenc"}
 
     home = tmp_path / "environment"

@@ -1,8 +1,6 @@
 """On a real standalone cluster. These share it, so they run in one process."""
 
-import threading
-import time
-from pathlib import Path
+import shutil
 
 import catenc
 import numpy as np
@@ -11,6 +9,8 @@ import pytest
 from catenc.spark import OutOfFoldPipeline, SparkEncoder, SparkHistory
 from pyspark.ml import Pipeline, PipelineModel
 from pyspark.ml.feature import StandardScaler, VectorAssembler
+from test_docs import run_page
+from toolchain import ROOT
 
 from bench.spark_cluster import cluster
 
@@ -57,6 +57,7 @@ def values(encoded, names):
     return np.column_stack([table[name] for name in names])
 
 
+@pytest.mark.filterwarnings("ignore:.*rows are unseen")
 @pytest.mark.parametrize("partitions", [1, 11])
 def test_it_equals_one_machine(frame, orders, partitions, tmp_path):
     parts = frame.repartition(partitions)
@@ -78,26 +79,12 @@ def test_it_equals_one_machine(frame, orders, partitions, tmp_path):
     )
 
 
-def test_an_executor_may_die(running, frame, orders, tmp_path):
-    mark, killed = str(tmp_path / "started"), []
-
-    def dawdle(batches):
-        Path(mark).touch()
-        time.sleep(0.3)
-        yield from batches
-
-    def kill():
-        while not Path(mark).exists():
-            time.sleep(0.05)
-        killed.append(running.kill_an_executor())
-
-    threading.Thread(target=kill, daemon=True).start()
-    slow = frame.select("id", "shop", "fold", "y").repartition(6)
-    fitted = SparkEncoder(FEATURES[:1], labelCol="y", foldCol="fold").fit(
-        slow.mapInArrow(dawdle, slow.schema)
-    )
+def test_an_executor_may_die(running, frame, orders):
+    parts = frame.select("id", "shop", "fold", "y").repartition(6)
+    with running.losing_an_executor(parts) as risky:
+        fitted = SparkEncoder(FEATURES[:1], labelCol="y", foldCol="fold").fit(risky)
     expected = catenc.Encoder(FEATURES[:1]).fit_transform(orders, "y", folds="fold")
-    assert killed and fitted.model.facts["rows"] == len(orders)
+    assert fitted.model.facts["rows"] == len(orders)
     np.testing.assert_allclose(
         values(fitted.transform_training(frame), fitted.outputs), expected, rtol=1e-11
     )
@@ -158,3 +145,10 @@ def test_refusals(frame):
         fit("target(shop)").transform_training(frame)
     with pytest.raises(ValueError, match="already has a column"):
         fit("count(shop, name=t)").transform(frame)
+
+
+def test_the_examples_in_the_docs(running, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    run_page(ROOT / "docs" / "spark.md")
+    assert catenc.load("shop.catenc").facts["rows"] == 20

@@ -7,6 +7,8 @@ from pyspark.sql.types import DoubleType, StructField, StructType
 
 from catenc._tables import absent
 
+arrow_udf = functions.arrow_udf  # type: ignore[attr-defined]  # absent from the stubs
+
 
 def _exact(name: str) -> Column:
     """Unquoted, a dot in a name would reach into a struct."""

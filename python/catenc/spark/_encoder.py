@@ -202,7 +202,7 @@ class SparkEncoderModel(SparkModel, EncoderParams, MLReadable["SparkEncoderModel
             return _workers.encode(shipped.value, names, roles, met, arrays)
 
         fields = _columns.doubles(_columns.by_position(len(self.outputs)))
-        values = functions.arrow_udf(encode, fields)(functions.struct(*columns))
+        values = _columns.arrow_udf(encode, fields)(functions.struct(*columns))
         return _columns.with_fields(frame, values, self.outputs)
 
     def write(self) -> DefaultParamsWriter:
@@ -210,11 +210,13 @@ class SparkEncoderModel(SparkModel, EncoderParams, MLReadable["SparkEncoderModel
 
     @classmethod
     def read(cls) -> "_Reader":
-        return _Reader(cls)
+        return _Reader(cls)  # type: ignore[arg-type]
 
 
 class _Writer(DefaultParamsWriter):
     """Through Spark, so that any file system that it knows will do."""
+
+    instance: SparkEncoderModel
 
     def saveImpl(self, path: str) -> None:
         super().saveImpl(path)

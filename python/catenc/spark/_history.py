@@ -6,7 +6,7 @@ from typing import Any
 import pyarrow as pa
 from pyspark.ml import Transformer
 from pyspark.ml.util import DefaultParamsReadable, DefaultParamsWritable
-from pyspark.sql import DataFrame, functions
+from pyspark.sql import DataFrame
 from pyspark.sql.types import StructType
 
 from catenc._history import History
@@ -93,7 +93,7 @@ class SparkHistory(
         places = _columns.by_position(len(names) + len(outputs))
         plain = frame.toDF(*places[: len(names)])
         schema = StructType([*plain.schema, *_columns.doubles(places[len(names) :])])
-        group = functions.arrow_udf(bucket, "double")(plain[names.index(column)])
+        group = _columns.arrow_udf(bucket, "double")(plain[names.index(column)])
 
         def replay(rows: pa.Table) -> pa.Table:
             return _replay(features, options, names, rows)

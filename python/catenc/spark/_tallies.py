@@ -66,7 +66,7 @@ def _merged(outcomes: Iterable[tuple[int, Outcome]]) -> Tally:
 def _tally_partition(
     empty: bytes,
     names: list[str],
-    roles: dict[str, str],
+    roles: dict[str, Any],
     limit: int,
     batches: Iterable[pa.RecordBatch],
 ) -> Iterator[pa.RecordBatch]:
