@@ -58,7 +58,9 @@ static bool read_key(row_encoder *self, Py_ssize_t input, PyObject *value, key_r
 /* No Python code can run between the transform and the last float, so threads that share the
  * encoder and its values cannot interleave. */
 static PyObject *encode_keys(row_encoder *self, const catenc_text *keys) {
-    PyObject *result = PyList_New(self->values ? self->output_count : 0);
+    const double *values = self->values; /* NULL for a model too wide, which the core refuses */
+    const Py_ssize_t count = values ? self->output_count : 0;
+    PyObject *result = PyList_New(count);
     if (!result)
         return NULL;
     catenc_error error;
@@ -66,8 +68,8 @@ static PyObject *encode_keys(row_encoder *self, const catenc_text *keys) {
         catenc_encoder_transform_row(self->encoder->pointer, keys, self->values, &error);
     if (status != CATENC_OK && !succeeded(status, &error))
         Py_CLEAR(result);
-    for (Py_ssize_t i = 0; result && i < self->output_count; i++) {
-        PyObject *value = PyFloat_FromDouble(self->values[i]);
+    for (Py_ssize_t i = 0; result && i < count; i++) {
+        PyObject *value = PyFloat_FromDouble(values[i]);
         if (!value || PyList_SetItem(result, i, value) < 0)
             Py_CLEAR(result);
     }

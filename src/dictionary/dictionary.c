@@ -289,7 +289,7 @@ catenc_status ce_dictionary_add_misses(dictionary *index, const key *keys, const
                                        size_t count, size_t mask, uint32_t *ids,
                                        catenc_error *error) {
     TRY(ce_dictionary_reserve(index, index->size + count, error));
-    if (mask == index->mask)
+    if (misses && mask == index->mask)
         return insert(index, keys, misses, count, ids, error);
     miss fresh[KEY_BLOCK];
     for (size_t i = 0; i < count; i++) {
