@@ -9,10 +9,11 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 from catenc.spark import SparkEncoder, SparkEncoderModel
+from catenc.spark._columns import with_outputs
 from pyspark.ml.feature import StringIndexer, TargetEncoder
 from pyspark.sql import DataFrame, Observation, Window, functions
 
-from bench.data import CSV_COLUMNS, CSV_FEATURES, FOLDS, M, generate_frame
+from bench.data import CSV_COLUMNS, CSV_FEATURES, FOLDS, Array, M, generate_frame
 from bench.harness import report
 from bench.spark_cluster import cluster
 
@@ -28,20 +29,16 @@ def fit(frame: DataFrame) -> SparkEncoderModel:
 
 
 def empty_passes(frame: DataFrame) -> DataFrame:
-    """Moves what catenc moves between the JVM and Python, and computes nothing."""
+    """Moves the rows between the JVM and Python just as catenc does, and computes nothing."""
 
     def swallow(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         yield pa.record_batch({"rows": [sum(batch.num_rows for batch in batches)]})
 
-    def zeros(batches: Iterator[pa.Array]) -> Iterator[pa.Array]:
-        for batch in batches:
-            yield pa.StructArray.from_arrays([np.zeros(len(batch))] * len(OUTPUTS), OUTPUTS)
+    def zeros(batches: Iterator[tuple[pa.Array, ...]]) -> Iterator[Array]:
+        return (np.zeros((len(columns[0]), len(OUTPUTS)), order="F") for columns in batches)
 
     frame.select(*COLUMNS, "y", "fold").mapInArrow(swallow, "rows long").collect()
-    schema = ", ".join(f"{name} double" for name in OUTPUTS)
-    encode = functions.arrow_udf(zeros, schema)  # type: ignore[attr-defined]
-    values = encode(functions.struct(*COLUMNS))
-    return frame.withColumn("values", values).select("*", "values.*").drop("values")
+    return with_outputs(frame, COLUMNS, OUTPUTS, zeros)
 
 
 def sql_plain(frame: DataFrame) -> DataFrame:

@@ -1,5 +1,6 @@
 """On a real standalone cluster. These share it, so they run in one process."""
 
+import re
 import shutil
 
 import catenc
@@ -152,3 +153,12 @@ def test_the_examples_in_the_docs(running, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     run_page(ROOT / "docs" / "spark.md")
     assert catenc.load("shop.catenc").facts["rows"] == 20
+
+
+def test_filters_still_reach_the_scan_and_other_columns_stay_in_the_jvm(frame, tmp_path, capsys):
+    frame.write.parquet(str(tmp_path / "orders"))
+    stored = frame.sparkSession.read.parquet(str(tmp_path / "orders"))
+    SparkEncoder(["count(shop)"]).fit(stored).transform(stored).where("t = 7").explain("formatted")
+    plan = capsys.readouterr().out
+    assert "EqualTo(t,7)" in plan
+    assert len(re.findall(r"\[call\(shop#\w+\)#\w+\]", plan)) == 1

@@ -1,11 +1,16 @@
 """Finding a frame's columns, and adding new ones."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
+import pyarrow as pa
 from pyspark.sql import Column, DataFrame, functions
 from pyspark.sql.types import DoubleType, StructField, StructType
 
 from catenc._tables import absent
+
+# From batches of input columns to a matrix for each.
+Computation = Callable[[Iterator[tuple[pa.Array, ...]]], Iterator[Any]]
 
 arrow_udf = functions.arrow_udf  # type: ignore[attr-defined]  # absent from the stubs
 
@@ -49,8 +54,24 @@ def doubles(names: Sequence[str]) -> StructType:
     return StructType([StructField(name, DoubleType()) for name in names])
 
 
-def with_fields(frame: DataFrame, values: Column, outputs: Sequence[str]) -> DataFrame:
-    """Appends a struct's fields, which are named by position."""
+def with_outputs(
+    frame: DataFrame, inputs: Sequence[str], outputs: Sequence[str], compute: Computation
+) -> DataFrame:
+    """Appends a double column for each output. Only the inputs leave the JVM."""
+    columns, places = columns_of(frame, inputs), by_position(len(outputs))
+
+    def call(batches: Iterator[tuple[pa.Array, ...]]) -> Iterator[pa.Array]:
+        # Spark gives a lone column outside a tuple.
+        for values in compute(own if isinstance(own, tuple) else (own,) for own in batches):
+            yield pa.StructArray.from_arrays([pa.array(column) for column in values.T], places)
+
+    # This keeps every row. Straight after a columnar scan, Spark converts each row several times
+    # around a Python call, which takes two thirds longer; any filter makes it convert once.
+    rows = frame.where(functions.abs(columns[0].isNull().cast("int")) >= 0)
     holder = "_catenc_values"
-    fields = [functions.col(holder)[str(i)].alias(name) for i, name in enumerate(outputs)]
-    return frame.withColumn(holder, values).select("*", *fields).drop(holder)
+    fields = [
+        functions.col(holder)[place].alias(name)
+        for place, name in zip(places, outputs, strict=True)
+    ]
+    computed = rows.withColumn(holder, arrow_udf(call, doubles(places))(*columns))
+    return computed.select("*", *fields).drop(holder)

@@ -16,7 +16,7 @@ from pyspark.ml.util import (
     MLReadable,
     MLWritable,
 )
-from pyspark.sql import DataFrame, functions
+from pyspark.sql import DataFrame
 
 from catenc import _core
 from catenc._batches import Role
@@ -192,18 +192,13 @@ class SparkEncoderModel(SparkModel, EncoderParams, MLReadable["SparkEncoderModel
                 "to 100,000; use max_categories, or hash with output=index"
             )
         names = list(dict.fromkeys([*self.model.inputs, *roles.values()]))
-        columns = [
-            column.alias(str(i)) for i, column in enumerate(_columns.columns_of(frame, names))
-        ]
         _columns.refuse_clashes(frame, self.outputs)
         shipped, met = self._share(frame, what), self._share(frame, "counts")
 
-        def encode(arrays: Iterator[pa.Array]) -> Iterator[pa.Array]:
-            return _workers.encode(shipped.value, names, roles, met, arrays)
+        def encode(batches: Iterator[tuple[pa.Array, ...]]) -> Iterator[Any]:
+            return _workers.encode(shipped.value, names, roles, met, batches)
 
-        fields = _columns.doubles(_columns.by_position(len(self.outputs)))
-        values = _columns.arrow_udf(encode, fields)(functions.struct(*columns))
-        return _columns.with_fields(frame, values, self.outputs)
+        return _columns.with_outputs(frame, names, self.outputs, encode)
 
     def write(self) -> DefaultParamsWriter:
         return _Writer(self)

@@ -13,7 +13,6 @@ from catenc._files import from_bytes
 from catenc._model import Model
 from catenc._reports import CatencWarning, Counts, Topic, counts
 from catenc._tables import open_table
-from catenc.spark._columns import by_position
 from catenc.spark._tallies import unpack
 
 Frozen = tuple[Model, _core.Handle | None]
@@ -54,16 +53,18 @@ class CountsParam(AccumulatorParam[Counts]):
 
 
 def encode(
-    frozen: Frozen, names: list[str], roles: dict[Role, str], met: Any, columns: Iterator[Any]
-) -> Iterator[pa.Array]:
-    """Each item of `columns` is one struct array, and so is each result."""
+    frozen: Frozen,
+    names: list[str],
+    roles: dict[Role, str],
+    met: Any,
+    arrivals: Iterator[tuple[pa.Array, ...]],
+) -> Iterator[Any]:
+    """A matrix for each batch of columns that arrives."""
     model, training = frozen
     encoder = _core.encoder_create(model._handle)
-    fields = by_position(model._output_count)
-    for packed in columns:
-        table = open_table(pa.record_batch(packed.flatten(), names))
-        parts = batches(table, model.inputs, roles, cells_a_row=len(fields))
-        values = model._encode(encoder, training, parts, table.rows, False, None)
-        yield pa.StructArray.from_arrays([pa.array(column) for column in values.T], fields)
+    for columns in arrivals:
+        table = open_table(pa.record_batch(list(columns), names))
+        parts = batches(table, model.inputs, roles, cells_a_row=model._output_count)
+        yield model._encode(encoder, training, parts, table.rows, False, None)
     if training is None:
         met.add(counts(_core.encoder_report(encoder, Topic.COUNTERS)))
