@@ -51,10 +51,19 @@ void ce_shrink(void *block, size_t count, size_t size);
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
+/* Asks for a line of a large array. More such requests can be under way at once where they stop
+ * at the second-level cache. */
+ALWAYS_INLINE void prefetch(const void *place) {
+    __builtin_prefetch(place, 0, 2);
+}
+
+/* How many bytes ahead to ask for an array that is read or written in order: the processor's own
+ * prefetch stops at each page. */
+enum { STREAM_AHEAD = 2048 };
+
 /* Asks for what lies `distance` bytes on, which need not exist. */
 ALWAYS_INLINE void prefetch_past(const void *place, size_t distance) {
-    __builtin_prefetch(
-        (const void *)((uintptr_t)place + distance)); // NOLINT(performance-no-int-to-ptr)
+    prefetch((const void *)((uintptr_t)place + distance)); // NOLINT(performance-no-int-to-ptr)
 }
 
 #endif

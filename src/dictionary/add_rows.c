@@ -224,8 +224,8 @@ static catenc_status merge_table(tables *job, const stretch *range, int threads,
     const size_t size = range->index->size;
     const size_t tasks = (size + TASK_ROWS - 1) / TASK_ROWS;
     ce_dictionary_keep_only_keys(range->index);
-    RESERVE(job->new_ids, size + 1, error);
-    RESERVE(job->misses, size, error);
+    RESERVE_UNSET(job->new_ids, size + 1, error);
+    RESERVE_UNSET(job->misses, size, error);
     RESERVE(job->miss_counts, tasks, error);
     job->new_ids[0] = NO_ID;
     job->merged = range;

@@ -28,7 +28,7 @@ static catenc_status resize(dictionary *index, int bits, catenc_error *error) {
         uint32_t homes[KEY_BLOCK];
         for (size_t i = 0; i < count; i++) {
             homes[i] = (uint32_t)home(index, entries[i]);
-            __builtin_prefetch(&slots[homes[i]], 1);
+            prefetch(&slots[homes[i]]);
         }
         for (size_t i = 0; i < count; i++) {
             size_t at = homes[i];
@@ -51,7 +51,7 @@ catenc_status ce_dictionary_grow(dictionary *index, size_t size, catenc_error *e
 }
 
 catenc_status ce_dictionary_reserve(dictionary *index, size_t size, catenc_error *error) {
-    RESERVE(index->entries, MIN(size, (size_t)MAX_CATEGORIES), error);
+    RESERVE_UNSET(index->entries, MIN(size, (size_t)MAX_CATEGORIES), error);
     return ce_dictionary_grow(index, size, error);
 }
 
@@ -135,12 +135,17 @@ ALWAYS_INLINE bool hash_block(const dictionary *index, const key *keys, size_t c
     for (size_t i = 0; i < count; i++) {
         uint32_t tail = slot_tail(seeds, keys[i]);
         uint32_t place = slot_hash(seeds, keys[i].word, tail) >> shift;
-        __builtin_prefetch(&slots[place]);
+        prefetch(&slots[place]);
         block->tails[i] = tail;
         block->places[i] = place;
         forms |= tail;
     }
     return forms & TAIL_LONG;
+}
+
+ALWAYS_INLINE void prefetch_text(const char *arena, uint64_t place) {
+    prefetch_past(arena, place >> LENGTH_BITS);
+    prefetch_past(arena, (place >> LENGTH_BITS) + MIN((place - 1) & ((1U << LENGTH_BITS) - 1), 64));
 }
 
 /* Probes in rounds, each one slot further for the keys still unsettled, so that no branch depends
@@ -156,8 +161,10 @@ ALWAYS_INLINE void probe_block(const dictionary *index, const key *keys, size_t 
         slot here = slots[block->places[i]];                                                       \
         bool same_word = (here.word == keys[i].word) | (stored && key_is_long(keys[i]));           \
         bool found = (here.tail == block->tails[i]) & same_word;                                   \
-        if (stored)                                                                                \
+        if (stored) {                                                                              \
             stored[i] = here.word;                                                                 \
+            prefetch_text(arena, found &key_is_long(keys[i]) ? here.word : 0);                     \
+        }                                                                                          \
         ids[i] = here.next_id - 1;                                                                 \
         unsettled[left] = (uint32_t)(i);                                                           \
         left += !found & (here.tail != 0);                                                         \
@@ -166,7 +173,7 @@ ALWAYS_INLINE void probe_block(const dictionary *index, const key *keys, size_t 
     for (size_t i = 0; i < count; i++)
         PROBE(i);
     for (size_t j = 0; j < left; j++)
-        __builtin_prefetch(&slots[(block->places[unsettled[j]] + 2) & mask]);
+        prefetch(&slots[(block->places[unsettled[j]] + 2) & mask]);
     while (left > 0) {
         size_t round = left;
         left = 0;
@@ -177,11 +184,6 @@ ALWAYS_INLINE void probe_block(const dictionary *index, const key *keys, size_t 
         }
     }
 #undef PROBE
-    for (size_t i = 0; stored && arena && i < count; i++) {
-        const char *text = arena + (key_is_long(keys[i]) ? stored[i] >> LENGTH_BITS : 0);
-        __builtin_prefetch(text);
-        __builtin_prefetch(text + MIN(keys[i].length - 1, 64));
-    }
 }
 
 static void find_block(const dictionary *index, const key *keys, size_t count, block_hashes *block,
@@ -237,11 +239,11 @@ static catenc_status insert(dictionary *shared, const key *keys, const miss *mis
                             uint32_t *ids, catenc_error *error) {
     size_t text_bytes = 0;
     for (size_t i = 0; i < count; i++) {
-        __builtin_prefetch(&shared->slots[misses[i].place], 1);
+        prefetch(&shared->slots[misses[i].place]);
         text_bytes += keys[i].length;
     }
     if (text_bytes > 0)
-        RESERVE(shared->arena, shared->arena_length + text_bytes, error);
+        RESERVE_UNSET(shared->arena, shared->arena_length + text_bytes, error);
     const dictionary index = {.slots = shared->slots, .mask = shared->mask, .arena = shared->arena};
     slot *entries = shared->entries;
     uint32_t size = shared->size;
@@ -260,12 +262,14 @@ static catenc_status insert(dictionary *shared, const key *keys, const miss *mis
             break;
         slot entry = {value.word, misses[i].tail, size + 1};
         if (key_is_long(value)) {
+            prefetch_past(index.arena + arena_length, STREAM_AHEAD);
             copy_long_text(index.arena + arena_length, value.data, value.length);
             entry.word = (uint64_t)arena_length << LENGTH_BITS | value.length;
             arena_length += value.length;
         } else if (key_is_missing(value)) {
             shared->missing_id = size;
         }
+        prefetch_past(entries + size, STREAM_AHEAD);
         has_integers |= entry.tail == TAIL_INTEGER;
         uninlined += is_uninlined(entry);
         /* Field by field: a copy of the whole would wait on the narrow stores before it. */

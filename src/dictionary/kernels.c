@@ -48,7 +48,7 @@ void ce_place_keys(const dictionary *index, raw_rows rows, size_t first, size_t 
             settle_integer(&block->keys[row]);
         block->places[row] =
             short_hash(seeds, block->keys[row].word, block->keys[row].tail) >> shift;
-        __builtin_prefetch(&slots[block->places[row]]);
+        prefetch(&slots[block->places[row]]);
     }
 }
 

@@ -45,15 +45,12 @@ typedef struct {
     __m256i pairs[4];
 } eight_keys;
 
-/* Input is asked for this many bytes ahead: the processor's own prefetch stops at each page. */
-enum { AHEAD = 2048 };
-
 AVX2 ALWAYS_INLINE void read_offsets(const char *offsets, size_t width, const char *text,
                                      eight_keys *keys) {
     __m256i lengths = _mm256_min_epu32(
         _mm256_sub_epi32(load_offsets(offsets + width, width), load_offsets(offsets, width)),
         _mm256_set1_epi32(INLINE_BYTES + 1));
-    prefetch_past(text + load_integer(offsets, width, false), AHEAD);
+    prefetch_past(text + load_integer(offsets, width, false), STREAM_AHEAD);
     for (size_t j = 0; j < 4; j++) {
         __m256i texts = load_pair(text + load_integer(offsets + j * width, width, false),
                                   text + load_integer(offsets + (j + 4) * width, width, false));
@@ -63,7 +60,7 @@ AVX2 ALWAYS_INLINE void read_offsets(const char *offsets, size_t width, const ch
 }
 
 AVX2 ALWAYS_INLINE void read_views(const char *views, eight_keys *keys) {
-    prefetch_past(views, AHEAD + 64);
+    prefetch_past(views, STREAM_AHEAD + 64);
     for (size_t j = 0; j < 4; j++) {
         __m256i pair = load_pair(views + 16 * j, views + 16 * (j + 4));
         __m256i lengths = _mm256_shuffle_epi8(
@@ -96,7 +93,7 @@ AVX2 ALWAYS_INLINE void read_eight(raw_rows rows, column_layout layout, size_t r
                          : layout == LAYOUT_OFFSETS_64 || layout == LAYOUT_INT64 ? 8
                                                                                  : 4;
     const char *values = rows.values + row * width;
-    prefetch_past(values, AHEAD);
+    prefetch_past(values, STREAM_AHEAD);
     if (layout <= LAYOUT_OFFSETS_64) {
         read_offsets(values, width, rows.more, keys);
     } else if (layout == LAYOUT_VIEWS) {
@@ -162,7 +159,7 @@ AVX2 ALWAYS_INLINE void place_rows(const dictionary *index, raw_rows rows, colum
                             _mm256_srl_epi32(hash_eight(&keys, seeds), shift));
         __asm__("" ::: "memory"); /* reloading the places is quicker than extracting them */
         for (size_t j = 0; is_large && j < 8; j++)
-            __builtin_prefetch(&slots[block->places[row + j]]);
+            prefetch(&slots[block->places[row + j]]);
     }
 }
 
@@ -178,7 +175,7 @@ AVX2 void ce_place_keys_avx2(const dictionary *index, raw_rows rows, size_t end,
             settle_integer(number);
             block->places[row] =
                 short_hash(index->seeds, number->word, number->tail) >> index->shift;
-            __builtin_prefetch(&index->slots[block->places[row]]);
+            prefetch(&index->slots[block->places[row]]);
         }
     }
 }
@@ -189,6 +186,7 @@ AVX2 void ce_probe_homes_avx2(const dictionary *index, size_t end, raw_block *bl
     for (size_t row = 0; row < end; row += 8) {
         const uint32_t *places = block->places + row;
         const slot *keys = block->keys + row;
+        prefetch_past(ids + row, STREAM_AHEAD);
         __m256i gaps[4]; /* zero where slot and key agree, and then the slot's id */
         for (size_t j = 0; j < 4; j++)
             gaps[j] = _mm256_xor_si256(load_pair(&slots[places[j]], &slots[places[j + 4]]),

@@ -33,7 +33,7 @@ static void probe_further(const dictionary *index, raw_block *block, uint32_t *i
     for (size_t word = 0; word < MASK_WORDS; word++) {
         for (uint64_t bits = load64(block->taken + 8 * word); bits; bits &= bits - 1) {
             going[left] = (uint32_t)(64 * word) + (uint32_t)__builtin_ctzll(bits);
-            __builtin_prefetch(&slots[(block->places[going[left++]] + 2) & mask]);
+            prefetch(&slots[(block->places[going[left++]] + 2) & mask]);
         }
     }
     for (size_t round = left; round > 0; round = left) {

@@ -2,33 +2,59 @@
 
 #include "dictionary/order.h"
 
-/* `latest` has, for each unit, one more than the last category that it was counted for. */
-ALWAYS_INLINE void count_pair(const pool *built, unit_pair pair, uint32_t missing_unit,
-                              uint32_t *latest) {
-    if (pair.unit == missing_unit || pool_place_of(built, pair.id) == PLACE_OUTSIDE)
-        return;
-    built->unit_counts[pair.id] += latest[pair.unit] != pair.id + 1;
-    latest[pair.unit] = pair.id + 1;
+/* `latest` has, for each unit, one more than the last category that it was counted for. Returns
+ * whether this is another. */
+ALWAYS_INLINE bool meet_unit(uint32_t *latest, uint32_t id, uint32_t unit, uint32_t missing_unit) {
+    if (unit == missing_unit)
+        return false;
+    bool is_new = latest[unit] != id + 1;
+    latest[unit] = id + 1;
+    return is_new;
 }
 
-/* Once each category's pairs lie together, a unit's repeats are those with no other category
+/* Sorts the units by category. `ends`, which starts as zeros, gets the end of each one's. */
+static void group_units(pair_list waiting, size_t size, size_t *ends, uint32_t *units) {
+    for (size_t i = 0; i < waiting.count; i++)
+        ends[waiting.pairs[i].id + 1]++;
+    for (size_t id = 0; id < size; id++)
+        ends[id + 1] += ends[id];
+    for (size_t i = 0; i < waiting.count; i++) {
+        uint32_t *place = &units[ends[waiting.pairs[i].id]++];
+        prefetch_past(place, 64);
+        *place = waiting.pairs[i].unit;
+    }
+}
+
+/* Once each category's units lie together, a unit's repeats are those with no other category
  * between. */
 static catenc_status count_listed(const pool *built, pair_list waiting, uint32_t missing_unit,
                                   uint32_t *latest, catenc_error *error) {
-    size_t *starts;
-    ALLOCATE(starts, built->size + 1, error);
-    unit_pair *grouped = ce_allocate_unset(waiting.count, sizeof *grouped);
-    for (size_t i = 0; grouped && i < waiting.count; i++)
-        starts[waiting.pairs[i].id + 1]++;
-    for (size_t id = 0; id < built->size; id++)
-        starts[id + 1] += starts[id];
-    for (size_t i = 0; grouped && i < waiting.count; i++)
-        grouped[starts[waiting.pairs[i].id]++] = waiting.pairs[i];
-    for (size_t i = 0; grouped && i < waiting.count; i++)
-        count_pair(built, grouped[i], missing_unit, latest);
-    ce_release(starts);
-    ce_release(grouped);
-    return grouped ? CATENC_OK : FAIL_MEMORY(error);
+    size_t *ends;
+    ALLOCATE(ends, built->size + 1, error);
+    uint32_t *units = ce_allocate_unset(waiting.count, sizeof *units);
+    if (units)
+        group_units(waiting, built->size, ends, units);
+    for (uint32_t id = 0; units && id < built->size; id++) {
+        if (pool_place_of(built, id) == PLACE_OUTSIDE)
+            continue;
+        uint32_t distinct = 0;
+        for (size_t i = id > 0 ? ends[id - 1] : 0; i < ends[id]; i++)
+            distinct += meet_unit(latest, id, units[i], missing_unit);
+        built->unit_counts[id] = distinct;
+    }
+    ce_release(ends);
+    ce_release(units);
+    return units ? CATENC_OK : FAIL_MEMORY(error);
+}
+
+/* A dictionary holds each pair once. */
+static void count_entered(const pool *built, const vocabulary *pairs, uint32_t *latest) {
+    for (uint32_t pair = 0; pair < pairs->index->size; pair++) {
+        uint32_t id = vocabulary_part_id(pairs, pair, 0);
+        if (pool_place_of(built, id) != PLACE_OUTSIDE)
+            built->unit_counts[id] += meet_unit(latest, id, vocabulary_part_id(pairs, pair, 1),
+                                                pairs->parts[1]->missing_id);
+    }
 }
 
 static catenc_status count_units(const vocabulary *pairs, pair_list waiting, pool *built,
@@ -40,11 +66,8 @@ static catenc_status count_units(const vocabulary *pairs, pair_list waiting, poo
     ALLOCATE(latest, units->size, error);
     catenc_status status =
         waiting.pairs ? count_listed(built, waiting, units->missing_id, latest, error) : CATENC_OK;
-    for (uint32_t pair = 0; !waiting.pairs && pair < pairs->index->size; pair++)
-        count_pair(
-            built,
-            (unit_pair){vocabulary_part_id(pairs, pair, 0), vocabulary_part_id(pairs, pair, 1)},
-            units->missing_id, latest);
+    if (!waiting.pairs)
+        count_entered(built, pairs, latest);
     size_t total = 0;
     for (size_t unit = 0; unit < units->size; unit++)
         total += latest[unit] != 0;

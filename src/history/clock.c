@@ -120,27 +120,26 @@ catenc_status ce_read_moment(const time_reader *times, size_t row, moment *time,
     return CATENC_OK;
 }
 
-bool ce_copy_whole_steps(const time_reader *times, int64_t *steps) {
+bool ce_copy_whole_steps(const time_reader *times, size_t first, size_t count, int64_t *steps) {
     const column *source = times->source;
     const bool is_instant = source->type == TYPE_INSTANT;
     const int64_t unit = is_instant ? source->scale : number_nanoseconds(times->plan);
     if ((!is_instant && source->type != TYPE_SIGNED) || source->levels ||
-        ce_column_may_have_nulls(source, 0, source->rows) ||
+        ce_column_may_have_nulls(source, first, count) ||
         (int128)unit * TICKS_PER_NANOSECOND != times->scale->step ||
         is_instant != (times->scale->kind == CLOCK_INSTANTS))
         return false;
     const uint64_t most =
         !is_instant && times->assumes_seconds ? DOUBTFUL_SECONDS - 1 : UINT64_C(1) << 62;
-    const char *values = source->values + source->offset * source->width;
-    const size_t rows = source->rows;
+    const char *values = source->values + (source->offset + first) * source->width;
+    if (source->width == sizeof *steps)
+        memcpy(steps, values, count * sizeof *steps);
+    else
+        for (size_t row = 0; row < count; row++)
+            steps[row] = column_integer(source, first + row);
     uint64_t signs = 0; /* written so that it becomes vector code */
-    for (size_t row = 0; source->width != 8 && row < rows; row++)
-        steps[row] = column_integer(source, row);
-    for (size_t row = 0; source->width == 8 && row < rows; row++) {
-        uint64_t value = load64(values + 8 * row);
-        signs |= (most - value) | (most + value);
-        steps[row] = (int64_t)value;
-    }
+    for (size_t row = 0; row < count; row++)
+        signs |= (most - (uint64_t)steps[row]) | (most + (uint64_t)steps[row]);
     return signs >> 63 == 0;
 }
 

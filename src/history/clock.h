@@ -61,8 +61,8 @@ catenc_status ce_choose_scale(const time_reader *times, time_scale *scale, caten
  * past the ends of the scale. */
 catenc_status ce_read_moment(const time_reader *times, size_t row, moment *time, bool *is_missing,
                              catenc_error *error);
-/* Copies a column whose values are already whole steps, or returns false. */
-bool ce_copy_whole_steps(const time_reader *times, int64_t *steps);
+/* Copies rows whose values are already whole steps, or returns false. */
+bool ce_copy_whole_steps(const time_reader *times, size_t first, size_t count, int64_t *steps);
 
 moment ce_duration_length(const time_scale *scale, duration length);
 

@@ -30,26 +30,6 @@ catenc_status ce_events_reserve(event_list *events, size_t count, catenc_error *
     return CATENC_OK;
 }
 
-catenc_status ce_events_read_times(event_list *events, size_t first, const time_reader *times,
-                                   catenc_error *error) {
-    const size_t count = times->source->rows;
-    if (events->rests)
-        memset(events->rests + first, 0, count * sizeof *events->rests);
-    if (ce_copy_whole_steps(times, events->wholes + first))
-        return CATENC_OK;
-    for (size_t row = 0; row < count; row++) {
-        moment time;
-        TRY(ce_read_moment(times, row, &time, NULL, error));
-        events->wholes[first + row] = time.whole;
-        if (time.rest == 0)
-            continue;
-        if (!events->rests)
-            ALLOCATE(events->rests, first + count, error);
-        events->rests[first + row] = time.rest;
-    }
-    return CATENC_OK;
-}
-
 static bool is_sorted(const event_list *events, size_t first, size_t end) {
     /* Written so that it becomes vector code. A leap of half of all time passes for a fall, which
      * only costs a sort. */
@@ -61,6 +41,38 @@ static bool is_sorted(const event_list *events, size_t first, size_t end) {
     for (size_t row = first + 1; events->rests && row < end; row++)
         falls |= is_before(event_time(events, row), event_time(events, row - 1));
     return !falls;
+}
+
+static catenc_status read_moments(event_list *events, size_t first, const time_reader *times,
+                                  size_t begin, size_t end, catenc_error *error) {
+    for (size_t row = begin; row < end; row++) {
+        moment time;
+        TRY(ce_read_moment(times, row, &time, NULL, error));
+        events->wholes[first + row] = time.whole;
+        if (time.rest == 0)
+            continue;
+        if (!events->rests)
+            ALLOCATE(events->rests, first + times->source->rows, error);
+        events->rests[first + row] = time.rest;
+    }
+    return CATENC_OK;
+}
+
+/* A block at a time, so that the order is checked while the times are in the cache. */
+catenc_status ce_events_read_times(event_list *events, size_t first, const time_reader *times,
+                                   catenc_error *error) {
+    enum { BLOCK = 4096 };
+    const size_t count = times->source->rows;
+    if (events->rests)
+        memset(events->rests + first, 0, count * sizeof *events->rests);
+    for (size_t begin = 0; begin < count; begin += BLOCK) {
+        const size_t end = MIN(begin + BLOCK, count);
+        if (!ce_copy_whole_steps(times, begin, end - begin, events->wholes + first + begin))
+            TRY(read_moments(events, first, times, begin, end, error));
+        if (!events->may_be_unsorted)
+            events->may_be_unsorted = !is_sorted(events, MAX(first + begin, 1) - 1, first + end);
+    }
+    return CATENC_OK;
 }
 
 ALWAYS_INLINE void permute(void *values, size_t size, const uint32_t *order, size_t count,
@@ -94,7 +106,8 @@ static catenc_status sort_rows(event_list *events, size_t first, size_t count, r
 
 catenc_status ce_events_sort(event_list *events, size_t first, size_t count, uint32_t **order,
                              catenc_error *error) {
-    if (is_sorted(events, first, first + count))
+    events->may_be_unsorted = events->may_be_unsorted && !is_sorted(events, first, first + count);
+    if (!events->may_be_unsorted)
         return CATENC_OK;
     if (count > UINT32_MAX)
         return FAIL(
@@ -104,6 +117,7 @@ catenc_status ce_events_sort(event_list *events, size_t first, size_t count, uin
     ALLOCATE_UNSET(*order, count, error);
     ALLOCATE_UNSET(items, count, error);
     catenc_status status = sort_rows(events, first, count, items, *order, error);
+    events->may_be_unsorted = status != CATENC_OK;
     ce_release(items);
     return status;
 }

@@ -7,6 +7,7 @@
 typedef struct {
     size_t list_count;
     bool has_labels;
+    bool may_be_unsorted; /* set on reading a time that falls, and cleared by a sort */
     int64_t *wholes;
     int64_t *rests; /* NULL while every time is whole */
     uint32_t **ids; /* by vocabulary */

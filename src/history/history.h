@@ -125,8 +125,10 @@ ALWAYS_INLINE void window_add_label(window *own, uint32_t id, double label, int 
 bool ce_can_count_quickly(const catenc_history *history, const window *own, const event_list *rows,
                           size_t first);
 /* Writes n for each of the log's rows from `first` on, and returns how many of those are 0. */
-int64_t ce_count_quickly(const catenc_history *history, window *kept, size_t first, size_t count,
+int64_t ce_count_quickly(const catenc_history *history, window *own, size_t first, size_t count,
                          double *values);
+int64_t ce_count_rows_avx2(const catenc_history *history, window *own, size_t first, size_t count,
+                           double *values);
 
 /* ---- values.c ---- */
 

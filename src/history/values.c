@@ -40,13 +40,13 @@ static void look(const catenc_history *history, window *own, const event_list *r
                             : own->asked->prior;
         }
         uint32_t later = ids[MIN(i + AHEAD, tile->count - 1)];
-        __builtin_prefetch(&own->counts[later]);
+        prefetch(&own->counts[later]);
         tile->values[i] = (double)own->counts[ids[i]];
         tile->totals[i] = (double)own->total;
         tile->is_unseen[i] = own->counts[ids[i]] == 0;
         tile->unseen += tile->is_unseen[i];
         if (own->sums) {
-            __builtin_prefetch(&own->sums[later]);
+            prefetch(&own->sums[later]);
             tile->values[i] = shrunken_mean(own, ids[i], pool_mean);
         }
     }
@@ -95,6 +95,11 @@ static void apply_rules(const catenc_history *history, window *own, const event_
 static void write_tile(const questions *asked, size_t output, const sights *tile) {
     const catenc_matrix matrix = *asked->matrix;
     const size_t first = tile->first - asked->first;
+    if (!asked->order && matrix.layout == CATENC_FLOAT64 && matrix.row_stride == 1) {
+        memcpy((double *)matrix.values + first + (int64_t)output * matrix.column_stride,
+               tile->values, tile->count * sizeof *tile->values);
+        return;
+    }
     for (size_t i = 0; i < tile->count; i++) {
         size_t row = asked->order ? asked->order[first + i] : first + i;
         int64_t place = (int64_t)row * matrix.row_stride + (int64_t)output * matrix.column_stride;

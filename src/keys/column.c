@@ -109,6 +109,10 @@ ALWAYS_INLINE void read_layout(const column *shared, column_layout form, size_t 
             keys[i] = layout_key(&source, form, first + i, text_end, true, exact);
         return;
     }
+    for (size_t i = 0; picks && form <= LAYOUT_OFFSETS_64 && i < count; i++) {
+        prefetch(source.text + column_integer(&source, first + picks[i]));
+        prefetch(source.text + column_integer(&source, first + picks[i] + 1));
+    }
     for (size_t i = 0; i < count; i++) {
         size_t row = first + (picks ? picks[i] : i);
         keys[i] = column_is_null(&source, row)

@@ -5,14 +5,20 @@ typedef struct {
     size_t sparse_width;
 } writer;
 
+ALWAYS_INLINE void *dense_place(const catenc_matrix *matrix, catenc_layout layout, size_t row,
+                                size_t output) {
+    int64_t place = (int64_t)row * matrix->row_stride + (int64_t)output * matrix->column_stride;
+    return layout == CATENC_FLOAT64 ? (void *)((double *)matrix->values + place)
+                                    : (void *)((float *)matrix->values + place);
+}
+
 ALWAYS_INLINE void put(const writer *out, catenc_layout layout, size_t row, size_t output,
                        double value) {
     const catenc_matrix *matrix = &out->matrix;
-    int64_t place = (int64_t)row * matrix->row_stride + (int64_t)output * matrix->column_stride;
     if (layout == CATENC_FLOAT64) {
-        ((double *)matrix->values)[place] = value;
+        *(double *)dense_place(matrix, layout, row, output) = value;
     } else if (layout == CATENC_FLOAT32) {
-        ((float *)matrix->values)[place] = (float)value;
+        *(float *)dense_place(matrix, layout, row, output) = (float)value;
     } else if (value != 0) {
         size_t entry = row * out->sparse_width + (size_t)matrix->row_starts[row + 1]++;
         ((double *)matrix->values)[entry] = value;
@@ -26,16 +32,25 @@ ALWAYS_INLINE void gather_values(const writer *out, catenc_layout layout, const 
     const double *values = tile->table->values;
     const size_t fold_count = folds ? tile->table->folds : 1;
 #define CELL(i) (values + (tile->ids[i] * fold_count + (folds ? folds[i] : 0)) * width)
+#define PUT_ROW(i)                                                                                 \
+    for (size_t output = 0; output < width; output++)                                              \
+    put(out, layout, tile->first_row + (i), tile->first_output + output, CELL(i)[output])
     size_t i = 0;
-    for (; tile->is_large && i + PREFETCH_ROWS < tile->count; i++) {
-        __builtin_prefetch(CELL(i + PREFETCH_ROWS));
-        for (size_t output = 0; output < width; output++)
-            put(out, layout, tile->first_row + i, tile->first_output + output, CELL(i)[output]);
+    for (; i + 8 <= tile->count; i += 8) {
+        prefetch_past(tile->ids + i, STREAM_AHEAD);
+        if (layout != CATENC_SPARSE)
+            prefetch_past(
+                dense_place(&out->matrix, layout, tile->first_row + i, tile->first_output),
+                STREAM_AHEAD);
+        if (tile->is_large && i + PREFETCH_ROWS + 8 <= tile->count)
+            for (size_t j = 0; j < 8; j++)
+                prefetch(CELL(i + j + PREFETCH_ROWS));
+        for (size_t j = 0; j < 8; j++)
+            PUT_ROW(i + j);
     }
-#pragma GCC unroll 4
     for (; i < tile->count; i++)
-        for (size_t output = 0; output < width; output++)
-            put(out, layout, tile->first_row + i, tile->first_output + output, CELL(i)[output]);
+        PUT_ROW(i);
+#undef PUT_ROW
 #undef CELL
 }
 

@@ -65,9 +65,15 @@ ALWAYS_INLINE void add_rows(cells sums, cell_rows rows, addition form, uint32_t 
     bool keeps_error = sums.shape.keeps_error;
     if (shares == 1 && !rows.weights) {
         size_t row = 0;
-        for (; rows.is_large && row + PREFETCH_ROWS < rows.count; row++) {
-            __builtin_prefetch(cell_of_row(&sums, &rows, form, row + PREFETCH_ROWS), 1);
-            add_row(cell_of_row(&sums, &rows, form, row), &rows, form, keeps_error, row);
+        for (; row + PREFETCH_ROWS + 8 <= rows.count; row += 8) {
+            prefetch_past(rows.ids + row, STREAM_AHEAD);
+            if (form == ADD_WHOLE_NUMBERS)
+                prefetch_past(rows.numbers + row, STREAM_AHEAD);
+            for (size_t i = 0; rows.is_large && i < 8; i++)
+                prefetch(cell_of_row(&sums, &rows, form, row + i + PREFETCH_ROWS));
+            for (size_t i = 0; i < 8; i++)
+                add_row(cell_of_row(&sums, &rows, form, row + i), &rows, form, keeps_error,
+                        row + i);
         }
         for (; row < rows.count; row++)
             add_row(cell_of_row(&sums, &rows, form, row), &rows, form, keeps_error, row);
@@ -84,7 +90,7 @@ ALWAYS_INLINE void add_rows(cells sums, cell_rows rows, addition form, uint32_t 
             for (; bits; bits &= bits - 1, picked++) {
                 picks[picked] = at + (size_t)__builtin_ctzll(bits);
                 targets[picked] = cell_of_row(&sums, &rows, form, picks[picked]);
-                __builtin_prefetch(targets[picked], 1);
+                prefetch(targets[picked]);
             }
         }
         for (size_t i = 0; i < picked; i++)

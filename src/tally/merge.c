@@ -99,7 +99,7 @@ static void merge_vocabulary(const merging *job, size_t index) {
     const uint32_t *ids = job->ids[index];
     const size_t size = job->other->dictionaries[index]->size;
     for (size_t id = 0; id < size; id++) {
-        __builtin_prefetch(cells_of(&ours->sums, ids[MIN(id + PREFETCH_DISTANCE, size - 1)]), 1);
+        prefetch(cells_of(&ours->sums, ids[MIN(id + PREFETCH_DISTANCE, size - 1)]));
         for (size_t fold = 0; fold < their_shape.folds; fold++) {
             size_t own_fold = their_shape.width > CELL_SUM ? job->folds[fold] : 0;
             merge_cell(job, cells_of(&ours->sums, ids[id]) + own_fold * shape.width, shape,

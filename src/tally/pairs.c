@@ -8,6 +8,7 @@ catenc_status ce_list_pairs(const vocabulary_plan *planned, uint32_t *const *ids
     ALLOCATE_UNSET(pairs, rows, error);
     size_t count = 0;
     for (size_t row = 0; row < rows; row++) {
+        prefetch_past(pairs + count, STREAM_AHEAD);
         pairs[count] = (unit_pair){keys[row], units[row]};
         count += keys[row] != NO_ID;
     }

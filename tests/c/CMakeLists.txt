@@ -16,11 +16,13 @@ foreach(source ${test_sources})
     add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
-# Again with the portable twins of the vector kernels.
-foreach(name test_keys test_large_vocabulary test_oracle)
-    add_test(NAME ${name}_portable COMMAND ${name})
-    set_tests_properties(${name}_portable PROPERTIES ENVIRONMENT CATENC_PORTABLE=1)
-endforeach()
+# Again with the portable twins of the vector kernels, which are all that other processors run.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
+    foreach(name test_history test_keys test_large_vocabulary test_oracle)
+        add_test(NAME ${name}_portable COMMAND ${name})
+        set_tests_properties(${name}_portable PROPERTIES ENVIRONMENT CATENC_PORTABLE=1)
+    endforeach()
+endif()
 
 target_link_options(test_allocation PRIVATE
     LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc,--wrap=free

@@ -206,6 +206,16 @@ def test_chunks_threads_and_order_change_nothing():
         assert replay(table.take(order), feature, 2).tobytes() == whole[order].tobytes()
 
 
+@pytest.mark.parametrize("chunk", [5000, 10_000])
+@pytest.mark.parametrize("row", [1, 4095, 4096, 4097, 5000, 9999])
+def test_one_row_out_of_order_is_noticed_wherever_it_lies(row, chunk):
+    times = np.arange(10_000)
+    times[[row - 1, row]] = row, row - 1
+    chunks = pa.table({"k": np.zeros_like(times), "t": times}).to_batches(chunk)
+    counts = catenc.History(["count(k)"], "t").replay(iter(chunks))
+    np.testing.assert_array_equal(counts.ravel(), times)
+
+
 def test_the_state_follows_the_window_and_not_the_past():
     history = catenc.History(["count(k*j, window=100, unit=u)", "target(k, window=50)"], "t")
     sizes = []

@@ -1,0 +1,12 @@
+#include "history/history.h"
+
+#ifdef __x86_64__
+#define LANES 8
+#define TARGET __attribute__((target("avx2")))
+#include "history/count_kernel.h"
+
+TARGET int64_t ce_count_rows_avx2(const catenc_history *history, window *own, size_t first,
+                                  size_t count, double *values) {
+    return count_rows(history, own, first, count, values);
+}
+#endif
