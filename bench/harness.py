@@ -8,16 +8,18 @@ the best time is kept, and all must agree.
 import json
 import re
 import time
+import timeit
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from bench import ours
-from bench.data import SHAPES, Array, Job, generate, generate_frame
+from bench.data import SHAPES, Array, Data, Job, generate, generate_frame
 from bench.peers import count, files, latency, lookup, out_of_fold, window
 
 MODULES = (count, lookup, out_of_fold, window, latency, files, ours)
+INPUTS = {"W1": ["key"], "W2": ["new"], "W3": ["key", "y", "fold"], "W4": ["key", "t"]}
 SLOW_PEERS, SLOW_ROWS = ("sklearn", "ce"), 1_000_000
 
 
@@ -74,6 +76,24 @@ def race(jobs: dict[str, Job], repeat: int, expected: Array, calls: int = 1) -> 
     return best
 
 
+def floor_seconds(workload: str, data: Data, repeat: int) -> float:
+    """For one thread merely to read the input, and to fill an output that it has filled before."""
+    buffers = [
+        np.frombuffer(buffer, np.uint8)
+        for column in data.table(*INPUTS[workload]).columns
+        for buffer in column.chunk(0).buffers()
+        if buffer
+    ]
+    output = np.ones(len(data.key))
+
+    def read_and_write() -> None:
+        for buffer in buffers:
+            buffer.max()
+        output.fill(2)
+
+    return min(timeit.repeat(read_and_write, number=1, repeat=repeat))
+
+
 def run_columns(workload: str, shape: str, rows: int, repeat: int, only: str) -> None:
     found = contenders(workload, only)
     if SHAPES[shape][0] == "int":  # category_encoders 2.8.1 gives wrong values for these keys
@@ -88,7 +108,8 @@ def run_columns(workload: str, shape: str, rows: int, repeat: int, only: str) ->
             data = generate(shape, size)
             jobs = {name: job for name, prepare in group.items() if (job := prepare(data))}
             best = race(jobs, repeat, flat(reference(data)()))
-            report(workload=workload, shape=shape, rows=size, seconds=best, **standing(best))
+            result = standing(best) | {"floor_seconds": floor_seconds(workload, data, repeat)}
+            report(workload=workload, shape=shape, rows=size, seconds=best, **result)
 
 
 def run_latency(repeat: int, only: str) -> None:
@@ -96,4 +117,6 @@ def run_latency(repeat: int, only: str) -> None:
         frame = generate_frame({f"c{i}": categories for i in range(10)}, 200_000).drop("x")
         jobs = {name: prepare(frame) for name, prepare in contenders("W5", only).items()}
         best = race(jobs, repeat, flat(latency.w5_python_dict(frame)()), calls)
-        report(workload="W5", categories=categories, seconds=best, **standing(best))
+        copying = timeit.Timer("list(row)", globals={"row": frame.drop("y").row(0)})
+        result = standing(best) | {"floor_seconds": min(copying.repeat(repeat, 1000)) / 1000}
+        report(workload="W5", categories=categories, seconds=best, **result)
