@@ -6,18 +6,19 @@ W3  out-of-fold target mean        W6       CSV to CSV, counts and out-of-fold m
 row one-row latency from C         scaling  W6 on ten times the rows of one vocabulary
 kinds  sparse one-hot, hashing and distinct-unit counts
 awkward  keys that share long prefixes or low bits
+tallies  the bytes and merging time of a category
 spark  W6's features on a cluster of two workers
 """
 
 import argparse
 import subprocess
 
-from bench import awkward_keys, file_jobs, harness, kinds, memory, spark_jobs
+from bench import awkward_keys, file_jobs, harness, kinds, memory, spark_jobs, tally_sizes
 from bench.data import SHAPES
 from bench.program import PROGRAM
 
 RACES = [f"W{number}" for number in range(1, 7)]
-SOLO_RUNS = ["scaling", "row", "kinds", "awkward", "spark"]
+SOLO_RUNS = ["scaling", "row", "kinds", "awkward", "tallies", "spark"]
 DEFAULT_ROWS = {"W6": [2_000_000, 5_000_000]}
 DEFAULT_ROWS |= {name: [1_000_000] for name in ("scaling", "kinds", "awkward")}
 
@@ -38,6 +39,9 @@ def run(workload: str, options: argparse.Namespace) -> None:
     elif workload == "awkward":
         for rows in sizes:
             awkward_keys.run_awkward_keys(rows, options.repeat)
+    elif workload == "tallies":
+        for rows in sizes:
+            tally_sizes.run_tally_sizes(rows)
     elif workload == "spark":
         for rows in sizes:
             spark_jobs.run_spark(rows, options.repeat)
