@@ -182,9 +182,13 @@ static void blank_missing(catenc_text *cells, size_t count, const string_list *m
     }
 }
 
-static void gather_column(const csv_chunk *chunk, size_t position, catenc_text *restrict cells) {
-    const csv_record *rows = chunk->rows;
-    size_t count = chunk->row_count;
+/* Every column is gathered from so many rows while those are in the cache. */
+enum { GATHERED_ROWS = 128 };
+
+static void gather_column(const csv_chunk *chunk, size_t first, size_t position,
+                          catenc_text *restrict cells) {
+    const csv_record *rows = chunk->rows + first;
+    size_t count = MIN(GATHERED_ROWS, chunk->row_count - first);
     for (size_t row = 0; row < count; row++)
         cells[row] = csv_field(&rows[row], position);
     for (size_t row = 0; chunk->marks.has_quotes && row < count; row++) {
@@ -206,13 +210,13 @@ catenc_status csv_chunk_parse(csv_chunk *chunk, const csv_reader *reader, size_t
     TRY(find_rows(chunk, layout, records, error));
     size_t rows = chunk->row_count;
     RESERVE(chunk->cells, rows * columns, error);
-    for (size_t column = 0; column < columns; column++) {
-        catenc_text *cells = chunk->cells + column * rows;
-        gather_column(chunk, layout->positions[column], cells);
-        for (size_t row = 0; layout->width == 1 && row < rows; row++) {
-            if (csv_field(&chunk->rows[row], 0).length == 0)
-                cells[row] = (catenc_text){0};
-        }
+    for (size_t first = 0; first < rows; first += GATHERED_ROWS)
+        for (size_t column = 0; column < columns; column++)
+            gather_column(chunk, first, layout->positions[column],
+                          chunk->cells + column * rows + first);
+    for (size_t cell = 0; layout->width == 1 && cell < rows * columns; cell++) {
+        if (csv_field(&chunk->rows[cell % rows], 0).length == 0)
+            chunk->cells[cell] = (catenc_text){0};
     }
     blank_missing(chunk->cells, rows * columns, &reader->settings->missing);
     return CATENC_OK;

@@ -11,7 +11,7 @@
 
 /* A table holds few distinct values, and finding one's shortest digits costs far more than copying
  * them, so each thread keeps a direct-mapped cache. */
-enum { CACHE_BITS = 17, CACHED_BYTES = 23, PREFETCH_DISTANCE = 32 };
+enum { CACHE_BITS = 17, CACHED_BYTES = 23, PREFETCH_DISTANCE = 64, PREFETCH_RECORDS = 8 };
 
 struct printed_number {
     uint64_t bits;
@@ -138,11 +138,19 @@ catenc_status csv_format_rows(csv_writer *writer, const csv_shape *shape, const 
     char *end = writer->text.data;
     size_t next = 0;
     for (size_t row = 0; row < count; row++) {
+        const csv_record *later = &records[MIN(row + PREFETCH_RECORDS, count - 1)];
+        prefetch(later->field_ends);
+        prefetch(later->text + later->start);
         char *start = end;
         end = copy_kept(shape, &records[row], end);
         for (size_t last = next + outputs; next < last; next++) {
+            if (next % 8 == 0) {
+                prefetch_past(values + next, STREAM_AHEAD);
+                prefetch_past(end, STREAM_AHEAD);
+                prefetch_past(end, STREAM_AHEAD + 64);
+            }
             if (next + PREFETCH_DISTANCE < total)
-                __builtin_prefetch(slot_of(cache, load64(&values[next + PREFETCH_DISTANCE])));
+                prefetch(slot_of(cache, load64(&values[next + PREFETCH_DISTANCE])));
             end = print_number(cache, &values[next], end);
             *end++ = delimiter;
         }

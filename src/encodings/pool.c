@@ -14,13 +14,17 @@ ALWAYS_INLINE bool meet_unit(uint32_t *latest, uint32_t id, uint32_t unit, uint3
 
 /* Sorts the units by category. `ends`, which starts as zeros, gets the end of each one's. */
 static void group_units(pair_list waiting, size_t size, size_t *ends, uint32_t *units) {
-    for (size_t i = 0; i < waiting.count; i++)
+    const size_t last = waiting.count - 1;
+    for (size_t i = 0; i < waiting.count; i++) {
+        prefetch(&ends[waiting.pairs[MIN(i + PREFETCH_ROWS, last)].id + 1]);
         ends[waiting.pairs[i].id + 1]++;
+    }
     for (size_t id = 0; id < size; id++)
         ends[id + 1] += ends[id];
     for (size_t i = 0; i < waiting.count; i++) {
         uint32_t *place = &units[ends[waiting.pairs[i].id]++];
-        prefetch_past(place, 64);
+        prefetch(&ends[waiting.pairs[MIN(i + PREFETCH_ROWS, last)].id]);
+        prefetch(&units[ends[waiting.pairs[MIN(i + PREFETCH_ROWS / 4, last)].id]]);
         *place = waiting.pairs[i].unit;
     }
 }

@@ -60,9 +60,8 @@ static void emit_features(const transformation *job, const tile *rows, const uin
                              .folds = folds};
         if (job->training && job->training->tables[i].values)
             part.table = &job->training->tables[i];
-        part.is_large =
-            part.asked->vocabulary != NO_INDEX &&
-            model->dictionaries[placed->list]->size * part.table->folds > 8 * CACHED_KEYS;
+        part.is_large = part.asked->vocabulary != NO_INDEX &&
+                        model->dictionaries[placed->list]->size * part.table->folds > CACHED_KEYS;
         double values[LONGEST_TILE];
         if (job->weights.values && part.asked->exclude_self) {
             exclude_weights(job, rows, i, values);
