@@ -15,7 +15,7 @@ C_FILES = $(shell find include src cli python tests bench examples -name '*.[ch]
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
 .PHONY: all demo install venv bench fuzz clean lint format
-.PHONY: test test-setup test-c test-asan test-tsan test-python test-arm
+.PHONY: test test-setup test-c test-asan test-tsan test-tsan-beside-venv test-python test-arm
 
 packages = sh scripts/packages.sh
 # These take a folder and CMake options.
@@ -61,7 +61,11 @@ $(VENV)/installed: pyproject.toml
 	$(VENV)/bin/python -m pip install --quiet --group test --group lint --group bench
 	@touch $@
 
-test: test-c test-asan test-tsan test-python
+test: test-tsan-beside-venv test-c test-asan test-python
+
+# Installing the Python packages leaves a core idle, and these tests do not need them.
+test-tsan-beside-venv: test-setup
+	@$(MAKE) venv & $(MAKE) test-tsan; status=$$?; wait $$! && exit $$status
 
 test-setup:
 	@$(packages) install build optional test python java

@@ -163,7 +163,7 @@ ALWAYS_INLINE void probe_block(const dictionary *index, const key *keys, size_t 
         bool found = (here.tail == block->tails[i]) & same_word;                                   \
         if (stored) {                                                                              \
             stored[i] = here.word;                                                                 \
-            prefetch_text(arena, found &key_is_long(keys[i]) ? here.word : 0);                     \
+            prefetch_text(arena, (found & key_is_long(keys[i])) ? here.word : 0);                  \
         }                                                                                          \
         ids[i] = here.next_id - 1;                                                                 \
         unsettled[left] = (uint32_t)(i);                                                           \
