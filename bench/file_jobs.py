@@ -13,6 +13,7 @@ import polars as pl
 
 from bench.data import CSV_COLUMNS, CSV_OUTPUT, FOLDS, generate_frame
 from bench.harness import contenders, is_ours, report, standing
+from bench.memory import MIB, status_bytes
 from bench.ours import w6_catenc
 from bench.peers.shared import arrow_ids, numpy_count, numpy_out_of_fold
 from bench.program import Cost, feature_flags, run
@@ -24,8 +25,7 @@ def measure_here(peer: Callable[[Path, Path], None], source: Path, output: Path)
     start = time.perf_counter()
     peer(source, output)
     seconds = time.perf_counter() - start
-    peak_kib = int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
-    return Cost(seconds, peak_kib / 1024)
+    return Cost(seconds, status_bytes("VmHWM") / MIB)
 
 
 def measure_peer(peer: Callable[[Path, Path], None], source: Path, output: Path) -> Cost:

@@ -214,10 +214,10 @@ catenc_status csv_chunk_parse(csv_chunk *chunk, const csv_reader *reader, size_t
         for (size_t column = 0; column < columns; column++)
             gather_column(chunk, first, layout->positions[column],
                           chunk->cells + column * rows + first);
-    for (size_t cell = 0; layout->width == 1 && cell < rows * columns; cell++) {
-        if (csv_field(&chunk->rows[cell % rows], 0).length == 0)
-            chunk->cells[cell] = (catenc_text){0};
-    }
+    for (size_t column = 0; layout->width == 1 && column < columns; column++)
+        for (size_t row = 0; row < rows; row++)
+            if (csv_field(&chunk->rows[row], 0).length == 0)
+                chunk->cells[column * rows + row] = (catenc_text){0};
     blank_missing(chunk->cells, rows * columns, &reader->settings->missing);
     return CATENC_OK;
 }
