@@ -3,6 +3,8 @@
 W1  count, fit and transform       W4       count of the same key in [t - 7 days, t)
 W2  count transform, 10% unseen    W5       one-row latency over 10 columns
 W3  out-of-fold target mean        W6       CSV to CSV, counts and out-of-fold means
+W7  a column in everyday forms     W8       whole tables
+W9  a few rows of a frame          W10      a column in further forms
 row one-row latency from C         scaling  W6 on ten times the rows of one vocabulary
 kinds  sparse one-hot, hashing and distinct-unit counts
 awkward  keys that share long prefixes or low bits
@@ -12,20 +14,33 @@ spark  W6's features on a cluster of two workers
 
 import argparse
 import subprocess
+from functools import partial
 
-from bench import awkward_keys, file_jobs, harness, kinds, memory, spark_jobs, tally_sizes
+from bench import awkward_keys, everyday, file_jobs, harness, kinds, memory, spark_jobs, tally_sizes
 from bench.data import SHAPES
+from bench.medians import report_medians
 from bench.program import PROGRAM
 
 RACES = [f"W{number}" for number in range(1, 7)]
+EVERYDAY = ["W7", "W8", "W9", "W10"]
 SOLO_RUNS = ["scaling", "row", "kinds", "awkward", "tallies", "spark"]
 DEFAULT_ROWS = {"W6": [2_000_000, 5_000_000]}
 DEFAULT_ROWS |= {name: [1_000_000] for name in ("scaling", "kinds", "awkward")}
+DEFAULT_ROWS |= {name: [3_000_000] for name in EVERYDAY}
 
 
 def run(workload: str, options: argparse.Namespace) -> None:
     sizes = options.rows or DEFAULT_ROWS.get(workload, [10_000_000])
-    if workload == "row":
+    choice = everyday.Choice(options.repeat, options.forms, options.only)
+    if workload in ("W7", "W10"):
+        for rows in sizes:
+            everyday.run_forms(workload, rows, choice)
+    elif workload == "W8":
+        for rows in sizes:
+            everyday.run_tables(rows, choice)
+    elif workload == "W9":
+        everyday.run_few_rows(choice)
+    elif workload == "row":
         subprocess.run([PROGRAM.with_name("row_latency")], check=True)
     elif workload == "scaling":
         for rows in sizes:
@@ -64,22 +79,30 @@ def main() -> None:
         "bench", description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("workloads", nargs="*", help="by default, all that catenc enters")
-    parser.add_argument("--rows", type=int, nargs="+", help="by default 10M, or 2M and 5M for W6")
+    parser.add_argument(
+        "--rows", type=int, nargs="+", help="by default 10M; 2M and 5M for W6; 3M from W7 on"
+    )
     parser.add_argument("--shapes", default="".join(SHAPES), help="key shapes of W1 to W4")
-    parser.add_argument("--repeat", type=int, default=3)
+    parser.add_argument("--forms", default="", help="a regular expression over W7 to W10's forms")
+    parser.add_argument("--repeat", type=int, default=3, help="a run keeps the best of so many")
+    parser.add_argument("--runs", type=int, default=1, help="report the median of so many runs")
     parser.add_argument("--only", default="", help="a regular expression over contenders' names")
     parser.add_argument("--memory", action="store_true", help="measure W1 to W4 in MiB, not time")
     options = parser.parse_args()
 
     entered = [race for race in RACES if harness.contenders(race, "^catenc")]
-    workloads = options.workloads or entered + SOLO_RUNS
+    workloads = options.workloads or entered + EVERYDAY + SOLO_RUNS
+    known = RACES + EVERYDAY + SOLO_RUNS
     for workload in workloads:
-        if workload not in RACES + SOLO_RUNS:
-            parser.error(f"no workload {workload}; choose from {', '.join(RACES + SOLO_RUNS)}")
+        if workload not in known:
+            parser.error(f"no workload {workload}; choose from {', '.join(known)}")
         if workload in RACES and not harness.contenders(workload, options.only):
             parser.error(f"--only {options.only} matches no contender in {workload}")
     for workload in workloads:
-        run(workload, options)
+        if options.runs > 1:
+            report_medians(partial(run, workload, options), options.runs)
+        else:
+            run(workload, options)
 
 
 if __name__ == "__main__":

@@ -53,6 +53,9 @@ def standing(seconds: dict[str, float]) -> dict[str, Any]:
 
 
 def flat(result: Any) -> Array:
+    """Row after row. A list of arrays holds columns, which are joined only after the timing."""
+    if isinstance(result, list) and isinstance(result[0], np.ndarray):
+        result = np.column_stack(result)
     return np.asarray(result, dtype=np.float64).ravel()
 
 
