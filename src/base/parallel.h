@@ -1,4 +1,8 @@
-/* A parallel for loop. Its threads start and join inside the call, so a fork is always safe. */
+/* A parallel for loop. Its threads start and join inside the call, so a fork is always safe.
+ *
+ * The caller is worker 0, and takes tasks like any other. No task is set aside for a worker, so one
+ * that gets no CPU holds nothing up, and tasks must not count on running side by side. A task may
+ * run a loop of its own, and has a stack of 1 MiB. */
 #ifndef CATENC_BASE_PARALLEL_H
 #define CATENC_BASE_PARALLEL_H
 
@@ -6,7 +10,8 @@
 
 enum { MAX_THREADS = 64 };
 
-/* `requested`, or for 0 the CPUs allowed to the process; from 1 to MAX_THREADS. */
+/* `requested`, or for 0 the CPUs that the process is allowed and its quota pays for; from 1 to
+ * MAX_THREADS. */
 int ce_thread_count(int requested);
 
 /* As ce_thread_count, but no more than `work` (a few nanoseconds a unit) can keep busy. */
