@@ -84,6 +84,12 @@ CATENC_API catenc_status catenc_batch_add_arrow(catenc_batch *batch, const char 
                                                 const struct ArrowSchema *schema,
                                                 const struct ArrowArray *array,
                                                 catenc_error *error);
+/* The same for `count` arrays of one schema, whose lengths add up to the batch's rows. Columns need
+ * not be cut at the same places. One batch of many chunks is quicker than a batch for each. */
+CATENC_API catenc_status catenc_batch_add_chunks(catenc_batch *batch, const char *name,
+                                                 const struct ArrowSchema *schema,
+                                                 const struct ArrowArray *chunks, size_t count,
+                                                 catenc_error *error);
 CATENC_API catenc_status catenc_batch_add_texts(catenc_batch *batch, const char *name,
                                                 const catenc_text *values, catenc_error *error);
 CATENC_API catenc_status catenc_batch_add_strings(catenc_batch *batch, const char *name,

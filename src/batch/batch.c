@@ -109,37 +109,49 @@ catenc_status catenc_batch_add_doubles(catenc_batch *batch, const char *name, co
     return add_plain(batch, name, TYPE_FLOAT, sizeof *values, values, error);
 }
 
-/* A struct's offset and nulls apply to its children, on top of their own. */
-static catenc_status add_array(catenc_batch *batch, const char *name,
-                               const struct ArrowSchema *schema, const struct ArrowArray *array,
-                               const struct ArrowArray *parent, catenc_error *error) {
-    column view = {.parent_valid = parent ? ce_arrow_validity(parent, 0) : (validity){0}};
+static catenc_status add_column(catenc_batch *batch, const char *name, const arrow_chunks *given,
+                                catenc_error *error) {
+    column view = {0};
     catenc_status status = name_column(&view, name, error);
     if (status == CATENC_OK)
-        status = ce_column_from_arrow(&view, schema, array, parent ? (size_t)parent->offset : 0,
-                                      batch->rows, error);
+        status = ce_column_from_arrow(&view, given, error);
     return keep_column(batch, &view, status, error);
+}
+
+catenc_status catenc_batch_add_chunks(catenc_batch *batch, const char *name,
+                                      const struct ArrowSchema *schema,
+                                      const struct ArrowArray *chunks, size_t count,
+                                      catenc_error *error) {
+    bool is_sound = schema && schema->format && (chunks || count == 0);
+    bool is_table = is_sound && strcmp(schema->format, "+s") == 0;
+    int64_t rows = 0;
+    for (size_t i = 0; is_sound && i < count; i++) {
+        is_sound = chunks[i].offset >= 0 && chunks[i].length >= 0 &&
+                   !__builtin_add_overflow(rows, chunks[i].length, &rows);
+        is_table &= chunks[i].n_children == schema->n_children;
+    }
+    if (!is_sound)
+        return FAIL(error, CATENC_BAD_USAGE, "an Arrow schema and array are needed");
+    if (rows != (int64_t)batch->rows)
+        return FAIL(error, CATENC_BAD_USAGE, "column %s has %lld rows, but the table has %zu",
+                    ce_quote_name(name ? name : "").text, (long long)rows, batch->rows);
+    if (name)
+        return add_column(batch, name, &(arrow_chunks){schema, chunks, count, -1}, error);
+    if (!is_table)
+        return FAIL(error, CATENC_BAD_USAGE,
+                    "an Arrow array that is not a struct of columns needs a name");
+    for (int64_t i = 0; i < schema->n_children; i++) {
+        const struct ArrowSchema *child = schema->children[i];
+        TRY(add_column(batch, child->name ? child->name : "",
+                       &(arrow_chunks){child, chunks, count, i}, error));
+    }
+    return CATENC_OK;
 }
 
 catenc_status catenc_batch_add_arrow(catenc_batch *batch, const char *name,
                                      const struct ArrowSchema *schema,
                                      const struct ArrowArray *array, catenc_error *error) {
-    if (!schema || !array || !schema->format || array->offset < 0)
-        return FAIL(error, CATENC_BAD_USAGE, "an Arrow schema and array are needed");
-    if (array->length != (int64_t)batch->rows)
-        return FAIL(error, CATENC_BAD_USAGE, "column %s has %lld rows, but the table has %zu",
-                    ce_quote_name(name ? name : "").text, (long long)array->length, batch->rows);
-    if (name)
-        return add_array(batch, name, schema, array, NULL, error);
-    if (strcmp(schema->format, "+s") != 0 || schema->n_children != array->n_children)
-        return FAIL(error, CATENC_BAD_USAGE,
-                    "an Arrow array that is not a struct of columns needs a name");
-    for (int64_t i = 0; i < schema->n_children; i++) {
-        const struct ArrowSchema *child = schema->children[i];
-        TRY(add_array(batch, child->name ? child->name : "", child, array->children[i], array,
-                      error));
-    }
-    return CATENC_OK;
+    return catenc_batch_add_chunks(batch, name, schema, array, 1, error);
 }
 
 static catenc_status fail_absent(const catenc_batch *batch, const char *name, catenc_error *error) {

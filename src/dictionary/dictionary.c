@@ -60,13 +60,23 @@ void ce_dictionary_keep_only_keys(dictionary *index) {
     index->slots = NULL;
 }
 
+/* Asking the system for each dictionary would be most of the cost of a small batch. So it is asked
+ * once, and seeds follow from that secret; none of them ever leaves the process. */
+static uint64_t next_seed(void) {
+    static _Atomic uint64_t secret;
+    static _Atomic uint64_t drawn;
+    if (secret == 0)
+        secret = ce_random_seed();
+    return mix64(secret + mix64(drawn++));
+}
+
 catenc_status ce_dictionary_create(dictionary **created, catenc_error *error) {
     dictionary *index;
     *created = NULL;
     ALLOCATE(index, 1, error);
     /* Unknown seeds keep anyone from choosing keys that collide. No result depends on them. */
-    index->seeds[0] = ce_random_seed();
-    index->seeds[1] = mix64(index->seeds[0]);
+    index->seeds[0] = next_seed();
+    index->seeds[1] = next_seed();
     index->uses_avx2 = may_use_avx2();
     index->missing_id = NO_ID;
     atomic_init(&index->owners, 1);

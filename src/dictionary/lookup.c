@@ -71,7 +71,7 @@ static uint32_t null_id(const dictionary *index) {
 /* The id of a null index follows those of the levels. */
 catenc_status ce_lookup_prepare(lookup *search, const dictionary *index, catenc_error *error) {
     const column *levels = search->source->levels;
-    if (!levels || levels->rows > search->source->rows)
+    if (!levels || search->source->chunks || levels->rows > search->source->rows)
         return CATENC_OK;
     RESERVE(search->level_ids, levels->rows + 1, error);
     uint32_t *ids = search->level_ids;
@@ -105,7 +105,8 @@ catenc_status ce_lookup_block(const lookup *search, const dictionary *index, siz
                               size_t count, uint32_t *ids, miss_list *missed, catenc_error *error) {
     row_list unsure;
     if (!search->level_ids) {
-        if (!ce_find_quickly(index, search->source, first, count, ids, missed, &unsure))
+        if (search->source->chunks ||
+            !ce_find_quickly(index, search->source, first, count, ids, missed, &unsure))
             return find_by_rule(search, index, first, NULL, count, ids, missed, error);
         return unsure.count > 0 ? settle_unsure(search, index, first, &unsure, ids, missed, error)
                                 : CATENC_OK;

@@ -67,7 +67,7 @@ static catenc_status fail_missing_time(const time_reader *times, size_t row, cat
 
 catenc_status ce_choose_scale(const time_reader *times, time_scale *scale, catenc_error *error) {
     const spec *plan = times->plan;
-    const column *values = times->source->levels ? times->source->levels : times->source;
+    const column *values = column_values(times->source);
     clock_kind kind;
     int128 ticks;
     TRY(read_ticks(times, 0, &kind, &ticks, error));
@@ -125,18 +125,22 @@ bool ce_copy_whole_steps(const time_reader *times, size_t first, size_t count, i
     const bool is_instant = source->type == TYPE_INSTANT;
     const int64_t unit = is_instant ? source->scale : number_nanoseconds(times->plan);
     if ((!is_instant && source->type != TYPE_SIGNED) || source->levels ||
-        ce_column_may_have_nulls(source, first, count) ||
         (int128)unit * TICKS_PER_NANOSECOND != times->scale->step ||
         is_instant != (times->scale->kind == CLOCK_INSTANTS))
         return false;
     const uint64_t most =
         !is_instant && times->assumes_seconds ? DOUBTFUL_SECONDS - 1 : UINT64_C(1) << 62;
-    const char *values = source->values + (source->offset + first) * source->width;
-    if (source->width == sizeof *steps)
-        memcpy(steps, values, count * sizeof *steps);
-    else
-        for (size_t row = 0; row < count; row++)
-            steps[row] = column_integer(source, first + row);
+    column_run run;
+    for (size_t done = 0; done < count; done += run.count) {
+        run = column_run_at(source, first + done, count - done);
+        if (ce_column_may_have_nulls(run.chunk, run.first, run.count))
+            return false;
+        if (source->width == sizeof *steps)
+            memcpy(steps + done, run_values(run), run.count * sizeof *steps);
+        else
+            for (size_t row = 0; row < run.count; row++)
+                steps[done + row] = column_integer(run.chunk, run.first + row);
+    }
     uint64_t signs = 0; /* written so that it becomes vector code */
     for (size_t row = 0; row < count; row++)
         signs |= (most - (uint64_t)steps[row]) | (most + (uint64_t)steps[row]);

@@ -119,23 +119,21 @@ static catenc_status refuse(column *target, const struct ArrowSchema *schema, ca
     return ce_buffer_finish(&name, (char **)&target->type_name, error);
 }
 
-validity ce_arrow_validity(const struct ArrowArray *array, size_t skipped) {
+static validity validity_of(const struct ArrowArray *array, size_t skipped) {
     bool has_nulls = array->null_count != 0 && array->n_buffers > 0;
     return (validity){has_nulls ? array->buffers[0] : NULL, (size_t)array->offset + skipped};
 }
 
 static catenc_status view_buffers(column *target, const struct ArrowArray *array, size_t skipped,
                                   catenc_error *error) {
-    if (target->type == TYPE_NULL || target->rows == 0) {
-        target->type = TYPE_NULL;
+    if (target->type == TYPE_NULL || target->rows == 0)
         return CATENC_OK;
-    }
     bool has_text = target->type == TYPE_OFFSET_TEXT || target->type == TYPE_VIEW_TEXT;
     bool may_be_empty = target->type == TYPE_FIXED_TEXT && target->width == 0;
     if (array->n_buffers < 2 + has_text || (!array->buffers[1] && !may_be_empty))
         return FAIL(error, CATENC_BAD_USAGE, "column %s lacks a buffer that its Arrow format needs",
                     ce_quote_name(target->name).text);
-    target->valid = ce_arrow_validity(array, skipped);
+    target->valid = validity_of(array, skipped);
     target->offset = (size_t)array->offset + skipped;
     target->values = array->buffers[1] ? array->buffers[1] : "";
     if (has_text) {
@@ -159,26 +157,102 @@ static catenc_status view_array(column *target, const struct ArrowSchema *schema
     return view_buffers(target, array, skipped, error);
 }
 
-catenc_status ce_column_from_arrow(column *target, const struct ArrowSchema *schema,
-                                   const struct ArrowArray *array, size_t skipped, size_t rows,
-                                   catenc_error *error) {
-    TRY(view_array(target, schema, array, skipped, rows, error));
-    if (!schema->dictionary || target->type == TYPE_REFUSED || target->type == TYPE_NULL)
-        return CATENC_OK;
+static bool is_same_array(const struct ArrowArray *one, const struct ArrowArray *other) {
+    return one && other && one->length == other->length && one->offset == other->offset &&
+           one->null_count == other->null_count && one->n_buffers == other->n_buffers &&
+           memcmp((const void *)one->buffers, (const void *)other->buffers,
+                  (size_t)one->n_buffers * sizeof(void *)) == 0;
+}
+
+static const struct ArrowArray *array_at(const arrow_chunks *given, size_t index) {
+    return given->child < 0 ? &given->arrays[index] : given->arrays[index].children[given->child];
+}
+
+/* A struct's offset and nulls apply to its children, on top of their own. */
+static catenc_status view_chunk(column *target, const arrow_chunks *given, size_t index,
+                                catenc_error *error) {
+    const struct ArrowArray *outer = &given->arrays[index];
+    if (given->child >= 0)
+        target->parent_valid = validity_of(outer, 0);
+    return view_array(target, given->schema, array_at(given, index),
+                      given->child < 0 ? 0 : (size_t)outer->offset, (size_t)outer->length, error);
+}
+
+static catenc_status view_levels(column *target, const struct ArrowSchema *schema,
+                                 const struct ArrowArray *levels, const column *earlier,
+                                 catenc_error *error) {
     if ((target->type != TYPE_SIGNED && target->type != TYPE_UNSIGNED) ||
         schema->dictionary->dictionary)
         return refuse(target, schema, error);
     ALLOCATE(target->levels, 1, error);
     target->levels->name = target->name;
-    size_t level_count = array->dictionary ? (size_t)array->dictionary->length : 0;
-    TRY(view_array(target->levels, schema->dictionary, array->dictionary, 0, level_count, error));
+    target->levels->start = earlier ? earlier->start + earlier->rows + 1 : 0;
+    TRY(view_array(target->levels, schema->dictionary, levels, 0,
+                   levels ? (size_t)levels->length : 0, error));
     return target->levels->type == TYPE_REFUSED ? refuse(target, schema->dictionary, error)
                                                 : CATENC_OK;
 }
 
+/* Fills in a piece for each array that has rows, and stops at a type that is refused. */
+static catenc_status view_chunks(column *pieces, const char *name, const arrow_chunks *given,
+                                 catenc_error *error) {
+    const struct ArrowArray *last_levels = NULL;
+    column *piece = pieces;
+    for (size_t index = 0, start = 0; index < given->count; index++) {
+        if (given->arrays[index].length == 0)
+            continue;
+        *piece = (column){.name = name, .start = start};
+        TRY(view_chunk(piece, given, index, error));
+        const struct ArrowArray *levels = array_at(given, index)->dictionary;
+        column *earlier = piece > pieces ? piece[-1].levels : NULL;
+        if (earlier && is_same_array(levels, last_levels))
+            piece->levels = earlier;
+        else if (given->schema->dictionary && piece->type != TYPE_REFUSED &&
+                 piece->type != TYPE_NULL)
+            TRY(view_levels(piece, given->schema, levels, earlier, error));
+        if (piece->type == TYPE_REFUSED)
+            break;
+        last_levels = levels;
+        start += piece++->rows;
+    }
+    return CATENC_OK;
+}
+
+catenc_status ce_column_from_arrow(column *target, const arrow_chunks *given, catenc_error *error) {
+    size_t filled = 0;
+    for (size_t index = 0; index < given->count; index++) {
+        filled += given->arrays[index].length > 0;
+        target->rows += (size_t)given->arrays[index].length;
+    }
+    if (filled == 0) {
+        TRY(view_array(target, given->schema, &(struct ArrowArray){0}, 0, 0, error));
+        target->type = target->type == TYPE_REFUSED ? TYPE_REFUSED : TYPE_NULL;
+        return CATENC_OK;
+    }
+    if (filled == 1)
+        return view_chunks(target, target->name, given, error);
+    ALLOCATE(target->chunks, filled, error);
+    target->chunk_count = filled;
+    TRY(view_chunks(target->chunks, target->name, given, error));
+    const column *first = target->chunks;
+    target->type = first->type;
+    target->type_name = first->type_name;
+    target->is_untyped = first->is_untyped;
+    target->width = first->width;
+    target->scale = first->scale;
+    target->levels = first->levels;
+    return CATENC_OK;
+}
+
 void ce_column_clear(column *target) {
-    if (target->levels)
-        ce_release(target->levels->type_name);
-    ce_release(target->levels);
-    ce_release(target->type_name);
+    const column *pieces = target->chunks ? target->chunks : target;
+    for (size_t i = 0; i < MAX(target->chunk_count, 1); i++) {
+        const column *levels = pieces[i].levels;
+        if (levels && (i + 1 >= target->chunk_count || pieces[i + 1].levels != levels)) {
+            ce_release(levels->type_name);
+            ce_release(levels);
+        }
+        ce_release(pieces[i].type_name);
+    }
+    ce_release(target->chunks);
 }

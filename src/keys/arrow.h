@@ -1,17 +1,20 @@
-/* From the Arrow C Data Interface to a column. */
+/* Views of Arrow C Data Interface arrays. */
 #ifndef CATENC_KEYS_ARROW_H
 #define CATENC_KEYS_ARROW_H
 
 #include "keys/column.h"
 
-/* Views `rows` rows of the array, after `skipped` more than its own offset. A type that cannot be a
- * key is no failure here: the column is TYPE_REFUSED. Release it with ce_column_clear. */
-catenc_status ce_column_from_arrow(column *target, const struct ArrowSchema *schema,
-                                   const struct ArrowArray *array, size_t skipped, size_t rows,
-                                   catenc_error *error);
-void ce_column_clear(column *target);
+/* One column's chunks: the arrays themselves or, unless `child` is -1, that child of each. */
+typedef struct {
+    const struct ArrowSchema *schema; /* the column's own */
+    const struct ArrowArray *arrays;
+    size_t count;
+    int64_t child;
+} arrow_chunks;
 
-/* The array's validity bits, for a struct or any type that has them. */
-validity ce_arrow_validity(const struct ArrowArray *array, size_t skipped);
+/* Fills in a column that has only its name. A type that cannot be read is no error yet, but
+ * TYPE_REFUSED. Clear the column whatever the outcome. */
+catenc_status ce_column_from_arrow(column *target, const arrow_chunks *given, catenc_error *error);
+void ce_column_clear(column *target);
 
 #endif

@@ -121,15 +121,30 @@ ALWAYS_INLINE void read_layout(const column *shared, column_layout form, size_t 
     }
 }
 
-void ce_column_read_keys(const column *source, size_t first, const uint32_t *picks, size_t count,
-                         bool exact, key_block *block) {
-    key *keys = block->keys;
+static void read_chunk(const column *source, size_t first, const uint32_t *picks, size_t count,
+                       bool exact, key *keys, char printed[][CATENC_KEY_BUFFER]) {
     const column_layout form = column_layout_of(source);
 #define READ_ALL(layout) read_layout(source, layout, first, picks, count, exact, keys)
     FOR_LAYOUT(form, READ_ALL);
 #undef READ_ALL
     for (size_t i = 0; form == LAYOUT_OTHER && i < count; i++)
-        keys[i] = ce_column_key(source, first + (picks ? picks[i] : i), exact, block->printed[i]);
+        keys[i] = ce_column_key(source, first + (picks ? picks[i] : i), exact, printed[i]);
+}
+
+void ce_column_read_keys(const column *source, size_t first, const uint32_t *picks, size_t count,
+                         bool exact, key_block *block) {
+    for (size_t done = 0, end; done < count; done = end) {
+        const size_t skipped = picks ? picks[done] : done;
+        const column_run run = column_run_at(source, first + skipped, SIZE_MAX);
+        end = picks && picks[count - 1] - skipped >= run.count ? done + 1
+              : picks                                          ? count
+                                                               : MIN(done + run.count, count);
+        while (picks && end < count && picks[end] - skipped < run.count)
+            end++;
+        /* The difference may wrap, and adding a pick to it wraps back. */
+        read_chunk(run.chunk, picks ? run.first - skipped : run.first, picks ? picks + done : NULL,
+                   end - done, exact, block->keys + done, block->printed + done);
+    }
 }
 
 static cell_kind key_number(key value, double *number) {

@@ -1,4 +1,7 @@
-/* A borrowed view of one column, whatever container it came in. */
+/* A borrowed view of one column, whatever container it came in.
+ *
+ * A column in several chunks has their common type, and no buffers of its own. So code that reads
+ * buffers gets them from column_chunk or column_resolve. No chunk is empty. */
 #ifndef CATENC_KEYS_COLUMN_H
 #define CATENC_KEYS_COLUMN_H
 
@@ -41,7 +44,13 @@ typedef struct column {
     const void *const *buffers; /* TYPE_VIEW_TEXT's text, or TYPE_TUPLE's arrays of ids */
     validity valid;
     validity parent_valid;
-    struct column *levels; /* owned; where set, the values are indices into it */
+    /* Where set, the values are indices into it. Neighbouring chunks may share their levels. */
+    struct column *levels;
+    struct column *chunks; /* owned; NULL for a column in one piece */
+    size_t chunk_count;
+    /* Of a chunk: the rows before it. Of levels: those of earlier chunks, and one more for each
+     * set, which stands for an index that is out of range. */
+    size_t start;
 } column;
 
 /* Keys are read, hashed and looked up this many at a time. */
@@ -52,7 +61,8 @@ typedef struct {
     char printed[KEY_BLOCK][CATENC_KEY_BUFFER]; /* the bytes of long keys that the column lacks */
 } key_block;
 
-/* Reads the keys of up to KEY_BLOCK rows: first + i or, where `picks` is set, first + picks[i]. */
+/* Reads the keys of up to KEY_BLOCK rows: first + i or, where `picks` is set, first + picks[i].
+ * The picks ascend. */
 void ce_column_read_keys(const column *source, size_t first, const uint32_t *picks, size_t count,
                          bool exact, key_block *block);
 key ce_column_key(const column *source, size_t row, bool exact, char printed[CATENC_KEY_BUFFER]);
@@ -67,6 +77,11 @@ void ce_column_set_format(column *target, const char *format);
 
 /* Whether any row holds a whole float past the range in which floats tell integers apart. */
 bool ce_column_has_rounded_ids(const column *source);
+
+/* For its type alone: the column, or its levels. */
+static inline const column *column_values(const column *source) {
+    return source->levels ? source->levels : source;
+}
 
 static inline bool column_is_text(const column *source) {
     return source->type >= TYPE_OFFSET_TEXT && source->type <= TYPE_STRINGS;
@@ -130,6 +145,36 @@ static inline column_layout column_layout_of(const column *source) {
     }
 }
 
+/* The chunk that holds `*row`, which then counts from that chunk's start. */
+static inline const column *column_chunk(const column *source, size_t *row) {
+    if (!source->chunks)
+        return source;
+    const column *found = source->chunks;
+    for (size_t left = source->chunk_count; left > 1; left -= left / 2)
+        found += found[left / 2].start <= *row ? left / 2 : 0;
+    *row -= found->start;
+    return found;
+}
+
+/* A run of rows that lie in one chunk. */
+typedef struct {
+    const column *chunk;
+    size_t first; /* in the chunk */
+    size_t count;
+} column_run;
+
+/* The longest such run from row `first`, of at most `most` rows. */
+static inline column_run column_run_at(const column *source, size_t first, size_t most) {
+    const column *chunk = column_chunk(source, &first);
+    return (column_run){chunk, first, MIN(most, chunk->rows - first)};
+}
+
+static inline const char *run_values(column_run run) {
+    return run.chunk->values + (run.chunk->offset + run.first) * run.chunk->width;
+}
+
+/* ---- For a chunk, or a column in one piece ---- */
+
 /* Whether any of these rows may be null. */
 bool ce_column_may_have_nulls(const column *source, size_t first, size_t count);
 
@@ -169,8 +214,9 @@ static inline int64_t column_integer(const column *source, size_t row) {
                         source->type != TYPE_UNSIGNED);
 }
 
-/* Follows a row into the levels, if there are any. NULL for a null row. */
+/* Follows a row of any column into its chunk, and into that chunk's levels. NULL for a null row. */
 static inline const column *column_resolve(const column *source, size_t *row) {
+    source = column_chunk(source, row);
     if (source->type == TYPE_NULL || column_is_null(source, *row))
         return NULL;
     if (!source->levels)

@@ -137,13 +137,14 @@ key ce_scalar_key(const column *source, size_t row, char printed[CATENC_KEY_BUFF
 }
 
 bool ce_column_has_rounded_ids(const column *source) {
-    const column *values = source->levels ? source->levels : source;
+    const column *values = column_values(source);
     if (values->type != TYPE_FLOAT || values->width == 2)
         return false;
     double limit = values->width == 4 ? 0x1p24 : 0x1p53;
     for (size_t i = 0; i < source->rows; i++) {
         size_t row = i;
-        double size = column_resolve(source, &row) ? fabs(ce_column_float(values, row)) : 0;
+        values = column_resolve(source, &row);
+        double size = values ? fabs(ce_column_float(values, row)) : 0;
         if (size >= limit && isfinite(size))
             return true;
     }

@@ -129,8 +129,8 @@ catenc_status ce_read_folds(const fold_reader *reader, size_t first, size_t coun
         return CATENC_OK;
     }
     const column *source = ce_batch_role(reader->batch, role_of(reader->source));
-    if (reader->source == FOLDS_GIVEN && !column_has_nulls(source) &&
-        (source->type == TYPE_SIGNED || source->type == TYPE_UNSIGNED))
+    if (reader->source == FOLDS_GIVEN && !source->chunks && !source->levels &&
+        !column_has_nulls(source) && (source->type == TYPE_SIGNED || source->type == TYPE_UNSIGNED))
         return source->width == 1
                    ? integer_folds(reader, source, 1, first, count, folds, error)
                    : integer_folds(reader, source, source->width, first, count, folds, error);

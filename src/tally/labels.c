@@ -13,24 +13,38 @@ ALWAYS_INLINE void widen_integers(const column *source, size_t width, double *nu
         numbers[row] = (double)load_integer(values + row * width, width, true);
 }
 
+static bool holds_doubles(const column *source) {
+    return source->type == TYPE_FLOAT && source->width == sizeof(double);
+}
+
+static void copy_numbers(const column *chunk, double *numbers) {
+    bool is_plain = !column_has_nulls(chunk) && !chunk->levels;
+    if (is_plain && holds_doubles(chunk))
+        memcpy(numbers, run_values((column_run){chunk, 0, 0}), chunk->rows * sizeof(double));
+    else if (is_plain && chunk->type == TYPE_SIGNED && chunk->width == 8)
+        widen_integers(chunk, 8, numbers);
+    else if (is_plain && chunk->type == TYPE_SIGNED)
+        widen_integers(chunk, chunk->width, numbers);
+    else
+        for (size_t row = 0; row < chunk->rows; row++)
+            if (ce_column_number(chunk, row, &numbers[row]) != CELL_NUMBER)
+                numbers[row] = NAN;
+}
+
 /* A cell that is not a number reads as NaN. */
 static catenc_status read_numbers(const column *source, number_list *list, catenc_error *error) {
-    bool is_plain = !column_has_nulls(source) && !source->levels;
-    if (is_plain && source->type == TYPE_FLOAT && source->width == sizeof(double) &&
+    if (!source->chunks && !column_has_nulls(source) && holds_doubles(source) &&
         (uintptr_t)source->values % sizeof(double) == 0) {
         list->values = (const double *)(const void *)source->values + source->offset;
         return CATENC_OK;
     }
     ALLOCATE_UNSET(list->owned, source->rows, error);
     list->values = list->owned;
-    if (is_plain && source->type == TYPE_SIGNED && source->width == 8)
-        widen_integers(source, 8, list->owned);
-    else if (is_plain && source->type == TYPE_SIGNED)
-        widen_integers(source, source->width, list->owned);
-    else
-        for (size_t row = 0; row < source->rows; row++)
-            if (ce_column_number(source, row, &list->owned[row]) != CELL_NUMBER)
-                list->owned[row] = NAN;
+    column_run run;
+    for (size_t done = 0; done < source->rows; done += run.count) {
+        run = column_run_at(source, done, SIZE_MAX);
+        copy_numbers(run.chunk, list->owned + done);
+    }
     return CATENC_OK;
 }
 

@@ -19,7 +19,7 @@ endforeach()
 # Again with the portable twins of the vector kernels, which are all that other processors run.
 # The twins share out work alike, so TSan has nothing more to see in them.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64" AND NOT CATENC_SANITIZE STREQUAL "thread")
-    foreach(name test_history test_keys test_large_vocabulary test_oracle)
+    foreach(name test_history test_keys test_large_vocabulary test_oracle test_spellings)
         add_test(NAME ${name}_portable COMMAND ${name})
         set_tests_properties(${name}_portable PROPERTIES ENVIRONMENT CATENC_PORTABLE=1)
     endforeach()
