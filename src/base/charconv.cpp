@@ -10,11 +10,6 @@ size_t ce_double_to_scientific(double value, int precision, char *text, size_t r
     return static_cast<size_t>(result.ptr - text);
 }
 
-size_t ce_double_to_fixed(double value, char *text, size_t room) {
-    return static_cast<size_t>(
-        std::to_chars(text, text + room, value, std::chars_format::fixed).ptr - text);
-}
-
 size_t ce_float_to_scientific(float value, char *text, size_t room) {
     return static_cast<size_t>(
         std::to_chars(text, text + room, value, std::chars_format::scientific).ptr - text);

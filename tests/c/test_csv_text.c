@@ -1,4 +1,7 @@
 /* The text of single fields: quoting, UTF-8, amounts and printed numbers. */
+#include <math.h>
+
+#include "base/charconv.h"
 #include "base/memory.h"
 #include "base/number.h"
 #include "csv/amount.h"
@@ -114,8 +117,50 @@ TEST(cached_numbers_print_as_fresh_ones_do) {
     free(values);
 }
 
+/* The standard library's shortest digits, with the point moved by hand. */
+static void assert_shortest_fraction(double value) {
+    if (value == floor(value) || value < 1e-4)
+        return;
+    char scientific[NUMBER_TEXT] = {0};
+    ce_double_to_scientific(value, -1, scientific, sizeof scientific - 1);
+    long exponent = strtol(strchr(scientific, 'e') + 1, NULL, 10);
+    char expected[2 * NUMBER_TEXT] = "-0.000";
+    size_t length = exponent < 0 ? (size_t)(2 - exponent) : 1;
+    for (const char *digit = scientific; *digit != 'e'; digit++) {
+        if (*digit == '.')
+            continue;
+        expected[length++] = *digit;
+        if (exponent-- == 0)
+            expected[length++] = '.';
+    }
+    expected[length] = '\0';
+    assert_string_equal(ce_number(value).text, expected + 1);
+    assert_string_equal(ce_number(-value).text, expected);
+}
+
+TEST(fractions_take_their_shortest_digits) {
+    uint64_t seed = 3;
+    assert_shortest_fraction(1e-4);
+    for (int exponent = -14; exponent < 52; exponent++) {
+        assert_shortest_fraction(ldexp(1, exponent));
+        assert_shortest_fraction(nextafter(ldexp(1, exponent + 1), 0));
+        for (int round = 0; round < 500; round++) {
+            /* Few bits give the exact ties, and few digits the short texts. */
+            int bits = 1 + round % 52;
+            double fraction = ldexp((double)random_below(&seed, UINT64_C(1) << bits), -bits);
+            double value = ldexp(1 + fraction, exponent);
+            double rounded = ce_round_digits(value, 1 + round % 17);
+            assert_shortest_fraction(value);
+            assert_shortest_fraction(rounded);
+            assert_shortest_fraction(nextafter(rounded, 0));
+            assert_shortest_fraction(nextafter(rounded, INFINITY));
+        }
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(fractions_take_their_shortest_digits),
         cmocka_unit_test(fields_are_unquoted),
         cmocka_unit_test(bad_utf8_is_found),
         cmocka_unit_test(composed_fields_are_harmless),
