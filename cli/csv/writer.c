@@ -10,13 +10,14 @@
 #include "csv/names.h"
 
 /* A table holds few distinct values, and finding one's shortest digits costs far more than copying
- * them, so each thread keeps a direct-mapped cache. */
-enum { CACHE_BITS = 17, CACHED_BYTES = 23, PREFETCH_DISTANCE = 64, PREFETCH_RECORDS = 8 };
+ * them, so each thread keeps a cache. A value may lie in either slot of one cache line, so that two
+ * common values that share a line do not keep driving each other out. */
+enum { LINE_BITS = 16, CACHED_BYTES = 23, AHEAD = 64, PREFETCH_RECORDS = 8 };
 
 struct printed_number {
-    uint64_t bits;
-    char text[CACHED_BYTES];
+    char text[CACHED_BYTES]; /* with the delimiter */
     uint8_t length;
+    uint64_t bits;
 };
 
 void csv_writer_free(csv_writer *writer) {
@@ -96,63 +97,60 @@ catenc_status csv_format_header(const csv_shape *shape, const string_list *names
     return text->failed ? FAIL_MEMORY(error) : CATENC_OK;
 }
 
-static inline printed_number *slot_of(printed_number *cache, uint64_t bits) {
-    /* Whole numbers differ only in their top bits, which a bare product would not spread. */
-    return cache + ((bits ^ bits >> 32) * GOLDEN_RATIO >> (64 - CACHE_BITS));
+static inline printed_number *line_of(printed_number *cache, uint64_t bits) {
+    return cache + 2 * (bits * GOLDEN_RATIO >> (64 - LINE_BITS));
 }
 
-__attribute__((noinline)) static size_t print_and_keep(printed_number *slot, double value,
-                                                       char *end) {
-    size_t length = isnan(value) ? 0 : ce_format_double(value, end);
+__attribute__((noinline)) static char *print_and_keep(printed_number *line, const double *value,
+                                                      char delimiter, char *end) {
+    size_t length = isnan(*value) ? 0 : ce_format_double(*value, end);
+    end[length++] = delimiter;
     if (length <= CACHED_BYTES) {
-        slot->bits = load64(&value);
-        memcpy(slot->text, end, CACHED_BYTES);
-        slot->length = (uint8_t)length;
+        line[1] = line[0];
+        line->bits = load64(value);
+        memcpy(line->text, end, CACHED_BYTES);
+        line->length = (uint8_t)length;
     }
-    return length;
+    return end + length;
 }
 
-/* Writes up to NUMBER_TEXT bytes, and returns the end of those that count. */
-static inline char *print_number(printed_number *cache, const double *value, char *end) {
+/* Writes up to NUMBER_TEXT bytes, and returns the end of the number and its delimiter. */
+static inline char *print_number(printed_number *line, const double *value, char delimiter,
+                                 char *end) {
     uint64_t bits = load64(value);
-    printed_number *slot = slot_of(cache, bits);
+    const printed_number *slot = line + (line->bits != bits);
     if (__builtin_expect(slot->bits != bits, 0))
-        return end + print_and_keep(slot, *value, end);
+        return print_and_keep(line, value, delimiter, end);
     size_t length = slot->length;
-    memcpy(end, (const char *)slot + offsetof(printed_number, text), CACHED_BYTES + 1);
+    memcpy(end, slot, sizeof *slot);
     return end + length;
 }
 
 catenc_status csv_format_rows(csv_writer *writer, const csv_shape *shape, const csv_record *records,
                               const double *values, size_t count, catenc_error *error) {
+    const char delimiter = shape->layout->delimiter;
     if (!writer->printed) {
-        ALLOCATE(writer->printed, (size_t)1 << CACHE_BITS, error);
-        /* An unused slot has the bits of 0, so the one where 0 belongs must hold its text. */
-        *slot_of(writer->printed, 0) = (printed_number){.text = "0", .length = 1};
+        ALLOCATE(writer->printed, (size_t)2 << LINE_BITS, error);
+        /* An unused slot has the bits of 0, so those where 0 belongs must hold its text. */
+        printed_number *line = line_of(writer->printed, 0);
+        line[0] = line[1] = (printed_number){.text = {'0', delimiter}, .length = 2};
     }
     const size_t outputs = shape->outputs;
-    const size_t total = count * outputs;
-    RESERVE(writer->text.data, kept_bytes(shape, records, count) + total * NUMBER_TEXT, error);
-    const char delimiter = shape->layout->delimiter;
+    RESERVE_UNSET(writer->text.data,
+                  kept_bytes(shape, records, count) + count * outputs * NUMBER_TEXT, error);
     printed_number *cache = writer->printed;
     char *end = writer->text.data;
-    size_t next = 0;
+    const double *value = values;
     for (size_t row = 0; row < count; row++) {
         const csv_record *later = &records[MIN(row + PREFETCH_RECORDS, count - 1)];
         prefetch(later->field_ends);
         prefetch(later->text + later->start);
         char *start = end;
         end = copy_kept(shape, &records[row], end);
-        for (size_t last = next + outputs; next < last; next++) {
-            if (next % 8 == 0) {
-                prefetch_past(values + next, STREAM_AHEAD);
-                prefetch_past(end, STREAM_AHEAD);
-                prefetch_past(end, STREAM_AHEAD + 64);
-            }
-            if (next + PREFETCH_DISTANCE < total)
-                prefetch(slot_of(cache, load64(&values[next + PREFETCH_DISTANCE])));
-            end = print_number(cache, &values[next], end);
-            *end++ = delimiter;
+        const size_t ahead = MIN((size_t)AHEAD, (count - 1 - row) * outputs);
+        for (const double *last = value + outputs; value < last; value++) {
+            __builtin_prefetch(line_of(cache, load64(value + ahead)));
+            end = print_number(line_of(cache, load64(value)), value, delimiter, end);
         }
         /* A lone empty field would be a blank line, which most readers skip. */
         if (end - start == 1) {

@@ -13,7 +13,7 @@ typedef struct {
 
 typedef struct printed_number printed_number;
 
-/* One thread's text, and the numbers that it has printed before. Starts as {0}. */
+/* One thread's text, and the numbers that it has printed before, for one shape. Starts as {0}. */
 typedef struct {
     byte_buffer text;
     printed_number *printed;
