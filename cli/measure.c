@@ -42,6 +42,8 @@ static void settle_decimal(measure_column *column, const catenc_text *cells, siz
 }
 
 static bool is_plain_number(catenc_text value, bool point_is_decimal) {
+    if (value.length == 1 && value.data[0] >= '0' && value.data[0] <= '9')
+        return true;
     size_t points = 0;
     bool has_sign = value.length > 1 && (value.data[0] == '-' || value.data[0] == '+');
     for (size_t i = has_sign; i < value.length; i++) {

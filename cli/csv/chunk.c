@@ -48,7 +48,8 @@ static catenc_status check_quotes(csv_chunk *chunk, catenc_error *error) {
 
 static catenc_status scan_chunk(csv_chunk *chunk, const csv_layout *layout, catenc_error *error) {
     catenc_text text = {chunk->text.data, chunk->text.length};
-    if (!csv_scan(layout->kernel, text.data, text.length, layout->delimiter, &chunk->marks))
+    if (!chunk->is_scanned &&
+        !csv_scan(layout->kernel, text.data, text.length, layout->delimiter, &chunk->marks))
         return FAIL_MEMORY(error);
     if (chunk->marks.has_non_ascii) {
         chunk->fault_offset = text_valid_length(text);
@@ -145,27 +146,30 @@ static catenc_status check_width(const csv_layout *layout, const csv_record *rec
 
 static catenc_status find_rows(csv_chunk *chunk, const csv_layout *layout, size_t records,
                                catenc_error *error) {
-    RESERVE(chunk->rows, records, error);
-    size_t count = 0;
+    RESERVE_UNSET(chunk->rows, records, error);
+    const char *text = chunk->text.data;
+    const size_t length = chunk->text.length;
+    const csv_marks marks = chunk->marks;
+    const size_t plain_width = length <= MAX_RECORD_BYTES ? layout->width : 0;
+    const char delimiter = layout->delimiter;
+    csv_record *next = chunk->rows;
     for (size_t i = 0; i < records; i++) {
-        csv_record record = chunk_record(chunk, i);
+        *next = csv_record_at(text, length, &marks, i);
         /* Most rows show at a glance that they are whole and not empty. */
-        char first = record.text[record.start];
-        bool is_plain = record.width == layout->width && first > ' ' && first <= '~' &&
-                        first != layout->delimiter && chunk->text.length <= MAX_RECORD_BYTES;
-        if (!is_plain) {
-            size_t filled = csv_filled_width(&record);
+        char first = text[next->start];
+        if (next->width != plain_width || first <= ' ' || first > '~' || first == delimiter) {
+            size_t filled = csv_filled_width(next);
             /* In a table of one column, a blank line is a row whose key is missing. */
             if (filled == 0 && layout->width > 1) {
                 chunk->empty_lines++;
                 continue;
             }
-            chunk->fault_offset = record.start;
-            TRY(check_width(layout, &record, filled, error));
+            chunk->fault_offset = next->start;
+            TRY(check_width(layout, next, filled, error));
         }
-        chunk->rows[count++] = record;
+        next++;
     }
-    chunk->row_count = count;
+    chunk->row_count = (size_t)(next - chunk->rows);
     return CATENC_OK;
 }
 
@@ -185,16 +189,27 @@ static void blank_missing(catenc_text *cells, size_t count, const string_list *m
 /* Every column is gathered from so many rows while those are in the cache. */
 enum { GATHERED_ROWS = 128 };
 
+/* With no inner quotes in the chunk, a field that starts and ends with a quote has no others, and
+ * they come off with no search and no branch. An empty field's one byte is its separator. */
+static inline catenc_text unquote_quickly(const csv_chunk *chunk, catenc_text field) {
+    char first = field.data[0];
+    size_t opens = first == '"';
+    size_t closes = field.data[field.length - opens] == '"';
+    if ((first == ' ') | (opens & (!closes | chunk->marks.has_inner_quotes)))
+        return unquote(chunk, field);
+    return (catenc_text){field.data + opens, field.length - 2 * opens};
+}
+
 static void gather_column(const csv_chunk *chunk, size_t first, size_t position,
                           catenc_text *restrict cells) {
     const csv_record *rows = chunk->rows + first;
     size_t count = MIN(GATHERED_ROWS, chunk->row_count - first);
-    for (size_t row = 0; row < count; row++)
-        cells[row] = csv_field(&rows[row], position);
-    for (size_t row = 0; chunk->marks.has_quotes && row < count; row++) {
-        if (cells[row].length > 0 && (cells[row].data[0] == '"' || cells[row].data[0] == ' '))
-            cells[row] = unquote(chunk, cells[row]);
-    }
+    if (chunk->marks.has_quotes)
+        for (size_t row = 0; row < count; row++)
+            cells[row] = unquote_quickly(chunk, csv_field(&rows[row], position));
+    else
+        for (size_t row = 0; row < count; row++)
+            cells[row] = csv_field(&rows[row], position);
 }
 
 catenc_status csv_chunk_parse(csv_chunk *chunk, const csv_reader *reader, size_t columns,
@@ -209,7 +224,7 @@ catenc_status csv_chunk_parse(csv_chunk *chunk, const csv_reader *reader, size_t
         TRY(trim_table_end(chunk, reader, &records, error));
     TRY(find_rows(chunk, layout, records, error));
     size_t rows = chunk->row_count;
-    RESERVE(chunk->cells, rows * columns, error);
+    RESERVE_UNSET(chunk->cells, rows * columns, error);
     for (size_t first = 0; first < rows; first += GATHERED_ROWS)
         for (size_t column = 0; column < columns; column++)
             gather_column(chunk, first, layout->positions[column],

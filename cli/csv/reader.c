@@ -189,7 +189,8 @@ static catenc_status find_record_end(const csv_layout *layout, csv_chunk *chunk,
     csv_marks *marks = &chunk->marks;
     size_t after = limit;
     marks->in_quotes = false;
-    if (memchr(text, '"', limit)) {
+    bool has_quotes = memchr(text, '"', limit) != NULL;
+    if (has_quotes) {
         if (!csv_scan(layout->kernel, text, limit, layout->delimiter, marks))
             return FAIL_MEMORY(error);
         size_t fields = marks->records > 0 ? marks->record_ends[marks->records - 1] : 0;
@@ -201,6 +202,9 @@ static catenc_status find_record_end(const csv_layout *layout, csv_chunk *chunk,
             after--;
     }
     *cut = after > 0 ? csv_next_line(text, chunk->text.length, after - 1) : 0;
+    chunk->is_scanned = has_quotes && *cut > 0 && !marks->too_wide;
+    if (chunk->is_scanned)
+        csv_marks_cut(marks, text, limit, *cut);
     return CATENC_OK;
 }
 
@@ -226,6 +230,7 @@ catenc_status csv_reader_take(csv_reader *reader, size_t bytes, csv_chunk *chunk
                               catenc_error *error) {
     byte_buffer *text = &chunk->text;
     text->length = 0;
+    chunk->is_scanned = false;
     ce_buffer_append(text, reader->pending.data, reader->pending.length);
     reader->pending.length = 0;
     reader->finished = true;

@@ -26,6 +26,7 @@ typedef struct {
     bool is_last;
     bool may_end_table; /* if the table's last row is here, this is set */
     csv_marks marks;
+    bool is_scanned;     /* `marks` were made in finding where the chunk ends */
     size_t fault_offset; /* where in `text` a failure lies */
     /* Set by csv_chunk_parse. */
     size_t row_count;

@@ -23,8 +23,10 @@ static void mark_quote(const char *text, size_t offset, char delimiter, csv_mark
         marks->in_quotes = false;
         marks->after_quote = offset + 1;
     } else {
+        bool opens_field = starts_field(text, offset, delimiter);
+        marks->has_inner_quotes |= !opens_field;
         /* A doubled quote closes the quoting and opens it again. */
-        marks->in_quotes = offset == marks->after_quote || starts_field(text, offset, delimiter);
+        marks->in_quotes = opens_field || offset == marks->after_quote;
     }
 }
 
@@ -56,7 +58,7 @@ void csv_kernel_portable(const char *text, size_t from, size_t to, char delimite
 
 csv_kernel csv_kernel_choose(void) {
     csv_kernel vector = may_use_avx2() ? csv_kernel_avx2() : NULL;
-    return vector ? vector : csv_kernel_portable;
+    return vector ? vector : csv_kernel_generic;
 }
 
 bool csv_scan(csv_kernel kernel, const char *text, size_t length, char delimiter,
@@ -73,6 +75,12 @@ bool csv_scan(csv_kernel kernel, const char *text, size_t length, char delimiter
         marks->too_wide = marks->fields - ended > MAX_COLUMNS;
     }
     return true;
+}
+
+void csv_marks_cut(csv_marks *marks, const char *text, size_t length, size_t cut) {
+    marks->fields = marks->record_ends[marks->records - 1];
+    marks->lines -= cut < length ? csv_count_lines(text + cut, length - cut) : 0;
+    marks->in_quotes = false;
 }
 
 void csv_marks_free(csv_marks *marks) {

@@ -19,6 +19,7 @@ typedef struct {
     size_t after_quote; /* the offset that follows the latest closing quote */
     bool in_quotes;
     bool has_quotes;
+    bool has_inner_quotes; /* one that is doubled, or that neither opens a field nor closes it */
     bool has_non_ascii;
     bool too_wide; /* the scan stopped early, in a record far past the limit on columns */
 } csv_marks;
@@ -27,15 +28,20 @@ typedef struct {
 typedef void (*csv_kernel)(const char *text, size_t from, size_t to, char delimiter,
                            csv_marks *marks);
 
+/* A byte at a time. It states the rules, which the others follow 64 bytes at a time. */
 void csv_kernel_portable(const char *text, size_t from, size_t to, char delimiter,
                          csv_marks *marks);
+void csv_kernel_generic(const char *text, size_t from, size_t to, char delimiter, csv_marks *marks);
 /* NULL where the processor lacks it. */
 csv_kernel csv_kernel_avx2(void);
-/* The fastest kernel, or the portable one if the environment has CATENC_PORTABLE=1. */
+/* The fastest kernel, or the generic one if the environment has CATENC_PORTABLE=1. */
 csv_kernel csv_kernel_choose(void);
 
 /* Scans under 4 GiB of text that starts with a record. False when memory has run out. */
 bool csv_scan(csv_kernel kernel, const char *text, size_t length, char delimiter, csv_marks *marks);
+/* Turns the marks of text[0, length) into those of its whole records, which end at `cut`. The flags
+ * that say what the text has may stay set for what is cut off. */
+void csv_marks_cut(csv_marks *marks, const char *text, size_t length, size_t cut);
 void csv_marks_free(csv_marks *marks);
 
 static inline bool csv_is_line_end(char byte) {

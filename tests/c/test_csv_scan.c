@@ -1,4 +1,4 @@
-/* The CSV scanner: fixed cases, and the vector kernel against the portable one. */
+/* The CSV scanner: fixed cases, and the block kernels against the portable one. */
 #include "csv/scan.h"
 #include "support/check.h"
 #include "support/random.h"
@@ -50,6 +50,7 @@ static void assert_same_marks(const csv_marks *a, const csv_marks *b) {
     assert_int_equal(a->after_quote, b->after_quote);
     assert_int_equal(a->in_quotes, b->in_quotes);
     assert_int_equal(a->has_quotes, b->has_quotes);
+    assert_int_equal(a->has_inner_quotes, b->has_inner_quotes);
     assert_int_equal(a->has_non_ascii, b->has_non_ascii);
     assert_memory_equal(a->field_ends, b->field_ends, a->fields * sizeof *a->field_ends);
     assert_memory_equal(a->record_ends, b->record_ends, a->records * sizeof *a->record_ends);
@@ -66,10 +67,7 @@ static void fill_randomly(char *text, size_t length, size_t variety, uint64_t *s
     }
 }
 
-TEST(the_vector_kernel_agrees_with_the_portable_one) {
-    csv_kernel vector = csv_kernel_avx2();
-    if (!vector)
-        skip();
+static void assert_agrees_with_portable(csv_kernel vector) {
     uint64_t seed = 1;
     csv_marks fast = {0};
     csv_marks plain = {0};
@@ -88,9 +86,45 @@ TEST(the_vector_kernel_agrees_with_the_portable_one) {
     csv_marks_free(&plain);
 }
 
-TEST(the_environment_can_force_the_portable_kernel) {
+TEST(the_generic_kernel_agrees_with_the_portable_one) {
+    assert_agrees_with_portable(csv_kernel_generic);
+}
+
+TEST(the_vector_kernel_agrees_with_the_portable_one) {
+    csv_kernel vector = csv_kernel_avx2();
+    if (!vector)
+        skip();
+    assert_agrees_with_portable(vector);
+}
+
+TEST(marks_that_are_cut_are_those_of_the_whole_records) {
+    uint64_t seed = 2;
+    csv_marks cut = {0};
+    csv_marks whole = {0};
+    char text[300];
+    for (size_t round = 0; round < 2000; round++) {
+        fill_randomly(text, sizeof text, round, &seed);
+        size_t length = 1 + random_below(&seed, sizeof text);
+        assert_true(csv_scan(csv_kernel_choose(), text, length, ',', &cut));
+        if (cut.records == 0)
+            continue;
+        size_t end =
+            csv_next_line(text, sizeof text, cut.field_ends[cut.record_ends[cut.records - 1] - 1]);
+        csv_marks_cut(&cut, text, length, end);
+        assert_true(csv_scan(csv_kernel_portable, text, end, ',', &whole));
+        whole.after_quote = cut.after_quote;
+        whole.has_quotes |= cut.has_quotes;
+        whole.has_inner_quotes |= cut.has_inner_quotes;
+        whole.has_non_ascii |= cut.has_non_ascii;
+        assert_same_marks(&cut, &whole);
+    }
+    csv_marks_free(&cut);
+    csv_marks_free(&whole);
+}
+
+TEST(the_environment_can_force_the_generic_kernel) {
     setenv("CATENC_PORTABLE", "1", 1);
-    assert_true(csv_kernel_choose() == csv_kernel_portable);
+    assert_true(csv_kernel_choose() == csv_kernel_generic);
     unsetenv("CATENC_PORTABLE");
     assert_true(!csv_kernel_avx2() || csv_kernel_choose() == csv_kernel_avx2());
 }
@@ -101,8 +135,10 @@ int main(void) {
         cmocka_unit_test(quotes_hide_separators),
         cmocka_unit_test(a_quote_inside_a_field_is_text),
         cmocka_unit_test(a_record_of_endless_fields_stops_the_scan),
+        cmocka_unit_test(the_generic_kernel_agrees_with_the_portable_one),
+        cmocka_unit_test(marks_that_are_cut_are_those_of_the_whole_records),
         cmocka_unit_test(the_vector_kernel_agrees_with_the_portable_one),
-        cmocka_unit_test(the_environment_can_force_the_portable_kernel),
+        cmocka_unit_test(the_environment_can_force_the_generic_kernel),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
