@@ -124,6 +124,7 @@ static catenc_status open_temporary(output_file *output, const struct stat *old,
     output->descriptor = open(output->temporary, O_WRONLY | O_CREAT | O_EXCL, old ? 0600 : 0666);
     if (output->descriptor < 0)
         return FAIL_SYSTEM(error, old ? "make a new file beside" : "create", output->name);
+    output->is_new = !old;
     if (old) {
         /* Only root can keep another's ownership. A new group does not get the old one's rights. */
         bool same_group = fchown(output->descriptor, old->st_uid, old->st_gid) == 0 ||
@@ -173,8 +174,21 @@ bool write_fully(int descriptor, const void *data, size_t length) {
     return true;
 }
 
+/* Linux writes a quarter faster into blocks that were allotted in one call. The write reports any
+ * lack of room. A file that replaces another goes without: ext4 would no longer take it to the disk
+ * before the old one is gone. */
+static void reserve_blocks(output_file *output, size_t length) {
+#ifdef __linux__
+    enum { WORTH_A_CALL = 64 * 1024 };
+    if (output->is_new && length >= WORTH_A_CALL)
+        fallocate(output->descriptor, FALLOC_FL_KEEP_SIZE, output->size, (off_t)length);
+#endif
+    output->size += (off_t)length;
+}
+
 catenc_status output_write(output_file *output, const void *data, size_t length,
                            catenc_error *error) {
+    reserve_blocks(output, length);
     if (!write_fully(output->descriptor, data, length))
         return FAIL_SYSTEM(error, "write", output->name);
     return CATENC_OK;

@@ -4,6 +4,7 @@
 #define CATENC_CLI_OUTPUT_H
 
 #include <stdbool.h>
+#include <sys/types.h>
 
 #include "catenc/catenc.h"
 
@@ -13,6 +14,8 @@ typedef struct {
     int descriptor;
     char *target;    /* the path, past any symbolic links */
     char *temporary; /* NULL for a pipe or a device */
+    bool is_new;     /* a temporary file that will replace none */
+    off_t size;
 } output_file;
 
 /* Call once, before any output is opened. */
