@@ -9,6 +9,7 @@ row one-row latency from C         scaling  W6 on ten times the rows of one voca
 kinds  sparse one-hot, hashing and distinct-unit counts
 awkward  keys that share long prefixes or low bits
 tallies  the bytes and merging time of a category
+busy  default threads against one, beside a busy process
 spark  W6's features on a cluster of two workers
 """
 
@@ -16,14 +17,24 @@ import argparse
 import subprocess
 from functools import partial
 
-from bench import awkward_keys, everyday, file_jobs, harness, kinds, memory, spark_jobs, tally_sizes
+from bench import (
+    awkward_keys,
+    busy,
+    everyday,
+    file_jobs,
+    harness,
+    kinds,
+    memory,
+    spark_jobs,
+    tally_sizes,
+)
 from bench.data import SHAPES
 from bench.medians import report_medians
 from bench.program import PROGRAM
 
 RACES = [f"W{number}" for number in range(1, 7)]
 EVERYDAY = ["W7", "W8", "W9", "W10"]
-SOLO_RUNS = ["scaling", "row", "kinds", "awkward", "tallies", "spark"]
+SOLO_RUNS = ["scaling", "row", "kinds", "awkward", "tallies", "busy", "spark"]
 DEFAULT_ROWS = {"W6": [2_000_000, 5_000_000]}
 DEFAULT_ROWS |= {name: [1_000_000] for name in ("scaling", "kinds", "awkward")}
 DEFAULT_ROWS |= {name: [3_000_000] for name in EVERYDAY}
@@ -42,6 +53,8 @@ def run(workload: str, options: argparse.Namespace) -> None:
         everyday.run_few_rows(choice)
     elif workload == "row":
         subprocess.run([PROGRAM.with_name("row_latency")], check=True)
+    elif workload == "busy":
+        busy.main()
     elif workload == "scaling":
         for rows in sizes:
             file_jobs.run_scaling(rows, options.repeat)
