@@ -2,16 +2,19 @@
 
 import enum
 import os
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from catenc import _core
-from catenc._columns import column_chunks, is_a
-from catenc._tables import Source, Table, open_table
+from catenc._columns import OBJECT_ROWS, column_pieces, is_a
+from catenc._sources import Source, Table
+from catenc._tables import GATHERED_CHUNKS, gathered_rows, open_table
 
 # A batch is one call without the GIL: long enough for threads to pay, short enough for Ctrl-C.
-_FEWEST_ROWS, _MOST_CELLS = 16_000, 16_000_000
+_FEWEST_ROWS, _MOST_CELLS, _MOST_OUTPUT_CELLS = 16_000, 32_000_000, 64_000_000
+_MOST_OBJECTS = 4_000_000  # which are copied
 
 
 class Role(enum.IntEnum):
@@ -25,7 +28,7 @@ class Role(enum.IntEnum):
     label_time = 5
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Batch:
     handle: _core.Handle
     rows: int
@@ -34,7 +37,7 @@ class Batch:
 def thread_count(n_jobs: int | None) -> int:
     """For None, the CPUs allowed to the process, or the share that joblib gave this worker."""
     if n_jobs is None:
-        share = os.environ.get("OMP_NUM_THREADS", "")
+        share = _core.thread_share()
         return min(int(share), 1024) if share.isdecimal() else 0
     if not hasattr(n_jobs, "__index__") or n_jobs == 0:
         raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}")
@@ -44,39 +47,12 @@ def thread_count(n_jobs: int | None) -> int:
     return max((allowed or 1) + 1 + n_jobs, 1)
 
 
-class _Cursor:
-    """A place in a source's rows."""
-
-    def __init__(self, source: Source) -> None:
-        self._source = source
-        self._offset = self._length = 0
-        self.name = next(iter(source.children))
-
-    def available(self) -> int:
-        while self._offset == self._length:
-            array = next(self._source.chunks, None)
-            if array is None:
-                return 0
-            self._array, self._offset, self._length = array, 0, _core.array_length(array)
-        return self._length - self._offset
-
-    def take(self, rows: int) -> list[tuple[str, _core.Handle, int, int]]:
-        offset, self._offset = self._offset, self._offset + rows
-        return [(name, self._array, child, offset) for name, child in self._source.children.items()]
-
-    def skip_rest(self) -> int:
-        skipped = 0
-        while rows := self.available():
-            skipped += rows
-            self.take(rows)
-        return skipped
-
-
-def _uneven(own: Sequence[_Cursor], done: int) -> ValueError:
-    lengths = [done + cursor.skip_rest() for cursor in own]
+def _uneven(sources: list[Source], cursors: _core.Handle, done: int) -> ValueError:
+    names = [own if isinstance(own, str) else next(iter(own)) for _, own in sources]
+    lengths = [done + rows for rows in _core.cursors_finish(cursors)]
     other = next(i for i, length in enumerate(lengths) if length != lengths[0])
     return ValueError(
-        f'column "{own[other].name}" has {lengths[other]} rows, but column "{own[0].name}" has '
+        f'column "{names[other]}" has {lengths[other]} rows, but column "{names[0]}" has '
         f"{lengths[0]}; give every column the same length"
     )
 
@@ -91,12 +67,62 @@ def _unpaired(name: str, rows: int, table_rows: int | None) -> ValueError:
 def _side_source(argument: str, name: str, values: Any) -> Source:
     is_frame = is_a(values, "pandas", "DataFrame") or is_a(values, "polars", "DataFrame")
     if not is_frame and not is_a(values, "pyarrow", "Table"):
-        return Source(column_chunks(argument, values), {name: -1})
+        return column_pieces(argument, values), name
     table = open_table(values)
     if len(table.names) != 1:
         raise ValueError(f"{argument} must be one column, but has {len(table.names)}")
-    (source,) = next(table.segments(table.names))
-    return Source(source.chunks, {name: source.children[table.names[0]]})
+    ((pieces, own),) = next(table.segments(table.names))
+    return pieces, name if isinstance(own, str) else {name: 0}
+
+
+def _cursors(sources: list[Source], table: Table) -> _core.Handle:
+    """Where the rows are all at hand, their chunks are all read at once."""
+    if table.rows is not None:
+        return _core.cursors_open(sources, table.rows + 1, sys.maxsize)
+    return _core.cursors_open(sources, gathered_rows(len(table.names)), GATHERED_CHUNKS)
+
+
+class Cutter:
+    """What is worked out once about reading some columns. Threads may share it.
+
+    With `as_text`, the type of a column of objects says only whether it holds text or floats.
+    """
+
+    def __init__(
+        self,
+        names: Sequence[str],
+        cells_a_row: int = 1,
+        remember: bool = False,
+        as_text: bool = False,
+    ) -> None:
+        self._names = list(dict.fromkeys(names))
+        rows = max(_MOST_CELLS // len(self._names), _FEWEST_ROWS)
+        rows = min(rows, max(_MOST_OUTPUT_CELLS // max(cells_a_row, 1), 1))
+        objects = min(max(_MOST_OBJECTS // len(self._names), _FEWEST_ROWS), OBJECT_ROWS)
+        self._settings = rows, objects, remember, as_text
+
+    def cut(
+        self,
+        table: Table,
+        beside: tuple[_core.Handle, ...] = (),
+        arguments: Sequence[str] = (),
+        roles: tuple[tuple[int, str], ...] = (),
+    ) -> Iterator[Batch]:
+        """`beside` are the cursors of more columns, and `arguments` their names in messages."""
+        done = 0
+        for sources in table.segments(self._names):
+            own = _cursors(sources, table)
+            while type(cut := _core.cursors_cut(own, beside, roles, done, self._settings)) is tuple:
+                handle, rows = cut
+                done = table.rows_read = done + rows
+                yield Batch(handle, rows)
+            if isinstance(cut, int):
+                if cut < 0:
+                    raise _uneven(sources, own, done)
+                raise _unpaired(arguments[cut], done, table.rows)
+        for place, cursors in enumerate(beside):
+            if rest := _core.cursors_finish(cursors)[0]:
+                raise _unpaired(arguments[place], done + rest, done)
 
 
 def batches(
@@ -106,35 +132,18 @@ def batches(
     *,
     cells_a_row: int = 1,
     remember: bool = False,
+    as_text: bool = False,
 ) -> Iterator[Batch]:
     """Each role's value is a column's name, the column itself, or None."""
     given = {role: values for role, values in (roles or {}).items() if values is not None}
-    names = list(dict.fromkeys([*inputs, *(v for v in given.values() if isinstance(v, str))]))
+    names = [*inputs, *(values for values in given.values() if isinstance(values, str))]
     beside, assigned = {}, []
     for role, values in given.items():
         name = values if isinstance(values, str) else role.name
         if not isinstance(values, str):
             while name in names:
                 name += "_"
-            beside[role.name] = _Cursor(_side_source(role.name, name, values))
+            beside[role.name] = _cursors([_side_source(role.name, name, values)], table)
         assigned.append((int(role), name))
-
-    longest = max(_MOST_CELLS // len(names), _FEWEST_ROWS)
-    longest = min(longest, max(_MOST_CELLS // max(cells_a_row, 1), 1))
-    done = 0
-    for sources in table.segments(names):
-        own = [_Cursor(source) for source in sources]
-        cursors = [*own, *beside.values()]
-        while any(cursor.available() for cursor in own):
-            if not all(cursor.available() for cursor in own):
-                raise _uneven(own, done)
-            for argument, cursor in beside.items():
-                if not cursor.available():
-                    raise _unpaired(argument, done, table.rows)
-            rows = min(longest, *(cursor.available() for cursor in cursors))
-            columns = tuple(column for cursor in cursors for column in cursor.take(rows))
-            yield Batch(_core.batch_create(done, rows, columns, tuple(assigned), remember), rows)
-            done += rows
-    for argument, cursor in beside.items():
-        if cursor.available():
-            raise _unpaired(argument, done + cursor.skip_rest(), done)
+    cutter = Cutter(names, cells_a_row, remember, as_text)
+    return cutter.cut(table, tuple(beside.values()), list(beside), tuple(assigned))

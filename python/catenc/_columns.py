@@ -1,5 +1,11 @@
-"""One column, from whatever holds it, as a series of Arrow arrays. Arrow data is never copied."""
+"""One column, from whatever holds it, in pieces for the extension. Arrow data is never copied.
 
+Every call pays for this module once a column, however few its rows, so each kind of container has a
+reader of its own, which is found by its class.
+"""
+
+import datetime
+import functools
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from typing import Any
@@ -16,140 +22,232 @@ from catenc._scalars import (
     unreadable,
 )
 
-Chunks = Iterator[_core.Handle]
+# An array, a column of objects or an Arrow stream; or else a series of arrays and objects.
+Pieces = _core.Handle | Iterator[_core.Handle]
 Convert = Callable[[Any], object]
 
-_OBJECT_ROWS = 1 << 17  # objects are copied as text, so many at a time
-_INTEGER_FORMATS = {1: "c", 2: "s", 4: "i", 8: "l"}
+OBJECT_ROWS = 250_000  # objects are copied, so many at a time
+_FEWEST_CODED_ROWS = 2_000  # for fewer, picking a categorical's levels costs more than it saves
+# To export a polars column takes as long as to list so many values, which keep these types' keys.
+_MOST_LISTED_ROWS = 24
+_PLAIN_KINDS = {"str", "cat", "enum", "bool", "f64"}
+_PLAIN_KINDS |= {f"{sign}{bits}" for sign in "iu" for bits in (8, 16, 32, 64)}
+_LEVEL_COST = 16  # to make a level's text takes about as long as to handle so many codes
+_NOT_A_TIME = np.iinfo(np.int64).min
+_FORMATS = {np.dtype(f"f{width}"): letter for width, letter in FLOAT_FORMATS.items()}
+for _width, _letter in {1: "c", 2: "s", 4: "i", 8: "l"}.items():
+    _FORMATS |= {np.dtype(f"i{_width}"): _letter, np.dtype(f"u{_width}"): _letter.upper()}
+
+
+def is_class(kind: type, library: str, *classes: str) -> bool:
+    """Like issubclass, without importing a library that the user has not."""
+    module = sys.modules.get(library)
+    return module is not None and issubclass(kind, tuple(getattr(module, c) for c in classes))
 
 
 def is_a(value: object, library: str, *classes: str) -> bool:
-    """Like isinstance, without importing a library that the user has not."""
-    module = sys.modules.get(library)
-    return module is not None and isinstance(value, tuple(getattr(module, c) for c in classes))
+    return is_class(value.__class__, library, *classes)
 
 
-def stream_chunks(stream: _core.Handle) -> Chunks:
-    while (array := _core.stream_next(stream)) is not None:
-        yield array
+def whole(pieces: Pieces, first_row: int) -> tuple[list[_core.Handle], int]:
+    """Arrays that can be read again, and their rows. An error counts from `first_row`."""
+    arrays, rows = [], 0
+    for piece in pieces if isinstance(pieces, Iterator) else [pieces]:
+        array, length, _ = _core.array_whole(piece, first_row + rows)
+        arrays.append(array)
+        rows += length
+    return arrays, rows
 
 
-def _object_array(name: str, values: Any, first_row: int | None, convert: Convert) -> _core.Handle:
-    failed_at: list[int] = []
-    try:
-        return _core.array_of_objects(tuple(values), convert, failed_at)
-    except TypeError as error:
-        row = first_row + failed_at[0] if failed_at and first_row is not None else None
-        raise unreadable(name, error, row) from None
+# ---- Python and NumPy
 
 
-def _float_type(values: Iterable[Any]) -> type | None:
-    """The one type of float that all the values but None have, if there is one."""
-    first = type(next((value for value in values if value is not None), None))
-    is_float = first in (float, np.float16, np.float32, np.float64)
-    return first if is_float and set(map(type, values)) <= {first, type(None)} else None
+list_pieces = functools.partial(_core.objects_open, (plain_value, unreadable, datetime.date))
 
 
-def _object_chunks(name: str, values: Any, convert: Convert) -> Chunks:
-    for first in range(0, len(values), _OBJECT_ROWS):
-        part = values[first : first + _OBJECT_ROWS]
-        part = part.tolist() if isinstance(part, np.ndarray) else part
-        # As numbers, floats need no printing, and the core can tell when they are rounded ids.
-        if float_type := _float_type(part):
-            yield _buffer_array(name, np.array(part, float_type))
-        else:
-            yield _object_array(name, part, first, convert)
+def _converted(name: str, values: Any, convert: Convert) -> _core.Handle:
+    return _core.objects_open((convert, unreadable, datetime.date), name, values)
+
+
+def _objects_in_slices(
+    name: str, values: Any, convert: Convert = plain_value
+) -> Iterator[_core.Handle]:
+    """For a sequence whose objects do not exist until they are asked for."""
+    for first in range(0, len(values), OBJECT_ROWS):
+        part = values[first : first + OBJECT_ROWS]
+        part = part.tolist() if isinstance(part, np.ndarray) else list(part)
+        yield _converted(name, part, convert)
 
 
 def _bits(flags: NDArray[Any]) -> NDArray[np.uint8]:
     return np.packbits(flags, bitorder="little")
 
 
-def _buffer_array(
-    name: str,
-    values: NDArray[Any],
-    missing: NDArray[np.bool_] | None = None,
-    levels: _core.Handle | None = None,
-) -> _core.Handle:
-    kind, rows = values.dtype.kind, len(values)
-    if kind == "M":
-        unit = arrow_time_unit(values.dtype)
-        values = values.astype(f"datetime64[{unit}]", copy=False)
-        missing = np.isnat(values) if missing is None else missing | np.isnat(values)
-        arrow_format = TIMESTAMP_FORMATS[unit]
-    elif kind == "f":
-        values = values if values.itemsize in FLOAT_FORMATS else values.astype(np.float64)
-        arrow_format = FLOAT_FORMATS[values.itemsize]
-    elif kind in "iub":
-        arrow_format = _INTEGER_FORMATS[values.itemsize]
-        arrow_format = {"i": arrow_format, "u": arrow_format.upper(), "b": "b"}[kind]
-    else:
-        raise unreadable(name, f"the type {values.dtype}")
-    valid = _bits(~missing) if missing is not None and missing.any() else None
-    if kind == "b":
-        return _core.array_of_buffer("b", 1, rows, _bits(values), valid, None)
-    stored = np.ascontiguousarray(values, values.dtype.newbyteorder("=")).view(np.uint8)
-    return _core.array_of_buffer(arrow_format, 8 * values.itemsize, rows, stored, valid, levels)
+def _buffer(name: str, values: NDArray[Any], missing: NDArray[Any] | None = None) -> _core.Handle:
+    dtype = values.dtype
+    if (arrow_format := _FORMATS.get(dtype)) is None:
+        if dtype.kind == "M":
+            unit = arrow_time_unit(dtype)
+            values = values.astype(f"datetime64[{unit}]", copy=False).view(np.int64)
+            gaps = values == _NOT_A_TIME
+            missing = gaps if missing is None else missing | gaps
+            arrow_format = TIMESTAMP_FORMATS[unit]
+        elif dtype.kind in "iuf":
+            native = dtype.newbyteorder("=")
+            return _buffer(name, values.astype(native if native in _FORMATS else float), missing)
+        elif dtype.kind != "b":
+            raise unreadable(name, f"the type {dtype}")
+    valid = ~_bits(missing) if missing is not None and np.count_nonzero(missing) else None
+    if arrow_format is None:
+        return _core.array_of_buffer("b", 1, len(values), _bits(values), valid)
+    stored = np.ascontiguousarray(values)
+    return _core.array_of_buffer(arrow_format, 8 * stored.itemsize, len(stored), stored, valid)
 
 
-def _numpy_chunks(name: str, values: NDArray[Any], convert: Convert) -> Chunks:
-    if values.ndim == 2 and values.shape[1] == 1:
-        values = values.reshape(-1) if type(values) is not np.matrix else np.ravel(values)
+def numpy_pieces(name: str, values: NDArray[Any], convert: Convert = plain_value) -> Pieces:
     if values.ndim != 1:
-        raise ValueError(f'column "{name}" must be one-dimensional, but has shape {values.shape}')
-    if values.dtype.kind in "OUST":
-        return _object_chunks(name, values, convert)
+        if values.ndim != 2 or values.shape[1] != 1:
+            raise ValueError(
+                f'column "{name}" must be one-dimensional, but has shape {values.shape}'
+            )
+        values = values.reshape(-1) if type(values) is not np.matrix else np.ravel(values)
+    kind = values.dtype.kind
+    if type(values) is np.ndarray and kind not in "UST":
+        return _converted(name, values, convert) if kind == "O" else _buffer(name, values)
+    if kind in "OUST":
+        return _objects_in_slices(name, values, convert)
     missing = np.ma.getmaskarray(values) if hasattr(values, "mask") else None
-    return iter([_buffer_array(name, np.asarray(values), missing)])
+    return _buffer(name, np.asarray(values), missing)
+
+
+def _as_numpy(name: str, values: Any) -> Pieces:
+    return numpy_pieces(name, np.asarray(values))
+
+
+# ---- pandas
 
 
 def _levels(name: str, categories: Any) -> _core.Handle:
-    """All of a categorical's levels in one array."""
-    try:
-        chunks = list(column_chunks(name, categories))
-    except TypeError:
-        chunks = []  # an error that is raised again below, without a level's number for a row
-    return chunks[0] if len(chunks) == 1 else _object_array(name, categories, None, plain_value)
+    """All of a categorical's levels in one chunk. An error has no row to name."""
+    pieces = column_pieces(name, categories)
+    if isinstance(pieces, _core.Handle):
+        levels, _, chunks = _core.array_whole(pieces, -1)
+        if chunks == 1:
+            return levels
+    return _core.array_whole(list_pieces(name, list(categories)), -1)[0]
 
 
-def _pandas_chunks(name: str, array: Any) -> Chunks:
-    pandas = sys.modules["pandas"]
-    dtype = array.dtype
-    if isinstance(array, pandas.Categorical):
-        levels = _levels(name, array.categories)
-        return iter([_buffer_array(name, array.codes, array.codes < 0, levels)])
-    if isinstance(array, pandas.arrays.ArrowExtensionArray):
-        return column_chunks(name, array.__arrow_array__())
-    if isinstance(dtype, pandas.DatetimeTZDtype):
-        array = array.tz_convert(None)
-    elif isinstance(dtype, pandas.PeriodDtype | pandas.IntervalDtype):
-        raise unreadable(name, f"the type {dtype}")
-    elif is_a(array, "pandas.arrays", "IntegerArray", "FloatingArray", "BooleanArray"):
-        values = array.to_numpy(dtype.numpy_dtype, na_value=False)
-        return iter([_buffer_array(name, values, array.isna())])
-    return _numpy_chunks(name, np.asarray(array), plain_value)
+def _pandas_categorical(name: str, array: Any) -> Pieces:
+    """The core reads a code outside the levels, as pandas' -1 is, as missing."""
+    codes, levels = array.codes, array.categories
+    if len(levels) > 2 * len(codes) + 100 and levels.dtype == object:  # copy only the rows' own
+        codes, levels = np.where(codes < 0, -1, np.arange(len(codes))), levels.to_numpy()[codes]
+    return _core.array_set_levels(_buffer(name, codes), _levels(name, levels))
 
 
-def column_chunks(name: str, values: Any, convert: Convert = plain_value) -> Chunks:
-    if isinstance(values, np.ndarray):
-        return _numpy_chunks(name, values, convert)
-    if isinstance(values, list | tuple | range):
-        return _object_chunks(name, values, convert)
-    if is_a(values, "pandas", "Series", "Index"):
-        return _pandas_chunks(name, values.array)
-    if is_a(values, "pandas.api.extensions", "ExtensionArray"):
-        return _pandas_chunks(name, values)
-    if is_a(values, "polars", "Series") and values.dtype == sys.modules["polars"].Object:
-        return _object_chunks(name, values.to_list(), convert)
+def _pandas_arrow(name: str, array: Any) -> Pieces:
+    return _other(name, array.__arrow_array__())
+
+
+def _pandas_masked(name: str, array: Any) -> Pieces:
+    return _buffer(name, array._data, array._mask)  # to_numpy would copy, and fill each gap
+
+
+def _pandas_times(name: str, array: Any) -> Pieces:
+    return _as_numpy(name, array if array.tz is None else array.tz_convert(None))
+
+
+def _pandas_refused(name: str, array: Any) -> Pieces:
+    raise unreadable(name, f"the type {array.dtype}")
+
+
+def _pandas_series(name: str, series: Any) -> Pieces:
+    return column_pieces(name, series.array)
+
+
+# ---- polars
+
+
+def _whole_stream(series: Any) -> _core.Handle:
+    return _core.array_whole(_core.stream_open(series.__arrow_c_stream__()), -1)[0]
+
+
+def _polars_categorical(name: str, column: Any) -> Pieces:
+    """polars exports a Categorical by hashing every row, and an Enum with all of its levels.
+
+    The codes themselves are free. Their levels may be shared with any number of other columns, so
+    each is taken from a row that has it.
+    """
+    polars = sys.modules["polars"]
+    if column.len() < _FEWEST_CODED_ROWS:
+        return list_pieces(name, column.to_list())
+    series = polars.Series._from_pyseries(column)
+    codes = series.to_physical()
+    if (count := (codes.max() or 0) + 1) > _LEVEL_COST * len(series):
+        return _other(name, series.cast(polars.String))
+    array, rows = _whole_stream(codes), np.full(count, -1, np.int64)
+    _core.array_find_codes(array, rows)
+    used = np.flatnonzero(rows >= 0)
+    if _LEVEL_COST * (count - len(used)) > len(series):  # leave out the others' levels
+        renumbered = np.zeros(count, np.uint32)
+        renumbered[used] = np.arange(len(used))
+        array, rows = _whole_stream(polars.Series(renumbered).gather(codes)), rows[used]
+    levels = series.gather(np.maximum(rows, 0)).cast(polars.String).rechunk()
+    return _core.array_set_levels(array, _levels(name, levels))
+
+
+def polars_pieces(name: str, kind: str, column: Any, rows: int) -> Pieces:
+    """`column` is polars' inner series, and `kind` the short name of its type."""
+    if kind == "object" or (rows <= _MOST_LISTED_ROWS and kind in _PLAIN_KINDS):
+        return list_pieces(name, column.to_list())
+    if kind in ("cat", "enum"):
+        return _polars_categorical(name, column)
+    return _core.stream_open(column.__arrow_c_stream__(None))
+
+
+def _polars_series(name: str, series: Any) -> Pieces:
+    (kind,) = series.to_frame()._df.dtype_strings()
+    return polars_pieces(name, kind, series._s, len(series))
+
+
+# ---- Any column
+
+
+def _other(name: str, values: Any) -> Pieces:
     if hasattr(values, "__arrow_c_stream__"):
-        return stream_chunks(_core.stream_open(values.__arrow_c_stream__()))
+        return _core.stream_open(values.__arrow_c_stream__())
     if hasattr(values, "__arrow_c_array__"):
-        return iter([_core.array_import(*values.__arrow_c_array__())])
+        return _core.array_import(*values.__arrow_c_array__())
     if hasattr(values, "__array__") and not np.isscalar(values):
-        return _numpy_chunks(name, np.asarray(values), convert)
+        return _as_numpy(name, values)
     if isinstance(values, Iterable) and not isinstance(values, str | bytes | Mapping | Set):
-        return _object_chunks(name, list(values), convert)
+        return list_pieces(name, list(values))
     raise TypeError(
         f'column "{name}" must be a list, an array or a series, not {type(values).__name__}; '
         "for one row, use encode_row or a list of records"
     )
+
+
+_READERS: list[tuple[Callable[[str, Any], Pieces], str, list[str]]] = [
+    (numpy_pieces, "numpy", ["ndarray"]),
+    (list_pieces, "builtins", ["list"]),
+    (_objects_in_slices, "builtins", ["tuple", "range"]),
+    (_pandas_series, "pandas", ["Series", "Index"]),
+    (_pandas_categorical, "pandas", ["Categorical"]),
+    (_pandas_arrow, "pandas.arrays", ["ArrowExtensionArray"]),
+    (_pandas_masked, "pandas.arrays", ["IntegerArray", "FloatingArray", "BooleanArray"]),
+    (_pandas_times, "pandas.arrays", ["DatetimeArray"]),
+    (_pandas_refused, "pandas.arrays", ["PeriodArray", "IntervalArray"]),
+    (_as_numpy, "pandas.api.extensions", ["ExtensionArray"]),
+    (_polars_series, "polars", ["Series"]),
+]
+
+
+@functools.lru_cache(256)
+def _reader_of(kind: type) -> Callable[[str, Any], Pieces]:
+    found = (read for read, library, classes in _READERS if is_class(kind, library, *classes))
+    return next(found, _other)
+
+
+def column_pieces(name: str, values: Any) -> Pieces:
+    return _reader_of(values.__class__)(name, values)

@@ -7,8 +7,8 @@ from typing import Any
 from catenc._batches import Role
 from catenc._estimator import BaseEncoder, Plan
 from catenc._language import options_text
+from catenc._sources import Table
 from catenc._survey import choose
-from catenc._tables import Table
 
 
 class Encoder(BaseEncoder):

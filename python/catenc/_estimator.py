@@ -15,7 +15,8 @@ from catenc._folds import folds_of, is_count, seed_of
 from catenc._model import Model
 from catenc._recognizer import recognizer
 from catenc._reports import warn
-from catenc._tables import Table, hold, open_table
+from catenc._sources import Table
+from catenc._tables import hold, open_table
 from catenc._tally import Tally
 
 _LEAK = (
@@ -112,7 +113,8 @@ class BaseEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     @property
     def model_(self) -> Model:
         """The fitted model, for saving and serving."""
-        check_is_fitted(self)
+        if not self.__sklearn_is_fitted__():  # its own check would take longer than a small frame
+            check_is_fitted(self)
         model = self._model
         if model is None:  # put off by partial_fit, so that many calls stay cheap
             with self.tally_._lock:
@@ -207,7 +209,7 @@ class BaseEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """Columns are found by name. Where one side has no names, they go by position."""
         table = open_table(X)
         had_names = hasattr(self, "feature_names_in_")
-        by_name = had_names or all(name in table for name in self.tally_.inputs)
+        by_name = had_names or all(name in table for name in self.tally_._inputs)
         if not table.positional and (by_name or not table.names):
             return table
         if len(table.names) != self.n_features_in_:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from catenc._tables import Table
+from catenc._sources import Table
 from catenc._tally import label_codes
 
 _MOST_FOLDS = 100

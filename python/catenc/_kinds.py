@@ -11,7 +11,7 @@ from catenc import _core
 from catenc._batches import Role
 from catenc._estimator import BaseEncoder, Plan
 from catenc._language import feature_text
-from catenc._tables import Table
+from catenc._sources import Table
 from catenc._tally import Tally
 
 _FEATURE_OPTIONS = (

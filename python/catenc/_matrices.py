@@ -39,7 +39,7 @@ def dense(batches: Iterable[Batch], rows: int | None, outputs: int, write: Write
     matrix = empty(rows, outputs)
     done = 0
     for batch in batches:
-        write(batch, matrix[done : done + batch.rows])
+        write(batch, matrix if batch.rows == rows else matrix[done : done + batch.rows])
         done += batch.rows
     if done != rows:
         raise ValueError(f"the table said that it had {rows} rows, but gave {done}")

@@ -11,11 +11,12 @@ import numpy as np
 
 from catenc import _core, _matrices
 from catenc._audit import Audit
-from catenc._batches import Batch, batches, thread_count
+from catenc._batches import Batch, Cutter, batches, thread_count
 from catenc._columns import is_a
-from catenc._reports import Counts, Topic, counts, facts, records, warn_all
+from catenc._reports import Counts, Topic, counts, facts, records, warn
 from catenc._scalars import plain_value, unreadable
-from catenc._tables import absent, open_table
+from catenc._sources import absent
+from catenc._tables import open_table
 
 FilePath = str | os.PathLike[str]
 
@@ -59,6 +60,7 @@ class Model(_core.RowEncoder):
         row_encoder = _core.encoder_create(handle)
         super().__init__(row_encoder, tuple(inputs))
         self._handle, self._inputs, self._row_encoder = handle, inputs, row_encoder
+        self._cutter = Cutter(inputs, self._sparse_width)
 
     @property
     def inputs(self) -> list[str]:
@@ -133,9 +135,10 @@ class Model(_core.RowEncoder):
         """
         table = open_table(X)
         encoder = _core.encoder_create(self._handle)
-        parts = batches(table, self._inputs, cells_a_row=self._sparse_width)
+        parts = self._cutter.cut(table)
         values = self._encode(encoder, None, parts, table.rows, sparse_output, n_jobs)
-        warn_all(_core.encoder_report(encoder, Topic.WARNINGS))
+        for message in _core.encoder_warnings(encoder):
+            warn(message)
         if return_counts:
             return values, counts(_core.encoder_report(encoder, Topic.COUNTERS))
         return values
@@ -183,9 +186,7 @@ class Model(_core.RowEncoder):
         if sparse_output:
             return _matrices.sparse(parts, self._output_count, self._sparse_width, write)
         if self._output_count > _core.MAX_DENSE_OUTPUTS:  # refused before any room is taken
-            write(
-                Batch(_core.batch_create(0, 0, (), (), False), 0), np.empty((0, self._output_count))
-            )
+            write(Batch(_core.batch_of_nothing(), 0), np.empty((0, self._output_count)))
         return _matrices.dense(parts, rows, self._output_count, write)
 
     def _row_values(self, row: Any) -> tuple[Any, ...]:

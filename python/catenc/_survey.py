@@ -8,7 +8,8 @@ from catenc import _core
 from catenc._batches import Role, batches
 from catenc._language import quote
 from catenc._reports import records, warn
-from catenc._tables import Table, hold
+from catenc._sources import Table
+from catenc._tables import hold
 from catenc._text import aligned
 
 
@@ -31,7 +32,7 @@ def _choose(
     table: Table, names: list[str], listed: str | None, roles: Any, options: str
 ) -> Choices:
     survey = _core.survey_create(listed, options)
-    for batch in batches(table, names, roles):
+    for batch in batches(table, names, roles, as_text=True):
         _core.survey_add(survey, batch.handle)
     return Choices(records(_core.survey_choose(survey)))
 

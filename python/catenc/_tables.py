@@ -1,85 +1,28 @@
 """The containers that a table may come in. Each yields only the columns that are asked for."""
 
-import difflib
+import functools
 import itertools
 import operator
-import re
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from catenc import _core
-from catenc._columns import Chunks, column_chunks, is_a, stream_chunks
+from catenc._columns import Pieces, column_pieces, is_class, numpy_pieces, whole
+from catenc._frames import ArrowFrame, PolarsFrame, pandas_table
 from catenc._reports import warn
 from catenc._scalars import plain_value
+from catenc._sources import Columns, Source, Table
+
+# A stream's small chunks are gathered into a batch. Its unused columns are held meanwhile too.
+GATHERED_CHUNKS, _GATHERED_ROWS, _GATHERED_CELLS = 256, 65_536, 4_000_000
 
 
-@dataclass
-class Source:
-    """Arrays that hold one column (as child -1) or several (as their children)."""
-
-    chunks: Chunks
-    children: dict[str, int]
-
-
-def absent(name: str, names: Sequence[str]) -> ValueError:
-    folded = {known.casefold(): known for known in names}
-    nearest = difflib.get_close_matches(name.casefold(), folded, n=1)
-    listed = ", ".join(f'"{known}"' for known in names[:8]) + (", ..." if len(names) > 8 else "")
-    remedy = f'did you mean "{folded[nearest[0]]}"?' if nearest else f"the columns are {listed}"
-    return ValueError(f'there is no column "{name}"; {remedy if names else "the table has none"}')
-
-
-class Table:
-    """Named columns. `rows` is None for a stream, which can be read only once.
-
-    A table with no names of its own is `positional`: its columns are x0, x1, ... until `rename`.
-    """
-
-    def __init__(self, labels: Sequence[Any], rows: int | None, positional: bool = False) -> None:
-        self.rows = rows
-        self.positional = positional
-        self._aliases = {str(label): place for place, label in enumerate(labels)}
-        self.rename([f"x{i}" if positional else str(label) for i, label in enumerate(labels)])
-
-    def rename(self, names: Sequence[str]) -> None:
-        self.names = list(names)
-        self._places = {name: place for place, name in enumerate(names)}
-
-    def __contains__(self, name: str) -> bool:
-        return name in self._places or name in self._aliases
-
-    def place(self, name: str) -> int:
-        if name not in self:
-            raise absent(name, self.names)
-        if len(self._places) < len(self.names) and self.names.count(name) > 1:
-            raise ValueError(f'more than one column is named "{name}"; rename or drop one')
-        return self._places[name] if name in self._places else self._aliases[name]
-
-    def segments(self, names: Sequence[str]) -> Iterator[list[Source]]:
-        """For each run of rows, the sources that hold these columns side by side."""
-        raise NotImplementedError
-
-
-class _Columns(Table):
-    """A table whose columns can be taken one at a time."""
-
-    def __init__(
-        self,
-        labels: Sequence[Any],
-        rows: int | None,
-        take: Callable[[str, int], Chunks],
-        positional: bool = False,
-    ) -> None:
-        super().__init__(labels, rows, positional)
-        self._take = take
-
-    def segments(self, names: Sequence[str]) -> Iterator[list[Source]]:
-        yield [Source(self._take(name, self.place(name)), {name: -1}) for name in names]
+def gathered_rows(columns: int) -> int:
+    return min(_GATHERED_ROWS, _GATHERED_CELLS // max(columns, 1))
 
 
 class _Stream(Table):
@@ -88,23 +31,57 @@ class _Stream(Table):
         names = _core.stream_names(self._stream)
         if names is None:
             raise ValueError(_one_dimensional(X))
-        rows = X.num_rows if is_a(X, "pyarrow", "Table", "RecordBatch") else None
-        super().__init__(names, rows)
+        super().__init__(names, None)
 
     def segments(self, names: Sequence[str]) -> Iterator[list[Source]]:
-        yield [Source(stream_chunks(self._stream), {name: self.place(name) for name in names})]
+        yield [(self._stream, {name: self.place(name) for name in names})]
+
+
+def _gathered(parts: Iterator[Any]) -> Iterator[Any]:
+    """Joins runs of small Arrow batches of one schema.
+
+    Other parts are read before the next is asked for, since their producer may reuse its buffers.
+    """
+    run: list[Any] = []
+    schema, wanted = None, 0
+
+    def joined() -> Any:
+        table = sys.modules["pyarrow"].Table.from_batches(run)
+        run.clear()
+        return table
+
+    for part in parts:
+        is_arrow = _is_record_batch(part.__class__)
+        if run and not (is_arrow and part.schema.equals(schema, check_metadata=True)):
+            yield joined()
+        if not is_arrow:
+            yield part
+            continue
+        if not run:
+            schema, wanted = part.schema, gathered_rows(part.num_columns)
+        run.append(part)
+        wanted -= part.num_rows
+        if wanted <= 0 or len(run) == GATHERED_CHUNKS:
+            yield joined()
+    if run:
+        yield joined()
+
+
+@functools.lru_cache(16)
+def _is_record_batch(kind: type) -> bool:
+    return is_class(kind, "pyarrow", "RecordBatch")
 
 
 class _Parts(Table):
     """Tables that come one after another, such as a CSV file read in chunks."""
 
     def __init__(self, parts: Iterator[Any]) -> None:
-        tables = map(open_table, parts)
+        tables = map(open_table, _gathered(parts))
         first = next(tables, None)
         if first is None:
             raise ValueError("X is an iterator with nothing left in it; make it again")
         self._tables = itertools.chain(iter([first]), tables)  # iter lets go of it once read
-        self._first_names, self._done = first.names, 0
+        self._first_names = first.names
         super().__init__(first.names, None, first.positional)
 
     def segments(self, names: Sequence[str]) -> Iterator[list[Source]]:
@@ -112,53 +89,46 @@ class _Parts(Table):
             by_position = table.positional or self.names != self._first_names
             if by_position and len(table.names) != len(self.names):
                 raise ValueError(
-                    f"row {self._done}: the part that starts here has {len(table.names)} columns, "
-                    f"but the first has {len(self.names)}"
+                    f"row {self.rows_read}: the part that starts here has {len(table.names)} "
+                    f"columns, but the first has {len(self.names)}"
                 )
             if by_position:
                 table.rename(self.names)
-            for sources in table.segments(names):
-                yield [
-                    Source(self._placed(source.chunks, self._done, place == 0), source.children)
-                    for place, source in enumerate(sources)
-                ]
+            yield from table.segments(names)
 
-    def _placed(self, chunks: Chunks, first_row: int, counts: bool) -> Chunks:
-        """Makes an error count its row from the start of the first part, as the core's do."""
-        try:
-            for array in chunks:
-                self._done += _core.array_length(array) if counts else 0
-                yield array
-        except TypeError as error:
-            if not (row := re.match(r"row (\d+)", str(error))):
-                raise
-            raise TypeError(f"row {first_row + int(row[1])}{str(error)[row.end() :]}") from None
+
+def _reader_table(reader: Any) -> Table:
+    """Exported whole, a batch that strays from the reader's schema would be misread."""
+    empty = sys.modules["pyarrow"].Table.from_batches([], reader.schema)
+    return _Parts(itertools.chain([empty], reader))
 
 
 class _Held(Table):
     """Some of a table's columns, held so that they can be counted and read again."""
 
     def __init__(self, table: Table, names: Sequence[str]) -> None:
-        self._segments = [
-            [(list(source.chunks), source.children) for source in sources]
-            for sources in table.segments(names)
-        ]
-        rows = sum(_core.array_length(a) for sources in self._segments for a in sources[0][0])
+        self._segments, rows = [], 0
+        for sources in table.segments(names):
+            read = [(*whole(pieces, rows), own) for pieces, own in sources]
+            self._segments.append([(arrays, own) for arrays, _, own in read])
+            rows = table.rows_read = rows + read[0][1]
         super().__init__(names, rows)
 
     def segments(self, names: Sequence[str]) -> Iterator[list[Source]]:
-        for name in names:
-            self.place(name)
-        for sources in self._segments:
-            wanted = (
-                (chunks, {n: held[n] for n in names if n in held}) for chunks, held in sources
-            )
-            yield [Source(iter(chunks), children) for chunks, children in wanted if children]
+        wanted = {self.names[self.place(name)] for name in names}
+        for held in self._segments:
+            sources: list[Source] = []
+            for arrays, own in held:
+                if not isinstance(own, str):
+                    sources.append((iter(arrays), {n: own[n] for n in own if n in wanted}))
+                elif own in wanted:
+                    sources.append((iter(arrays), own))
+            yield sources
 
 
 def hold(table: Table, names: Sequence[Any]) -> Table:
     """A table that knows its length and can be read again. Whatever is not a name is ignored."""
-    if table.rows is not None and not isinstance(table, _Stream):
+    if table.rows is not None:
         return table
     return _Held(table, list(dict.fromkeys(name for name in names if isinstance(name, str))))
 
@@ -218,18 +188,19 @@ def _array_table(array: NDArray[Any]) -> Table:
         shape = f"Expected a 2D table, got an array of shape {array.shape}"
         raise ValueError(_one_dimensional(array) if array.ndim == 1 else shape)
 
-    def take(name: str, place: int) -> Chunks:
+    def take(name: str, place: int) -> Pieces:
         column = array[:, place]
         all_dicts = all(isinstance(value, dict) for value in column)
-        return column_chunks(name, column, plain_value if all_dicts else _with_stray_dicts)
+        return numpy_pieces(name, column, plain_value if all_dicts else _with_stray_dicts)
 
-    return _Columns(range(array.shape[1]), len(array), take, positional=True)
+    return Columns(range(array.shape[1]), len(array), take, positional=True)
 
 
 def _length(column: Any) -> int | None:
     """None for a column that cannot say without being read."""
-    is_held = isinstance(column, list | tuple | range) or hasattr(type(column), "__array__")
-    length = operator.length_hint(column, -1) if is_held else -1
+    if isinstance(column, (list, tuple, range)):
+        return len(column)
+    length = operator.length_hint(column, -1) if hasattr(type(column), "__array__") else -1
     return None if length < 0 else length
 
 
@@ -237,17 +208,17 @@ def _mapping_table(columns: Mapping[Any, Any]) -> Table:
     values = list(columns.values())
     lengths = set(map(_length, values))
     rows = lengths.pop() if len(lengths) == 1 else None
-    return _Columns(list(columns), rows, lambda name, place: column_chunks(name, values[place]))
+    return Columns(list(columns), rows, lambda name, place: column_pieces(name, values[place]))
 
 
 def _records_table(records: Sequence[Mapping[Any, Any]]) -> Table:
     """A record that lacks a column which others have is missing there."""
     labels = list(dict.fromkeys(itertools.chain.from_iterable(records)))
 
-    def take(name: str, place: int) -> Chunks:
-        return column_chunks(name, [record.get(labels[place]) for record in records])
+    def take(name: str, place: int) -> Pieces:
+        return column_pieces(name, [record.get(labels[place]) for record in records])
 
-    return _Columns(labels, len(records), take)
+    return Columns(labels, len(records), take)
 
 
 class _NoRows(Table):
@@ -273,34 +244,21 @@ def _rows_table(rows: Sequence[Any]) -> Table:
             raise ValueError(f"row {number}: it has {len(row)} values, but row 0 has {width}")
     fields = getattr(rows[0], "_fields", None)
 
-    def take(name: str, place: int) -> Chunks:
-        return column_chunks(name, [row[place] for row in rows])
+    def take(name: str, place: int) -> Pieces:
+        return column_pieces(name, [row[place] for row in rows])
 
-    return _Columns(fields or range(width), len(rows), take, positional=not fields)
+    return Columns(fields or range(width), len(rows), take, positional=not fields)
 
 
-def open_table(X: Any) -> Table:
-    if isinstance(X, Table):
-        return X
-    if is_a(X, "pandas", "DataFrame"):
-        positional = not any(isinstance(label, str) for label in X.columns)
-        return _Columns(
-            list(X.columns), len(X), lambda name, i: column_chunks(name, X.iloc[:, i]), positional
-        )
-    if is_a(X, "polars", "DataFrame"):
-        return _Columns(X.columns, len(X), lambda name, i: column_chunks(name, X.to_series(i)))
-    if is_a(X, "polars", "LazyFrame"):
-        return _Query(X)
-    if is_a(X, "duckdb", "DuckDBPyRelation"):
-        return _Relation(X)
-    if is_a(X, "pyarrow", "RecordBatchReader"):
-        # Exported whole, a batch that strays from the reader's schema would be misread.
-        empty = sys.modules["pyarrow"].Table.from_batches([], X.schema)
-        return _Parts(itertools.chain([empty], X))
-    if is_a(X, "pandas", "Series"):
-        raise ValueError(_one_dimensional(X))
-    if is_a(X, "scipy.sparse", "sparray", "spmatrix"):
-        raise TypeError("sparse input is not supported; pass a frame or a dense array")
+def _refuse_series(X: Any) -> Table:
+    raise ValueError(_one_dimensional(X))
+
+
+def _refuse_sparse(X: Any) -> Table:
+    raise TypeError("sparse input is not supported; pass a frame or a dense array")
+
+
+def _other_table(X: Any) -> Table:
     if hasattr(X, "__arrow_c_stream__"):
         return _Stream(X)
     if isinstance(X, Mapping):
@@ -315,3 +273,26 @@ def open_table(X: Any) -> Table:
         "X must be a frame, an Arrow table or stream, a dict of columns, a list of records or a "
         f"2D array, not {type(X).__name__}"
     )
+
+
+_OPENERS: list[tuple[Callable[[Any], Table], str, list[str]]] = [
+    (pandas_table, "pandas", ["DataFrame"]),
+    (PolarsFrame, "polars", ["DataFrame"]),
+    (_Query, "polars", ["LazyFrame"]),
+    (_Relation, "duckdb", ["DuckDBPyRelation"]),
+    (ArrowFrame, "pyarrow", ["Table", "RecordBatch"]),
+    (_reader_table, "pyarrow", ["RecordBatchReader"]),
+    (_mapping_table, "builtins", ["dict"]),
+    (_refuse_series, "pandas", ["Series"]),
+    (_refuse_sparse, "scipy.sparse", ["sparray", "spmatrix"]),
+]
+
+
+@functools.lru_cache(256)
+def _opener_of(kind: type) -> Callable[[Any], Table]:
+    found = (opener for opener, library, classes in _OPENERS if is_class(kind, library, *classes))
+    return next(found, _other_table)
+
+
+def open_table(X: Any) -> Table:
+    return X if isinstance(X, Table) else _opener_of(X.__class__)(X)

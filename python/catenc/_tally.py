@@ -12,7 +12,8 @@ from catenc._batches import Batch, Role, batches, thread_count
 from catenc._language import feature_text, features_text, options_text
 from catenc._model import FilePath, Model
 from catenc._reports import Topic, warn_all
-from catenc._tables import Table, open_table
+from catenc._sources import Table
+from catenc._tables import open_table
 
 
 class Tally:

@@ -1,48 +1,55 @@
-/* Arrow arrays: taken from a producer, laid over a buffer, or built from Python objects. */
+/* Arrow arrays: taken from a producer, or laid over a buffer. */
 #include <errno.h>
-#include <stdio.h>
+#include <stdlib.h>
 
 #include "extension.h"
 
-typedef struct {
-    arrow_array arrow; /* first, so that this is an arrow_array too */
-    /* For an array made here, which has no release callbacks: */
-    char format[32];
-    const void *buffers[3];
-    Py_buffer views[2];
-    void *allocated[3];
-} owned_array;
-
 static void free_array(void *pointer) {
-    owned_array *self = pointer;
-    if (self->arrow.array.release)
-        self->arrow.array.release(&self->arrow.array);
-    if (self->arrow.schema.release)
-        self->arrow.schema.release(&self->arrow.schema);
+    chunked_array *self = pointer;
+    for (size_t i = 0; i < self->count; i++)
+        if (self->chunks[i].release)
+            self->chunks[i].release(&self->chunks[i]);
+    if (self->chunks != &self->only)
+        free(self->chunks);
+    if (self->schema.release)
+        self->schema.release(&self->schema);
     for (size_t i = 0; i < 2; i++)
-        PyBuffer_Release(&self->views[i]);
+        if (self->views[i].obj)
+            PyBuffer_Release(&self->views[i]);
     for (size_t i = 0; i < 3; i++)
-        PyMem_Free(self->allocated[i]);
+        catenc_bytes_free(self->allocated[i]);
+    Py_XDECREF(self->levels);
     PyMem_Free(self);
 }
 
 const handle_kind array_kind = {"array", free_array};
 
-static PyObject *new_array(PyObject *borrowed, owned_array **array) {
-    *array = PyMem_Calloc(1, sizeof **array);
-    return *array ? wrap(&array_kind, *array, borrowed) : PyErr_NoMemory();
+static PyObject *new_array(PyObject *borrowed) {
+    chunked_array *self = PyMem_Calloc(1, sizeof *self);
+    if (!self)
+        return PyErr_NoMemory();
+    self->chunks = &self->only;
+    return wrap(&array_kind, self, borrowed);
 }
 
 /* ---- From a producer ---- */
 
+typedef struct {
+    struct ArrowArrayStream arrow;
+    bool has_ended;
+} stream;
+
 static void free_stream(void *pointer) {
-    struct ArrowArrayStream *stream = pointer;
-    if (stream->release)
-        stream->release(stream);
-    PyMem_Free(stream);
+    stream *self = pointer;
+    self->arrow.release(&self->arrow);
+    PyMem_Free(self);
 }
 
-static const handle_kind stream_kind = {"stream", free_stream};
+const handle_kind stream_kind = {"stream", free_stream};
+
+bool has_ended(const handle *source) {
+    return ((const stream *)source->pointer)->has_ended;
+}
 
 static PyObject *fail_used(void) {
     PyErr_SetString(PyExc_ValueError, "this Arrow data has been read already; make it again");
@@ -56,57 +63,90 @@ static PyObject *stream_open(PyObject *module, PyObject *capsule) {
         return NULL;
     if (!given->release)
         return fail_used();
-    struct ArrowArrayStream *stream = PyMem_Malloc(sizeof *stream);
-    if (!stream)
+    stream *self = PyMem_Malloc(sizeof *self);
+    if (!self)
         return PyErr_NoMemory();
-    *stream = *given;
+    *self = (stream){.arrow = *given};
     given->release = NULL;
-    return wrap(&stream_kind, stream, NULL);
+    return wrap(&stream_kind, self, NULL);
 }
 
-/* Reads the schema and, if `reads_rows`, the next array. A producer may compute for a long time. */
-static PyObject *read_stream(PyObject *object, bool reads_rows) {
-    handle *source = unwrap(object, &stream_kind);
-    owned_array *self;
-    PyObject *result = source ? new_array(object, &self) : NULL;
+/* Takes the chunk over, even on failure. The room doubles whenever the count is a power of two;
+ * Arrow lets its structs be moved. */
+static bool append_chunk(chunked_array *self, struct ArrowArray *chunk) {
+    if (self->count > 0 && (self->count & (self->count - 1)) == 0) {
+        struct ArrowArray *grown =
+            realloc(self->count > 1 ? self->chunks : NULL, 2 * self->count * sizeof *grown);
+        if (!grown) {
+            chunk->release(chunk);
+            return false;
+        }
+        if (self->count == 1)
+            grown[0] = self->only;
+        self->chunks = grown;
+    }
+    self->chunks[self->count++] = *chunk;
+    self->rows += chunk->length;
+    return true;
+}
+
+enum { NO_ROOM = -1 };
+
+/* Runs without the GIL. Returns 0, NO_ROOM or the producer's errno. */
+static int read_chunks(stream *source, int64_t rows, size_t chunks, chunked_array *self) {
+    int code = source->arrow.get_schema(&source->arrow, &self->schema);
+    while (code == 0 && !source->has_ended && self->rows < rows && self->count < chunks) {
+        struct ArrowArray chunk = {0};
+        code = source->arrow.get_next(&source->arrow, &chunk);
+        if (code != 0)
+            break;
+        if (!chunk.release)
+            source->has_ended = true;
+        else if (chunk.length <= 0)
+            chunk.release(&chunk);
+        else if (!append_chunk(self, &chunk))
+            code = NO_ROOM;
+    }
+    return code;
+}
+
+/* A producer may compute for a long time, and on threads that need the GIL. */
+PyObject *gather_chunks(handle *source, int64_t rows, size_t chunks) {
+    PyObject *result = new_array((PyObject *)source);
     if (!result || !claim(source)) {
         Py_XDECREF(result);
         return NULL;
     }
-    struct ArrowArrayStream *stream = source->pointer;
+    stream *self = source->pointer;
     PyThreadState *thread = PyEval_SaveThread();
-    int code = stream->get_schema(stream, &self->arrow.schema);
-    if (code == 0 && reads_rows)
-        code = stream->get_next(stream, &self->arrow.array);
+    int code = read_chunks(self, rows, chunks, array_in(result));
     PyEval_RestoreThread(thread);
     source->is_busy = false;
-    if (code == 0 && (!reads_rows || self->arrow.array.release))
-        return result;
-    Py_DECREF(result);
     if (code == 0)
-        Py_RETURN_NONE;
-    const char *message = stream->get_last_error(stream);
-    message = message ? message : strerror(code);
-    PyErr_Format(strstr(message, "KeyboardInterrupt") ? PyExc_KeyboardInterrupt
-                 : code == ENOMEM                     ? PyExc_MemoryError
-                 : code == EIO                        ? PyExc_OSError
-                                                      : PyExc_ValueError,
-                 "the Arrow stream failed: %s", message);
+        return result;
+    if (code == NO_ROOM) {
+        PyErr_NoMemory();
+    } else {
+        const char *message = self->arrow.get_last_error(&self->arrow);
+        message = message ? message : strerror(code);
+        PyErr_Format(strstr(message, "KeyboardInterrupt") ? PyExc_KeyboardInterrupt
+                     : code == ENOMEM                     ? PyExc_MemoryError
+                     : code == EIO                        ? PyExc_OSError
+                                                          : PyExc_ValueError,
+                     "the Arrow stream failed: %s", message);
+    }
+    Py_DECREF(result);
     return NULL;
 }
 
-static PyObject *stream_next(PyObject *module, PyObject *stream) {
-    (void)module;
-    return read_stream(stream, true);
-}
-
 /* The names of a table's columns, or None for a stream of one column. */
-static PyObject *stream_names(PyObject *module, PyObject *stream) {
+static PyObject *stream_names(PyObject *module, PyObject *object) {
     (void)module;
-    PyObject *empty = read_stream(stream, false);
+    handle *source = unwrap(object, &stream_kind);
+    PyObject *empty = source ? gather_chunks(source, 0, 0) : NULL;
     if (!empty)
         return NULL;
-    const struct ArrowSchema *schema = &((arrow_array *)((handle *)empty)->pointer)->schema;
+    const struct ArrowSchema *schema = &array_in(empty)->schema;
     PyObject *names = strcmp(schema->format, "+s") == 0 ? PyList_New(0) : Py_NewRef(Py_None);
     for (int64_t i = 0; names && names != Py_None && i < schema->n_children; i++)
         if (!append_name(names, schema->children[i]->name ? schema->children[i]->name : ""))
@@ -126,147 +166,144 @@ static PyObject *array_import(PyObject *module, PyObject *arguments) {
         return NULL;
     if (!schema->release || !array->release)
         return fail_used();
-    owned_array *self;
-    PyObject *result = new_array(NULL, &self);
+    PyObject *result = new_array(NULL);
     if (result) {
-        self->arrow = (arrow_array){*schema, *array};
+        array_in(result)->schema = *schema;
+        append_chunk(array_in(result), array); /* the first needs no room */
         schema->release = NULL;
         array->release = NULL;
     }
     return result;
 }
 
-static PyObject *array_length(PyObject *module, PyObject *object) {
+/* (stream, objects or array; the row that errors count from, or -1) -> (array, rows, chunks) */
+static PyObject *array_whole(PyObject *module, PyObject *arguments) {
     (void)module;
-    const handle *array = unwrap(object, &array_kind);
-    return array ? PyLong_FromLongLong(((arrow_array *)array->pointer)->array.length) : NULL;
+    PyObject *given;
+    long long first_row;
+    if (!PyArg_ParseTuple(arguments, "OL", &given, &first_row))
+        return NULL;
+    handle *source = (handle *)given;
+    PyObject *whole = NULL;
+    if (is_handle(given, &stream_kind))
+        whole = gather_chunks(source, INT64_MAX, SIZE_MAX);
+    else if (is_handle(given, &objects_kind))
+        whole = read_objects(source, 0, object_count(source), first_row, true);
+    else if (unwrap(given, &array_kind))
+        whole = Py_NewRef(given);
+    return whole ? Py_BuildValue("NLn", whole, (long long)array_in(whole)->rows,
+                                 (Py_ssize_t)array_in(whole)->count)
+                 : NULL;
 }
 
 /* ---- Made here ---- */
 
-static void describe(owned_array *self, const char *format, Py_ssize_t length, int buffer_count) {
-    snprintf(self->format, sizeof self->format, "%s", format);
-    self->arrow.schema.format = self->format;
-    self->arrow.array = (struct ArrowArray){
-        .length = length, .null_count = -1, .n_buffers = buffer_count, .buffers = self->buffers};
+PyObject *make_array(const char *format, Py_ssize_t rows, int buffer_count) {
+    PyObject *result = new_array(NULL);
+    if (!result)
+        return NULL;
+    chunked_array *self = array_in(result);
+    memcpy(self->format, format, strnlen(format, sizeof self->format - 1));
+    self->schema.format = self->format;
+    self->only = (struct ArrowArray){
+        .length = rows, .null_count = -1, .n_buffers = buffer_count, .buffers = self->buffers};
+    self->count = 1;
+    self->rows = rows;
+    return result;
 }
 
-static bool view_buffer(owned_array *self, size_t place, PyObject *source, Py_ssize_t bits,
-                        Py_ssize_t length) {
+static bool view_buffer(chunked_array *self, size_t place, PyObject *source, Py_ssize_t bits) {
     if (source == Py_None)
         return true;
     if (PyObject_GetBuffer(source, &self->views[place], PyBUF_SIMPLE) < 0)
         return false;
     self->buffers[place] = self->views[place].buf;
-    if (bits > 0 && length >= 0 && length <= self->views[place].len * 8 / bits)
+    if (bits > 0 && self->rows >= 0 && self->rows <= self->views[place].len * 8 / bits)
         return true;
     PyErr_SetString(PyExc_ValueError, "a buffer is shorter than its column");
     return false;
 }
 
-/* (format, bits a value, length, values, validity bits or None, levels or None) */
+/* (format, bits a value, length, values, validity bits or None) */
 static PyObject *array_of_buffer(PyObject *module, PyObject *arguments) {
     (void)module;
     const char *format;
     Py_ssize_t bits, length;
-    PyObject *values, *validity, *levels;
-    if (!PyArg_ParseTuple(arguments, "snnOOO", &format, &bits, &length, &values, &validity,
-                          &levels))
+    PyObject *values, *validity;
+    if (!PyArg_ParseTuple(arguments, "snnOO", &format, &bits, &length, &values, &validity))
         return NULL;
-    const handle *coded = levels == Py_None ? NULL : unwrap(levels, &array_kind);
-    owned_array *self;
-    PyObject *result = levels == Py_None || coded ? new_array(levels, &self) : NULL;
-    if (!result)
-        return NULL;
-    describe(self, format, length, 2);
-    if (coded) {
-        self->arrow.schema.dictionary = &((arrow_array *)coded->pointer)->schema;
-        self->arrow.array.dictionary = &((arrow_array *)coded->pointer)->array;
-    }
-    if (!view_buffer(self, 0, validity, 1, length) || !view_buffer(self, 1, values, bits, length))
+    PyObject *result = make_array(format, length, 2);
+    if (result && (!view_buffer(array_in(result), 0, validity, 1) ||
+                   !view_buffer(array_in(result), 1, values, bits)))
         Py_CLEAR(result);
     return result;
 }
 
-/* Copies the keys, so that nothing depends on the objects once the GIL is released. */
-static bool copy_keys(owned_array *self, PyObject *values, PyObject *convert, Py_ssize_t *row) {
-    enum { PREFETCH_DISTANCE = 16 };
-    Py_ssize_t length = (Py_ssize_t)self->arrow.array.length;
-    uint8_t *validity = self->allocated[0];
-    int64_t *offsets = self->allocated[1];
-    size_t used = 0;
-    size_t room = 0;
-    for (*row = 0; *row < length; ++*row) {
-        char buffer[CATENC_KEY_BUFFER];
-        catenc_text text;
-        PyObject *value = PyTuple_GetItem(values, *row);
-        __builtin_prefetch(PyTuple_GetItem(values, Py_MIN(*row + PREFETCH_DISTANCE, length - 1)));
-        int outcome = read_plain_value(value, buffer, &text);
-        PyObject *kept = outcome == 0 ? PyObject_CallFunctionObjArgs(convert, value, NULL) : NULL;
-        if (outcome <= 0 && !read_converted_value(kept, buffer, &text)) {
-            Py_XDECREF(kept);
-            return false;
-        }
-        if (used + text.length >= room) {
-            room = 2 * (used + text.length) + 8 * (size_t)length;
-            void *grown = PyMem_Realloc(self->allocated[2], room);
-            if (!grown) {
-                Py_XDECREF(kept);
-                return PyErr_NoMemory();
-            }
-            self->allocated[2] = grown;
-        }
-        if (text.data) {
-            memcpy((char *)self->allocated[2] + used, text.data, text.length);
-            validity[*row / 8] |= (uint8_t)(1 << *row % 8);
-            used += text.length;
-        }
-        offsets[*row + 1] = (int64_t)used;
-        Py_XDECREF(kept);
+/* ---- Codes ---- */
+
+/* (codes, levels) -> codes, which must not have been read yet */
+static PyObject *array_set_levels(PyObject *module, PyObject *arguments) {
+    (void)module;
+    handle_argument codes = {&array_kind, NULL}, levels = {&array_kind, NULL};
+    if (!PyArg_ParseTuple(arguments, "O&O&", HANDLE(codes), HANDLE(levels)))
+        return NULL;
+    chunked_array *self = POINTER(codes);
+    if (self->levels || ((chunked_array *)POINTER(levels))->count != 1) {
+        PyErr_SetString(PyExc_ValueError, "codes take their levels once, and in one chunk");
+        return NULL;
     }
-    return true;
+    self->levels = Py_NewRef((PyObject *)levels.found);
+    return Py_NewRef((PyObject *)codes.found);
 }
 
-/* (tuple of values, convert). On an exception, the list `failed_at` receives the row. */
-static PyObject *array_of_objects(PyObject *module, PyObject *arguments) {
-    (void)module;
-    PyObject *values, *convert, *failed_at;
-    if (!PyArg_ParseTuple(arguments, "O!OO!", &PyTuple_Type, &values, &convert, &PyList_Type,
-                          &failed_at))
-        return NULL;
-    owned_array *self;
-    PyObject *result = new_array(NULL, &self);
-    if (!result)
-        return NULL;
-    Py_ssize_t length = PyTuple_Size(values);
-    Py_ssize_t row = 0;
-    bool has_text = false; /* without any, a survey is to judge the column by its values */
-    for (Py_ssize_t i = 0; i < length && !has_text; i++)
-        has_text = PyUnicode_Check(PyTuple_GetItem(values, i));
-    describe(self, has_text ? "U" : "Z", length, 3);
-    self->allocated[0] = PyMem_Calloc((size_t)length / 8 + 1, 1);
-    self->allocated[1] = PyMem_Calloc((size_t)length + 1, sizeof(int64_t));
-    if (!self->allocated[0] || !self->allocated[1]) {
-        PyErr_NoMemory();
-    } else if (copy_keys(self, values, convert, &row)) {
-        memcpy((void *)self->buffers, (const void *)self->allocated, sizeof self->buffers);
-        return result;
+/* Returns how many more codes it found. The value under a null is anything at all. */
+static inline size_t find_codes(const struct ArrowArray *chunk, size_t width, int64_t first_row,
+                                int64_t *rows, size_t count, size_t unfound) {
+    const uint8_t *valid = chunk->null_count != 0 ? chunk->buffers[0] : NULL;
+    const char *codes = chunk->buffers[1];
+    const int64_t offset = chunk->offset, end = offset + chunk->length;
+    size_t found = 0;
+    for (int64_t at = offset; at < end; at++) {
+        uint32_t code = 0;
+        memcpy(&code, codes + (size_t)at * width, width);
+        if (code >= count || rows[code] >= 0 || (valid && !(valid[at / 8] >> at % 8 & 1)))
+            continue;
+        rows[code] = first_row + at - offset;
+        if (++found == unfound)
+            break;
     }
-    PyObject *type, *value, *traceback;
-    PyErr_Fetch(&type, &value, &traceback);
-    Py_XDECREF(PyObject_CallMethod(failed_at, "append", "n", row));
-    PyErr_Restore(type, value, traceback);
-    Py_DECREF(result);
-    return NULL;
+    return found;
+}
+
+/* (unsigned codes, an int64 array of -1s): sets each code's element to the first row that has it */
+static PyObject *array_find_codes(PyObject *module, PyObject *arguments) {
+    (void)module;
+    handle_argument codes = {&array_kind, NULL};
+    Py_buffer rows;
+    if (!PyArg_ParseTuple(arguments, "O&w*", HANDLE(codes), &rows))
+        return NULL;
+    const chunked_array *self = POINTER(codes);
+    const char format = self->schema.format[0];
+    const size_t count = (size_t)rows.len / sizeof(int64_t);
+    const bool is_code = format && strchr("CSI", format);
+    size_t left = count;
+    int64_t done = 0;
+    for (size_t i = 0; is_code && left > 0 && i < self->count; done += self->chunks[i++].length)
+        left -= format == 'C'   ? find_codes(&self->chunks[i], 1, done, rows.buf, count, left)
+                : format == 'S' ? find_codes(&self->chunks[i], 2, done, rows.buf, count, left)
+                                : find_codes(&self->chunks[i], 4, done, rows.buf, count, left);
+    PyBuffer_Release(&rows);
+    return is_code ? Py_NewRef(Py_None)
+                   : PyErr_Format(PyExc_TypeError, "codes must be unsigned, and of up to 32 bits");
 }
 
 PyMethodDef array_functions[] = {
     {"stream_open", stream_open, METH_O, NULL},
     {"stream_names", stream_names, METH_O, NULL},
-    {"stream_next", stream_next, METH_O, NULL},
     {"array_import", array_import, METH_VARARGS, NULL},
-    {"array_length", array_length, METH_O, NULL},
+    {"array_whole", array_whole, METH_VARARGS, NULL},
     {"array_of_buffer", array_of_buffer, METH_VARARGS, NULL},
-    {"array_of_objects", array_of_objects, METH_VARARGS, NULL},
+    {"array_set_levels", array_set_levels, METH_VARARGS, NULL},
+    {"array_find_codes", array_find_codes, METH_VARARGS, NULL},
     {0},
 };

@@ -1,6 +1,8 @@
 /* Batches going in, and matrices coming out. */
 #include "extension.h"
 
+#include <stdlib.h>
+
 typedef struct {
     catenc_batch *batch;
     Py_ssize_t rows;
@@ -18,70 +20,22 @@ catenc_batch *batch_of(const handle *batch) {
     return ((sized_batch *)batch->pointer)->batch;
 }
 
-/* (name, array, child or -1, offset): the batch's rows of an array, or of one of its children. */
-static bool add_column(const sized_batch *self, PyObject *column) {
-    const char *name;
-    handle_argument source = {&array_kind, NULL};
-    Py_ssize_t child, offset;
-    if (!PyArg_ParseTuple(column, "sO&nn", &name, HANDLE(source), &child, &offset))
-        return false;
-    arrow_array view = *(arrow_array *)POINTER(source);
-    if (offset < 0 || offset > view.array.length - self->rows ||
-        child >= Py_MIN(view.array.n_children, view.schema.n_children) + (child < 0)) {
-        PyErr_Format(PyExc_ValueError, "column %s does not hold the batch's rows", name);
-        return false;
-    }
-    view.array.offset += offset;
-    view.array.length = self->rows;
-    struct ArrowSchema renamed;
-    struct ArrowSchema *only_child = &renamed;
-    if (child >= 0) {
-        renamed = *view.schema.children[child];
-        renamed.name = name;
-        view.schema.children = &only_child;
-        view.array.children += child;
-        view.schema.n_children = view.array.n_children = 1;
-    }
-    catenc_error error;
-    return succeeded(catenc_batch_add_arrow(self->batch, child >= 0 ? NULL : name, &view.schema,
-                                            &view.array, &error),
-                     &error);
-}
-
-static bool assign_role(const sized_batch *self, PyObject *assignment) {
-    int role;
-    const char *name;
-    catenc_error error;
-    return PyArg_ParseTuple(assignment, "is", &role, &name) &&
-           succeeded(catenc_batch_assign(self->batch, (catenc_role)role, name, &error), &error);
-}
-
-/* (first row, rows, tuple of columns, tuple of (role, name), remembers) */
-static PyObject *batch_create(PyObject *module, PyObject *arguments) {
-    (void)module;
-    long long first_row;
-    Py_ssize_t rows;
-    PyObject *columns, *roles;
-    int remembers;
-    if (!PyArg_ParseTuple(arguments, "LnO!O!p", &first_row, &rows, &PyTuple_Type, &columns,
-                          &PyTuple_Type, &roles, &remembers))
-        return NULL;
+PyObject *make_batch(int64_t first_row, Py_ssize_t rows, PyObject *arrays) {
     sized_batch *self = PyMem_Calloc(1, sizeof *self);
-    PyObject *result = self ? wrap(&batch_kind, self, columns) : PyErr_NoMemory();
+    PyObject *result = self ? wrap(&batch_kind, self, arrays) : PyErr_NoMemory();
     if (!result || !self)
         return NULL;
     self->rows = rows;
     catenc_error error;
-    bool ok = succeeded(catenc_batch_create(first_row, rows, &self->batch, &error), &error);
-    for (Py_ssize_t i = 0; ok && i < PyTuple_Size(columns); i++)
-        ok = add_column(self, PyTuple_GetItem(columns, i));
-    for (Py_ssize_t i = 0; ok && i < PyTuple_Size(roles); i++)
-        ok = assign_role(self, PyTuple_GetItem(roles, i));
-    if (ok && remembers)
-        catenc_batch_remember(self->batch);
-    if (!ok)
+    if (!succeeded(catenc_batch_create(first_row, rows, &self->batch, &error), &error))
         Py_CLEAR(result);
     return result;
+}
+
+static PyObject *batch_of_nothing(PyObject *module, PyObject *unused) {
+    (void)module;
+    (void)unused;
+    return make_batch(0, 0, NULL);
 }
 
 static bool fail_shape(void) {
@@ -138,7 +92,16 @@ void close_matrix(matrix_view *view) {
         PyBuffer_Release(&view->views[i]);
 }
 
+/* os.environ takes a microsecond to find that a name is not set. */
+static PyObject *thread_share(PyObject *module, PyObject *unused) {
+    (void)module;
+    (void)unused;
+    const char *share = getenv("OMP_NUM_THREADS");
+    return PyUnicode_DecodeFSDefault(share ? share : "");
+}
+
 PyMethodDef batch_functions[] = {
-    {"batch_create", batch_create, METH_VARARGS, NULL},
+    {"batch_of_nothing", batch_of_nothing, METH_NOARGS, NULL},
+    {"thread_share", thread_share, METH_NOARGS, NULL},
     {0},
 };

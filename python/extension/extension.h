@@ -18,7 +18,7 @@ typedef struct {
 } handle_kind;
 
 extern const handle_kind tally_kind, model_kind, training_kind, encoder_kind, batch_kind,
-    array_kind;
+    array_kind, stream_kind, objects_kind;
 
 /* Owns a C object, and keeps alive whatever that borrows from. */
 typedef struct {
@@ -33,6 +33,7 @@ int add_handle_type(PyObject *module);
 
 /* Takes `pointer` over, even on failure. `borrowed` may be NULL. */
 PyObject *wrap(const handle_kind *kind, void *pointer, PyObject *borrowed);
+bool is_handle(PyObject *object, const handle_kind *kind);
 /* NULL, with an exception, unless the object is a handle of that kind. */
 handle *unwrap(PyObject *object, const handle_kind *kind);
 
@@ -88,12 +89,43 @@ bool read_converted_value(PyObject *value, char buffer[CATENC_KEY_BUFFER], caten
 
 /* ---- arrays.c ---- */
 
-typedef struct {
+/* A column, or a struct of columns, in chunks of one schema. It never changes once it is read. */
+typedef struct chunked_array {
     struct ArrowSchema schema;
-    struct ArrowArray array;
-} arrow_array;
+    struct ArrowArray *chunks; /* `only`, until there is a second */
+    size_t count;
+    int64_t rows;
+    PyObject *levels; /* NULL, or an array of one chunk that these values index */
+    struct ArrowArray only;
+    /* For an array made here, which has no release callbacks: */
+    char format[8];
+    const void *buffers[3];
+    Py_buffer views[2];
+    void *allocated[3]; /* by catenc_bytes_create */
+} chunked_array;
+
+static inline chunked_array *array_in(PyObject *object) {
+    return ((handle *)object)->pointer;
+}
+
+/* The handle of an array of one chunk, whose `buffers` the caller fills in. */
+PyObject *make_array(const char *format, Py_ssize_t rows, int buffer_count);
+/* A stream's next chunks, until they reach either limit. None of them is empty. */
+PyObject *gather_chunks(handle *source, int64_t rows, size_t chunks);
+bool has_ended(const handle *source);
+
+/* ---- objects.c ---- */
+
+Py_ssize_t object_count(const handle *source);
+/* Some of the objects as an array. An error counts from `first_row`, unless that is negative. With
+ * `as_text` the array has no levels and no integers, whose types would tell a survey too much. */
+PyObject *read_objects(const handle *source, Py_ssize_t start, Py_ssize_t rows, int64_t first_row,
+                       bool as_text);
 
 /* ---- batches.c ---- */
+
+/* An empty batch, which keeps alive the list `arrays` of what its columns borrow from. */
+PyObject *make_batch(int64_t first_row, Py_ssize_t rows, PyObject *arrays);
 
 /* A writable view of Python's arrays. */
 typedef struct {
@@ -116,7 +148,8 @@ int add_block_type(PyObject *module);
 
 int add_row_encoder_type(PyObject *module);
 
-extern PyMethodDef value_functions[], array_functions[], batch_functions[], tally_functions[],
-    model_functions[], audit_functions[], history_functions[], survey_functions[];
+extern PyMethodDef value_functions[], array_functions[], object_functions[], cursor_functions[],
+    batch_functions[], tally_functions[], model_functions[], audit_functions[], history_functions[],
+    survey_functions[];
 
 #endif

@@ -35,8 +35,12 @@ PyObject *wrap(const handle_kind *kind, void *pointer, PyObject *borrowed) {
     return (PyObject *)self;
 }
 
+bool is_handle(PyObject *object, const handle_kind *kind) {
+    return object && Py_IS_TYPE(object, handle_type) && ((handle *)object)->kind == kind;
+}
+
 handle *unwrap(PyObject *object, const handle_kind *kind) {
-    if (object && Py_IS_TYPE(object, handle_type) && ((handle *)object)->kind == kind)
+    if (is_handle(object, kind))
         return (handle *)object;
     PyErr_Format(PyExc_TypeError, "expected the handle of a catenc %s", kind->name);
     return NULL;

@@ -126,6 +126,24 @@ static PyObject *encoder_report(PyObject *module, PyObject *arguments) {
     return table_object(table);
 }
 
+/* The texts of CATENC_WARNINGS alone, which every transform asks for. */
+static PyObject *encoder_warnings(PyObject *module, PyObject *object) {
+    (void)module;
+    const handle *encoder = unwrap(object, &encoder_kind);
+    catenc_table *table;
+    catenc_error error;
+    if (!encoder ||
+        !succeeded(catenc_encoder_report(encoder->pointer, CATENC_WARNINGS, &table, &error),
+                   &error))
+        return NULL;
+    PyObject *texts = PyList_New(0);
+    for (size_t row = 0; texts && row < catenc_table_rows(table); row++)
+        if (!append_name(texts, catenc_table_text(table, row, 1).data))
+            Py_CLEAR(texts);
+    catenc_table_free(table);
+    return texts;
+}
+
 PyMethodDef model_functions[] = {
     {"model_shape", model_shape, METH_O, NULL},
     {"model_report", model_report, METH_VARARGS, NULL},
@@ -135,5 +153,6 @@ PyMethodDef model_functions[] = {
     {"encoder_create", encoder_create, METH_O, NULL},
     {"encoder_transform", encoder_transform, METH_VARARGS, NULL},
     {"encoder_report", encoder_report, METH_VARARGS, NULL},
+    {"encoder_warnings", encoder_warnings, METH_O, NULL},
     {0},
 };

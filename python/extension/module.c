@@ -5,8 +5,9 @@ static struct PyModuleDef definition = {
     .m_doc = "The C core. Private: its functions change without notice."};
 
 PyMODINIT_FUNC PyInit__core(void) {
-    PyMethodDef *groups[] = {value_functions, array_functions, batch_functions,   tally_functions,
-                             model_functions, audit_functions, history_functions, survey_functions};
+    PyMethodDef *groups[] = {value_functions,   array_functions, object_functions, cursor_functions,
+                             batch_functions,   tally_functions, model_functions,  audit_functions,
+                             history_functions, survey_functions};
     PyObject *module = PyModule_Create(&definition);
     bool ok = module && add_handle_type(module) == 0 && add_row_encoder_type(module) == 0 &&
               add_block_type(module) == 0 &&

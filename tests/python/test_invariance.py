@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from catenc import _batches, _columns
+from catenc import _batches
 from containers import CONTAINERS, QUICK, assert_same_bits, file_of, generated
 from hypothesis import given
 from hypothesis import strategies as st
@@ -152,7 +152,7 @@ def test_batch_lengths_and_threads(monkeypatch, sparse_output):
     assert_same_bits(fitted(frame, frame["amount"], n_jobs=3)[1], expected)
     monkeypatch.setattr(_batches, "_FEWEST_ROWS", 7001)
     monkeypatch.setattr(_batches, "_MOST_CELLS", 7001)
-    monkeypatch.setattr(_columns, "_OBJECT_ROWS", 9000)
+    monkeypatch.setattr(_batches, "OBJECT_ROWS", 5000)
     model, values = fitted(frame, frame["amount"], sparse_output=sparse_output)
     assert_same_bits(values.toarray() if sparse_output else values, expected)
     assert file_of(model) == file_of(expected_model)

@@ -51,6 +51,15 @@ def test_threads_share_a_model(switch_interval):
     assert model.row_counts["shop_count"]["rows"] == 2000
 
 
+def test_threads_share_an_encoder_over_frames_of_different_columns(switch_interval):
+    encoder = catenc.Encoder(FEATURES).fit(FRAME, "amount")
+    frames = [FRAME[:3], FRAME[:3].iloc[:, ::-1], FRAME[:3][["user", "shop", "city"]]]
+    expected = encoder.transform(frames[0])
+    switch_interval(1e-6)
+    for results in in_threads(lambda: [encoder.transform(frame) for frame in frames * 100]):
+        assert_same_bits(np.array(results), np.array([expected] * 300))
+
+
 def test_threads_share_an_encoder_straight_after_partial_fit():
     encoder = catenc.OrdinalEncoder().partial_fit({"a": np.arange(400_000) // 2})
     assert len({id(model) for model in in_threads(lambda: encoder.model_)}) == 1
@@ -135,33 +144,37 @@ def test_a_forked_child_fits_and_serves():
 
 @pytest.mark.parametrize("method", ["fit", "partial_fit"])
 @pytest.mark.parametrize("kind", ["iterator", "reader", "stream"])
-def test_a_stream_is_not_held(method, kind):
-    given, most_alive = [], 0
+@pytest.mark.parametrize(
+    ("rows", "count", "gathered"), [(70_000, 12, 1), (20_000, 40, 4), (2, 2000, 256)]
+)
+def test_a_stream_is_not_held(method, kind, rows, count, gathered):
+    """At most four batches are alive, each of the chunks that were gathered into it."""
+    given, most_alive = weakref.WeakValueDictionary(), 0
 
     def batches():
         nonlocal most_alive
-        for _ in range(30):
-            most_alive = max(most_alive, sum(column() is not None for column in given))
-            column = np.arange(10)
-            given.append(weakref.ref(column))
+        for number in range(count):
+            most_alive = max(most_alive, len(given))
+            column = given[number] = np.arange(rows) % 10
             yield pa.record_batch({"a": column, "y": column})
 
     schema = pa.schema({"a": pa.int64(), "y": pa.int64()})
     reader = pa.RecordBatchReader.from_batches(schema, batches())
     X = {"iterator": batches(), "reader": reader, "stream": Stream(reader)}[kind]
     encoder = getattr(catenc.TargetEncoder(), method)(X, "y")
-    assert encoder.model_.facts["rows"] == 300
-    assert 1 <= most_alive <= 4
-    assert not any(column() for column in given)
+    assert encoder.model_.facts["rows"] == rows * count
+    assert gathered <= most_alive <= 4 * gathered
+    assert not given
 
 
 def test_calls_leak_no_objects():
     script = """if True:
-        import contextlib, decimal, gc, sys, catenc, numpy as np
+        import contextlib, datetime, decimal, gc, sys, catenc, numpy as np
         def work():
             table = {"a": ["x", 7, decimal.Decimal(1), np.int8(1)], "y": np.ones(4)}
             model = catenc.Tally(["target(a)", "onehot(a)"]).add(table, "y").freeze()
             model.transform(table, True), model.categories("a"), model.encode_row([np.int8(1)])
+            model.transform({"a": [datetime.date(2024, 3, 1), str(model)] * 600})
             for call in (model.transform, model.encode_row):
                 with contextlib.suppress(TypeError):
                     call({"a": [[]]})

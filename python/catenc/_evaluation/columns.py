@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from catenc._history import History
 from catenc._language import feature_text
 from catenc._reports import CatencWarning
-from catenc._tables import Table, hold, open_table
+from catenc._sources import Table
+from catenc._tables import hold, open_table
 from catenc._tally import Tally
 
 Indices = NDArray[np.intp]

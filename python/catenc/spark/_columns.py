@@ -7,7 +7,7 @@ import pyarrow as pa
 from pyspark.sql import Column, DataFrame, functions
 from pyspark.sql.types import DoubleType, StructField, StructType
 
-from catenc._tables import absent
+from catenc._sources import absent
 
 # From batches of input columns to a matrix for each.
 Computation = Callable[[Iterator[tuple[pa.Array, ...]]], Iterator[Any]]

@@ -11,7 +11,7 @@ from pyspark.sql.types import StructType
 
 from catenc._history import History
 from catenc._language import feature_text
-from catenc._tables import absent
+from catenc._sources import absent
 from catenc._tally import Tally
 from catenc.spark import _columns
 from catenc.spark._params import FeatureParams, parameter
