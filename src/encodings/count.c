@@ -1,4 +1,5 @@
 /* count and frequency: n, and n / N. */
+#include "base/parallel.h"
 #include "encodings/encoding.h"
 
 static double count_value(const feature *asked, double n, double total) {
@@ -11,29 +12,49 @@ static double frequency_value(const feature *asked, double n, double total) {
     return total > 0 ? n / total : 0;
 }
 
-/* Most categories share a few small counts, whose values are worked out once. */
-static catenc_status fill_less(const evidence *known, double own_rows, value_table *table,
-                               catenc_error *error) {
-    enum { SMALL_COUNTS = 64 };
-    const feature *asked = known->asked;
-    const pool *within = &known->within;
-    double (*value)(const feature *, double, double) = encoding_of(asked)->of_count;
-    double total = within->total - own_rows;
-    double small[SMALL_COUNTS];
-    for (int n = 0; n < SMALL_COUNTS; n++)
-        small[n] = value(asked, MAX(n - own_rows, 0), total);
-    TRY(ce_table_allocate(table, within->size, 1, 1, error));
-    if (value == count_value && !asked->log && own_rows == 0 && !within->places) {
-        memcpy(table->values, within->counts, within->size * sizeof(double));
+enum { SMALL_COUNTS = 64 };
+
+typedef struct {
+    const evidence *known;
+    double own_rows;
+    double small[SMALL_COUNTS]; /* the values of the counts that most categories share */
+    double *values;
+} filling;
+
+static double value_of(const filling *job, double n) {
+    const feature *asked = job->known->asked;
+    return encoding_of(asked)->of_count(asked, MAX(n - job->own_rows, 0),
+                                        job->known->within.total - job->own_rows);
+}
+
+static catenc_status fill_task(void *context, size_t task, int worker, catenc_error *error) {
+    (void)worker, (void)error;
+    const filling *job = context;
+    const feature *asked = job->known->asked;
+    const pool *within = &job->known->within;
+    const size_t first = task * TASK_IDS;
+    const size_t end = MIN(first + TASK_IDS, within->size);
+    if (encoding_of(asked) == &ce_count && !asked->log && job->own_rows == 0 && !within->places) {
+        memcpy(job->values + first, within->counts + first, (end - first) * sizeof(double));
         return CATENC_OK;
     }
-    for (size_t id = 0; id < within->size; id++) {
+    for (size_t id = first; id < end; id++) {
         double n = pool_count(within, id);
-        table->values[id] = n < SMALL_COUNTS && n == (double)(int)n
-                                ? small[(int)n]
-                                : value(asked, MAX(n - own_rows, 0), total);
+        job->values[id] =
+            n < SMALL_COUNTS && n == (double)(int)n ? job->small[(int)n] : value_of(job, n);
     }
     return CATENC_OK;
+}
+
+static catenc_status fill_less(const evidence *known, double own_rows, value_table *table,
+                               catenc_error *error) {
+    const size_t size = known->within.size;
+    TRY(ce_table_allocate(table, size, 1, 1, error));
+    filling job = {.known = known, .own_rows = own_rows, .values = table->values};
+    for (int n = 0; n < SMALL_COUNTS; n++)
+        job.small[n] = value_of(&job, n);
+    return ce_parallel_for(ce_threads_for(known->threads, size / 4), id_tasks(size), fill_task,
+                           &job, error);
 }
 
 static catenc_status fill(const evidence *known, value_table *table, value_table *training,

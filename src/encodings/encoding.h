@@ -21,8 +21,16 @@ typedef struct {
     const cells *sums;
     const target_layout *target;
     const fold_spread *spreads;
+    bool is_weighted;
     int threads;
 } evidence;
+
+/* Threads take a vocabulary's ids this many at a time. */
+enum { TASK_IDS = 4096 };
+
+static inline size_t id_tasks(size_t size) {
+    return (size + TASK_IDS - 1) / TASK_IDS;
+}
 
 /* A feature's finished values: `width` numbers for each id and fold, with the two ids past the
  * vocabulary (see lookup.h). A model's tables have one fold. */
@@ -70,6 +78,7 @@ static inline double *table_row(const value_table *table, size_t id) {
     return table->values + id * table->folds * table->width;
 }
 
+/* The values are unset: a kind writes the row of every category, and the rules write the rest. */
 catenc_status ce_table_allocate(value_table *table, size_t size, size_t folds, size_t width,
                                 catenc_error *error);
 

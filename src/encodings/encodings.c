@@ -9,12 +9,13 @@ catenc_status ce_table_allocate(value_table *table, size_t size, size_t folds, s
                                 catenc_error *error) {
     table->folds = folds;
     table->width = table->outputs = width;
-    ALLOCATE(table->values, (size + EXTRA_IDS) * folds * width, error);
+    ALLOCATE_UNSET(table->values, (size + EXTRA_IDS) * folds * width, error);
     return CATENC_OK;
 }
 
 size_t ce_number_categories(const pool *within, const uint32_t *ids, double first, double *codes) {
     size_t used = 0;
+    memset(codes, 0, within->size * sizeof *codes);
     for (size_t i = 0; i < within->size; i++)
         if (pool_place_of(within, ids[i]) == PLACE_OWN)
             codes[ids[i]] = first + (double)used++;

@@ -1,84 +1,7 @@
 #include "encodings/pool.h"
 
 #include "dictionary/order.h"
-
-/* `latest` has, for each unit, one more than the last category that it was counted for. Returns
- * whether this is another. */
-ALWAYS_INLINE bool meet_unit(uint32_t *latest, uint32_t id, uint32_t unit, uint32_t missing_unit) {
-    if (unit == missing_unit)
-        return false;
-    bool is_new = latest[unit] != id + 1;
-    latest[unit] = id + 1;
-    return is_new;
-}
-
-/* Sorts the units by category. `ends`, which starts as zeros, gets the end of each one's. */
-static void group_units(pair_list waiting, size_t size, size_t *ends, uint32_t *units) {
-    const size_t last = waiting.count - 1;
-    for (size_t i = 0; i < waiting.count; i++) {
-        prefetch(&ends[waiting.pairs[MIN(i + PREFETCH_ROWS, last)].id + 1]);
-        ends[waiting.pairs[i].id + 1]++;
-    }
-    for (size_t id = 0; id < size; id++)
-        ends[id + 1] += ends[id];
-    for (size_t i = 0; i < waiting.count; i++) {
-        uint32_t *place = &units[ends[waiting.pairs[i].id]++];
-        prefetch(&ends[waiting.pairs[MIN(i + PREFETCH_ROWS, last)].id]);
-        prefetch(&units[ends[waiting.pairs[MIN(i + PREFETCH_ROWS / 4, last)].id]]);
-        *place = waiting.pairs[i].unit;
-    }
-}
-
-/* Once each category's units lie together, a unit's repeats are those with no other category
- * between. */
-static catenc_status count_listed(const pool *built, pair_list waiting, uint32_t missing_unit,
-                                  uint32_t *latest, catenc_error *error) {
-    size_t *ends;
-    ALLOCATE(ends, built->size + 1, error);
-    uint32_t *units = ce_allocate_unset(waiting.count, sizeof *units);
-    if (units)
-        group_units(waiting, built->size, ends, units);
-    for (uint32_t id = 0; units && id < built->size; id++) {
-        if (pool_place_of(built, id) == PLACE_OUTSIDE)
-            continue;
-        uint32_t distinct = 0;
-        for (size_t i = id > 0 ? ends[id - 1] : 0; i < ends[id]; i++)
-            distinct += meet_unit(latest, id, units[i], missing_unit);
-        built->unit_counts[id] = distinct;
-    }
-    ce_release(ends);
-    ce_release(units);
-    return units ? CATENC_OK : FAIL_MEMORY(error);
-}
-
-/* A dictionary holds each pair once. */
-static void count_entered(const pool *built, const vocabulary *pairs, uint32_t *latest) {
-    for (uint32_t pair = 0; pair < pairs->index->size; pair++) {
-        uint32_t id = vocabulary_part_id(pairs, pair, 0);
-        if (pool_place_of(built, id) != PLACE_OUTSIDE)
-            built->unit_counts[id] += meet_unit(latest, id, vocabulary_part_id(pairs, pair, 1),
-                                                pairs->parts[1]->missing_id);
-    }
-}
-
-static catenc_status count_units(const vocabulary *pairs, pair_list waiting, pool *built,
-                                 catenc_error *error) {
-    const dictionary *units = pairs->parts[1];
-    ALLOCATE(built->unit_counts, built->size, error);
-    built->counts = built->unit_counts;
-    uint32_t *latest;
-    ALLOCATE(latest, units->size, error);
-    catenc_status status =
-        waiting.pairs ? count_listed(built, waiting, units->missing_id, latest, error) : CATENC_OK;
-    if (!waiting.pairs)
-        count_entered(built, pairs, latest);
-    size_t total = 0;
-    for (size_t unit = 0; unit < units->size; unit++)
-        total += latest[unit] != 0;
-    built->total = (double)total;
-    ce_release(latest);
-    return status;
-}
+#include "encodings/units.h"
 
 /* In four sums, which need not wait for each other. */
 static double count_rows(const pool *built) {
@@ -136,7 +59,7 @@ static catenc_status pool_rare(const feature *asked, const vocabulary *keys, poo
 }
 
 catenc_status ce_pool_build(const feature *asked, const vocabulary *keys, const double *row_counts,
-                            const vocabulary *pairs, pair_list waiting, pool *built,
+                            const vocabulary *pairs, pair_list waiting, int threads, pool *built,
                             catenc_error *error) {
     *built = (pool){.size = keys->index->size, .counts = row_counts, .rare_member = NO_ID};
     bool excuses_missing = asked->missing.kind != RULE_CATEGORY && vocabulary_has_missing(keys);
@@ -147,7 +70,7 @@ catenc_status ce_pool_build(const feature *asked, const vocabulary *keys, const 
             built->places[id] = PLACE_OUTSIDE;
 
     if (pairs) {
-        TRY(count_units(pairs, waiting, built, error));
+        TRY(ce_count_units(pairs, waiting, threads, built, error));
     } else {
         built->total = count_rows(built);
     }

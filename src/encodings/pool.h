@@ -29,7 +29,7 @@ typedef struct {
 /* Under `unit=`, the (category, unit) pairs are those in `waiting` or, if it has none, in `pairs`.
  * Otherwise `pairs` is NULL. */
 catenc_status ce_pool_build(const feature *asked, const vocabulary *keys, const double *row_counts,
-                            const vocabulary *pairs, pair_list waiting, pool *built,
+                            const vocabulary *pairs, pair_list waiting, int threads, pool *built,
                             catenc_error *error);
 void ce_pool_clear(pool *built);
 

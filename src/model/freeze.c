@@ -8,29 +8,73 @@ typedef struct {
     catenc_model *model;
     catenc_training *training;
     target_layout target;
-    int threads_each;
+    int threads;
+    size_t vocabulary_work; /* of all vocabularies together */
+    size_t feature_work;
 } freezing;
+
+static size_t vocabulary_work(const catenc_tally *tally, size_t index) {
+    return (size_t)tally->dictionaries[index]->size * tally->vocabularies[index].sums.shape.folds;
+}
+
+static size_t feature_work(const catenc_tally *tally, const feature *asked) {
+    if (asked->vocabulary == NO_INDEX)
+        return 0;
+    const size_t size = tally->dictionaries[asked->vocabulary]->size;
+    const size_t pairs = asked->unit ? tally->vocabularies[asked->unit_pairs].waiting.count : 0;
+    if (asked->kind->needs_target)
+        return vocabulary_work(tally, asked->vocabulary);
+    return pairs + (encoding_of(asked)->of_count ? size / 4 : 8 * size); /* the others sort */
+}
+
+/* Parts run side by side, and one may be most of the work, so each has threads of its own in
+ * proportion. It gets twice its due, to use the CPUs that smaller parts leave idle. */
+static int threads_of_part(const freezing *job, size_t work, size_t all_work) {
+    const size_t threads = (size_t)job->threads;
+    return (int)MIN(1 + 2 * threads * work / (all_work + 1), threads);
+}
+
+typedef struct {
+    vocabulary_tally tallied;
+    size_t size;
+    double *counts;
+    _Atomic uint32_t seen_once;
+} counting;
+
+static catenc_status count_task(void *context, size_t task, int worker, catenc_error *error) {
+    (void)worker, (void)error;
+    counting *job = context;
+    const vocabulary_tally tallied = job->tallied;
+    double *counts = job->counts;
+    const size_t first = task * TASK_IDS;
+    const size_t end = MIN(first + TASK_IDS, job->size);
+    if (category_width(tallied.sums.shape) == 1)
+        memcpy(counts + first, tallied.sums.values + first, (end - first) * sizeof *counts);
+    else
+        for (size_t id = first; id < end; id++) {
+            prefetch_past(cells_of(&tallied.sums, id), STREAM_AHEAD);
+            counts[id] = cells_count(&tallied.sums, id);
+        }
+    uint32_t seen_once = 0;
+    for (size_t id = first; id < end; id++)
+        seen_once += tallied.sightings ? tallied.sightings[id] == 1 : counts[id] == 1;
+    job->seen_once += seen_once;
+    return CATENC_OK;
+}
 
 static catenc_status vocabulary_task(void *context, size_t index, int worker, catenc_error *error) {
     (void)worker;
     const freezing *job = context;
-    const vocabulary_tally tallied = job->tally->vocabularies[index];
     model_vocabulary *frozen = &job->model->vocabularies[index];
     dictionary *keys = job->tally->dictionaries[index];
     job->model->dictionaries[index] = ce_dictionary_share(keys);
-    frozen->has_rounded_ids = tallied.has_rounded_ids;
     ALLOCATE_UNSET(frozen->counts, keys->size, error);
-    double *counts = frozen->counts;
-    const size_t size = keys->size;
-    if (category_width(tallied.sums.shape) == 1)
-        memcpy(counts, tallied.sums.values, size * sizeof *counts);
-    else
-        for (size_t id = 0; id < size; id++)
-            counts[id] = cells_count(&tallied.sums, id);
-    uint32_t seen_once = 0;
-    for (size_t id = 0; id < size; id++)
-        seen_once += tallied.sightings ? tallied.sightings[id] == 1 : counts[id] == 1;
-    frozen->seen_once = seen_once;
+    counting part = {job->tally->vocabularies[index], keys->size, frozen->counts, 0};
+    const size_t work = vocabulary_work(job->tally, index);
+    TRY(ce_parallel_for(ce_threads_for(threads_of_part(job, work, job->vocabulary_work), work / 4),
+                        id_tasks(keys->size), count_task, &part, error));
+    frozen->seen_once = part.seen_once;
+    frozen->has_rounded_ids = part.tallied.has_rounded_ids;
     return CATENC_OK;
 }
 
@@ -49,7 +93,7 @@ static catenc_status gather_evidence(const freezing *job, evidence *known, caten
                          asked->unit ? &pairs : NULL,
                          asked->unit ? tally->vocabularies[asked->unit_pairs].waiting
                                      : (pair_list){0},
-                         &known->within, error);
+                         known->threads, &known->within, error);
 }
 
 static catenc_status feature_task(void *context, size_t index, int worker, catenc_error *error) {
@@ -59,7 +103,8 @@ static catenc_status feature_task(void *context, size_t index, int worker, caten
     evidence known = {.plan = plan,
                       .asked = &plan->features[index],
                       .target = &job->target,
-                      .threads = job->threads_each};
+                      .is_weighted = job->tally->is_weighted};
+    known.threads = threads_of_part(job, feature_work(job->tally, known.asked), job->feature_work);
     catenc_status status =
         known.asked->vocabulary == NO_INDEX ? CATENC_OK : gather_evidence(job, &known, error);
     if (status == CATENC_OK)
@@ -102,13 +147,14 @@ static catenc_status freeze(freezing *job, int threads, bool wants_training, cat
     if (wants_training)
         TRY(start_training(job, error));
 
-    size_t categories = 0;
     for (size_t i = 0; i < plan->served_vocabulary_count; i++)
-        categories += tally->dictionaries[i]->size;
-    threads = ce_threads_for(threads, categories * MAX(tally->folds.count, 1));
-    job->threads_each = (int)MAX((size_t)threads / plan->feature_count, 1);
-    TRY(ce_parallel_for(threads, plan->served_vocabulary_count, vocabulary_task, job, error));
-    TRY(ce_parallel_for(threads, plan->feature_count, feature_task, job, error));
+        job->vocabulary_work += vocabulary_work(tally, i);
+    for (size_t i = 0; i < plan->feature_count; i++)
+        job->feature_work += feature_work(tally, &plan->features[i]);
+    job->threads = ce_threads_for(threads, job->vocabulary_work / 4);
+    TRY(ce_parallel_for(job->threads, plan->served_vocabulary_count, vocabulary_task, job, error));
+    job->threads = ce_threads_for(threads, job->feature_work);
+    TRY(ce_parallel_for(job->threads, plan->feature_count, feature_task, job, error));
     return ce_model_lay_out(job->model, error);
 }
 

@@ -2,10 +2,7 @@
 
 #include <math.h>
 
-/* A group's fields; the summed deviations, one for each output, come last. Group g below
- * SMALL_COUNTS holds the categories with n = g, and each later group holds one category. */
-enum { GROUP_N, GROUP_CATEGORIES, GROUP_SQUARES, GROUP_DEVIATIONS };
-enum { SMALL_COUNTS = 128, ROUNDS = 8 };
+enum { ROUNDS = 8 };
 
 #define FIRST_M 10.0
 #define LEAST_M 0.05
@@ -15,23 +12,12 @@ static double *group_at(const shrinkage *estimate, size_t index) {
     return estimate->groups + index * (GROUP_DEVIATIONS + estimate->outputs);
 }
 
-void ce_shrinkage_add(shrinkage *estimate, double n, const double *deviations) {
-    bool is_small = n < SMALL_COUNTS && n == (double)(int)n;
-    size_t index = is_small ? (size_t)n : MAX(estimate->group_count, SMALL_COUNTS);
-    if (index >= estimate->group_count) {
-        size_t size = (index + 1) * (GROUP_DEVIATIONS + estimate->outputs);
-        estimate->failed |= !ce_reserve((void *)&estimate->groups, size, sizeof(double));
-        if (estimate->failed)
-            return;
+bool ce_shrinkage_grow(shrinkage *estimate, size_t index) {
+    size_t size = (index + 1) * (GROUP_DEVIATIONS + estimate->outputs);
+    estimate->failed |= !ce_reserve((void *)&estimate->groups, size, sizeof(double));
+    if (!estimate->failed)
         estimate->group_count = index + 1;
-    }
-    double *group = group_at(estimate, index);
-    group[GROUP_N] = n;
-    group[GROUP_CATEGORIES]++;
-    for (size_t output = 0; output < estimate->outputs; output++) {
-        group[GROUP_SQUARES] += deviations[output] * deviations[output];
-        group[GROUP_DEVIATIONS + output] += deviations[output];
-    }
+    return !estimate->failed;
 }
 
 static double weight_of(const double *group, double m) {
@@ -42,7 +28,7 @@ static double between_variance(const shrinkage *estimate, double within, double 
     double weights = 0;
     double squared_weights = 0;
     double between = 0;
-    for (size_t i = 0; i < estimate->group_count; i++) {
+    for (size_t i = 1; i < estimate->group_count; i++) {
         const double *group = group_at(estimate, i);
         if (group[GROUP_CATEGORIES] == 0)
             continue;
@@ -56,7 +42,7 @@ static double between_variance(const shrinkage *estimate, double within, double 
     for (size_t output = 0; output < estimate->outputs; output++) {
         double centre = 0;
         double pull = 0;
-        for (size_t i = 0; i < estimate->group_count; i++) {
+        for (size_t i = 1; i < estimate->group_count; i++) {
             const double *group = group_at(estimate, i);
             double w = weight_of(group, m);
             centre += w * group[GROUP_DEVIATIONS + output];
@@ -71,7 +57,7 @@ static double between_variance(const shrinkage *estimate, double within, double 
 double ce_shrinkage_m(const shrinkage *estimate, double squares) {
     double freedom = 0;
     double categories = 0;
-    for (size_t i = 0; i < estimate->group_count; i++) {
+    for (size_t i = 1; i < estimate->group_count; i++) {
         const double *group = group_at(estimate, i);
         freedom += (group[GROUP_N] - 1) * group[GROUP_CATEGORIES];
         squares -= group[GROUP_N] * group[GROUP_SQUARES];
