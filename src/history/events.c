@@ -1,5 +1,6 @@
 #include "history/events.h"
 
+#include "base/parallel.h"
 #include "dictionary/order.h"
 
 catenc_status ce_events_start(event_list *events, size_t list_count, bool has_labels,
@@ -43,35 +44,70 @@ static bool is_sorted(const event_list *events, size_t first, size_t end) {
     return !falls;
 }
 
-static catenc_status read_moments(event_list *events, size_t first, const time_reader *times,
-                                  size_t begin, size_t end, catenc_error *error) {
-    for (size_t row = begin; row < end; row++) {
+/* Times are read a block at a time, so that their order is checked in the fastest cache. */
+enum { BLOCK_ROWS = 1024, TASK_ROWS = 16 * BLOCK_ROWS };
+
+typedef struct {
+    const event_list *events;
+    size_t first;
+    const time_reader *times;
+    _Atomic bool falls;
+    _Atomic bool needs_rests;
+} time_reading;
+
+static catenc_status read_moments(time_reading *job, size_t begin, size_t end,
+                                  catenc_error *error) {
+    const event_list *events = job->events;
+    for (size_t row = begin; row < end && !job->needs_rests; row++) {
         moment time;
-        TRY(ce_read_moment(times, row, &time, NULL, error));
-        events->wholes[first + row] = time.whole;
-        if (time.rest == 0)
-            continue;
-        if (!events->rests)
-            ALLOCATE(events->rests, first + times->source->rows, error);
-        events->rests[first + row] = time.rest;
+        TRY(ce_read_moment(job->times, row, &time, NULL, error));
+        events->wholes[job->first + row] = time.whole;
+        if (events->rests)
+            events->rests[job->first + row] = time.rest;
+        else if (time.rest != 0)
+            job->needs_rests = true;
     }
     return CATENC_OK;
 }
 
-/* A block at a time, so that the order is checked while the times are in the cache. */
-catenc_status ce_events_read_times(event_list *events, size_t first, const time_reader *times,
-                                   catenc_error *error) {
-    enum { BLOCK = 4096 };
-    const size_t count = times->source->rows;
-    if (events->rests)
-        memset(events->rests + first, 0, count * sizeof *events->rests);
-    for (size_t begin = 0; begin < count; begin += BLOCK) {
-        const size_t end = MIN(begin + BLOCK, count);
-        if (!ce_copy_whole_steps(times, begin, end - begin, events->wholes + first + begin))
-            TRY(read_moments(events, first, times, begin, end, error));
-        if (!events->may_be_unsorted)
-            events->may_be_unsorted = !is_sorted(events, MAX(first + begin, 1) - 1, first + end);
+static catenc_status read_task(void *context, size_t task, int worker, catenc_error *error) {
+    (void)worker;
+    time_reading *job = context;
+    const event_list *events = job->events;
+    const size_t start = task * TASK_ROWS;
+    const size_t stop = MIN(start + TASK_ROWS, job->times->source->rows);
+    for (size_t begin = start; begin < stop; begin += BLOCK_ROWS) {
+        const size_t count = MIN(BLOCK_ROWS, stop - begin);
+        const size_t place = job->first + begin;
+        if (!ce_copy_whole_steps(job->times, begin, count, events->wholes + place))
+            TRY(read_moments(job, begin, begin + count, error));
+        else if (events->rests)
+            memset(events->rests + place, 0, count * sizeof *events->rests);
+        if (job->needs_rests)
+            break;
+        if (!job->falls && !is_sorted(events, place - (begin > start), place + count))
+            job->falls = true;
     }
+    return CATENC_OK;
+}
+
+/* The first time that is not whole stops the threads, and they start again with room for rests. */
+catenc_status ce_events_read_times(event_list *events, size_t first, const time_reader *times,
+                                   int threads, catenc_error *error) {
+    const size_t count = times->source->rows;
+    const size_t tasks = (count + TASK_ROWS - 1) / TASK_ROWS;
+    time_reading job = {events, first, times, events->may_be_unsorted, false};
+    threads = ce_threads_for(threads, column_is_text(times->source) ? 8 * count : count / 2);
+    catenc_status status = ce_parallel_for(threads, tasks, read_task, &job, error);
+    if (job.needs_rests) {
+        ALLOCATE(events->rests, first + count, error);
+        job.needs_rests = false;
+        status = ce_parallel_for(threads, tasks, read_task, &job, error);
+    }
+    TRY(status);
+    events->may_be_unsorted = job.falls;
+    for (size_t seam = first; seam < first + count; seam += TASK_ROWS)
+        events->may_be_unsorted |= seam > 0 && !is_sorted(events, seam - 1, seam + 1);
     return CATENC_OK;
 }
 

@@ -22,7 +22,7 @@ catenc_status ce_events_reserve(event_list *events, size_t count, catenc_error *
 
 /* Reads a column into the times from row `first` on, for which there is room. */
 catenc_status ce_events_read_times(event_list *events, size_t first, const time_reader *times,
-                                   catenc_error *error);
+                                   int threads, catenc_error *error);
 
 /* Sorts `count` rows from `first` on by time. Unless they were in order, allocates `*order`, which
  * has each row's old place among them. */

@@ -107,7 +107,7 @@ static catenc_status read_task(void *context, size_t task, int worker, catenc_er
     const reading *job = context;
     const time_reader times = ce_time_reader(job->history, job->rows, job->rows->time);
     if (task == 0)
-        return ce_events_read_times(job->events, job->first, &times, error);
+        return ce_events_read_times(job->events, job->first, &times, job->threads, error);
     for (size_t i = 0; i < job->rows->list_count; i++)
         TRY(read_ids(job->history, job->rows, i, job->adds, job->threads, job->events->ids,
                      job->first, error));

@@ -117,6 +117,7 @@ typedef struct {
     const questions *asked;
     size_t shares;
     window copies[MAX_THREADS]; /* by task */
+    _Atomic bool lacks_room;
 } answering;
 
 static catenc_status answer_task(void *context, size_t task, int worker, catenc_error *error) {
@@ -145,16 +146,35 @@ static catenc_status answer_task(void *context, size_t task, int worker, catenc_
     return CATENC_OK;
 }
 
+static catenc_status copy_task(void *context, size_t task, int worker, catenc_error *error) {
+    (void)worker, (void)error;
+    answering *job = context;
+    if (task % job->shares + 1 < job->shares &&
+        !ce_window_copy(job->history, &job->history->windows[task / job->shares],
+                        &job->copies[task]))
+        job->lacks_room = true;
+    return CATENC_OK;
+}
+
+static size_t most_keys(const catenc_history *history) {
+    size_t most = 0;
+    for (size_t i = 0; i < history->plan->vocabulary_count; i++)
+        most = MAX(most, history->dictionaries[i]->size);
+    return most;
+}
+
 /* Without the memory for copies, the work is simply not shared. */
 static void answer_in_shares(answering *job, int threads) {
     catenc_history *history = job->history;
     const size_t shares = job->shares;
     const size_t tasks = history->plan->feature_count * shares;
+    const size_t copies = tasks - history->plan->feature_count;
     memset(job->copies, 0, sizeof job->copies);
-    for (size_t task = 0; task < tasks; task++)
-        if (task % shares + 1 < shares &&
-            !ce_window_copy(history, &history->windows[task / shares], &job->copies[task]))
-            job->shares = 1;
+    job->lacks_room = false;
+    ce_parallel_for(ce_threads_for(threads, (copies - 1) * most_keys(history)), tasks, copy_task,
+                    job, NULL);
+    if (job->lacks_room)
+        job->shares = 1;
     ce_parallel_for(threads, history->plan->feature_count * job->shares, answer_task, job, NULL);
     for (size_t task = 0; task < tasks; task++) {
         history->windows[task / shares].unseen += job->copies[task].unseen;
@@ -169,7 +189,10 @@ void ce_answer(catenc_history *history, const questions *asked, int threads) {
     answering job;
     job.history = history;
     job.asked = asked;
-    job.shares = MAX(MIN((size_t)threads / features, asked->count / FEWEST_ROWS_A_SHARE), 1);
+    /* A share copies a count for every key, which must not cost more than its rows do. */
+    const size_t keys = most_keys(history);
+    const size_t fewest_rows = MAX(FEWEST_ROWS_A_SHARE, keys / 4);
+    job.shares = MAX(MIN((size_t)threads / features, asked->count / fewest_rows), 1);
     if (job.shares > 1)
         answer_in_shares(&job, threads);
     else

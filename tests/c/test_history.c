@@ -117,6 +117,21 @@ TEST(threads_that_share_one_feature_change_nothing) {
     free(events.k);
 }
 
+/* Threads read runs of times apart. Here the only fall lies between two runs, and the only fraction
+ * is in the last. */
+TEST(times_that_threads_read_are_ordered_and_exact) {
+    enum { HALF = 1 << 16, ROWS = 2 * HALF };
+    stream events = stream_of(ROWS);
+    for (size_t row = 0; row < ROWS; row++)
+        events.k[row] = 1, events.t[row] = (double)((row + HALF) % ROWS);
+    events.t[ROWS - 1] += 0.5;
+    double *values = replay(&events, "count(k, window=0.5, name=near), count(k)", 2);
+    for (size_t row = 0; row < ROWS; row++)
+        assert_values(values + row * OUTPUTS, row == 0, floor(events.t[row]));
+    free(values);
+    free(events.k);
+}
+
 TEST(held_rows_block_other_calls_until_discarded) {
     catenc_history *history = history_of("count(k)");
     double value;
@@ -186,6 +201,7 @@ int main(void) {
         cmocka_unit_test(replay_equals_a_naive_loop),
         cmocka_unit_test(serving_a_long_stream_equals_replay),
         cmocka_unit_test(threads_that_share_one_feature_change_nothing),
+        cmocka_unit_test(times_that_threads_read_are_ordered_and_exact),
         cmocka_unit_test(held_rows_block_other_calls_until_discarded),
         cmocka_unit_test(fixed_sums_round_as_one_addition_does),
         cmocka_unit_test(times_are_read_exactly),
