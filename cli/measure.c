@@ -73,10 +73,19 @@ static bool rewrite_answer(catenc_text value, catenc_text *cell) {
     return true;
 }
 
+static bool has_digit(catenc_text value) {
+    for (size_t i = 0; i < value.length; i++)
+        if (value.data[i] >= '0' && value.data[i] <= '9')
+            return true;
+    return false;
+}
+
 static catenc_status rewrite_cell(const measure_column *column, catenc_text *cell, int64_t row,
                                   byte_buffer *room, catenc_error *error) {
     catenc_text value = text_trim(*cell);
     if (column->kind <= MEASURE_NUMBER && rewrite_answer(value, cell))
+        return CATENC_OK;
+    if (!has_digit(value)) /* the name of a class, which is no amount in any notation */
         return CATENC_OK;
     bool by_comma = column->decimal == ',';
     amount number;

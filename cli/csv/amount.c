@@ -14,6 +14,8 @@ static bool is_digit(char byte) {
 
 static bool take_prefix(catenc_text *text, const char *const *choices) {
     for (; *choices; choices++) {
+        if (text->length == 0 || text->data[0] != **choices)
+            continue;
         size_t size = strlen(*choices);
         if (text->length >= size && memcmp(text->data, *choices, size) == 0) {
             *text = (catenc_text){text->data + size, text->length - size};
@@ -24,6 +26,8 @@ static bool take_prefix(catenc_text *text, const char *const *choices) {
 }
 
 static bool take_suffix(catenc_text *text, const char *const *choices) {
+    if (text->length > 0 && is_digit(text->data[text->length - 1]))
+        return false;
     for (; *choices; choices++) {
         size_t size = strlen(*choices);
         if (text->length >= size && memcmp(text->data + text->length - size, *choices, size) == 0) {
