@@ -3,6 +3,7 @@
 #include "auto.h"
 #include "base/memory.h"
 #include "encoded.h"
+#include "id_spool.h"
 #include "message.h"
 #include "model_file.h"
 #include "recipe.h"
@@ -45,6 +46,7 @@ typedef struct {
     column_request request;
     training_rows rows;
     csv_reader reader;
+    id_spool *spool; /* or NULL */
     catenc_model *model;
     catenc_training *training;
     catenc_encoder *encoders[MAX_THREADS];
@@ -129,8 +131,12 @@ static catenc_status count_block(void *context, const row_block *block, catenc_e
     fit_job *job = context;
     catenc_batch *batch = NULL;
     catenc_status status = training_rows_batch(&job->rows, block, true, &batch, error);
+    if (status == CATENC_OK && job->spool)
+        catenc_batch_remember(batch);
     if (status == CATENC_OK)
         status = catenc_tally_add(job->tally, batch, job->given->threads, error);
+    if (status == CATENC_OK && job->spool)
+        id_spool_take(job->spool, block, batch);
     catenc_batch_free(batch);
     return status;
 }
@@ -140,6 +146,12 @@ static catenc_status learn(fit_job *job, catenc_error *error) {
                      .columns = job->request.read_count,
                      .threads = job->given->threads,
                      .activity = job->given->quiet ? NULL : "Counting"};
+    /* A table that came in one read is too small to be worth a file. */
+    if (job->encoded_path && !job->reader.source.ended) {
+        TRY(id_spool_create(job->tally, &job->spool, error));
+        plan.stages[1] = (pipeline_stage){id_spool_pack, job->spool, false};
+        plan.stages[2] = (pipeline_stage){id_spool_write, job->spool, true};
+    }
     catenc_status status = pipeline_run(&plan, &job->reader, error);
     return csv_reader_check_unchanged(&job->reader, job->reader.rows, status, error);
 }
@@ -160,6 +172,8 @@ static catenc_status encode_block(void *context, const row_block *block,
         TRY(catenc_encoder_create(job->model, encoder, error));
     catenc_batch *batch = NULL;
     catenc_status status = training_rows_batch(&job->rows, block, false, &batch, error);
+    if (status == CATENC_OK && job->spool)
+        status = id_spool_recall(job->spool, block, batch, error);
     if (status == CATENC_OK)
         status =
             catenc_encoder_transform_training(*encoder, job->training, batch, 1, matrix, error);
@@ -246,6 +260,7 @@ static catenc_status run_fit(const arguments *given, catenc_error *error) {
         catenc_encoder_free(job.encoders[i]);
     catenc_training_free(job.training);
     catenc_model_free(job.model);
+    id_spool_free(job.spool);
     csv_reader_close(&job.reader);
     auto_choice_free(&job.chosen);
     training_rows_free(&job.rows);

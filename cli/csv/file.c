@@ -22,14 +22,13 @@ static catenc_status fail_spool(catenc_error *error) {
                 ce_quote_name(spool_folder()).text, strerror(errno));
 }
 
-static catenc_status open_spool(input_file *file, catenc_error *error) {
+int open_scratch_file(void) {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/catenc-XXXXXX", spool_folder());
-    file->spool = mkstemp(path);
-    if (file->spool < 0)
-        return fail_spool(error);
-    unlink(path);
-    return CATENC_OK;
+    int descriptor = mkstemp(path);
+    if (descriptor >= 0)
+        unlink(path);
+    return descriptor;
 }
 
 static catenc_status read_fully(input_file *file, char *data, size_t room, size_t *length,
@@ -63,7 +62,9 @@ catenc_status input_file_open(input_file *file, const char *path, bool twice, ca
         file->origin = lseek(file->descriptor, 0, SEEK_CUR);
         file->size = file->at_open.st_size - file->origin;
     } else if (twice) {
-        TRY(open_spool(file, error));
+        file->spool = open_scratch_file();
+        if (file->spool < 0)
+            return fail_spool(error);
     }
     return peek(file, error);
 }

@@ -34,4 +34,7 @@ bool input_file_changed(const input_file *file);
 /* Appends all of a file or pipe. */
 catenc_status input_file_slurp(const char *path, byte_buffer *contents, catenc_error *error);
 
+/* A file with no name in $TMPDIR, or -1. */
+int open_scratch_file(void);
+
 #endif
