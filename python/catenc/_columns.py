@@ -28,10 +28,6 @@ Convert = Callable[[Any], object]
 
 OBJECT_ROWS = 250_000  # objects are copied, so many at a time
 _FEWEST_CODED_ROWS = 2_000  # for fewer, picking a categorical's levels costs more than it saves
-# To export a polars column takes as long as to list so many values, which keep these types' keys.
-_MOST_LISTED_ROWS = 24
-_PLAIN_KINDS = {"str", "cat", "enum", "bool", "f64"}
-_PLAIN_KINDS |= {f"{sign}{bits}" for sign in "iu" for bits in (8, 16, 32, 64)}
 _LEVEL_COST = 16  # to make a level's text takes about as long as to handle so many codes
 _NOT_A_TIME = np.iinfo(np.int64).min
 _FORMATS = {np.dtype(f"f{width}"): letter for width, letter in FLOAT_FORMATS.items()}
@@ -196,9 +192,9 @@ def _polars_categorical(name: str, column: Any) -> Pieces:
     return _core.array_set_levels(array, _levels(name, levels))
 
 
-def polars_pieces(name: str, kind: str, column: Any, rows: int) -> Pieces:
+def polars_pieces(name: str, kind: str, column: Any) -> Pieces:
     """`column` is polars' inner series, and `kind` the short name of its type."""
-    if kind == "object" or (rows <= _MOST_LISTED_ROWS and kind in _PLAIN_KINDS):
+    if kind == "object":
         return list_pieces(name, column.to_list())
     if kind in ("cat", "enum"):
         return _polars_categorical(name, column)
@@ -207,7 +203,7 @@ def polars_pieces(name: str, kind: str, column: Any, rows: int) -> Pieces:
 
 def _polars_series(name: str, series: Any) -> Pieces:
     (kind,) = series.to_frame()._df.dtype_strings()
-    return polars_pieces(name, kind, series._s, len(series))
+    return polars_pieces(name, kind, series._s)
 
 
 # ---- Any column

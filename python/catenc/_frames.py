@@ -6,12 +6,16 @@ Nothing about a frame is assumed from an earlier one.
 
 import functools
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from catenc import _core
 from catenc._columns import column_pieces, polars_pieces
 from catenc._sources import Columns, Source, Table, places_of
+
+# The types whose values keep their keys as polars makes Python objects of them.
+_PLAIN_KINDS = {"str", "cat", "enum", "bool", "f64"}
+_PLAIN_KINDS |= {f"{sign}{bits}" for sign in "iu" for bits in (8, 16, 32, 64)}
 
 
 class _PandasLabels:
@@ -46,8 +50,7 @@ class PolarsFrame(Table):
     """polars finds columns by name itself, so the others are listed only when that fails."""
 
     def __init__(self, frame: Any) -> None:
-        self._frame, self._is_renamed = frame, False
-        self.rows = self._rows = frame.height
+        self._frame, self.rows, self._is_renamed = frame, frame.height, False
 
     @functools.cached_property
     def names(self) -> list[str]:  # type: ignore[override]
@@ -65,22 +68,24 @@ class PolarsFrame(Table):
         self._is_renamed = list(names) != self.names or self._is_renamed
         super().rename(names)
 
+    def _chosen(self, names: Sequence[str]) -> Any:
+        """As polars' inner frame, which gives its columns without the cost of wrapping each."""
+        if not self._is_renamed:
+            try:
+                return self._frame._df.select(names)
+            except sys.modules["polars"].exceptions.ColumnNotFoundError:
+                pass
+        columns = [self._frame.to_series(self.place(name)).alias(name) for name in names]
+        return sys.modules["polars"].DataFrame(columns)._df
+
     def segments(self, names: Sequence[str]) -> Iterator[list[Source]]:
-        # The frame inside gives its columns without wrapping each, which takes longer than a row.
-        inner, rows = self._frame._df, self._rows
-        try:
-            chosen = None if self._is_renamed else inner.select(names)
-        except sys.modules["polars"].exceptions.ColumnNotFoundError:
-            chosen = None
-        if chosen is not None:
-            kinds, columns = chosen.dtype_strings(), chosen.get_columns()
-        else:
-            every, places = inner.dtype_strings(), list(map(self.place, names))
-            kinds, columns = [every[i] for i in places], map(inner.to_series, places)
-        yield [
-            (polars_pieces(name, kind, column, rows), name)
-            for name, kind, column in zip(names, kinds, columns, strict=True)
-        ]
+        chosen = self._chosen(names)
+        columns = zip(names, chosen.dtype_strings(), chosen.get_columns(), strict=True)
+        yield [(polars_pieces(name, kind, column), name) for name, kind, column in columns]
+
+    def listed_rows(self, names: Sequence[str]) -> Iterable[tuple[Any, ...]] | None:
+        chosen = self._chosen(names)
+        return chosen.row_tuples() if _PLAIN_KINDS.issuperset(chosen.dtype_strings()) else None
 
 
 class ArrowFrame(Table):

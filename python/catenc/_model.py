@@ -15,10 +15,12 @@ from catenc._batches import Batch, Cutter, batches, thread_count
 from catenc._columns import is_a
 from catenc._reports import Counts, Topic, counts, facts, records, warn
 from catenc._scalars import plain_value, unreadable
-from catenc._sources import absent
+from catenc._sources import Table, absent
 from catenc._tables import open_table
 
 FilePath = str | os.PathLike[str]
+
+_VALUES_A_COLUMN = 24  # to add a column to a batch takes as long as to list so many values
 
 
 def row_values(row: Any, inputs: list[str]) -> tuple[Any, ...]:
@@ -38,6 +40,13 @@ def row_values(row: Any, inputs: list[str]) -> tuple[Any, ...]:
     if len(row) != len(inputs):
         raise ValueError(f"the row has {len(row)} values; give one for each of {inputs}")
     return tuple(row)
+
+
+class _Rows(_core.RowEncoder):
+    """encode_row with counters of its own."""
+
+    def _row_key(self, place: int, value: Any) -> object:
+        return plain_value(value)
 
 
 class Model(_core.RowEncoder):
@@ -134,9 +143,12 @@ class Model(_core.RowEncoder):
         With `return_counts`, also return each feature's counts of rows, unseen and missing.
         """
         table = open_table(X)
-        encoder = _core.encoder_create(self._handle)
-        parts = self._cutter.cut(table)
-        values = self._encode(encoder, None, parts, table.rows, sparse_output, n_jobs)
+        if (done := None if sparse_output else self._by_rows(table)) is not None:
+            thread_count(n_jobs)  # a bad one is refused however few the rows
+            encoder, values = done
+        else:
+            encoder, parts = _core.encoder_create(self._handle), self._cutter.cut(table)
+            values = self._encode(encoder, None, parts, table.rows, sparse_output, n_jobs)
         for message in _core.encoder_warnings(encoder):
             warn(message)
         if return_counts:
@@ -168,6 +180,23 @@ class Model(_core.RowEncoder):
     def save(self, path: FilePath) -> None:
         """Write the file that every front end reads. A failure leaves an older file as it was."""
         _core.model_save(self._handle, os.fsencode(path))
+
+    def _by_rows(self, table: Table) -> tuple[_core.Handle, Any] | None:
+        """Encodes a few rows as encode_row does, if that is quicker than to make columns of them.
+
+        An error is left for the columns to meet again, since they can name its row.
+        """
+        most = _VALUES_A_COLUMN * len(self._inputs) // (self._output_count or 1)
+        if not table.rows or table.rows > most:
+            return None
+        try:
+            if (rows := table.listed_rows(self._inputs)) is None:
+                return None
+            encoder = _core.encoder_create(self._handle)
+            values = list(map(_Rows(encoder, tuple(self._inputs)).encode_row, rows))
+        except (TypeError, ValueError):
+            return None
+        return encoder, np.array(values, np.float64, order="F")
 
     def _encode(
         self,

@@ -10,7 +10,7 @@ import numpy as np
 
 from catenc import _core
 
-_EPOCH = datetime.datetime(1970, 1, 1)
+_EPOCH, _MICROSECOND = datetime.datetime(1970, 1, 1), datetime.timedelta(microseconds=1)
 _DECIMAL_DIGITS, _DECIMAL_SCALES = 76, range(-40, 101)
 _NARROW_ARROW_FLOATS = {"halffloat": np.float16, "float": np.float32}
 TIMESTAMP_FORMATS = {"s": "tss:", "ms": "tsm:", "us": "tsu:", "ns": "tsn:"}
@@ -52,8 +52,10 @@ def _instant(value: datetime.date) -> str | None:
         return _numpy_time(value.to_datetime64())
     if not isinstance(value, datetime.datetime):
         value = datetime.datetime(value.year, value.month, value.day)
-    elapsed = value.replace(tzinfo=None) - _EPOCH - (value.utcoffset() or datetime.timedelta())
-    return _numpy_time(np.datetime64(elapsed // datetime.timedelta(microseconds=1), "us"))
+    offset = value.utcoffset()
+    elapsed = value - _EPOCH if value.tzinfo is None else value.replace(tzinfo=None) - _EPOCH
+    ticks = (elapsed - offset if offset else elapsed) // _MICROSECOND
+    return _core.format_key("tsu:", ticks.to_bytes(8, "little", signed=True))
 
 
 def plain_value(value: Any) -> object:
@@ -63,6 +65,8 @@ def plain_value(value: Any) -> object:
         return None
     if isinstance(value, enum.Enum):
         return plain_value(value.value)
+    if isinstance(value, datetime.date):
+        return _instant(value)
     if isinstance(value, str):
         return _text(value)
     if isinstance(value, bool | np.bool_):
@@ -79,8 +83,6 @@ def plain_value(value: Any) -> object:
         return _decimal(value)
     if isinstance(value, np.datetime64):
         return _numpy_time(value)
-    if isinstance(value, datetime.date):
-        return _instant(value)
     if pyarrow and isinstance(value, pyarrow.Scalar):
         width = _NARROW_ARROW_FLOATS.get(str(value.type)) if value.is_valid else None
         return plain_value(width(value.as_py()) if width else value.as_py())

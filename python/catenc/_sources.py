@@ -1,7 +1,7 @@
 """What every container is opened as."""
 
 import difflib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from catenc._columns import Pieces
@@ -56,6 +56,10 @@ class Table:
     def segments(self, names: Sequence[str]) -> Iterator[list[Source]]:
         """For each run of rows, the sources that hold these columns side by side."""
         raise NotImplementedError
+
+    def listed_rows(self, names: Sequence[str]) -> Iterable[tuple[Any, ...]] | None:
+        """These columns a row at a time, if they can be had so at next to no cost."""
+        return None
 
 
 class Columns(Table):

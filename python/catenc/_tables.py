@@ -4,7 +4,7 @@ import functools
 import itertools
 import operator
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -181,7 +181,7 @@ def _with_stray_dicts(value: Any) -> object:
 
 def _array_table(array: NDArray[Any]) -> Table:
     if array.dtype.names and array.ndim == 1:
-        return _mapping_table({name: array[name] for name in array.dtype.names})
+        return _Mapping({name: array[name] for name in array.dtype.names})
     if array.dtype.kind == "c":
         raise ValueError("Complex data not supported; convert it to text")
     if array.ndim != 2:
@@ -198,17 +198,25 @@ def _array_table(array: NDArray[Any]) -> Table:
 
 def _length(column: Any) -> int | None:
     """None for a column that cannot say without being read."""
-    if isinstance(column, (list, tuple, range)):
-        return len(column)
-    length = operator.length_hint(column, -1) if hasattr(type(column), "__array__") else -1
+    is_held = isinstance(column, list | tuple | range) or hasattr(type(column), "__array__")
+    length = operator.length_hint(column, -1) if is_held else -1
     return None if length < 0 else length
 
 
-def _mapping_table(columns: Mapping[Any, Any]) -> Table:
-    values = list(columns.values())
-    lengths = set(map(_length, values))
-    rows = lengths.pop() if len(lengths) == 1 else None
-    return Columns(list(columns), rows, lambda name, place: column_pieces(name, values[place]))
+class _Mapping(Table):
+    def __init__(self, columns: Mapping[Any, Any]) -> None:
+        self._values = list(columns.values())
+        self._are_lists = set(map(type, self._values)) == {list}
+        lengths = set(map(len if self._are_lists else _length, self._values))
+        super().__init__(list(columns), lengths.pop() if len(lengths) == 1 else None)
+
+    def segments(self, names: Sequence[str]) -> Iterator[list[Source]]:
+        yield [(column_pieces(name, self._values[self.place(name)]), name) for name in names]
+
+    def listed_rows(self, names: Sequence[str]) -> Iterable[tuple[Any, ...]] | None:
+        if not self._are_lists:
+            return None
+        return zip(*[self._values[self.place(name)] for name in names], strict=True)
 
 
 def _records_table(records: Sequence[Mapping[Any, Any]]) -> Table:
@@ -262,7 +270,7 @@ def _other_table(X: Any) -> Table:
     if hasattr(X, "__arrow_c_stream__"):
         return _Stream(X)
     if isinstance(X, Mapping):
-        return _mapping_table(X)
+        return _Mapping(X)
     if isinstance(X, list | tuple):
         return _rows_table(X)
     if hasattr(X, "__array__"):
@@ -282,7 +290,7 @@ _OPENERS: list[tuple[Callable[[Any], Table], str, list[str]]] = [
     (_Relation, "duckdb", ["DuckDBPyRelation"]),
     (ArrowFrame, "pyarrow", ["Table", "RecordBatch"]),
     (_reader_table, "pyarrow", ["RecordBatchReader"]),
-    (_mapping_table, "builtins", ["dict"]),
+    (_Mapping, "builtins", ["dict"]),
     (_refuse_series, "pandas", ["Series"]),
     (_refuse_sparse, "scipy.sparse", ["sparray", "spmatrix"]),
 ]

@@ -110,33 +110,65 @@ static inline bool read_number(PyObject *value, size_t width, char *stored) {
     return fits;
 }
 
+/* The limited API has no other way into a date than its method `toordinal`. */
+static bool read_date(PyObject *value, PyObject *to_ordinal, char *stored) {
+    enum { ORDINAL_OF_1970 = 719163 };
+    PyObject *ordinal = PyObject_CallFunctionObjArgs(to_ordinal, value, NULL);
+    if (!ordinal)
+        return false;
+    const int32_t days = (int32_t)PyLong_AsLong(ordinal) - ORDINAL_OF_1970;
+    Py_DECREF(ordinal);
+    memcpy(stored, &days, sizeof days);
+    return true;
+}
+
+/* NULL with no exception unless every value has this type, or is a gap. */
+static PyObject *read_alike(const reader *self, PyTypeObject *type, const char *format,
+                            size_t width, PyObject *to_ordinal) {
+    Py_INCREF((PyObject *)type);
+    PyObject *result = start_array(format, self->rows, 2, (size_t)self->rows * width);
+    for (Py_ssize_t row = 0; result && row < self->rows; row++) {
+        char *stored = (char *)array_in(result)->allocated[1] + (size_t)row * width;
+        PyObject *value = next_object(self, row);
+        bool ok = false;
+        if (value && Py_IS_TYPE(value, type)) {
+            ok = to_ordinal ? read_date(value, to_ordinal, stored)
+                            : read_number(value, width, stored);
+        } else if (value && is_gap(value)) {
+            memset(stored, 0, width);
+            set_missing(array_in(result), row);
+            ok = true;
+        }
+        if (!ok)
+            Py_CLEAR(result);
+    }
+    Py_DECREF((PyObject *)type);
+    return result;
+}
+
 /* As numbers they need no printing, and the core can tell when floats are rounded ids. NULL with
- * no exception if the values, gaps aside, are not all numbers of one type. */
+ * no exception if they are to be read as text, as are dates that recur, which are quicker coded. */
 static PyObject *read_numbers(const reader *self, bool only_floats) {
     PyObject *first = Py_None;
     for (Py_ssize_t row = 0; first && row < self->rows && is_gap(first); row++) {
         PyObject *value = object_at(self, row);
         first = value == Py_None ? first : value;
     }
+    if (!first)
+        return NULL;
+    PyTypeObject *type = Py_TYPE(first);
+    if ((PyObject *)type == self->column->date_type && !only_floats &&
+        Py_REFCNT(first) < RECURRING_REFERENCES) {
+        PyObject *to_ordinal = PyObject_GetAttrString((PyObject *)type, "toordinal");
+        PyObject *result = to_ordinal ? read_alike(self, type, "tdD", 4, to_ordinal) : NULL;
+        Py_XDECREF(to_ordinal);
+        return result;
+    }
     size_t width;
-    const char format[2] = {first ? number_format(first, &width) : 0};
+    const char format[2] = {number_format(first, &width)};
     if (!format[0] || (only_floats && !strchr("efg", format[0])))
         return NULL;
-    PyObject *type = Py_NewRef((PyObject *)Py_TYPE(first));
-    PyObject *result = start_array(format, self->rows, 2, (size_t)self->rows * width);
-    for (Py_ssize_t row = 0; result && row < self->rows; row++) {
-        char *stored = (char *)array_in(result)->allocated[1] + (size_t)row * width;
-        PyObject *value = next_object(self, row);
-        const bool is_alike = value && Py_IS_TYPE(value, (PyTypeObject *)type);
-        if (is_alike ? !read_number(value, width, stored) : !value || !is_gap(value)) {
-            Py_CLEAR(result);
-        } else if (!is_alike) {
-            memset(stored, 0, width);
-            set_missing(array_in(result), row);
-        }
-    }
-    Py_DECREF(type);
-    return result;
+    return read_alike(self, type, format, width, NULL);
 }
 
 /* Turns a conversion's TypeError into one that names the column and the row. */

@@ -4,9 +4,9 @@
  * the core their bytes instead, each would need a reference taken and dropped, which visits them
  * all a second time and costs more than the copy.
  *
- * Numbers of one type become an array of that type; objects that recur become codes and levels;
- * anything else becomes text. Converting an unusual value runs Python code, which may change the
- * column, so no borrowed pointer is kept across it. */
+ * Numbers or dates of one type become an array of that type; objects that recur become codes and
+ * levels; anything else becomes text. Converting an unusual value runs Python code, which may
+ * change the column, so no borrowed pointer is kept across it. */
 #ifndef CATENC_PYTHON_OBJECTS_H
 #define CATENC_PYTHON_OBJECTS_H
 
@@ -14,7 +14,10 @@
 
 #include <math.h>
 
-enum { AHEAD = 24 }; /* objects are fetched so many rows before they are read */
+enum {
+    AHEAD = 24, /* objects are fetched so many rows before they are read */
+    RECURRING_REFERENCES = 8,
+};
 
 typedef struct {
     PyObject *name;

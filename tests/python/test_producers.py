@@ -128,6 +128,8 @@ def test_pandas_frames(column, keys):
 @cases(POLARS)
 def test_polars_frames(column, keys):
     assert keys_in(column.to_frame("a")) == keys
+    encoder = catenc.OrdinalEncoder().fit({"a": keys})
+    assert encoder.inverse_transform(encoder.transform(column.to_frame("a")))[:, 0].tolist() == keys
 
 
 @cases(PYARROW)

@@ -180,3 +180,39 @@ def test_a_frame_that_is_changed_in_place():
     assert model.transform(X).tolist() == [[2], [2]]
     X.columns = ["b", "a"]
     assert model.transform(X).tolist() == [[0], [0]]
+
+
+@pytest.mark.parametrize("frame", [dict, pl.DataFrame])
+def test_a_few_rows_are_as_among_many(frame):
+    columns = {
+        "text": ["a", None, " 7.0", "new"],
+        "whole": [7, None, -1, 5],
+        "real": [0.1, float("nan"), 7.0, 5.5],
+        "flag": [True, None, False, True],
+        "*": ["x", "y", None, "z"],
+    }
+    model = catenc.CountEncoder().fit({k: v[:3] + v[:1] for k, v in columns.items()}).model_
+    expected, counts = model.transform(pa.table(columns), return_counts=True)
+    values, own_counts = model.transform(frame(columns), return_counts=True)
+    assert_same_bits(values, expected)
+    assert values.flags.f_contiguous
+    assert own_counts == counts
+    assert model.row_counts["text_count"]["rows"] == 0
+
+
+@pytest.mark.parametrize("dtype", [pl.Float32, pl.Datetime("ns"), pl.Date, pl.UInt64])
+def test_a_polars_row_keeps_its_types_keys(dtype):
+    X = pl.DataFrame(
+        {"a": pl.Series([1.1]).cast(dtype if dtype == pl.Float32 else int).cast(dtype)}
+    )
+    assert catenc.CountEncoder().fit(X).transform(X).tolist() == [[1]]
+
+
+@pytest.mark.parametrize("recur", [False, True])
+@pytest.mark.parametrize("kind", ["dates", "times", "seconds"])
+def test_a_historys_times_as_objects(kind, recur):
+    numbers, make = drawn() + 1, MAKERS.get(kind, lambda n: 10**9 + n)
+    make = [make(n) for n in range(301)].__getitem__ if recur else make
+    events = {"k": ["a"] * ROWS, "t": [make(n) for n in numbers.tolist()]}
+    earlier = np.searchsorted(np.sort(numbers), numbers).astype(float)
+    assert_same_bits(catenc.History(["count(k)"], "t").replay(events)[:, 0], earlier)
