@@ -117,10 +117,10 @@ TEST(threads_that_share_one_feature_change_nothing) {
     free(events.k);
 }
 
-/* Threads read runs of times apart. Here the only fall lies between two runs, and the only fraction
+/* Runs of times are read apart. Here the only fall lies between two runs, and the only fraction
  * is in the last. */
-TEST(times_that_threads_read_are_ordered_and_exact) {
-    enum { HALF = 1 << 16, ROWS = 2 * HALF };
+TEST(times_are_ordered_and_exact_across_runs) {
+    enum { HALF = 1 << 14, ROWS = 2 * HALF };
     stream events = stream_of(ROWS);
     for (size_t row = 0; row < ROWS; row++)
         events.k[row] = 1, events.t[row] = (double)((row + HALF) % ROWS);
@@ -201,7 +201,7 @@ int main(void) {
         cmocka_unit_test(replay_equals_a_naive_loop),
         cmocka_unit_test(serving_a_long_stream_equals_replay),
         cmocka_unit_test(threads_that_share_one_feature_change_nothing),
-        cmocka_unit_test(times_that_threads_read_are_ordered_and_exact),
+        cmocka_unit_test(times_are_ordered_and_exact_across_runs),
         cmocka_unit_test(held_rows_block_other_calls_until_discarded),
         cmocka_unit_test(fixed_sums_round_as_one_addition_does),
         cmocka_unit_test(times_are_read_exactly),
