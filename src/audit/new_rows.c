@@ -63,8 +63,8 @@ static catenc_status count_tiles(catenc_audit *audit, const resolver *bound, uin
                                  catenc_error *error) {
     const catenc_model *model = audit->model;
     for (size_t first = 0; first < bound->batch->rows; first += TILE_ROWS) {
-        tile rows = {first, MIN(TILE_ROWS, bound->batch->rows - first), ids};
-        TRY(ce_resolve(bound, &rows, 0, error));
+        tile rows = {&model->strands.whole, first, MIN(TILE_ROWS, bound->batch->rows - first), ids};
+        TRY(ce_resolve(bound, &rows, 0, NULL, error));
         for (size_t i = 0; i < model->plan->served_vocabulary_count; i++) {
             new_counts *met = &audit->met[i];
             for (size_t row = 0; row < rows.count; row++) {
@@ -88,6 +88,8 @@ catenc_status catenc_audit_add(catenc_audit *audit, const catenc_batch *batch,
         room && ids ? ce_resolver_bind(&bound, audit->model, batch, error) : FAIL_MEMORY(error);
     for (size_t list = 0; status == CATENC_OK && list < lists; list++)
         ids[list] = room + list * TILE_ROWS;
+    if (status == CATENC_OK)
+        status = ce_resolver_prepare(&bound, 1, error);
     if (status == CATENC_OK)
         status = count_tiles(audit, &bound, ids, error);
     ce_resolver_clear(&bound);

@@ -57,6 +57,15 @@ ALWAYS_INLINE void prefetch(const void *place) {
     __builtin_prefetch(place, 0, 2);
 }
 
+/* Asks for a line that is about to be written, which another core may hold. */
+ALWAYS_INLINE void prefetch_to_write(const void *place) {
+#ifdef __x86_64__
+    __asm__("prefetchw %0" : : "m"(*(const char *)place)); /* older processors ignore it */
+#else
+    __builtin_prefetch(place, 1);
+#endif
+}
+
 /* How many bytes ahead to ask for an array that is read or written in order: the processor's own
  * prefetch stops at each page. */
 enum { STREAM_AHEAD = 2048 };
@@ -64,6 +73,12 @@ enum { STREAM_AHEAD = 2048 };
 /* Asks for what lies `distance` bytes on, which need not exist. */
 ALWAYS_INLINE void prefetch_past(const void *place, size_t distance) {
     prefetch((const void *)((uintptr_t)place + distance)); // NOLINT(performance-no-int-to-ptr)
+}
+
+/* For a loop that is about to go through `bytes` of a longer array: asks for a later stretch. */
+ALWAYS_INLINE void prefetch_stream(const void *start, size_t bytes) {
+    for (size_t line = 0; line < bytes; line += 64)
+        prefetch_past(start, 2 * STREAM_AHEAD + line);
 }
 
 #endif

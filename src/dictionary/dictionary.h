@@ -4,6 +4,7 @@
 
 #include <stdatomic.h>
 
+#include "dictionary/slot_hash.h"
 #include "keys/column.h"
 
 #define NO_ID UINT32_MAX
@@ -17,21 +18,30 @@ typedef struct {
 } slot;
 
 enum { LENGTH_BITS = 24 };
+/* The longest text that the vector kernels take. */
+enum { VECTOR_TEXT = 128 };
 
 /* Arrays with an element for each of so many keys stay in the cache, and need no prefetch. */
 enum { CACHED_KEYS = 8192 };
 /* How far ahead a loop over rows asks for their elements of a larger array. */
 enum { PREFETCH_ROWS = 96 };
 
+/* The integers among the keys. Forgetting keys may leave the bounds wider than they need be. */
+typedef struct {
+    uint32_t count;
+    int64_t lowest;
+    int64_t highest;
+} integer_range;
+
 typedef struct {
     slot *slots;
     size_t mask; /* the slot count less one */
     int shift;   /* from a 32-bit hash to its slot */
     uint64_t seeds[2];
-    bool uses_avx2;
+    uint64_t text_secrets[VECTOR_TEXT / 8 + 4];
+    bool uses_avx2; /* fixed for its life, since it chooses the hash of long keys */
     uint32_t size;
-    uint32_t uninlined; /* how many keys a quick find cannot read from text */
-    bool has_integers;
+    integer_range integers;
     uint32_t missing_id; /* or NO_ID */
     slot *entries;       /* by id */
     char *arena;
@@ -53,30 +63,22 @@ void ce_dictionary_find_block(const dictionary *index, const key *keys, size_t c
 catenc_status ce_dictionary_add_block(dictionary *index, const key *keys, size_t count,
                                       uint32_t *ids, catenc_error *error);
 
-/* What a search learnt about a key that it did not find, which spares adding it a second search. */
+/* A key that a search did not find, and what spares adding it a second search. */
 typedef struct {
+    key value;      /* with its slot's tail */
     uint32_t row;   /* the caller's */
     uint32_t place; /* the key is in no slot from its own up to this one */
-    uint32_t tail;  /* of its slot */
 } miss;
 
-/* Finds as ce_dictionary_find_block does, and lists the keys that are not there. Returns how many.
- */
-size_t ce_dictionary_find_misses(const dictionary *index, const key *keys, size_t count,
-                                 uint32_t *ids, miss *misses);
-/* Adds keys that a search missed when the table's mask was `mask`; or, with NO_MASK, any keys, and
- * only the rows of `misses` are read. Key i's id goes to ids[misses[i].row]. */
-enum { NO_MASK = 0 };
-catenc_status ce_dictionary_add_misses(dictionary *index, const key *keys, const miss *misses,
-                                       size_t count, size_t mask, uint32_t *ids,
-                                       catenc_error *error);
+/* Adds up to KEY_BLOCK keys that a search missed when the table's mask was `mask`. They may repeat,
+ * or have been added since. Each one's id goes to ids[row]. */
+catenc_status ce_dictionary_add_misses(dictionary *index, miss *misses, size_t count, size_t mask,
+                                       uint32_t *ids, catenc_error *error);
 
 catenc_status ce_dictionary_add(dictionary *index, key value, uint32_t *id, catenc_error *error);
 /* Makes room for so many keys; growing does that for the table alone. */
 catenc_status ce_dictionary_reserve(dictionary *index, size_t size, catenc_error *error);
 catenc_status ce_dictionary_grow(dictionary *index, size_t size, catenc_error *error);
-/* Frees the table. Afterwards the keys can only be read by id. */
-void ce_dictionary_keep_only_keys(dictionary *index);
 
 /* How many keys fit before the table must grow. Small tables stay nearly empty, which costs little
  * and all but rules out a second probe. In large ones, memory matters more than probes. */
@@ -87,6 +89,15 @@ static inline size_t size_limit(size_t slots) {
 /* Forgets the keys from id `size` up. Cannot fail, so it can undo a failed batch. */
 void ce_dictionary_truncate(dictionary *index, uint32_t size);
 
+/* The missing key aside. */
+static inline bool holds_only_integers(const dictionary *index) {
+    return index->integers.count + (index->missing_id != NO_ID) == index->size;
+}
+
+static inline uint32_t stored_length(uint64_t word) {
+    return (uint32_t)word & ((1U << LENGTH_BITS) - 1);
+}
+
 /* Valid until the dictionary next changes. */
 static inline key dictionary_key(const dictionary *index, uint32_t id) {
     slot entry = index->entries[id];
@@ -94,7 +105,7 @@ static inline key dictionary_key(const dictionary *index, uint32_t id) {
         return (key){.word = entry.word, .tail = entry.tail};
     return (key){.data = index->arena + (entry.word >> LENGTH_BITS),
                  .tail = TAIL_LONG,
-                 .length = (uint32_t)entry.word & ((1U << LENGTH_BITS) - 1)};
+                 .length = stored_length(entry.word)};
 }
 
 /* For a dictionary of tuples. */
@@ -105,62 +116,27 @@ static inline uint32_t dictionary_part(const dictionary *index, uint32_t id, siz
 
 /* ---- Finding one key, inlined for the one-row path ---- */
 
-ALWAYS_INLINE uint64_t fold_product(uint64_t a, uint64_t b) {
-    uint128 product = (uint128)a * b;
-    return (uint64_t)product ^ (uint64_t)(product >> 64);
+uint32_t ce_long_tail_avx2(const dictionary *index, const char *text, size_t length);
+
+ALWAYS_INLINE uint32_t slot_tail(const dictionary *index, key value) {
+    if (!key_is_long(value))
+        return value.tail;
+#ifdef __x86_64__
+    if (index->uses_avx2 && value.length <= VECTOR_TEXT)
+        return ce_long_tail_avx2(index, value.data, value.length);
+#endif
+    return long_tail(index->seeds, value.data, value.length);
 }
 
-#define GOLDEN_RATIO_32 UINT32_C(0x9E3779B1)
-
-ALWAYS_INLINE uint32_t fold_halves(uint64_t pair, uint64_t seed) {
-    uint64_t product = (uint64_t)(uint32_t)(pair + seed) * (uint32_t)((pair >> 32) + (seed >> 32));
-    return (uint32_t)(product ^ product >> 32);
-}
-
-/* Its products are of 32 bits, which vector units have. The last one keeps runs of integers well
- * spread under every seed. */
-ALWAYS_INLINE uint32_t short_hash(const uint64_t seeds[2], uint64_t word, uint32_t tail) {
-    return (fold_halves(word, seeds[0]) + fold_halves(tail, seeds[1])) * GOLDEN_RATIO_32;
-}
-
-ALWAYS_INLINE bool slot_differs(const slot *here, const slot *wanted) {
-    return ((here->word ^ wanted->word) | (here->tail ^ wanted->tail)) != 0;
-}
-
-/* The tail of a long key's slot. */
-ALWAYS_INLINE uint32_t long_tail(const uint64_t seeds[2], const char *data, size_t length) {
-    uint64_t state = seeds[1] + length * seeds[0];
-    for (size_t read = 0; read + 16 < length; read += 16)
-        state = fold_product(load64(data + read) ^ seeds[0], load64(data + read + 8) ^ state);
-    state = fold_product(load64(data + (length > 16 ? length - 16 : 0)) ^ seeds[0],
-                         load64(data + length - 8) ^ state);
-    return TAIL_LONG | (uint32_t)(state * GOLDEN_RATIO >> 33);
-}
-
-/* The slot's tail for any key; and the hash, given that tail. */
-ALWAYS_INLINE uint32_t slot_tail(const uint64_t seeds[2], key value) {
-    return key_is_long(value) ? long_tail(seeds, value.data, value.length) : value.tail;
-}
-
-ALWAYS_INLINE uint32_t slot_hash(const uint64_t seeds[2], uint64_t word, uint32_t tail) {
-    return tail & TAIL_LONG ? tail << 1 : short_hash(seeds, word, tail);
-}
-
-ALWAYS_INLINE bool long_key_is_at(const char *arena, uint64_t place, key value) {
-    if ((place & ((1U << LENGTH_BITS) - 1)) != value.length)
-        return false;
-    const char *stored = arena + (place >> LENGTH_BITS);
-    const size_t last = value.length - 8;
-    const size_t before = value.length > 16 ? value.length - 16 : 0;
-    uint64_t differs = (load64(stored + last) ^ load64(value.data + last)) |
-                       (load64(stored + before) ^ load64(value.data + before));
-    for (size_t read = 0; read < before; read += 16) {
-        differs |= (load64(stored + read) ^ load64(value.data + read)) |
-                   (load64(stored + read + 8) ^ load64(value.data + read + 8));
-        __asm__(""
-                : "+r"(differs)); /* a vector loop takes longer to set up than this does to run */
+ALWAYS_INLINE bool long_key_is_at(const char *arena, uint64_t word, key value) {
+    const char *stored = arena + (word >> LENGTH_BITS);
+    bool differs =
+        stored_length(word) != value.length || first_steps_differ(stored, value.data, value.length);
+    for (size_t done = LONG_STEP; !differs && done < value.length; done += LONG_STEP) {
+        const size_t start = step_start(done, value.length);
+        differs = next_steps_differ(stored + start, value.data + start);
     }
-    return differs == 0;
+    return !differs;
 }
 
 /* The key's slot, or the empty one where it would go, looking from slot `at` on. */
@@ -181,7 +157,7 @@ ALWAYS_INLINE slot *probe(const dictionary *index, key value, uint32_t tail, uin
 }
 
 ALWAYS_INLINE uint32_t dictionary_find(const dictionary *index, key value) {
-    uint32_t tail = slot_tail(index->seeds, value);
+    uint32_t tail = slot_tail(index, value);
     return probe(index, value, tail, slot_hash(index->seeds, value.word, tail))->next_id - 1;
 }
 

@@ -85,10 +85,12 @@ static catenc_status read_ids(const catenc_history *history, const source_rows *
         return read_lone_id(&search, keys, adds, ids, error);
     if (adds)
         return ce_lookup_add(search, keys, NULL, ce_threads_for(threads, rows->count), ids, error);
-    catenc_status status = ce_lookup_prepare(&search, keys, error);
+    spelling_cache cache = {0};
+    catenc_status status = ce_lookup_prepare(&search, keys, threads, error);
     if (status == CATENC_OK)
-        status = ce_lookup_find(&search, keys, 0, rows->count, ids, error);
-    ce_release(search.level_ids);
+        status = ce_lookup_find(&search, keys, &cache, 0, rows->count, ids, error);
+    ce_spelling_cache_clear(&cache);
+    ce_release(search.codes.ids);
     return status;
 }
 

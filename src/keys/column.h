@@ -61,10 +61,11 @@ typedef struct {
     char printed[KEY_BLOCK][CATENC_KEY_BUFFER]; /* the bytes of long keys that the column lacks */
 } key_block;
 
-/* Reads the keys of up to KEY_BLOCK rows: first + i or, where `picks` is set, first + picks[i].
- * The picks ascend. */
-void ce_column_read_keys(const column *source, size_t first, const uint32_t *picks, size_t count,
-                         bool exact, key_block *block);
+/* Each reads the canonical keys of up to KEY_BLOCK rows: first + i, or first + picks[i]. */
+void ce_column_read_keys(const column *source, size_t first, size_t count, bool exact,
+                         key_block *block);
+void ce_column_pick_keys(const column *source, size_t first, const uint32_t *picks, size_t count,
+                         bool exact, key *keys, char printed[][CATENC_KEY_BUFFER]);
 key ce_column_key(const column *source, size_t row, bool exact, char printed[CATENC_KEY_BUFFER]);
 
 typedef enum { CELL_MISSING, CELL_NUMBER, CELL_OTHER } cell_kind;
@@ -75,7 +76,9 @@ cell_kind ce_column_number(const column *source, size_t row, double *number);
 /* Fills in the type, width and scale of an Arrow format. */
 void ce_column_set_format(column *target, const char *format);
 
-/* Whether any row holds a whole float past the range in which floats tell integers apart. */
+/* The size from which a column's floats no longer tell integers apart; else infinity. */
+double ce_exact_float_limit(const column *source);
+/* Whether any row holds a finite float of that size. */
 bool ce_column_has_rounded_ids(const column *source);
 
 /* For its type alone: the column, or its levels. */
@@ -87,63 +90,18 @@ static inline bool column_is_text(const column *source) {
     return source->type >= TYPE_OFFSET_TEXT && source->type <= TYPE_STRINGS;
 }
 
-/* The layouts that are worth loops of their own. Those of text come first. */
-typedef enum {
-    LAYOUT_OFFSETS_32,
-    LAYOUT_OFFSETS_64,
-    LAYOUT_VIEWS,
-    LAYOUT_TEXTS,
-    LAYOUT_INT32,
-    LAYOUT_INT64,
-    LAYOUT_PAIRS,
-    LAYOUT_OTHER
-} column_layout;
-
-/* Runs `action(LAYOUT_...)` with a constant, so that the compiler makes a loop for each layout. */
-#define FOR_LAYOUT(layout, action)                                                                 \
-    switch (layout) {                                                                              \
-    case LAYOUT_OFFSETS_32:                                                                        \
-        action(LAYOUT_OFFSETS_32);                                                                 \
-        break;                                                                                     \
-    case LAYOUT_OFFSETS_64:                                                                        \
-        action(LAYOUT_OFFSETS_64);                                                                 \
-        break;                                                                                     \
-    case LAYOUT_VIEWS:                                                                             \
-        action(LAYOUT_VIEWS);                                                                      \
-        break;                                                                                     \
-    case LAYOUT_TEXTS:                                                                             \
-        action(LAYOUT_TEXTS);                                                                      \
-        break;                                                                                     \
-    case LAYOUT_INT32:                                                                             \
-        action(LAYOUT_INT32);                                                                      \
-        break;                                                                                     \
-    case LAYOUT_INT64:                                                                             \
-        action(LAYOUT_INT64);                                                                      \
-        break;                                                                                     \
-    case LAYOUT_PAIRS:                                                                             \
-        action(LAYOUT_PAIRS);                                                                      \
-        break;                                                                                     \
-    case LAYOUT_OTHER:                                                                             \
-        break;                                                                                     \
-    }
-
-static inline column_layout column_layout_of(const column *source) {
-    size_t width = source->width;
-    switch (source->levels ? TYPE_REFUSED : source->type) {
-    case TYPE_OFFSET_TEXT:
-        return width == 4 ? LAYOUT_OFFSETS_32 : LAYOUT_OFFSETS_64;
-    case TYPE_VIEW_TEXT:
-        return LAYOUT_VIEWS;
-    case TYPE_TEXTS:
-        return LAYOUT_TEXTS;
-    case TYPE_SIGNED:
-        return width == 4 ? LAYOUT_INT32 : width == 8 ? LAYOUT_INT64 : LAYOUT_OTHER;
-    case TYPE_TUPLE:
-        return width == 2 ? LAYOUT_PAIRS : LAYOUT_OTHER;
-    default:
-        return LAYOUT_OTHER;
-    }
+static inline bool column_is_integer(const column *source) {
+    return source->type == TYPE_SIGNED || source->type == TYPE_UNSIGNED;
 }
+
+/* Runs `action(width, is_signed)` with constants, so that the compiler makes a loop for each. */
+#define FOR_SIGN(source, width, action)                                                            \
+    ((source)->type == TYPE_UNSIGNED ? action(width, false) : action(width, true))
+#define FOR_INTEGER_TYPE(source, action)                                                           \
+    ((source)->width == 8   ? FOR_SIGN(source, 8, action)                                          \
+     : (source)->width == 4 ? FOR_SIGN(source, 4, action)                                          \
+     : (source)->width == 2 ? FOR_SIGN(source, 2, action)                                          \
+                            : FOR_SIGN(source, 1, action))
 
 /* The chunk that holds `*row`, which then counts from that chunk's start. */
 static inline const column *column_chunk(const column *source, size_t *row) {
@@ -173,13 +131,24 @@ static inline const char *run_values(column_run run) {
     return run.chunk->values + (run.chunk->offset + run.first) * run.chunk->width;
 }
 
+/* A bit for each null among up to 64 of the run's rows, from `first` on. */
+uint64_t ce_run_nulls(column_run run, size_t first);
+
+/* A loop over the run's null rows, which costs nothing for the others. */
+#define FOR_EACH_NULL(run, row)                                                                    \
+    for (size_t group = 0, end = column_has_nulls((run).chunk) ? (run).count : 0; group < end;     \
+         group += 64)                                                                              \
+        for (uint64_t nulls = ce_run_nulls(run, group), row;                                       \
+             nulls && ((row) = group + (uint64_t)__builtin_ctzll(nulls), true);                    \
+             nulls &= nulls - 1)
+
 /* ---- For a chunk, or a column in one piece ---- */
 
 /* Whether any of these rows may be null. */
 bool ce_column_may_have_nulls(const column *source, size_t first, size_t count);
 
 static inline bool column_has_nulls(const column *source) {
-    return source->valid.bits || source->parent_valid.bits;
+    return source->valid.bits || source->parent_valid.bits || source->type == TYPE_NULL;
 }
 
 static inline bool bit_is_set(const uint8_t *bits, size_t index) {
@@ -226,6 +195,16 @@ static inline const column *column_resolve(const column *source, size_t *row) {
     return *row >= source->rows || source->type == TYPE_NULL || column_is_null(source, *row)
                ? NULL
                : source;
+}
+
+enum { VIEW_BYTES = 16, VIEW_INLINE = 12 };
+
+ALWAYS_INLINE catenc_text view_text(const column *source, const char *view) {
+    size_t length = load32(view);
+    if (length <= VIEW_INLINE)
+        return (catenc_text){view + 4, length};
+    return (catenc_text){(const char *)source->buffers[load32(view + 8)] + load32(view + 12),
+                         length};
 }
 
 /* For a resolved row of the matching type. */

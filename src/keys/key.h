@@ -78,15 +78,19 @@ ALWAYS_INLINE key pack_short_text(const char *data, size_t length) {
                       0, length);
 }
 
+/* Digits, the point, the minus sign and padding are below 0x40, as are only a few others. */
+ALWAYS_INLINE bool is_number_like(uint64_t word) {
+    return (word & UINT64_C(0xC0C0C0C0C0C0C0C0)) == 0;
+}
+
 /* Whether the key rule may change non-empty text, given its first eight bytes padded with zeros.
  * No false negatives, and no branches: most text passes straight through. */
 ALWAYS_INLINE bool may_need_rule(uint64_t word, unsigned char last) {
-    /* Digits, the point, the minus sign and padding are below 0x40, as are only a few others. */
-    bool number_like = (word & UINT64_C(0xC0C0C0C0C0C0C0C0)) == 0;
     bool padded = ((unsigned char)word <= ' ') | (last <= ' ');
     /* "True" and "TRUE", or "False" and "FALSE", once letter case is masked out. */
     uint64_t upper = word & UINT64_C(0xFFFFFFDFDFDFDFDF);
-    return number_like | padded | (upper == 0x45555254) | (upper == UINT64_C(0x45534C4146));
+    return is_number_like(word) | padded | (upper == 0x45555254) |
+           (upper == UINT64_C(0x45534C4146));
 }
 
 /* The value of up to eight digits, packed as by pack_short_text, if they are a canonical integer.

@@ -136,17 +136,39 @@ key ce_scalar_key(const column *source, size_t row, char printed[CATENC_KEY_BUFF
     }
 }
 
-bool ce_column_has_rounded_ids(const column *source) {
+double ce_exact_float_limit(const column *source) {
     const column *values = column_values(source);
-    if (values->type != TYPE_FLOAT || values->width == 2)
-        return false;
-    double limit = values->width == 4 ? 0x1p24 : 0x1p53;
-    for (size_t i = 0; i < source->rows; i++) {
-        size_t row = i;
-        values = column_resolve(source, &row);
-        double size = values ? fabs(ce_column_float(values, row)) : 0;
-        if (size >= limit && isfinite(size))
-            return true;
+    return values->type != TYPE_FLOAT || values->width == 2 ? INFINITY
+           : values->width == 4                             ? 0x1p24
+                                                            : 0x1p53;
+}
+
+static bool is_rounded(double value, double limit) {
+    return (fabs(value) >= limit) & (fabs(value) < INFINITY);
+}
+
+/* Looks at the stored values alone, those under nulls too, which is many times quicker. */
+static bool may_be_rounded(const column *chunk, double limit) {
+    const column values = *column_values(chunk);
+    bool found = false;
+    for (size_t row = 0; row < values.rows; row++)
+        found |= is_rounded(ce_column_float(&values, row), limit);
+    return found;
+}
+
+bool ce_column_has_rounded_ids(const column *source) {
+    const double limit = ce_exact_float_limit(source);
+    column_run run;
+    for (size_t first = 0; limit < INFINITY && first < source->rows; first += run.count) {
+        run = column_run_at(source, first, SIZE_MAX);
+        if (column_values(run.chunk)->rows <= run.count && !may_be_rounded(run.chunk, limit))
+            continue;
+        for (size_t i = 0; i < run.count; i++) {
+            size_t row = i;
+            const column *values = column_resolve(run.chunk, &row);
+            if (values && is_rounded(ce_column_float(values, row), limit))
+                return true;
+        }
     }
     return false;
 }

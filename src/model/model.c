@@ -14,6 +14,7 @@ void catenc_model_free(catenc_model *model) {
     ce_release((void *)model->dictionaries);
     ce_release(model->vocabularies);
     ce_release(model->features);
+    ce_strands_clear(&model->strands);
     ce_dictionary_free(model->classes);
     ce_spec_free(model->plan);
     ce_release(model);
@@ -68,7 +69,8 @@ catenc_status ce_model_lay_out(catenc_model *model, catenc_error *error) {
         model->output_count += placed->table.outputs;
         model->sparse_width += may_be_full ? placed->table.outputs : 1;
     }
-    return ce_check_output_count(model->output_count, error);
+    TRY(ce_check_output_count(model->output_count, error));
+    return ce_find_strands(model, &model->strands, error);
 }
 
 size_t catenc_model_input_count(const catenc_model *model) {

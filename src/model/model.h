@@ -3,6 +3,7 @@
 #define CATENC_MODEL_MODEL_H
 
 #include "encodings/encoding.h"
+#include "model/strands.h"
 #include "tally/folds.h"
 
 typedef struct {
@@ -32,6 +33,7 @@ struct catenc_model {
     size_t output_count;
     size_t sparse_width;
     size_t list_count;
+    strand_set strands;
 };
 
 struct catenc_training {

@@ -16,14 +16,21 @@ catenc_status ce_resolver_bind(resolver *bound, const catenc_model *model,
         bound->searches[i] = (lookup){.source = bound->inputs[plan->vocabularies[i].input],
                                       .exact = plan->options.exact_keys,
                                       .first_row = batch->first_row};
-        TRY(ce_lookup_prepare(&bound->searches[i], model->dictionaries[i], error));
     }
+    return CATENC_OK;
+}
+
+catenc_status ce_resolver_prepare(resolver *bound, int threads, catenc_error *error) {
+    for (size_t i = 0; i < bound->model->plan->served_vocabulary_count; i++)
+        if (bound->searches[i].source)
+            TRY(ce_lookup_prepare(&bound->searches[i], bound->model->dictionaries[i], threads,
+                                  error));
     return CATENC_OK;
 }
 
 void ce_resolver_clear(resolver *bound) {
     for (size_t i = 0; bound->searches && i < bound->model->plan->served_vocabulary_count; i++)
-        ce_release(bound->searches[i].level_ids);
+        ce_release(bound->searches[i].codes.ids);
     ce_release(bound->searches);
     ce_release((void *)bound->inputs);
 }
@@ -38,20 +45,17 @@ bool ce_tile_is_missing(const catenc_model *model, const tile *rows, size_t inde
     return is_missing;
 }
 
-static size_t count_missing(const dictionary *index, const uint32_t *ids, size_t count) {
-    const uint32_t known = index->missing_id;
-    const uint32_t unknown = unseen_missing_id(index);
-    uint32_t found = 0;
-    for (size_t row = 0; row < count; row++)
-        found += (ids[row] == known) | (ids[row] == unknown);
-    return found;
-}
-
 static size_t count_equal(const uint32_t *ids, size_t count, uint32_t id) {
     uint32_t found = 0;
+#pragma GCC unroll 4
     for (size_t row = 0; row < count; row++)
         found += ids[row] == id;
     return found;
+}
+
+/* A dictionary has the missing key or it does not, so only one of its two ids can occur. */
+static size_t count_missing(const dictionary *index, const uint32_t *ids, size_t count) {
+    return count_equal(ids, count, MIN(index->missing_id, unseen_missing_id(index)));
 }
 
 static bool cross_meets_missing(const catenc_model *model, const tile *rows, size_t index) {
@@ -73,7 +77,7 @@ static catenc_status resolve_cross(const catenc_model *model, const tile *rows, 
         part_ids[part] = rows->ids[planned->parts[part]];
     column source = tuple_column(planned->name, part_ids, planned->part_count, rows->count);
     uint32_t *ids = rows->ids[index];
-    TRY(ce_lookup_find(&(lookup){.source = &source}, tuples, 0, rows->count, ids, error));
+    TRY(ce_lookup_find(&(lookup){.source = &source}, tuples, NULL, 0, rows->count, ids, error));
     if (cross_meets_missing(model, rows, index))
         for (size_t row = 0; row < rows->count; row++)
             if (ids[row] == unseen_id(tuples) && ce_tile_is_missing(model, rows, index, row))
@@ -110,7 +114,7 @@ static catenc_status resolve_hash(const resolver *bound, const tile *rows, size_
         if (asked->column_count > 1)
             read_parts(bound, asked, row, block.keys, block.printed);
         else if (i % KEY_BLOCK == 0)
-            ce_column_read_keys(bound->inputs[asked->columns[0]], row, NULL,
+            ce_column_read_keys(bound->inputs[asked->columns[0]], row,
                                 MIN(KEY_BLOCK, rows->count - i), plan->options.exact_keys, &block);
         const key *parts = block.keys + (asked->column_count > 1 ? 0 : i % KEY_BLOCK);
         TRY(hash_row(bound, index, parts, row, &codes[i], error));
@@ -119,19 +123,24 @@ static catenc_status resolve_hash(const resolver *bound, const tile *rows, size_
 }
 
 catenc_status ce_resolve(const resolver *bound, const tile *rows, size_t first_list,
-                         catenc_error *error) {
+                         spelling_cache *caches, catenc_error *error) {
     const catenc_model *model = bound->model;
     const spec *plan = model->plan;
-    for (size_t i = first_list; i < plan->served_vocabulary_count; i++) {
-        if (plan->vocabularies[i].part_count > 0)
-            TRY(resolve_cross(model, rows, i, error));
+    const strand *part = rows->part;
+    for (size_t i = 0; i < part->list_count; i++) {
+        const size_t list = part->lists[i];
+        if (list < first_list || list >= plan->served_vocabulary_count)
+            continue;
+        if (plan->vocabularies[list].part_count > 0)
+            TRY(resolve_cross(model, rows, list, error));
         else
-            TRY(ce_lookup_find(&bound->searches[i], model->dictionaries[i], rows->first,
-                               rows->count, rows->ids[i], error));
+            TRY(ce_lookup_find(&bound->searches[list], model->dictionaries[list],
+                               caches ? &caches[list] : NULL, rows->first, rows->count,
+                               rows->ids[list], error));
     }
-    for (size_t i = 0; i < plan->feature_count; i++)
-        if (plan->features[i].vocabulary == NO_INDEX)
-            TRY(resolve_hash(bound, rows, i, error));
+    for (size_t i = 0; i < part->feature_count; i++)
+        if (plan->features[part->features[i]].vocabulary == NO_INDEX)
+            TRY(resolve_hash(bound, rows, part->features[i], error));
     return CATENC_OK;
 }
 
@@ -175,8 +184,8 @@ static catenc_status apply_error_rules(const resolver *bound, const tile *rows,
     const spec *plan = bound->model->plan;
     const feature *refusing = NULL;
     size_t end = rows->count;
-    for (const feature *asked = plan->features; asked < plan->features + plan->feature_count;
-         asked++) {
+    for (size_t i = 0; i < rows->part->feature_count; i++) {
+        const feature *asked = &plan->features[rows->part->features[i]];
         size_t row =
             feature_may_refuse(asked) ? first_refused(bound->model, rows, asked, end) : end;
         refusing = row < end ? asked : refusing;
@@ -197,7 +206,8 @@ static catenc_status apply_error_rules(const resolver *bound, const tile *rows,
 catenc_status ce_review(const resolver *bound, const tile *rows, list_counters *counters,
                         catenc_error *error) {
     const catenc_model *model = bound->model;
-    for (size_t list = 0; list < model->list_count; list++) {
+    for (size_t i = 0; i < rows->part->list_count; i++) {
+        const size_t list = rows->part->lists[i];
         if (list < model->plan->served_vocabulary_count)
             count_vocabulary(bound, rows, list, &counters[list]);
         else

@@ -15,17 +15,20 @@ typedef struct {
 /* Finds the model's columns in the batch. Clear the resolver whatever the outcome. */
 catenc_status ce_resolver_bind(resolver *bound, const catenc_model *model,
                                const catenc_batch *batch, catenc_error *error);
+/* Spares the rows some work, where they are to be looked up. */
+catenc_status ce_resolver_prepare(resolver *bound, int threads, catenc_error *error);
 void ce_resolver_clear(resolver *bound);
 
 typedef struct {
+    const strand *part; /* only its lists are filled */
     size_t first;
     size_t count;
     uint32_t **ids; /* by list, from row `first` on */
 } tile;
 
-/* Fills the lists from `first_list` on. */
+/* Fills the lists from `first_list` on. `caches` is NULL, or has the thread's own for each list. */
 catenc_status ce_resolve(const resolver *bound, const tile *rows, size_t first_list,
-                         catenc_error *error);
+                         spelling_cache *caches, catenc_error *error);
 
 /* For new rows: counts the unseen and missing ones, and fails where a rule says so. */
 catenc_status ce_review(const resolver *bound, const tile *rows, list_counters *counters,

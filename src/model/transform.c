@@ -1,15 +1,18 @@
-/* Encoding a batch: each thread takes a tile of rows from keys to values while it is in cache. */
+/* Encoding a batch. A task is a range of rows of one strand, which a thread takes from keys to
+ * values a tile at a time, while the tile is in the cache. */
 #include "base/parallel.h"
 #include "model/emit.h"
 #include "model/resolve.h"
 #include "tally/labels.h"
 
-enum { TILE_IDS = 256 * 1024, HUGE_PAGE_ROWS = 256 * 1024 };
+enum { TILE_IDS = 256 * 1024, LONGEST_TASK = 128 * 1024 };
 
 typedef struct {
     uint32_t *room;
     uint32_t **ids;
     list_counters *counters;
+    spelling_cache *caches; /* by list; only those of `part` hold anything */
+    const strand *part;
 } workspace;
 
 typedef struct {
@@ -21,9 +24,14 @@ typedef struct {
     const batch_ids *remembered; /* NULL where the ids must be looked up */
     fold_reader folds;
     number_list weights;
+    const strand *parts;
+    size_t part_count;
+    size_t most_lists; /* of one part */
     size_t tile_rows;
     size_t task_rows;
-    workspace spaces[MAX_THREADS];
+    size_t range_count;
+    workspace *spaces;
+    size_t space_count;
 } transformation;
 
 /* Under weights, exclude_self takes away the row's own weight, which no table can hold. */
@@ -49,7 +57,8 @@ static void emit_features(const transformation *job, const tile *rows, const uin
     const catenc_model *model = job->model;
     if (job->matrix->layout == CATENC_SPARSE)
         memset(job->matrix->row_starts + rows->first + 1, 0, rows->count * sizeof(int64_t));
-    for (size_t i = 0; i < model->plan->feature_count; i++) {
+    for (size_t next = 0; next < rows->part->feature_count; next++) {
+        const size_t i = rows->part->features[next];
         const model_feature *placed = &model->features[i];
         feature_tile part = {.asked = &model->plan->features[i],
                              .table = &placed->table,
@@ -75,11 +84,13 @@ static catenc_status encode_tile(const transformation *job, const workspace *spa
                                  size_t count, catenc_error *error) {
     const spec *plan = job->model->plan;
     size_t known = job->remembered ? plan->served_vocabulary_count : 0;
-    for (size_t list = 0; list < job->model->list_count; list++)
-        space->ids[list] = list < known ? job->remembered->ids[list] + first
-                                        : space->room + (list - known) * job->tile_rows;
-    tile rows = {first, count, space->ids};
-    TRY(ce_resolve(&job->bound, &rows, known, error));
+    for (size_t i = 0; i < space->part->list_count; i++) {
+        const size_t list = space->part->lists[i];
+        space->ids[list] =
+            list < known ? job->remembered->ids[list] + first : space->room + i * job->tile_rows;
+    }
+    tile rows = {space->part, first, count, space->ids};
+    TRY(ce_resolve(&job->bound, &rows, known, space->caches, error));
     uint8_t own_folds[LONGEST_TILE];
     const uint8_t *folds = own_folds;
     if (!job->training)
@@ -92,19 +103,58 @@ static catenc_status encode_tile(const transformation *job, const workspace *spa
     return CATENC_OK;
 }
 
+static void clear_caches(workspace *space) {
+    for (size_t i = 0; space->part && i < space->part->list_count; i++)
+        ce_spelling_cache_clear(&space->caches[space->part->lists[i]]);
+}
+
 static catenc_status encode_task(void *context, size_t task, int worker, catenc_error *error) {
     transformation *job = context;
     workspace *space = &job->spaces[worker];
     size_t lists = job->model->list_count;
     if (!space->counters) {
-        RESERVE(space->room, lists * job->tile_rows, error);
+        RESERVE_UNSET(space->room, job->most_lists * job->tile_rows, error);
         RESERVE(space->ids, lists, error);
+        RESERVE(space->caches, lists, error);
         ALLOCATE(space->counters, lists, error);
     }
-    size_t end = MIN((task + 1) * job->task_rows, job->batch->rows);
-    for (size_t first = task * job->task_rows; first < end; first += job->tile_rows)
+    const strand *part = &job->parts[task / job->range_count];
+    if (space->part != part)
+        clear_caches(space);
+    space->part = part;
+    const size_t begin = task % job->range_count * job->task_rows;
+    const size_t end = MIN(begin + job->task_rows, job->batch->rows);
+    for (size_t first = begin; first < end; first += job->tile_rows)
         TRY(encode_tile(job, space, first, MIN(job->tile_rows, end - first), error));
     return CATENC_OK;
+}
+
+/* Strands go apart only where each output column lies on its own. They stay together where a rule
+ * may refuse a row, since the error names the first such row, and where they share folds that must
+ * be worked out again. */
+static bool goes_by_strands(const transformation *job) {
+    const spec *plan = job->model->plan;
+    bool goes = job->batch->rows > LONGEST_TILE && job->matrix->layout != CATENC_SPARSE &&
+                job->matrix->row_stride == 1 &&
+                (!job->training || job->remembered || !plan->needs_target);
+    for (size_t i = 0; goes && i < plan->feature_count; i++)
+        goes = !feature_may_refuse(&plan->features[i]);
+    return goes;
+}
+
+static void cut_work(transformation *job, size_t threads) {
+    const strand_set *strands = &job->model->strands;
+    const size_t rows = job->batch->rows;
+    const bool is_apart = goes_by_strands(job);
+    job->parts = is_apart ? strands->parts : &strands->whole;
+    job->part_count = is_apart ? strands->count : 1;
+    job->most_lists = is_apart ? strands->most_lists : job->model->list_count;
+    job->tile_rows = MIN(MAX(TILE_IDS / job->most_lists, KEY_BLOCK), LONGEST_TILE);
+    job->tile_rows = MAX(MIN(job->tile_rows, rows), 1);
+    /* Long tasks keep two threads from waiting on the same fresh page of the output. */
+    const size_t share = MIN(rows * job->part_count / (8 * threads), LONGEST_TASK);
+    job->task_rows = MAX(share / job->tile_rows, 1) * job->tile_rows;
+    job->range_count = (rows + job->task_rows - 1) / job->task_rows;
 }
 
 static catenc_status check_matrix(const transformation *job, catenc_error *error) {
@@ -149,13 +199,13 @@ static catenc_status encode(transformation *job, int threads, catenc_error *erro
     if (job->training)
         TRY(prepare_training(job, error));
     TRY(ce_resolver_bind(&job->bound, job->model, job->batch, error));
-    threads = ce_threads_for(threads, rows * job->model->plan->feature_count);
-    job->tile_rows = MIN(MAX(TILE_IDS / job->model->list_count, KEY_BLOCK), LONGEST_TILE);
-    job->tile_rows = MAX(MIN(job->tile_rows, rows), 1);
-    /* Long tasks keep two threads from waiting on the same fresh page of the output. */
-    job->task_rows = MIN(MAX(rows / (4 * (size_t)threads), job->tile_rows), HUGE_PAGE_ROWS);
-    TRY(ce_parallel_for(threads, (rows + job->task_rows - 1) / job->task_rows, encode_task, job,
-                        error));
+    if (!job->remembered)
+        TRY(ce_resolver_prepare(&job->bound, threads, error));
+    threads = ce_threads_for(threads, rows * job->model->plan->feature_count / 2);
+    cut_work(job, (size_t)threads);
+    ALLOCATE(job->spaces, (size_t)threads, error);
+    job->space_count = (size_t)threads;
+    TRY(ce_parallel_for(threads, job->part_count * job->range_count, encode_task, job, error));
     if (job->matrix->layout == CATENC_SPARSE)
         ce_pack_sparse(job->matrix, rows, job->model->sparse_width);
     return CATENC_OK;
@@ -169,13 +219,17 @@ static catenc_status transform(catenc_encoder *encoder, const catenc_training *t
     catenc_status status = encode(&job, threads, error);
     bool counts = status == CATENC_OK && !training;
     encoder->rows += counts ? (int64_t)batch->rows : 0;
-    for (workspace *space = job.spaces; space < job.spaces + MAX_THREADS; space++) {
+    for (size_t i = 0; i < job.space_count; i++) {
+        workspace *space = &job.spaces[i];
         for (size_t list = 0; counts && space->counters && list < model->list_count; list++)
             ce_counters_add(&encoder->counters[list], &space->counters[list]);
+        clear_caches(space);
+        ce_release(space->caches);
         ce_release(space->room);
         ce_release((void *)space->ids);
         ce_release(space->counters);
     }
+    ce_release(job.spaces);
     ce_resolver_clear(&job.bound);
     ce_release(job.weights.owned);
     return status;

@@ -34,13 +34,16 @@ ALWAYS_INLINE double *cell_of_row(const cells *sums, const cell_rows *rows, addi
 
 ALWAYS_INLINE void add_row(double *cell, const cell_rows *rows, addition form, bool keeps_error,
                            size_t row) {
+    if (form == ADD_WHOLE_NUMBERS) { /* n and s in one addition */
+        typedef double pair __attribute__((vector_size(2 * sizeof(double)), aligned(8), may_alias));
+        *(pair *)cell += (pair){1, rows->numbers[row]};
+        return;
+    }
     double weight = form == ADD_ANY && rows->weights ? rows->weights[row] : 1;
     cell[CELL_COUNT] += weight;
     if (form == ADD_COUNTS)
         return;
-    if (form == ADD_WHOLE_NUMBERS)
-        cell[CELL_SUM] += rows->numbers[row];
-    else if (keeps_error)
+    if (keeps_error)
         add_keeping_error(&cell[CELL_SUM], &cell[CELL_ERROR], weight * rows->numbers[row]);
     else if (rows->classes)
         cell[CELL_SUM + rows->classes[row]] += weight;

@@ -129,7 +129,8 @@ static catenc_status read_picks(catenc_survey *survey, const catenc_batch *batch
         if (own->typing == TYPED_NOT && !search.source->is_untyped && column_is_text(search.source))
             own->typing = TYPED_KEYS;
         RESERVE_UNSET(own->ids, survey->rows + count, error);
-        ce_column_read_keys(search.source, first, picks, count, search.exact, &block);
+        ce_column_pick_keys(search.source, first, picks, count, search.exact, block.keys,
+                            block.printed);
         TRY(ce_check_key_lengths(&search, block.keys, first, picks, count, error));
         TRY(ce_dictionary_add_block(own->keys, block.keys, count, own->ids + survey->rows, error));
     }
@@ -180,7 +181,7 @@ catenc_status catenc_survey_add(catenc_survey *survey, const catenc_batch *batch
     catenc_status status = ce_read_weights(batch, &weights, error);
     if (status == CATENC_OK && survey->has_target)
         status =
-            ce_read_labels(survey->plan, batch, weights.values, &survey->target, &labels, error);
+            ce_read_labels(survey->plan, batch, weights.values, 1, &survey->target, &labels, error);
     if (status == CATENC_OK)
         status = sample_rows(survey, batch, &labels, weights.values, error);
     ce_release(weights.owned);

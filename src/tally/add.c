@@ -16,23 +16,15 @@ typedef struct {
     int threads_each;
 } addition;
 
-static catenc_status read_task(void *context, size_t task, int worker, catenc_error *error) {
-    (void)worker;
-    addition *job = context;
+static catenc_status read_labels_and_folds(addition *job, int threads, catenc_error *error) {
     catenc_tally *tally = job->tally;
-    if (task == 0)
-        return ce_read_labels(tally->plan, job->batch, job->weights.values, &tally->labels,
-                              &job->labels, error);
+    TRY(ce_fold_source(job->batch, &job->source, error));
+    TRY(ce_read_labels(tally->plan, job->batch, job->weights.values, threads, &tally->labels,
+                       &job->labels, error));
+    ALLOCATE_UNSET(job->found.folds, job->batch->rows, error);
     fold_reader reader = {job->batch,  &tally->plan->options, job->source,
                           tally->rows, tally->folds.names,    true};
-    return ce_read_folds(&reader, 0, job->batch->rows, job->found.folds, error);
-}
-
-static catenc_status read_labels_and_folds(addition *job, int threads, catenc_error *error) {
-    const catenc_tally *tally = job->tally;
-    TRY(ce_fold_source(job->batch, &job->source, error));
-    ALLOCATE_UNSET(job->found.folds, job->batch->rows, error);
-    TRY(ce_parallel_for(ce_threads_for(threads, job->batch->rows / 4), 2, read_task, job, error));
+    TRY(ce_read_all_folds(&reader, threads, job->found.folds, error));
     ce_change_note_folds(&job->change, job->source,
                          job->source == FOLDS_GIVEN ? tally->folds.names->size
                                                     : (uint32_t)tally->plan->options.folds);
@@ -125,6 +117,17 @@ static catenc_status check_rules(const addition *job, catenc_error *error) {
     return CATENC_OK;
 }
 
+/* A whole float is an integer key. So where all keys are integers, their range spares a pass. */
+static bool has_rounded_ids(const addition *job, size_t index) {
+    const column *source = job->inputs[job->tally->plan->vocabularies[index].input];
+    const dictionary *keys = job->tally->dictionaries[index];
+    const double limit = ce_exact_float_limit(source);
+    const bool is_ruled_out = !job->weights.values && holds_only_integers(keys) &&
+                              (double)keys->integers.lowest > -limit &&
+                              (double)keys->integers.highest < limit;
+    return !is_ruled_out && ce_column_has_rounded_ids(source);
+}
+
 static void note_rows(const addition *job, size_t counted) {
     catenc_tally *tally = job->tally;
     tally->rows += (int64_t)job->batch->rows;
@@ -133,7 +136,7 @@ static void note_rows(const addition *job, size_t counted) {
         const vocabulary_plan *planned = &tally->plan->vocabularies[i];
         bool *rounded = &tally->vocabularies[i].has_rounded_ids;
         if (planned->part_count == 0 && !*rounded)
-            *rounded = ce_column_has_rounded_ids(job->inputs[planned->input]);
+            *rounded = has_rounded_ids(job, i);
     }
 }
 

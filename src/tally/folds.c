@@ -1,5 +1,7 @@
 #include "tally/folds.h"
 
+#include "base/parallel.h"
+
 const char *ce_fold_source_name(fold_source source) {
     static const char *const names[] = {"none",      "seeded", "by group",
                                         "by row id", "given",  "mixed"};
@@ -79,7 +81,7 @@ static catenc_status keyed_folds(const fold_reader *reader, const column *source
                                  size_t count, uint8_t *folds, catenc_error *error) {
     const fit_options *options = reader->options;
     key_block block;
-    ce_column_read_keys(source, first, NULL, count, options->exact_keys, &block);
+    ce_column_read_keys(source, first, count, options->exact_keys, &block);
     for (size_t i = 0; i < count; i++) {
         key value = block.keys[i];
         int64_t row = batch_row(reader->batch, first + i);
@@ -102,22 +104,39 @@ static catenc_status keyed_folds(const fold_reader *reader, const column *source
 
 enum { SMALL_VALUES = 256, UNMET = 0xFF };
 
+ALWAYS_INLINE void gather_folds(const uint8_t *met, column_run run, size_t width,
+                                uint8_t *restrict folds) {
+    const char *values = run_values(run);
+    prefetch_stream(values, run.count * width);
+#pragma GCC unroll 8
+    for (size_t i = 0; i < run.count; i++) {
+        const uint64_t value = (uint64_t)load_integer(values + i * width, width, false);
+        folds[i] = met[MIN(value, SMALL_VALUES)];
+        __asm__(""); /* the compiler's vector form of this loop is slower */
+    }
+}
+
 /* Given folds are nearly always small integers, whose folds a table can hold. */
-ALWAYS_INLINE catenc_status integer_folds(const fold_reader *reader, const column *source,
-                                          size_t width, size_t first, size_t count, uint8_t *folds,
-                                          catenc_error *error) {
-    uint8_t met[SMALL_VALUES];
+static catenc_status integer_folds(const fold_reader *reader, const column *source, size_t first,
+                                   size_t count, uint8_t *folds, catenc_error *error) {
+    uint8_t met[SMALL_VALUES + 1];
     memset(met, UNMET, sizeof met);
-    const char *values = source->values + (source->offset + first) * width;
-    for (size_t i = 0; i < count; i++) {
-        uint64_t value = (uint64_t)load_integer(values + i * width, width, false);
-        if (value < SMALL_VALUES && met[value] != UNMET) {
-            folds[i] = met[value];
+    column_run run;
+    for (size_t done = 0; done < count; done += run.count) {
+        run = column_run_at(source, first + done, MIN(KEY_BLOCK, count - done));
+#define GATHER(width, is_signed) gather_folds(met, run, width, folds + done)
+        FOR_INTEGER_TYPE(source, GATHER);
+#undef GATHER
+        if (!memchr(folds + done, UNMET, run.count) &&
+            !ce_column_may_have_nulls(run.chunk, run.first, run.count))
             continue;
+        TRY(keyed_folds(reader, source, first + done, run.count, folds + done, error));
+        for (size_t i = 0; i < run.count; i++) {
+            const int64_t value =
+                load_integer(run_values(run) + i * source->width, source->width, false);
+            if ((uint64_t)value < SMALL_VALUES)
+                met[value] = folds[done + i];
         }
-        TRY(keyed_folds(reader, source, first + i, 1, folds + i, error));
-        if (value < SMALL_VALUES)
-            met[value] = folds[i];
     }
     return CATENC_OK;
 }
@@ -129,13 +148,40 @@ catenc_status ce_read_folds(const fold_reader *reader, size_t first, size_t coun
         return CATENC_OK;
     }
     const column *source = ce_batch_role(reader->batch, role_of(reader->source));
-    if (reader->source == FOLDS_GIVEN && !source->chunks && !source->levels &&
-        !column_has_nulls(source) && (source->type == TYPE_SIGNED || source->type == TYPE_UNSIGNED))
-        return source->width == 1
-                   ? integer_folds(reader, source, 1, first, count, folds, error)
-                   : integer_folds(reader, source, source->width, first, count, folds, error);
+    if (reader->source == FOLDS_GIVEN && column_is_integer(source) && !source->levels)
+        return integer_folds(reader, source, first, count, folds, error);
     for (size_t done = 0; done < count; done += KEY_BLOCK)
         TRY(keyed_folds(reader, source, first + done, MIN(KEY_BLOCK, count - done), folds + done,
                         error));
     return CATENC_OK;
+}
+
+enum { TASK_ROWS = 32 * 1024 };
+
+typedef struct {
+    fold_reader reader;
+    uint8_t *folds;
+} fold_job;
+
+static catenc_status folds_task(void *context, size_t task, int worker, catenc_error *error) {
+    (void)worker;
+    const fold_job *job = context;
+    const size_t first = (task + 1) * TASK_ROWS;
+    return ce_read_folds(&job->reader, first, MIN(TASK_ROWS, job->reader.batch->rows - first),
+                         job->folds + first, error);
+}
+
+/* Given folds are numbered as they are met. The first rows nearly always meet them all, so the rest
+ * go to threads that may add none. If that fails, one thread reads the rest again. */
+catenc_status ce_read_all_folds(const fold_reader *reader, int threads, uint8_t *folds,
+                                catenc_error *error) {
+    const size_t rows = reader->batch->rows;
+    TRY(ce_read_folds(reader, 0, MIN(rows, TASK_ROWS), folds, error));
+    fold_job job = {*reader, folds};
+    job.reader.may_add = false;
+    if (rows <= TASK_ROWS ||
+        ce_parallel_for(ce_threads_for(threads, rows / 8), (rows - 1) / TASK_ROWS, folds_task, &job,
+                        NULL) == CATENC_OK)
+        return CATENC_OK;
+    return ce_read_folds(reader, TASK_ROWS, rows - TASK_ROWS, folds + TASK_ROWS, error);
 }

@@ -37,6 +37,10 @@ typedef struct {
 catenc_status ce_read_folds(const fold_reader *reader, size_t first, size_t count, uint8_t *folds,
                             catenc_error *error);
 
+/* The same for all of the batch's rows. */
+catenc_status ce_read_all_folds(const fold_reader *reader, int threads, uint8_t *folds,
+                                catenc_error *error);
+
 /* "seeded", "by group", ... */
 const char *ce_fold_source_name(fold_source source);
 

@@ -4,49 +4,6 @@
 
 /* Past this, a weighted sum of squares could overflow. */
 #define LARGEST_NUMBER 1e90
-/* Up to this, whole labels add up exactly over any number of rows that can be met. */
-#define LARGEST_PLAIN_LABEL 32768.0
-
-ALWAYS_INLINE void widen_integers(const column *source, size_t width, double *numbers) {
-    const char *values = source->values + source->offset * width;
-    for (size_t row = 0; row < source->rows; row++)
-        numbers[row] = (double)load_integer(values + row * width, width, true);
-}
-
-static bool holds_doubles(const column *source) {
-    return source->type == TYPE_FLOAT && source->width == sizeof(double);
-}
-
-static void copy_numbers(const column *chunk, double *numbers) {
-    bool is_plain = !column_has_nulls(chunk) && !chunk->levels;
-    if (is_plain && holds_doubles(chunk))
-        memcpy(numbers, run_values((column_run){chunk, 0, 0}), chunk->rows * sizeof(double));
-    else if (is_plain && chunk->type == TYPE_SIGNED && chunk->width == 8)
-        widen_integers(chunk, 8, numbers);
-    else if (is_plain && chunk->type == TYPE_SIGNED)
-        widen_integers(chunk, chunk->width, numbers);
-    else
-        for (size_t row = 0; row < chunk->rows; row++)
-            if (ce_column_number(chunk, row, &numbers[row]) != CELL_NUMBER)
-                numbers[row] = NAN;
-}
-
-/* A cell that is not a number reads as NaN. */
-static catenc_status read_numbers(const column *source, number_list *list, catenc_error *error) {
-    if (!source->chunks && !column_has_nulls(source) && holds_doubles(source) &&
-        (uintptr_t)source->values % sizeof(double) == 0) {
-        list->values = (const double *)(const void *)source->values + source->offset;
-        return CATENC_OK;
-    }
-    ALLOCATE_UNSET(list->owned, source->rows, error);
-    list->values = list->owned;
-    column_run run;
-    for (size_t done = 0; done < source->rows; done += run.count) {
-        run = column_run_at(source, done, SIZE_MAX);
-        copy_numbers(run.chunk, list->owned + done);
-    }
-    return CATENC_OK;
-}
 
 static quoted quote_cell(const column *source, size_t row) {
     char printed[CATENC_KEY_BUFFER];
@@ -58,7 +15,7 @@ catenc_status ce_read_weights(const catenc_batch *batch, number_list *weights,
     const column *source = ce_batch_role(batch, CATENC_WEIGHT);
     if (!source)
         return CATENC_OK;
-    TRY(read_numbers(source, weights, error));
+    TRY(ce_read_numbers(source, 1, weights, error));
     for (size_t row = 0; row < batch->rows; row++)
         if (!(weights->values[row] >= 0 && weights->values[row] <= LARGEST_NUMBER))
             return FAIL_AT(
@@ -99,18 +56,6 @@ static catenc_status fail_number(const catenc_batch *batch, const column *source
                                  : "that is too large to sum, so scale the column to below 1e90");
 }
 
-/* Written so that it becomes vector code. NaN makes the answer false. */
-static bool are_small_and_whole(const double *numbers, size_t count) {
-    const double rounder = 0x1.8p52;
-    uint64_t faults = 0;
-    for (size_t i = 0; i < count; i++) {
-        double fraction = (numbers[i] + rounder - rounder) - numbers[i];
-        double room = LARGEST_PLAIN_LABEL - fabs(numbers[i]);
-        faults |= load64(&fraction) << 1 | load64(&room) >> 63;
-    }
-    return faults == 0;
-}
-
 static const feature *binary_feature(const spec *plan) {
     for (size_t i = 0; i < plan->feature_count; i++)
         if (plan->features[i].kind->needs_binary_target)
@@ -119,9 +64,11 @@ static const feature *binary_feature(const spec *plan) {
 }
 
 static catenc_status check_numbers(const spec *plan, const catenc_batch *batch,
-                                   const double *numbers, label_state *state, catenc_error *error) {
+                                   const number_list *list, label_state *state,
+                                   catenc_error *error) {
+    const double *numbers = list->values;
     const column *source = ce_batch_role(batch, CATENC_TARGET);
-    if (!are_small_and_whole(numbers, batch->rows)) {
+    if (!list->are_small_and_whole) {
         state->has_fractions = true;
         for (size_t row = 0; row < batch->rows; row++)
             if (!(fabs(numbers[row]) <= LARGEST_NUMBER))
@@ -215,7 +162,7 @@ static catenc_status read_classes(const spec *plan, const catenc_batch *batch,
     key_block block;
     for (size_t first = 0; first < batch->rows; first += KEY_BLOCK) {
         size_t count = MIN(KEY_BLOCK, batch->rows - first);
-        ce_column_read_keys(ce_batch_role(batch, CATENC_TARGET), first, NULL, count, false, &block);
+        ce_column_read_keys(ce_batch_role(batch, CATENC_TARGET), first, count, false, &block);
         ce_dictionary_find_block(classes, block.keys, count, ids + first);
         for (size_t row = first; row < first + count; row++) {
             if (ids[row] != NO_ID)
@@ -246,13 +193,14 @@ static label_form first_form(const spec *plan, const column *source) {
 }
 
 catenc_status ce_read_labels(const spec *plan, const catenc_batch *batch, const double *weights,
-                             label_state *state, label_list *labels, catenc_error *error) {
+                             int threads, label_state *state, label_list *labels,
+                             catenc_error *error) {
     const column *source = ce_batch_role(batch, CATENC_TARGET);
     if (state->form == LABELS_UNDECIDED)
         state->form = first_form(plan, source);
     if (state->form == LABELS_NUMBERS) {
-        TRY(read_numbers(source, &labels->numbers, error));
-        return check_numbers(plan, batch, labels->numbers.values, state, error);
+        TRY(ce_read_numbers(source, threads, &labels->numbers, error));
+        return check_numbers(plan, batch, &labels->numbers, state, error);
     }
     ALLOCATE(labels->classes, batch->rows, error);
     return read_classes(plan, batch, weights, state->classes, labels->classes, error);

@@ -4,6 +4,7 @@
 
 #include "batch/batch.h"
 #include "encodings/encoding.h"
+#include "tally/numbers.h"
 
 typedef enum { LABELS_UNDECIDED, LABELS_NUMBERS, LABELS_CLASSES } label_form;
 
@@ -13,12 +14,6 @@ typedef struct {
     bool has_fractions;  /* or large numbers: a sum of these labels may round */
     dictionary *classes; /* an id is the class's place in a cell, after n */
 } label_state;
-
-/* A column as doubles: the column's own memory where it is that already. */
-typedef struct {
-    const double *values;
-    double *owned;
-} number_list;
 
 /* Leaves `weights` empty if the batch has none. */
 catenc_status ce_read_weights(const catenc_batch *batch, number_list *weights, catenc_error *error);
@@ -30,7 +25,8 @@ typedef struct {
 
 /* Reads the target as numbers or as classes, updating `state`. Rows of weight 0 add no class. */
 catenc_status ce_read_labels(const spec *plan, const catenc_batch *batch, const double *weights,
-                             label_state *state, label_list *labels, catenc_error *error);
+                             int threads, label_state *state, label_list *labels,
+                             catenc_error *error);
 
 /* Chooses the outputs, and lists the class of each in `*names` (NULL for numbers). */
 catenc_status ce_lay_out_target(const spec *plan, const label_state *state, target_layout *layout,

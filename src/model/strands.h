@@ -1,0 +1,29 @@
+/* A model's features, cut into sets that share no list of ids.
+ *
+ * A strand can be encoded apart from the others, and while it runs only its own tables are in the
+ * cache. Within one, lists and features keep the model's order, so a cross follows its parts. */
+#ifndef CATENC_MODEL_STRANDS_H
+#define CATENC_MODEL_STRANDS_H
+
+#include "base/memory.h"
+
+typedef struct {
+    size_t *lists;
+    size_t list_count;
+    size_t *features;
+    size_t feature_count;
+} strand;
+
+typedef struct {
+    strand whole; /* everything, for when features must go in order */
+    strand *parts;
+    size_t count;
+    size_t most_lists; /* of one part */
+    size_t *room;
+} strand_set;
+
+/* For a model whose features have their lists. Clear the set whatever the outcome. */
+catenc_status ce_find_strands(const catenc_model *model, strand_set *found, catenc_error *error);
+void ce_strands_clear(strand_set *found);
+
+#endif
