@@ -181,8 +181,9 @@ def _polars_categorical(name: str, column: Any) -> Pieces:
     codes = series.to_physical()
     if (count := (codes.max() or 0) + 1) > _LEVEL_COST * len(series):
         return _other(name, series.cast(polars.String))
-    array, rows = _whole_stream(codes), np.full(count, -1, np.int64)
+    array, rows = _whole_stream(codes), np.full(count + 1, -1, np.int64)
     _core.array_find_codes(array, rows)
+    rows = rows[:count]
     used = np.flatnonzero(rows >= 0)
     if _LEVEL_COST * (count - len(used)) > len(series):  # leave out the others' levels
         renumbered = np.zeros(count, np.uint32)

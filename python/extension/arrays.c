@@ -256,26 +256,46 @@ static PyObject *array_set_levels(PyObject *module, PyObject *arguments) {
     return Py_NewRef((PyObject *)codes.found);
 }
 
-/* Returns how many more codes it found. The value under a null is anything at all. */
-static inline size_t find_codes(const struct ArrowArray *chunk, size_t width, int64_t first_row,
-                                int64_t *rows, size_t count, size_t unfound) {
+/* Every row is stored, since whether its code is new cannot be predicted. A null, under which the
+ * value is anything at all, goes to the spare element. */
+static inline void note_rows(const struct ArrowArray *chunk, size_t width, int64_t from, int64_t to,
+                             int64_t first_row, int64_t *rows, size_t spare) {
     const uint8_t *valid = chunk->null_count != 0 ? chunk->buffers[0] : NULL;
     const char *codes = chunk->buffers[1];
-    const int64_t offset = chunk->offset, end = offset + chunk->length;
-    size_t found = 0;
-    for (int64_t at = offset; at < end; at++) {
+    const size_t offset = (size_t)chunk->offset;
+    for (int64_t row = from; row < to; row++) {
+        const size_t at = offset + (size_t)row;
         uint32_t code = 0;
-        memcpy(&code, codes + (size_t)at * width, width);
-        if (code >= count || rows[code] >= 0 || (valid && !(valid[at / 8] >> at % 8 & 1)))
-            continue;
-        rows[code] = first_row + at - offset;
-        if (++found == unfound)
-            break;
+        memcpy(&code, codes + at * width, width);
+        const size_t is_valid = valid ? valid[at / 8] >> at % 8 & 1 : 1;
+        rows[Py_MIN(code | (is_valid - 1), spare)] = first_row + row;
     }
-    return found;
 }
 
-/* (unsigned codes, an int64 array of -1s): sets each code's element to the first row that has it */
+/* Stops once every code has a row, which for few codes is soon. */
+static void find_codes(const chunked_array *self, char format, int64_t *rows, size_t spare) {
+    enum { STEP = 8192 };
+    size_t found = 0;
+    int64_t done = 0;
+    for (const struct ArrowArray *chunk = self->chunks; chunk < self->chunks + self->count;
+         chunk++) {
+        for (int64_t from = 0; from < chunk->length && found < spare; from += STEP) {
+            const int64_t to = Py_MIN(from + STEP, chunk->length);
+            if (format == 'I')
+                note_rows(chunk, 4, from, to, done, rows, spare);
+            else if (format == 'S')
+                note_rows(chunk, 2, from, to, done, rows, spare);
+            else
+                note_rows(chunk, 1, from, to, done, rows, spare);
+            while (found < spare && rows[found] >= 0)
+                found++;
+        }
+        done += chunk->length;
+    }
+}
+
+/* (unsigned codes, an int64 array of -1s): sets each code's element to a row that has it. The last
+ * element is spare. */
 static PyObject *array_find_codes(PyObject *module, PyObject *arguments) {
     (void)module;
     handle_argument codes = {&array_kind, NULL};
@@ -286,12 +306,8 @@ static PyObject *array_find_codes(PyObject *module, PyObject *arguments) {
     const char format = self->schema.format[0];
     const size_t count = (size_t)rows.len / sizeof(int64_t);
     const bool is_code = format && strchr("CSI", format);
-    size_t left = count;
-    int64_t done = 0;
-    for (size_t i = 0; is_code && left > 0 && i < self->count; done += self->chunks[i++].length)
-        left -= format == 'C'   ? find_codes(&self->chunks[i], 1, done, rows.buf, count, left)
-                : format == 'S' ? find_codes(&self->chunks[i], 2, done, rows.buf, count, left)
-                                : find_codes(&self->chunks[i], 4, done, rows.buf, count, left);
+    if (is_code && count > 0)
+        find_codes(self, format, rows.buf, count - 1);
     PyBuffer_Release(&rows);
     return is_code ? Py_NewRef(Py_None)
                    : PyErr_Format(PyExc_TypeError, "codes must be unsigned, and of up to 32 bits");

@@ -52,7 +52,7 @@ typedef struct {
     chunked_array *array;
     int64_t *offsets;
     char *bytes;
-    size_t used, room;
+    size_t used, room; /* and USUAL_BYTES more are allocated */
     Py_ssize_t count;
     bool has_text; /* without any, a survey is to judge the column by its values */
 } texts;
@@ -62,7 +62,8 @@ static PyObject *start_texts(texts *self, Py_ssize_t most, size_t room) {
     if (!result)
         return NULL;
     chunked_array *array = array_in(result);
-    *self = (texts){array, array->allocated[1], allocate_buffer(array, 2, room), .room = room};
+    *self = (texts){array, array->allocated[1], allocate_buffer(array, 2, room + USUAL_BYTES),
+                    .room = room};
     self->offsets[0] = 0;
     if (!self->bytes)
         Py_CLEAR(result);
@@ -74,28 +75,36 @@ static void finish_texts(const texts *self) {
     self->array->format[0] = self->has_text ? 'U' : 'Z';
 }
 
-/* Copies with no branch on the usual lengths, which vary from row to row and so cannot be
- * predicted. Moves that would pass the end are pulled back to it, and overlap. */
-static inline void copy_text(char *to, const char *from, size_t length) {
-    if (length - 4 > USUAL_BYTES - 4) {
+/* Lengths vary from row to row and so cannot be predicted. A short text is therefore moved as
+ * USUAL_BYTES, for which `to` has spare room. What follows it is read but never used, and only
+ * within the text's own page, which is mapped. */
+__attribute__((no_sanitize("address", "thread"))) static inline void
+copy_text(char *to, const char *from, size_t length) {
+    enum { SMALLEST_PAGE = 4096 };
+    typedef struct {
+        char bytes[USUAL_BYTES];
+    } __attribute__((may_alias)) usual_text;
+    if (length - 1 < USUAL_BYTES && (uintptr_t)from % SMALLEST_PAGE <= SMALLEST_PAGE - USUAL_BYTES)
+        *(usual_text *)to = *(const usual_text *)from;
+    else
         memcpy(to, from, length);
-        return;
-    }
-    for (size_t at = 0; at < USUAL_BYTES; at += 4)
-        memcpy(to + Py_MIN(at, length - 4), from + Py_MIN(at, length - 4), 4);
+}
+
+static bool grow(texts *self, size_t length) {
+    const size_t room = 2 * (self->room + length);
+    char *grown = allocate_buffer(self->array, 2, room + USUAL_BYTES);
+    if (!grown)
+        return false;
+    memcpy(grown, self->bytes, self->used);
+    catenc_bytes_free(self->bytes);
+    self->bytes = grown;
+    self->room = room;
+    return true;
 }
 
 static inline bool append_bytes(texts *self, const char *data, size_t length) {
-    if (length > self->room - self->used) {
-        const size_t room = 2 * (self->room + length);
-        char *grown = allocate_buffer(self->array, 2, room);
-        if (!grown)
-            return false;
-        memcpy(grown, self->bytes, self->used);
-        catenc_bytes_free(self->bytes);
-        self->bytes = grown;
-        self->room = room;
-    }
+    if (length > self->room - self->used && !grow(self, length))
+        return false;
     copy_text(self->bytes + self->used, data, length);
     self->used += length;
     self->offsets[++self->count] = (int64_t)self->used;
@@ -105,8 +114,9 @@ static inline bool append_bytes(texts *self, const char *data, size_t length) {
 static bool append_other(texts *self, reader *source, PyObject *value) {
     char buffer[CATENC_KEY_BUFFER];
     catenc_text text = {NULL, 0};
-    PyErr_Clear(); /* of a str that is not UTF-8, which is converted instead */
-    const int outcome = is_gap(value) ? 1 : read_plain_value(value, buffer, &text);
+    if (PyUnicode_CheckExact(value))
+        PyErr_Clear(); /* it is not UTF-8, and is converted instead */
+    const int outcome = read_plain_value(value, buffer, &text);
     self->has_text |= outcome == 0 && PyUnicode_Check(value);
     if (outcome < 0 ||
         (outcome == 0 && !read_converted_value(converted(source, value), buffer, &text)))
@@ -119,10 +129,15 @@ static bool append_other(texts *self, reader *source, PyObject *value) {
 static inline bool append_key(texts *self, reader *source, PyObject *value) {
     Py_ssize_t length;
     const char *data = PyUnicode_CheckExact(value) ? PyUnicode_AsUTF8AndSize(value, &length) : NULL;
-    if (!data)
+    if (data) {
+        self->has_text = true;
+        return append_bytes(self, data, (size_t)length);
+    }
+    if (!is_gap(value))
         return append_other(self, source, value);
-    self->has_text = true;
-    return append_bytes(self, data, (size_t)length);
+    set_missing(self->array, self->count);
+    self->offsets[++self->count] = (int64_t)self->used;
+    return true;
 }
 
 /* ---- A key for each row ---- */
