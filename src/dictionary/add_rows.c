@@ -125,7 +125,7 @@ static catenc_status add_stretch(stretch *job, int threads, size_t *missed, cate
  * to be heading for. Vocabularies grow about as a power of the rows. `added` keys have come so far,
  * and lately at `rate` a row; the next stretch has `length` rows. */
 static catenc_status grow_ahead(const stretch *job, size_t added, double rate, size_t length,
-                                catenc_error *error) {
+                                int threads, catenc_error *error) {
     const double size = job->index->size;
     const double rows = (double)job->first;
     if (size < CACHED_KEYS || added == 0 ||
@@ -134,7 +134,9 @@ static catenc_status grow_ahead(const stretch *job, size_t added, double rate, s
     double power = fmin(rate * rows / (double)added, 1);
     double more = (double)added * (pow((double)job->search.source->rows / rows, power) - 1);
     double most = size < 8 * CACHED_KEYS ? 8 * size : size < 32 * CACHED_KEYS ? 4 * size : 2 * size;
-    return ce_dictionary_grow(job->index, (size_t)fmin(size + more, most), error);
+    if (job->search.source->levels)
+        most = fmin(2 * most, size - (double)added + (double)levels_span(job->search.source));
+    return ce_dictionary_grow(job->index, (size_t)fmin(size + more, most), threads, error);
 }
 
 /* A new key that repeats within its stretch is missed each time, and that is serial work. So
@@ -173,7 +175,7 @@ static catenc_status add_stretches(stretch *job, int threads, catenc_error *erro
         const size_t added = job->index->size - size_before;
         length = next_length(length, missed, added, threads);
         TRY(grow_ahead(job, job->index->size - first_size, (double)added / (double)job->count,
-                       MIN(length, source->rows - job->first), error));
+                       MIN(length, source->rows - job->first), threads, error));
     }
     return CATENC_OK;
 }

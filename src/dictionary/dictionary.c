@@ -1,54 +1,89 @@
 #include "dictionary/dictionary.h"
 
 #include "base/cpu.h"
+#include "base/parallel.h"
 
 enum { FIRST_BITS = 4 };
+/* How many keys ahead a loop that fills slots asks for them. */
+enum { WRITES_AHEAD = 24 };
 
 static size_t home(const dictionary *index, slot entry) {
     return slot_hash(index->seeds, entry.word, entry.tail) >> index->shift;
 }
 
+enum { TASK_SLOTS = 64 * 1024, TASK_KEYS = 4096 };
+
+static catenc_status clear_task(void *context, size_t task, int worker, catenc_error *error) {
+    (void)worker, (void)error;
+    const dictionary *index = context;
+    const size_t first = task * TASK_SLOTS;
+    memset(index->slots + first, 0, MIN(TASK_SLOTS, index->mask + 1 - first) * sizeof(slot));
+    return CATENC_OK;
+}
+
+/* Threads claim a slot by its tail, and read nothing else of one. Which key wins a slot may differ
+ * from run to run, but no id does. */
+ALWAYS_INLINE bool claim_slot(slot *here, uint32_t tail, bool is_shared) {
+    uint32_t empty = 0;
+    if (__atomic_load_n(&here->tail, __ATOMIC_RELAXED) != 0)
+        return false;
+    if (!is_shared)
+        here->tail = tail;
+    return !is_shared || __atomic_compare_exchange_n(&here->tail, &empty, tail, false,
+                                                     __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+}
+
+typedef struct {
+    const dictionary *index;
+    bool is_shared;
+} refilling;
+
 /* Keys go back in order of id, so the earliest, which tend to be the commonest, get their own
  * slots. */
-static catenc_status resize(dictionary *index, int bits, catenc_error *error) {
-    slot *slots;
-    const size_t mask = ((size_t)1 << bits) - 1;
-    ALLOCATE(slots, mask + 1, error);
-    ce_release(index->slots);
-    index->slots = slots;
-    index->mask = mask;
-    index->shift = 32 - bits;
-    for (size_t first = 0; first < index->size; first += KEY_BLOCK) {
-        const slot *entries = index->entries + first;
-        const size_t count = MIN(KEY_BLOCK, index->size - first);
-        uint32_t homes[KEY_BLOCK];
-        for (size_t i = 0; i < count; i++) {
-            homes[i] = (uint32_t)home(index, entries[i]);
-            prefetch(&slots[homes[i]]);
-        }
-        for (size_t i = 0; i < count; i++) {
-            size_t at = homes[i];
-            while (slots[at].tail)
-                at = (at + 1) & mask;
-            slots[at] = entries[i];
-        }
+static catenc_status refill_task(void *context, size_t task, int worker, catenc_error *error) {
+    (void)worker, (void)error;
+    const refilling job = *(const refilling *)context;
+    const slot *entries = job.index->entries + task * TASK_KEYS;
+    const size_t count = MIN(TASK_KEYS, job.index->size - task * TASK_KEYS);
+    const size_t mask = job.index->mask;
+    slot *slots = job.index->slots;
+    uint32_t homes[TASK_KEYS];
+    for (size_t i = 0; i < count; i++)
+        homes[i] = (uint32_t)home(job.index, entries[i]);
+    for (size_t i = 0; i < count; i++) {
+        prefetch_to_write(&slots[homes[MIN(i + WRITES_AHEAD, count - 1)]]);
+        size_t at = homes[i];
+        while (!claim_slot(&slots[at], entries[i].tail, job.is_shared))
+            at = (at + 1) & mask;
+        slots[at].word = entries[i].word;
+        slots[at].next_id = entries[i].next_id;
     }
     return CATENC_OK;
 }
 
-catenc_status ce_dictionary_grow(dictionary *index, size_t size, catenc_error *error) {
+catenc_status ce_dictionary_grow(dictionary *index, size_t size, int threads, catenc_error *error) {
     size = MIN(size, (size_t)MAX_CATEGORIES);
     if (index->slots && size <= size_limit(index->mask + 1))
         return CATENC_OK;
     int bits = FIRST_BITS;
     while (size > size_limit((size_t)1 << bits))
         bits++;
-    return resize(index, bits, error);
+    slot *slots;
+    ALLOCATE_UNSET(slots, (size_t)1 << bits, error);
+    ce_release(index->slots);
+    index->slots = slots;
+    index->mask = ((size_t)1 << bits) - 1;
+    index->shift = 32 - bits;
+    threads = ce_threads_for(threads, 2 * (size_t)index->size);
+    refilling job = {index, threads > 1};
+    TRY(ce_parallel_for(threads, index->mask / TASK_SLOTS + 1, clear_task, index, error));
+    return ce_parallel_for(threads, ((size_t)index->size + TASK_KEYS - 1) / TASK_KEYS, refill_task,
+                           &job, error);
 }
 
 catenc_status ce_dictionary_reserve(dictionary *index, size_t size, catenc_error *error) {
     RESERVE_UNSET(index->entries, MIN(size, (size_t)MAX_CATEGORIES), error);
-    return ce_dictionary_grow(index, size, error);
+    return ce_dictionary_grow(index, size, 1, error);
 }
 
 /* Asking the system for each dictionary would be most of the cost of a small batch. So it is asked
@@ -130,11 +165,10 @@ catenc_status ce_dictionary_own(dictionary **shared, catenc_error *error) {
 static catenc_status insert(dictionary *shared, const miss *misses, size_t count, uint32_t *ids,
                             catenc_error *error) {
     size_t text_bytes = 0;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < MIN(count, WRITES_AHEAD); i++)
         prefetch_to_write(&shared->slots[misses[i].place]);
-        prefetch_to_write(&ids[misses[i].row]);
+    for (size_t i = 0; i < count; i++)
         text_bytes += misses[i].value.length;
-    }
     if (text_bytes > 0)
         RESERVE_UNSET(shared->arena, shared->arena_length + text_bytes, error);
     const dictionary index = {.slots = shared->slots, .mask = shared->mask, .arena = shared->arena};
@@ -144,6 +178,10 @@ static catenc_status insert(dictionary *shared, const miss *misses, size_t count
     size_t arena_length = shared->arena_length;
     size_t i = 0;
     for (; i < count; i++) {
+        const miss *later = &misses[MIN(i + WRITES_AHEAD, count - 1)];
+        prefetch_to_write(&index.slots[later->place]);
+        prefetch_to_write(&ids[later->row]);
+        prefetch_past(later, STREAM_AHEAD * 4);
         const key value = misses[i].value;
         slot *here = probe_from(&index, value, value.tail, misses[i].place);
         if (here->tail != 0) {
@@ -155,6 +193,7 @@ static catenc_status insert(dictionary *shared, const miss *misses, size_t count
         uint64_t word = value.word;
         if (key_is_long(value)) {
             prefetch_past(index.arena + arena_length, STREAM_AHEAD);
+            prefetch_past(value.data, STREAM_AHEAD);
             copy_long_text(index.arena + arena_length, value.data, value.length);
             word = (uint64_t)arena_length << LENGTH_BITS | value.length;
             arena_length += value.length;

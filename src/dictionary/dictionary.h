@@ -78,12 +78,12 @@ catenc_status ce_dictionary_add_misses(dictionary *index, miss *misses, size_t c
 catenc_status ce_dictionary_add(dictionary *index, key value, uint32_t *id, catenc_error *error);
 /* Makes room for so many keys; growing does that for the table alone. */
 catenc_status ce_dictionary_reserve(dictionary *index, size_t size, catenc_error *error);
-catenc_status ce_dictionary_grow(dictionary *index, size_t size, catenc_error *error);
+catenc_status ce_dictionary_grow(dictionary *index, size_t size, int threads, catenc_error *error);
 
 /* How many keys fit before the table must grow. Small tables stay nearly empty, which costs little
  * and all but rules out a second probe. In large ones, memory matters more than probes. */
 static inline size_t size_limit(size_t slots) {
-    return slots < 1 << 15 ? slots / 8 : slots < 1 << 20 ? slots / 2 : slots / 8 * 5;
+    return slots < 1 << 15 ? slots / 8 : slots < 1 << 20 ? slots / 2 : slots / 4 * 3;
 }
 
 /* Forgets the keys from id `size` up. Cannot fail, so it can undo a failed batch. */
