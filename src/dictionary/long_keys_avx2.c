@@ -16,10 +16,13 @@ enum { MOST_LOADS = VECTOR_TEXT / 32 };
 static const uint64_t ones_then_zeros[2 * VECTOR_TEXT / 8] = {ONES_32, ONES_32, ONES_32, ONES_32};
 
 /* A group is loaded if its last byte's mask is set. */
-AVX2 ALWAYS_INLINE __m256i load_part(const char *text, size_t length, size_t part) {
-    const char *mask = (const char *)ones_then_zeros + VECTOR_TEXT - length + 32 * part;
-    return _mm256_maskload_epi32((const int *)(const void *)(text + 32 * part),
-                                 _mm256_loadu_si256((const __m256i *)mask));
+AVX2 ALWAYS_INLINE __m256i mask_of(size_t length, size_t part) {
+    return _mm256_loadu_si256(
+        (const __m256i *)((const char *)ones_then_zeros + VECTOR_TEXT - length + 32 * part));
+}
+
+AVX2 ALWAYS_INLINE __m256i load_masked(const char *text, __m256i mask) {
+    return _mm256_maskload_epi32((const int *)(const void *)text, mask);
 }
 
 /* Each two bytes are multiplied by a secret of their own, and zeros add nothing, so the hash is the
@@ -29,8 +32,9 @@ AVX2 ALWAYS_INLINE uint32_t hash_text(const dictionary *index, const char *text,
     const __m256i *secrets = (const void *)index->text_secrets;
     __m256i sums = _mm256_loadu_si256(secrets + MOST_LOADS);
     for (size_t part = 0; part < loads; part++)
-        sums = _mm256_add_epi32(sums, _mm256_madd_epi16(load_part(text, length, part),
-                                                        _mm256_loadu_si256(secrets + part)));
+        sums = _mm256_add_epi32(
+            sums, _mm256_madd_epi16(load_masked(text + 32 * part, mask_of(length, part)),
+                                    _mm256_loadu_si256(secrets + part)));
     const __m256i products = _mm256_mul_epu32(sums, _mm256_srli_epi64(sums, 32));
     const __m128i halves =
         _mm_add_epi64(_mm256_castsi256_si128(products), _mm256_extracti128_si256(products, 1));
@@ -71,10 +75,16 @@ AVX2 ALWAYS_INLINE const uint32_t *compare_while(const dictionary *index, const 
         if (length > 32 * loads || length != stored_length(word))
             break;
         const char *stored = index->arena + (word >> LENGTH_BITS);
+        /* Later loads are moved back to end with the text. Even the masked part of a load waits
+         * for its cache line, and stored text is seldom in the cache. */
+        const __m256i mask = mask_of(length, 0);
+        const size_t last = MAX(length, 32) - 32;
         __m256i gaps = _mm256_setzero_si256();
-        for (size_t part = 0; part < loads; part++)
-            gaps = _mm256_or_si256(gaps, _mm256_xor_si256(load_part(text, length, part),
-                                                          load_part(stored, length, part)));
+        for (size_t part = 0; part < loads; part++) {
+            const size_t at = part == 0 ? 0 : part + 1 == loads ? last : MIN(32 * part, last);
+            gaps = _mm256_or_si256(gaps, _mm256_xor_si256(load_masked(text + at, mask),
+                                                          load_masked(stored + at, mask)));
+        }
         if (!_mm256_testz_si256(gaps, gaps) ||
             load64(text + length - 8) != load64(stored + length - 8))
             break;

@@ -57,29 +57,42 @@ static size_t list_bits(const uint8_t *bits, uint32_t *rows) {
     return count;
 }
 
-/* A slot further in each round, for the keys whose own slot is taken. */
+/* For the keys whose own slot is taken. Most are settled by a round or two, each a slot further.
+ * The few that are left go one by one, since a round of so few would hide no waiting. */
 static void probe_further(const dictionary *index, const key *keys, uint32_t *places, uint32_t *ids,
                           first_look *look) {
+    enum { FEWEST_IN_A_ROUND = 12, SLOTS_IN_A_LINE = 4 };
     const slot *slots = index->slots;
     const uint32_t mask = (uint32_t)index->mask;
     uint32_t taken[KEY_BLOCK];
     uint32_t unsettled[KEY_BLOCK];
     const size_t count = list_bits(look->taken, taken);
     for (size_t i = 0; index->size >= CACHED_KEYS && i < count; i++)
-        prefetch(&slots[(places[taken[i]] + 2) & mask]);
+        prefetch(&slots[(places[taken[i]] + SLOTS_IN_A_LINE - 1) & mask]);
     const uint32_t *rows = taken;
-    for (size_t left = count; left > 0; rows = unsettled) {
+    size_t left = count;
+    for (; left >= FEWEST_IN_A_ROUND || (left > 0 && rows == taken); rows = unsettled) {
         const size_t round = left;
         left = 0;
         for (size_t i = 0; i < round; i++) {
             const uint32_t row = rows[i];
             const uint32_t place = (places[row] + 1) & mask;
             const slot here = slots[place];
+            const bool goes_on = slot_differs(&here, &keys[row]) & (here.tail != 0);
+            prefetch(&slots[(place + (goes_on & (rows != taken)) * SLOTS_IN_A_LINE) & mask]);
             unsettled[left] = row;
-            left += slot_differs(&here, &keys[row]) & (here.tail != 0);
+            left += goes_on;
             places[row] = place;
             ids[row] = here.next_id - 1;
         }
+    }
+    for (const uint32_t *row = rows; row < rows + left; row++) {
+        uint32_t place = places[*row];
+        do
+            place = (place + 1) & mask;
+        while (slot_differs(&slots[place], &keys[*row]) & (slots[place].tail != 0));
+        places[*row] = place;
+        ids[*row] = slots[place].next_id - 1;
     }
     for (size_t i = 0; i < count; i++)
         look->empty[taken[i] / 8] |= (uint8_t)((ids[taken[i]] == NO_ID) << taken[i] % 8);
@@ -90,8 +103,11 @@ static void compare_long_keys(const dictionary *index, const key *keys, const ro
     const slot *slots = index->slots;
     for (size_t i = 0; index->arena_length > CACHED_TEXT && i < longs->count; i++) {
         const uint64_t word = slots[places[longs->rows[i]]].word;
-        prefetch(index->arena + (word >> LENGTH_BITS));
-        prefetch_past(index->arena + (word >> LENGTH_BITS), MIN(stored_length(word) - 1, 64));
+        const char *stored = index->arena + (word >> LENGTH_BITS);
+        const size_t last = MIN(MAX(stored_length(word), 32), VECTOR_TEXT) - 1;
+        prefetch(stored);
+        prefetch_past(stored, last / 2);
+        prefetch_past(stored, last);
     }
     for (size_t i = 0; i < longs->count; i++) {
 #ifdef __x86_64__

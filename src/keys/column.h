@@ -57,7 +57,7 @@ typedef struct column {
 enum { KEY_BLOCK = 256 };
 
 typedef struct {
-    key keys[KEY_BLOCK];
+    _Alignas(64) key keys[KEY_BLOCK]; /* so that no vector of keys straddles two cache lines */
     char printed[KEY_BLOCK][CATENC_KEY_BUFFER]; /* the bytes of long keys that the column lacks */
 } key_block;
 

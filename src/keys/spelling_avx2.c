@@ -110,17 +110,24 @@ AVX2 ALWAYS_INLINE __m256i read_pair(__m256i keys) {
         is_integer);
 }
 
+/* Groups of four that may hold digits are marked first, so that no branch depends on them. */
 AVX2 void ce_read_digits_avx2(key *keys, size_t count) {
-    for (__m256i *pairs = (void *)keys; count > 0; count -= 4, pairs += 2) {
-        const __m256i early = _mm256_loadu_si256(pairs);
-        const __m256i late = _mm256_loadu_si256(pairs + 1);
-        /* As is_number_like, for the four words. */
-        const __m256i letters =
-            _mm256_and_si256(_mm256_unpacklo_epi64(early, late), _mm256_set1_epi8((char)0xC0));
-        if (_mm256_movemask_epi8(_mm256_cmpeq_epi64(letters, _mm256_setzero_si256())) == 0)
-            continue;
-        _mm256_storeu_si256(pairs, read_pair(early));
-        _mm256_storeu_si256(pairs + 1, read_pair(late));
+    _Static_assert(KEY_BLOCK / 4 <= 64, "a bit for each group");
+    __m256i *pairs = (void *)keys;
+    uint64_t groups = 0;
+#pragma GCC unroll 4
+    for (size_t group = count / 4; group-- > 0;) {
+        const __m256i words = _mm256_unpacklo_epi64(_mm256_loadu_si256(pairs + 2 * group),
+                                                    _mm256_loadu_si256(pairs + 2 * group + 1));
+        const __m256i letters = _mm256_and_si256(words, _mm256_set1_epi8((char)0xC0));
+        const int digits =
+            _mm256_movemask_epi8(_mm256_cmpeq_epi64(letters, _mm256_setzero_si256()));
+        groups = 2 * groups + (digits != 0);
+    }
+    for (; groups; groups &= groups - 1) {
+        __m256i *group = pairs + 2 * (size_t)__builtin_ctzll(groups);
+        _mm256_storeu_si256(group, read_pair(_mm256_loadu_si256(group)));
+        _mm256_storeu_si256(group + 1, read_pair(_mm256_loadu_si256(group + 1)));
     }
 }
 #endif
