@@ -134,8 +134,6 @@ static catenc_status grow_ahead(const stretch *job, size_t added, double rate, s
     double power = fmin(rate * rows / (double)added, 1);
     double more = (double)added * (pow((double)job->search.source->rows / rows, power) - 1);
     double most = size < 8 * CACHED_KEYS ? 8 * size : size < 32 * CACHED_KEYS ? 4 * size : 2 * size;
-    if (job->search.source->levels)
-        most = fmin(2 * most, size - (double)added + (double)levels_span(job->search.source));
     return ce_dictionary_grow(job->index, (size_t)fmin(size + more, most), threads, error);
 }
 
@@ -154,12 +152,17 @@ static size_t next_length(size_t length, size_t missed, size_t added, int thread
 
 static catenc_status add_stretches(stretch *job, int threads, catenc_error *error) {
     const column *source = job->search.source;
-    const size_t first_size = job->index->size;
     /* Levels are looked up as rows meet them, so an unused one costs only its entry. */
     if (source->levels && levels_span(source) / 16 <= source->rows)
         TRY(ce_codes_start(&job->search.codes, levels_span(source), NO_ID, error));
+    const bool has_many_levels =
+        job->search.codes.span >= CACHED_KEYS && job->search.codes.span < INT32_MAX;
+    if (has_many_levels)
+        TRY(ce_lookup_add_levels(&job->search, job->index, job->weights, threads, error));
+    const size_t first_size = job->index->size;
     size_t next_table = 0;
-    for (size_t length = LONE_STRETCH; job->first < source->rows;) {
+    for (size_t length = has_many_levels ? (size_t)threads * LONGEST_SHARE : LONE_STRETCH;
+         job->first < source->rows;) {
         const size_t rows_left = source->rows - job->first;
         /* Integers may turn out dense, or outgrow their table. It is tried again as rows double. */
         if (!source->levels && !job->search.codes.ids && job->first >= next_table) {

@@ -67,6 +67,26 @@ void ce_codes_gather(const code_table *table, column_run run, uint32_t *ids) {
     }
 }
 
+ALWAYS_INLINE void find_places(column_run run, size_t width, bool is_signed, uint32_t *places) {
+    const char *values = run_values(run);
+    const uint32_t start = (uint32_t)run.chunk->levels->start;
+    const uint32_t span = (uint32_t)run.chunk->levels->rows;
+    for (size_t row = 0; row < run.count; row++) {
+        const uint64_t index = (uint64_t)load_integer(values + row * width, width, is_signed);
+        /* In 32 bits where they are enough, which makes vector code. */
+        places[row] = start + (width < 8 ? MIN((uint32_t)index, span) : (uint32_t)MIN(index, span));
+    }
+}
+
+void ce_codes_places(const code_table *table, column_run run, uint32_t *places) {
+#define FIND(width, is_signed) find_places(run, width, is_signed, places)
+    FOR_INTEGER_TYPE(run.chunk, FIND);
+#undef FIND
+    FOR_EACH_NULL(run, row) {
+        places[row] = (uint32_t)table->span + 1;
+    }
+}
+
 void ce_codes_learn(code_table *table, const column *source, size_t first, const miss *misses,
                     size_t count, const uint32_t *ids) {
     uint32_t *entries[KEY_BLOCK];

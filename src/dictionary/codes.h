@@ -32,6 +32,9 @@ catenc_status ce_codes_of_integers(code_table *table, const column *source, cons
 
 void ce_codes_gather(const code_table *table, column_run run, uint32_t *ids);
 
+/* For levels: each row's place in the table, and `span` + 1 for a null. */
+void ce_codes_places(const code_table *table, column_run run, uint32_t *places);
+
 /* Notes the ids of up to KEY_BLOCK rows, which like `ids` count from row `first`. An integer that
  * the table has no place for ends the table. */
 void ce_codes_learn(code_table *table, const column *source, size_t first, const miss *misses,

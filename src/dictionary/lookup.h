@@ -62,6 +62,10 @@ catenc_status ce_lookup_find(const lookup *search, const dictionary *index, spel
 catenc_status ce_lookup_add(lookup search, dictionary *index, const double *weights, int threads,
                             uint32_t *ids, catenc_error *error);
 
+/* Its first step for many levels: adds those that rows use, and fills in the table of codes. */
+catenc_status ce_lookup_add_levels(lookup *search, dictionary *index, const double *weights,
+                                   int threads, catenc_error *error);
+
 /* What is left to do about a block: its rows whose keys are absent, or whose codes the table lacks.
  * By row, each has its canonical key and its place, as ce_dictionary_probe leaves them. */
 typedef struct {
