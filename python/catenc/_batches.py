@@ -10,7 +10,7 @@ from typing import Any
 from catenc import _core
 from catenc._columns import OBJECT_ROWS, column_pieces, is_a
 from catenc._sources import Source, Table
-from catenc._tables import GATHERED_CHUNKS, gathered_rows, open_table
+from catenc._tables import open_table
 
 # A batch is one call without the GIL: long enough for threads to pay, short enough for Ctrl-C.
 _FEWEST_ROWS, _MOST_CELLS, _MOST_OUTPUT_CELLS = 16_000, 32_000_000, 64_000_000
@@ -76,10 +76,13 @@ def _side_source(argument: str, name: str, values: Any) -> Source:
 
 
 def _cursors(sources: list[Source], table: Table) -> _core.Handle:
-    """Where the rows are all at hand, their chunks are all read at once."""
+    """Where the rows are all at hand, their chunks are all read at once.
+
+    A stream's are read one by one, since its producer may write the next over the last.
+    """
     if table.rows is not None:
         return _core.cursors_open(sources, table.rows + 1, sys.maxsize)
-    return _core.cursors_open(sources, gathered_rows(len(table.names)), GATHERED_CHUNKS)
+    return _core.cursors_open(sources, 1, 1)
 
 
 class Cutter:

@@ -17,13 +17,6 @@ from catenc._reports import warn
 from catenc._scalars import plain_value
 from catenc._sources import Columns, Source, Table
 
-# A stream's small chunks are gathered into a batch. Its unused columns are held meanwhile too.
-GATHERED_CHUNKS, _GATHERED_ROWS, _GATHERED_CELLS = 256, 65_536, 4_000_000
-
-
-def gathered_rows(columns: int) -> int:
-    return min(_GATHERED_ROWS, _GATHERED_CELLS // max(columns, 1))
-
 
 class _Stream(Table):
     def __init__(self, X: Any) -> None:
@@ -37,46 +30,11 @@ class _Stream(Table):
         yield [(self._stream, {name: self.place(name) for name in names})]
 
 
-def _gathered(parts: Iterator[Any]) -> Iterator[Any]:
-    """Joins runs of small Arrow batches of one schema.
-
-    Other parts are read before the next is asked for, since their producer may reuse its buffers.
-    """
-    run: list[Any] = []
-    schema, wanted = None, 0
-
-    def joined() -> Any:
-        table = sys.modules["pyarrow"].Table.from_batches(run)
-        run.clear()
-        return table
-
-    for part in parts:
-        is_arrow = _is_record_batch(part.__class__)
-        if run and not (is_arrow and part.schema.equals(schema, check_metadata=True)):
-            yield joined()
-        if not is_arrow:
-            yield part
-            continue
-        if not run:
-            schema, wanted = part.schema, gathered_rows(part.num_columns)
-        run.append(part)
-        wanted -= part.num_rows
-        if wanted <= 0 or len(run) == GATHERED_CHUNKS:
-            yield joined()
-    if run:
-        yield joined()
-
-
-@functools.lru_cache(16)
-def _is_record_batch(kind: type) -> bool:
-    return is_class(kind, "pyarrow", "RecordBatch")
-
-
 class _Parts(Table):
     """Tables that come one after another, such as a CSV file read in chunks."""
 
     def __init__(self, parts: Iterator[Any]) -> None:
-        tables = map(open_table, _gathered(parts))
+        tables = map(open_table, parts)
         first = next(tables, None)
         if first is None:
             raise ValueError("X is an iterator with nothing left in it; make it again")

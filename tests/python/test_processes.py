@@ -144,27 +144,38 @@ def test_a_forked_child_fits_and_serves():
 
 @pytest.mark.parametrize("method", ["fit", "partial_fit"])
 @pytest.mark.parametrize("kind", ["iterator", "reader", "stream"])
-@pytest.mark.parametrize(
-    ("rows", "count", "gathered"), [(70_000, 12, 1), (20_000, 40, 4), (2, 2000, 256)]
-)
-def test_a_stream_is_not_held(method, kind, rows, count, gathered):
-    """At most four batches are alive, each of the chunks that were gathered into it."""
-    given, most_alive = weakref.WeakValueDictionary(), 0
+def test_a_stream_is_not_held(method, kind):
+    given, most_alive = [], 0
 
     def batches():
         nonlocal most_alive
-        for number in range(count):
-            most_alive = max(most_alive, len(given))
-            column = given[number] = np.arange(rows) % 10
+        for _ in range(30):
+            most_alive = max(most_alive, sum(column() is not None for column in given))
+            column = np.arange(10)
+            given.append(weakref.ref(column))
             yield pa.record_batch({"a": column, "y": column})
 
     schema = pa.schema({"a": pa.int64(), "y": pa.int64()})
     reader = pa.RecordBatchReader.from_batches(schema, batches())
     X = {"iterator": batches(), "reader": reader, "stream": Stream(reader)}[kind]
     encoder = getattr(catenc.TargetEncoder(), method)(X, "y")
-    assert encoder.model_.facts["rows"] == rows * count
-    assert gathered <= most_alive <= 4 * gathered
-    assert not given
+    assert encoder.model_.facts["rows"] == 300
+    assert 1 <= most_alive <= 4
+    assert not any(column() for column in given)
+
+
+@pytest.mark.parametrize("kind", ["iterator", "reader", "stream"])
+def test_a_producer_may_write_over_the_batch_that_it_gave(kind):
+    def batches():
+        column = np.empty(10, np.int64)
+        for number in range(5):
+            column[:] = number
+            yield pa.record_batch({"a": column})
+
+    reader = pa.RecordBatchReader.from_batches(pa.schema({"a": pa.int64()}), batches())
+    X = {"iterator": batches(), "reader": reader, "stream": Stream(reader)}[kind]
+    model = catenc.CountEncoder().fit(X).model_
+    assert model.transform({"a": range(5)}).ravel().tolist() == [10] * 5
 
 
 def test_calls_leak_no_objects():

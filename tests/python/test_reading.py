@@ -13,7 +13,7 @@ import pyarrow as pa
 import pytest
 from catenc._batches import Role, batches
 from catenc._tables import open_table
-from containers import Stream, assert_same_bits, file_of
+from containers import assert_same_bits, file_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::catenc.CatencWarning")
 
@@ -141,12 +141,6 @@ def test_chunks_at_hand_make_one_batch():
     for X in (table, table.to_pandas(), pl.from_arrow(table, rechunk=False)):
         assert lengths(X, y) == [100_000]
     assert lengths({f"c{i}": np.zeros(1_000_000, np.int8) for i in range(26)}) == [1_000_000]
-
-
-def test_a_streams_small_chunks_are_gathered():
-    table = pa.Table.from_batches(pa.table({"a": np.arange(100_000)}).to_batches(1000))
-    for X in (table.to_reader(), Stream(table), iter(table.to_batches())):
-        assert lengths(X) == [66_000, 34_000]
 
 
 def test_parts_that_reuse_one_buffer_are_each_read_in_time():
