@@ -40,7 +40,7 @@ static catenc_status scan_task(void *context, size_t task, int worker, catenc_er
     const code_table *codes = &job->search->codes;
     row_range *own = &job->ranges[task];
     ALLOCATE(own->seen, (codes->span + 1) / 64 + 1, error);
-    ALLOCATE_UNSET(own->uses, MIN(codes->span + 2, own->count) + 1, error);
+    ALLOCATE_UNSET(own->uses, MIN(codes->span + 2, own->count), error);
     uint64_t *seen = own->seen;
     first_use *next = own->uses;
     column_run run;
@@ -51,9 +51,10 @@ static catenc_status scan_task(void *context, size_t task, int worker, catenc_er
         prefetch_stream(run_values(run), run.count * run.chunk->width);
         ce_codes_places(codes, run, places);
         for (uint32_t i = 0; i < run.count; i++) {
-            *next = (first_use){(uint32_t)done + i, places[i]};
-            if (!weights || weights[i] != 0)
-                next += mark(seen, places[i]);
+            if (!(seen[places[i] / 64] >> places[i] % 64 & 1) && (!weights || weights[i] != 0)) {
+                mark(seen, places[i]);
+                *next++ = (first_use){(uint32_t)done + i, places[i]};
+            }
         }
     }
     own->use_count = (size_t)(next - own->uses);

@@ -20,7 +20,7 @@ catenc_status ce_cells_prepare(cells *sums, size_t filled, size_t size, cell_sha
 
 typedef enum { ADD_COUNTS, ADD_WHOLE_NUMBERS, ADD_ANY } addition;
 
-enum { ROW_BLOCK = 512 };
+enum { WAITING = 64 };
 
 ALWAYS_INLINE double *cell_of_row(const cells *sums, const cell_rows *rows, addition form,
                                   size_t row) {
@@ -57,6 +57,7 @@ ALWAYS_INLINE uint64_t pick_rows(const uint32_t *ids, size_t count, uint32_t sha
     const uint32_t mask = UINT32_C(1) << 31 | (shares - 1) << 5; /* the top bit rules out NO_ID */
     for (size_t i = 0; i < count; i++)
         flags[i] = (ids[i] & mask) == share << 5;
+    /* The product moves the low bit of byte k to bit 56 + k. No two terms meet, so none carries. */
     uint64_t bits = 0;
     for (size_t byte = 0; byte < 8; byte++)
         bits |= (load64(flags + 8 * byte) * UINT64_C(0x0102040810204080) >> 56) << 8 * byte;
@@ -82,23 +83,30 @@ ALWAYS_INLINE void add_rows(cells sums, cell_rows rows, addition form, uint32_t 
             add_row(cell_of_row(&sums, &rows, form, row), &rows, form, keeps_error, row);
         return;
     }
-    for (size_t first = 0; first < rows.count; first += ROW_BLOCK) {
-        size_t picks[ROW_BLOCK];
-        double *targets[ROW_BLOCK];
-        size_t picked = 0;
-        for (size_t at = first; at < MIN(first + ROW_BLOCK, rows.count); at += 64) {
-            uint64_t bits = at + 64 <= rows.count
-                                ? pick_rows(rows.ids + at, 64, share, shares)
-                                : pick_rows(rows.ids + at, rows.count - at, share, shares);
-            for (; bits; bits &= bits - 1, picked++) {
-                picks[picked] = at + (size_t)__builtin_ctzll(bits);
-                targets[picked] = cell_of_row(&sums, &rows, form, picks[picked]);
-                prefetch(targets[picked]);
-            }
+    /* A row's cell is asked for when the row is picked, and added to WAITING picks later. */
+    struct {
+        double *cell;
+        size_t row;
+    } queue[WAITING];
+    size_t picked = 0;
+    for (size_t at = 0; at < rows.count; at += 64) {
+        prefetch_stream(rows.ids + at, 64 * sizeof *rows.ids);
+        if (rows.numbers)
+            prefetch_stream(rows.numbers + at, 64 * sizeof *rows.numbers);
+        uint64_t bits = at + 64 <= rows.count
+                            ? pick_rows(rows.ids + at, 64, share, shares)
+                            : pick_rows(rows.ids + at, rows.count - at, share, shares);
+        for (; bits; bits &= bits - 1, picked++) {
+            const size_t turn = picked % WAITING;
+            if (picked >= WAITING)
+                add_row(queue[turn].cell, &rows, form, keeps_error, queue[turn].row);
+            queue[turn].row = at + (size_t)__builtin_ctzll(bits);
+            queue[turn].cell = cell_of_row(&sums, &rows, form, queue[turn].row);
+            prefetch(queue[turn].cell);
         }
-        for (size_t i = 0; i < picked; i++)
-            add_row(targets[i], &rows, form, keeps_error, picks[i]);
     }
+    for (size_t i = picked - MIN(picked, WAITING); i < picked; i++)
+        add_row(queue[i % WAITING].cell, &rows, form, keeps_error, queue[i % WAITING].row);
 }
 
 void ce_cells_add(const cells *sums, const cell_rows *rows, uint32_t share, uint32_t shares) {
