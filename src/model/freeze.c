@@ -1,7 +1,6 @@
 /* From a tally to a model, and to the training rows' values. */
 #include "base/parallel.h"
-#include "model/model.h"
-#include "tally/tally.h"
+#include "guards/guards.h"
 
 typedef struct {
     const catenc_tally *tally;
@@ -132,6 +131,17 @@ static catenc_status start_training(freezing *job, catenc_error *error) {
     return CATENC_OK;
 }
 
+static catenc_status run_guards(const freezing *job, catenc_error *error) {
+    const fit_facts fit = {job->tally, job->model, job->training != NULL};
+    catenc_table warnings = TABLE_OF("column", "warning");
+    catenc_status status = ce_guard_leaks(&fit, &warnings, error);
+    if (status == CATENC_OK)
+        status = ce_guard_classes(&fit, &warnings, error);
+    if (status == CATENC_OK)
+        status = ce_guard_weights(&fit, &warnings, error);
+    return ce_table_finish(&warnings, status, &job->model->guard_warnings, error);
+}
+
 static catenc_status freeze(freezing *job, int threads, bool wants_training, catenc_error *error) {
     const catenc_tally *tally = job->tally;
     const spec *plan = tally->plan;
@@ -155,7 +165,8 @@ static catenc_status freeze(freezing *job, int threads, bool wants_training, cat
     TRY(ce_parallel_for(job->threads, plan->served_vocabulary_count, vocabulary_task, job, error));
     job->threads = ce_threads_for(threads, job->feature_work);
     TRY(ce_parallel_for(job->threads, plan->feature_count, feature_task, job, error));
-    return ce_model_lay_out(job->model, error);
+    TRY(ce_model_lay_out(job->model, error));
+    return run_guards(job, error);
 }
 
 catenc_status catenc_tally_freeze(const catenc_tally *tally, int threads, catenc_model **model,

@@ -14,6 +14,7 @@ void catenc_model_free(catenc_model *model) {
     ce_release((void *)model->dictionaries);
     ce_release(model->vocabularies);
     ce_release(model->features);
+    catenc_table_free(model->guard_warnings);
     ce_strands_clear(&model->strands);
     ce_dictionary_free(model->classes);
     ce_spec_free(model->plan);

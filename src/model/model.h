@@ -34,6 +34,7 @@ struct catenc_model {
     size_t sparse_width;
     size_t list_count;
     strand_set strands;
+    catenc_table *guard_warnings; /* see guards/guards.h; NULL for a model from a file */
 };
 
 struct catenc_training {

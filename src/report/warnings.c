@@ -52,6 +52,9 @@ catenc_status ce_report_fit_warnings(const catenc_model *model, catenc_table **r
                                      catenc_error *error) {
     const spec *plan = model->plan;
     catenc_table table = TABLE_OF("column", "warning");
+    const catenc_table *found = model->guard_warnings;
+    for (size_t cell = 0; found && cell < 2 * catenc_table_rows(found); cell++)
+        ce_table_add_text(&table, catenc_table_text(found, cell / 2, cell % 2));
     for (size_t i = 0; i < plan->served_vocabulary_count; i++) {
         const char *name = plan->vocabularies[i].name;
         if (!ce_speaks_for_column(plan, i))
