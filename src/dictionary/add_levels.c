@@ -77,6 +77,9 @@ static catenc_status enter_uses(lookup *search, dictionary *index, const row_ran
         ce_column_pick_keys(search->source, range->first, picks, count, search->exact, block.keys,
                             block.printed);
         TRY(ce_check_key_lengths(search, block.keys, range->first, picks, count, error));
+        for (key *own = block.keys; search->chance.missing_keys && own < block.keys + count; own++)
+            if (dictionary_find(index, *own) == NO_ID)
+                ce_second_chance(search->chance, index, own);
         TRY(ce_dictionary_add_block(index, block.keys, count, ids, error));
         for (size_t i = 0; i < count; i++)
             *(uses[i].place > codes->span ? &codes->null_id : &codes->ids[uses[i].place]) = ids[i];

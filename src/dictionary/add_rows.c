@@ -144,7 +144,9 @@ static size_t next_length(size_t length, size_t missed, size_t added, int thread
         return missed > 0 ? LONE_STRETCH : TASK_ROWS;
     if (missed - added > length / 16 || missed > (size_t)threads * MOST_MISSES)
         return MAX(length / 2, LONE_STRETCH);
-    const size_t growth = missed < length / 64                         ? 4
+    /* Each stretch starts the threads again, so they are few once the common keys are in. */
+    const size_t growth = missed < length / 256                        ? 32
+                          : missed < length / 64                       ? 4
                           : missed < (size_t)threads * MOST_MISSES / 2 ? 2
                                                                        : 1;
     return MIN(growth * length, (size_t)threads * LONGEST_SHARE);

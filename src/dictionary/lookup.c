@@ -63,6 +63,11 @@ static catenc_status find_by_rule(const lookup *search, const dictionary *index,
     TRY(ce_check_key_lengths(search, keys, first, picks->rows, picks->count, error));
     ce_list_long_keys(keys, picks->count, &longs);
     ce_dictionary_probe(index, keys, picks->count, &longs, places, found, &absent);
+    for (size_t i = 0; has_second_chance(search->chance) && i < absent.count; i++) {
+        const uint32_t at = absent.rows[i];
+        found[at] = ce_second_chance(search->chance, index, &keys[at]);
+        places[at] = slot_hash(index->seeds, keys[at].word, keys[at].tail) >> index->shift;
+    }
     for (size_t i = 0; i < picks->count; i++) {
         const uint32_t row = picks->rows[i];
         left->room.keys[row] = keys[i];
@@ -112,7 +117,7 @@ static catenc_status find_in_dictionary(const lookup *search, const dictionary *
         const uint32_t row = left->rows.rows[i];
         unsure.rows[listed] = row;
         tails[listed] = keys[row].tail;
-        listed += may_be_changed(search->source, &keys[row]);
+        listed += has_second_chance(search->chance) || may_be_changed(search->source, &keys[row]);
     }
     unsure.count = listed;
     if (unsure.count > 0) {
@@ -227,8 +232,9 @@ static catenc_status find_levels(const lookup *search, const dictionary *index, 
     const column *chunks = source->chunks ? source->chunks : source;
     for (size_t i = 0; i < MAX(source->chunk_count, 1); i++) {
         const column *levels = chunks[i].levels;
-        level_search job = {
-            {.source = levels, .exact = search->exact}, index, search->codes.ids + levels->start};
+        level_search job = {{.source = levels, .exact = search->exact, .chance = search->chance},
+                            index,
+                            search->codes.ids + levels->start};
         if (i == 0 || levels != chunks[i - 1].levels)
             TRY(ce_parallel_for(ce_threads_for(threads, 4 * levels->rows),
                                 (levels->rows + TASK_LEVELS - 1) / TASK_LEVELS, levels_task, &job,
@@ -240,9 +246,15 @@ static catenc_status find_levels(const lookup *search, const dictionary *index, 
 catenc_status ce_lookup_prepare(lookup *search, const dictionary *index, int threads,
                                 catenc_error *error) {
     const column *source = search->source;
+    /* A table of integers knows nothing of second chances. */
+    const dictionary *missing_keys = search->chance.missing_keys;
+    const bool may_mislead =
+        (missing_keys && missing_keys->integers.count > 0) ||
+        (search->chance.twins == TWINS_BOOLEANS && !holds_only_integers(index));
     if (!source->levels)
-        return ce_codes_of_integers(&search->codes, source, index, source->rows, unseen_id(index),
-                                    error);
+        return may_mislead ? CATENC_OK
+                           : ce_codes_of_integers(&search->codes, source, index, source->rows,
+                                                  unseen_id(index), error);
     if (levels_span(source) > source->rows)
         return CATENC_OK;
     TRY(ce_codes_start(&search->codes, levels_span(source),

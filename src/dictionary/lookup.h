@@ -3,13 +3,14 @@
  * A row's id comes from the first of these that knows it:
  *   1. a table of codes, for levels and dense integers (codes.h);
  *   2. its spelling (keys/spelling.h), in the dictionary itself or in the thread's cache;
- *   3. the key rule, and then the dictionary.
+ *   3. the key rule, then the dictionary, and then a second chance (second_chance.h).
  * All three give the same id, so which one is used changes only the time. */
 #ifndef CATENC_DICTIONARY_LOOKUP_H
 #define CATENC_DICTIONARY_LOOKUP_H
 
 #include "dictionary/codes.h"
 #include "dictionary/probe.h"
+#include "dictionary/second_chance.h"
 
 /* A key that is not in the dictionary gets one of the two ids past its end. Value tables have rows
  * for both, so that encoding is a plain gather. */
@@ -30,6 +31,7 @@ enum { EXTRA_IDS = 2 };
 typedef struct {
     const column *source;
     bool exact;
+    second_chance chance;
     int64_t first_row; /* of the batch, for messages */
     bool adds;         /* whether absent keys are about to be added */
     code_table codes;  /* set by ce_lookup_prepare; release its ids */

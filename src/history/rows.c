@@ -62,6 +62,8 @@ static catenc_status read_lone_id(const lookup *search, dictionary *index, bool 
     key value = ce_column_key(search->source, 0, search->exact, printed);
     TRY(ce_check_key_length(value, search->source->name, search->first_row, error));
     *id = dictionary_find(index, value);
+    if (*id == NO_ID)
+        *id = ce_second_chance(search->chance, index, &value);
     if (*id == NO_ID && adds)
         return ce_dictionary_add(index, value, id, error);
     *id = MIN(*id, unseen_id(index) + key_is_missing(value));
@@ -76,9 +78,11 @@ static catenc_status read_ids(const catenc_history *history, const source_rows *
     for (size_t part = 0; part < planned->part_count; part++)
         part_ids[part] = lists[planned->parts[part]] + first;
     column tuples = tuple_column(planned->name, part_ids, planned->part_count, rows->count);
-    lookup search = {.source = planned->part_count > 0 ? &tuples : history->inputs[planned->input],
-                     .exact = history->plan->options.exact_keys,
-                     .first_row = rows->first_row};
+    lookup search = {
+        .source = planned->part_count > 0 ? &tuples : history->inputs[planned->input],
+        .exact = history->plan->options.exact_keys,
+        .chance = {planned->part_count > 0 ? NULL : history->plan->options.missing.keys},
+        .first_row = rows->first_row};
     dictionary *keys = history->dictionaries[index];
     uint32_t *ids = lists[index] + first;
     if (rows->count == 1)

@@ -32,6 +32,7 @@ void ce_counters_add(list_counters *counters, const list_counters *other) {
     }
     counters->unseen += other->unseen;
     counters->missing += other->missing;
+    counters->checksum += other->checksum;
 }
 
 void catenc_encoder_absorb(catenc_encoder *encoder, const catenc_encoder *other) {

@@ -10,6 +10,7 @@ typedef struct {
     int64_t missing;
     int64_t example_row; /* the first with an unseen key, where there is one */
     quoted example;
+    uint32_t checksum; /* of the ids, while these may yet prove to be the training rows */
 } list_counters;
 
 struct catenc_encoder {
@@ -30,6 +31,13 @@ void ce_counters_add(list_counters *counters, const list_counters *other);
 catenc_status ce_fail_unseen(const spec *plan, const feature *asked, const key *parts, int64_t row,
                              catenc_error *error);
 catenc_status ce_check_dense_width(size_t outputs, catenc_error *error);
+
+/* For a hash, which has no dictionary to miss in. */
+static inline void forget_missing_texts(const spec *plan, key *parts, size_t count) {
+    for (size_t part = 0; plan->options.missing.keys && part < count; part++)
+        if (stands_for_missing(plan->options.missing.keys, parts[part]))
+            parts[part] = MISSING_KEY;
+}
 
 static inline bool feature_may_refuse(const feature *asked) {
     return asked->unknown.kind == RULE_ERROR || asked->missing.kind == RULE_ERROR;

@@ -73,6 +73,8 @@ static catenc_status vocabulary_task(void *context, size_t index, int worker, ca
     TRY(ce_parallel_for(ce_threads_for(threads_of_part(job, work, job->vocabulary_work), work / 4),
                         id_tasks(keys->size), count_task, &part, error));
     frozen->seen_once = part.seen_once;
+    frozen->has_checksum = job->tally->checked_rows == job->tally->counted_rows;
+    frozen->checksum = part.tallied.checksum;
     frozen->has_rounded_ids = part.tallied.has_rounded_ids;
     return CATENC_OK;
 }

@@ -70,6 +70,10 @@ catenc_status ce_model_lay_out(catenc_model *model, catenc_error *error) {
         model->output_count += placed->table.outputs;
         model->sparse_width += may_be_full ? placed->table.outputs : 1;
     }
+    for (size_t i = 0; i < plan->served_vocabulary_count; i++)
+        if (plan->vocabularies[i].part_count == 0)
+            model->vocabularies[i].chance =
+                (second_chance){plan->options.missing.keys, ce_twins_of(model->dictionaries[i])};
     TRY(ce_check_output_count(model->output_count, error));
     return ce_find_strands(model, &model->strands, error);
 }

@@ -10,6 +10,9 @@ typedef struct {
     double *counts;     /* by id: rows, or their weights */
     uint32_t seen_once; /* categories with exactly one row */
     bool has_rounded_ids;
+    bool has_checksum; /* only a weighted pool needs one, since its counts are not rows */
+    uint32_t checksum;
+    second_chance chance; /* set by ce_model_lay_out */
 } model_vocabulary;
 
 typedef struct {

@@ -1,5 +1,6 @@
 #include "model/resolve.h"
 
+#include "dictionary/checksum.h"
 #include "encodings/hashing.h"
 
 catenc_status ce_resolver_bind(resolver *bound, const catenc_model *model,
@@ -15,6 +16,7 @@ catenc_status ce_resolver_bind(resolver *bound, const catenc_model *model,
             continue;
         bound->searches[i] = (lookup){.source = bound->inputs[plan->vocabularies[i].input],
                                       .exact = plan->options.exact_keys,
+                                      .chance = model->vocabularies[i].chance,
                                       .first_row = batch->first_row};
     }
     return CATENC_OK;
@@ -92,13 +94,14 @@ static void read_parts(const resolver *bound, const feature *asked, size_t row, 
                                     bound->model->plan->options.exact_keys, printed[part]);
 }
 
-static catenc_status hash_row(const resolver *bound, size_t index, const key *parts, size_t row,
+static catenc_status hash_row(const resolver *bound, size_t index, key *parts, size_t row,
                               uint32_t *code, catenc_error *error) {
     const feature *asked = &bound->model->plan->features[index];
     for (size_t part = 0; part < asked->column_count; part++)
         if (key_is_long(parts[part]))
             TRY(ce_check_key_length(parts[part], bound->inputs[asked->columns[part]]->name,
                                     batch_row(bound->batch, row), error));
+    forget_missing_texts(bound->model->plan, parts, asked->column_count);
     *code = ce_hash_code(asked, bound->model->features[index].prefix, parts);
     return CATENC_OK;
 }
@@ -116,7 +119,7 @@ static catenc_status resolve_hash(const resolver *bound, const tile *rows, size_
         else if (i % KEY_BLOCK == 0)
             ce_column_read_keys(bound->inputs[asked->columns[0]], row,
                                 MIN(KEY_BLOCK, rows->count - i), plan->options.exact_keys, &block);
-        const key *parts = block.keys + (asked->column_count > 1 ? 0 : i % KEY_BLOCK);
+        key *parts = block.keys + (asked->column_count > 1 ? 0 : i % KEY_BLOCK);
         TRY(hash_row(bound, index, parts, row, &codes[i], error));
     }
     return CATENC_OK;
@@ -161,6 +164,9 @@ static void count_vocabulary(const resolver *bound, const tile *rows, size_t ind
             ce_key_quote(ce_column_key(source, row, model->plan->options.exact_keys, printed));
     }
     counters->unseen += (int64_t)unseen;
+    if (model->plan->needs_target && counters->unseen == 0 &&
+        (int64_t)bound->batch->rows <= model->rows)
+        counters->checksum += ids_checksum(ids, rows->count);
     if (source)
         counters->missing += (int64_t)count_missing(keys, ids, rows->count);
     else if (cross_meets_missing(model, rows, index))

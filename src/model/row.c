@@ -1,4 +1,5 @@
 /* Encoding one row, with no allocation. */
+#include "dictionary/checksum.h"
 #include "encodings/hashing.h"
 #include "model/emit.h"
 #include "model/encoder.h"
@@ -87,6 +88,7 @@ static catenc_status encode_other(const catenc_encoder *encoder, size_t index,
         }
         if (!is_hashed)
             return ce_fail_unseen(model->plan, asked, parts, -1, error);
+        forget_missing_texts(model->plan, parts, asked->column_count);
         *id = ce_hash_code(asked, placed->prefix, parts);
         *is_missing = *id == NO_ID;
     }
@@ -134,6 +136,11 @@ catenc_status catenc_encoder_transform_row(catenc_encoder *encoder, const catenc
             if (value.length > MAX_KEY_BYTES)
                 return ce_check_key_length(value, planned->name, -1, error);
             id = dictionary_find(index, value);
+            if (id == NO_ID) {
+                key absent = value; /* a copy, so that `value` can stay in registers */
+                id = ce_second_chance(model->vocabularies[list].chance, index, &absent);
+                value = absent;
+            }
             is_missing = key_is_missing(value);
         } else {
             id = find_cross(&row, planned, index, &is_missing);
@@ -150,6 +157,9 @@ catenc_status catenc_encoder_transform_row(catenc_encoder *encoder, const catenc
             TRY(encode_other(encoder, row.others[i], keys, &matrix, error));
         count_row(encoder, keys);
     }
+    if (plan->needs_target && encoder->rows < model->rows)
+        for (size_t list = 0; list < plan->served_vocabulary_count; list++)
+            encoder->counters[list].checksum += id_checksum(row.ids[list]);
     encoder->rows++;
     return CATENC_OK;
 }

@@ -1,5 +1,4 @@
-/* What a fit and a transform warn about, and a transform's counters. */
-#include "model/encoder.h"
+/* What a fit warns about, and the measures that other reports share. */
 #include "report/report.h"
 
 /* Fewer keys or rows than this are a handful, about which nothing can be said. */
@@ -84,51 +83,4 @@ catenc_status ce_report_fit_warnings(const catenc_model *model, catenc_table **r
                        model->fold_count, USUAL_FOLDS);
     }
     return ce_table_finish(&table, CATENC_OK, result, error);
-}
-
-static catenc_status report_unseen(const catenc_encoder *encoder, catenc_table **result,
-                                   catenc_error *error) {
-    const catenc_model *model = encoder->model;
-    catenc_table table = TABLE_OF("column", "warning");
-    for (size_t i = 0; i < model->plan->served_vocabulary_count; i++) {
-        const list_counters *met = &encoder->counters[i];
-        const char *name = model->plan->vocabularies[i].name;
-        if (!ce_is_far_more_unseen(model, i, (double)met->unseen, (double)encoder->rows) ||
-            !ce_speaks_for_column(model->plan, i))
-            continue;
-        key seen = dictionary_key(model->dictionaries[i], ce_commonest_id(model, i));
-        ce_table_add_string(&table, name);
-        ce_table_print(&table,
-                       "column %s: %s of %lld rows are unseen, where the training rows predict %s "
-                       "(seen: %s; unseen: %s); check the keys' format, or fit again on newer rows",
-                       ce_quote_name(name).text,
-                       ce_percent((double)met->unseen / (double)encoder->rows).text,
-                       (long long)encoder->rows, ce_percent(expected_unseen(model, i)).text,
-                       ce_key_quote(seen).text, met->example.text);
-    }
-    return ce_table_finish(&table, CATENC_OK, result, error);
-}
-
-static catenc_status report_counters(const catenc_encoder *encoder, catenc_table **result,
-                                     catenc_error *error) {
-    const catenc_model *model = encoder->model;
-    catenc_table table = TABLE_OF("name", "rows", "unseen", "missing");
-    for (size_t i = 0; i < model->plan->feature_count; i++) {
-        const list_counters *met = &encoder->counters[model->features[i].list];
-        ce_table_add_string(&table, model->plan->features[i].name);
-        ce_table_add_number(&table, (double)encoder->rows);
-        ce_table_add_number(&table, (double)met->unseen);
-        ce_table_add_number(&table, (double)met->missing);
-    }
-    return ce_table_finish(&table, CATENC_OK, result, error);
-}
-
-catenc_status catenc_encoder_report(const catenc_encoder *encoder, catenc_topic topic,
-                                    catenc_table **table, catenc_error *error) {
-    *table = NULL;
-    if (topic == CATENC_COUNTERS)
-        return report_counters(encoder, table, error);
-    if (topic == CATENC_WARNINGS)
-        return report_unseen(encoder, table, error);
-    return FAIL(error, CATENC_BAD_USAGE, "an encoder has no report on topic %d", (int)topic);
 }

@@ -4,8 +4,10 @@
 /* Item 0 is the options, and each later one a feature. */
 static void print_item(const spec *plan, size_t item, byte_buffer *text) {
     text->length = 0;
+    fit_options compared = plan->options;
+    compared.missing = (word_list){0};
     if (item == 0)
-        ce_spec_print_options(plan, text);
+        ce_print_fit_options(&compared, text);
     else if (item <= plan->feature_count)
         ce_spec_print_feature(plan, &plan->features[item - 1], false, text);
     else

@@ -48,6 +48,7 @@ static const option whole_fit_options[] = {
     {"target_type", OF_FIT, VALUE_CHOICE, FIT_FIELD(target_type),
      CHOICES("auto", "continuous", "binary", "multiclass")},
     {"positive", OF_FIT | OF_HISTORY, VALUE_TEXT, FIT_FIELD(positive), .optional = true},
+    {"missing", OF_FIT | OF_HISTORY, VALUE_WORDS, FIT_FIELD(missing), .optional = true},
     {0},
 };
 
@@ -173,15 +174,24 @@ catenc_status ce_parse_fit_options(scanner *input, bool is_history, fit_options 
         parsed->target_type != TARGET_BINARY)
         return FAIL(input->error, CATENC_BAD_USAGE,
                     "only a binary target has a positive class; drop positive= or target_type=");
+    word_list *missing = &parsed->missing;
+    if (missing->count > 0)
+        TRY(ce_dictionary_create(&missing->keys, input->error));
+    for (size_t i = 0; i < missing->count; i++) {
+        const key listed =
+            ce_key_of_text(missing->words[i], strlen(missing->words[i]), parsed->exact_keys);
+        uint32_t id;
+        TRY(ce_dictionary_add(missing->keys, listed, &id, input->error));
+    }
     return CATENC_OK;
 }
 
-void ce_spec_print_options(const spec *plan, byte_buffer *text) {
+void ce_print_fit_options(const fit_options *options, byte_buffer *text) {
     const char *separator = "";
     for (const option *known = whole_fit_options; known->name; known++) {
-        if (!(known->bit & (plan->options.is_history ? OF_HISTORY : OF_FIT)))
+        if (!(known->bit & (options->is_history ? OF_HISTORY : OF_FIT)))
             continue;
-        print_option(known, separator, &plan->options, &default_fit_options, true, text);
+        print_option(known, separator, options, &default_fit_options, true, text);
         separator = ", ";
     }
 }

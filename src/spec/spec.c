@@ -230,6 +230,10 @@ void ce_spec_free(spec *shared) {
     ce_release(shared->features);
     ce_release((void *)shared->inputs);
     ce_release(shared->vocabularies);
+    for (size_t i = 0; i < shared->options.missing.count; i++)
+        ce_release(shared->options.missing.words[i]);
+    ce_release((void *)shared->options.missing.words);
+    ce_dictionary_free(shared->options.missing.keys);
     ce_release(shared->options.positive);
     ce_release(shared->options.time);
     ce_release(shared->options.label_time);

@@ -20,6 +20,12 @@ typedef struct {
 typedef enum { ORDER_SORTED, ORDER_FIRST, ORDER_COUNT, ORDER_RANDOM, ORDER_LISTED } order_kind;
 
 typedef struct {
+    size_t count;
+    char **words;     /* as listed */
+    dictionary *keys; /* their keys; NULL where there is no list */
+} word_list;
+
+typedef struct {
     order_kind kind;
     size_t count;
     char **words;     /* as listed */
@@ -110,7 +116,8 @@ typedef struct {
     int exact_keys;
     int target_type;
     char *positive;
-    bool is_history; /* the rest are a history's alone */
+    word_list missing; /* keys that stand for a missing one */
+    bool is_history;   /* the rest are a history's alone */
     char *time;
     char *label_time;
     int time_unit;
@@ -152,14 +159,18 @@ catenc_status ce_spec_parse(const feature_kind *const *kinds, const char *featur
 spec *ce_spec_share(spec *shared);
 void ce_spec_free(spec *shared);
 
-/* Fails, naming the first difference, unless both ask for the same. `what` is their plural noun. */
+/* Fails, naming the first difference, unless both ask for the same. `what` is their plural noun.
+ * Their missing= may differ, since files from several sources spell a gap in several ways. */
 catenc_status ce_spec_compare(const spec *first, const spec *second, const char *what,
                               catenc_error *error);
 
 /* In full, every default is written out. Otherwise only what differs from the defaults is. */
 void ce_spec_print_feature(const spec *plan, const feature *printed, bool in_full,
                            byte_buffer *text);
-void ce_spec_print_options(const spec *plan, byte_buffer *text);
+void ce_print_fit_options(const fit_options *options, byte_buffer *text);
+static inline void ce_spec_print_options(const spec *plan, byte_buffer *text) {
+    ce_print_fit_options(&plan->options, text);
+}
 void ce_print_rule(rule printed, byte_buffer *text);
 
 /* The feature's name, for messages. */

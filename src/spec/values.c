@@ -131,6 +131,24 @@ static catenc_status parse_rule(scanner *input, const option *known, rule *parse
     return CATENC_OK;
 }
 
+/* After the opening bracket. */
+static catenc_status parse_words(scanner *input, char ***words, size_t *count) {
+    do {
+        TRY(ce_scan_word(input, "a key"));
+        RESERVE(*words, *count + 1, input->error);
+        TRY(ce_scan_copy(input, &(*words)[(*count)++]));
+    } while (ce_scan_mark(input, ','));
+    if (!ce_scan_mark(input, ']'))
+        return FAIL_HERE(input, "expected a comma or ]; a key with spaces goes in double quotes");
+    return CATENC_OK;
+}
+
+static catenc_status parse_list(scanner *input, const option *known, word_list *list) {
+    if (!ce_scan_mark(input, '['))
+        return FAIL_HERE(input, "%s must be a list, as in %s=[NA, null]", known->name, known->name);
+    return parse_words(input, &list->words, &list->count);
+}
+
 static catenc_status parse_order(scanner *input, const option *known, label_order *order) {
     if (!ce_scan_mark(input, '[')) {
         int choice;
@@ -140,19 +158,14 @@ static catenc_status parse_order(scanner *input, const option *known, label_orde
         return CATENC_OK;
     }
     order->kind = ORDER_LISTED;
-    do {
-        TRY(ce_scan_word(input, "a key"));
-        RESERVE(order->words, order->count + 1, input->error);
-        TRY(ce_scan_copy(input, &order->words[order->count++]));
-    } while (ce_scan_mark(input, ','));
-    if (!ce_scan_mark(input, ']'))
-        return FAIL_HERE(input, "expected a comma or ]; a key with spaces goes in double quotes");
-    return CATENC_OK;
+    return parse_words(input, &order->words, &order->count);
 }
 
 catenc_status ce_parse_value(scanner *input, const option *known, void *field) {
     if (known->type == VALUE_ORDER)
         return parse_order(input, known, field);
+    if (known->type == VALUE_WORDS)
+        return parse_list(input, known, field);
     TRY(ce_scan_word(input, "a value"));
     double number;
     switch (known->type) {
@@ -190,16 +203,19 @@ void ce_print_rule(rule printed, byte_buffer *text) {
         ce_buffer_append_string(text, rule_words[printed.kind]);
 }
 
-static void print_order(const option *known, const label_order *order, byte_buffer *text) {
-    if (order->kind != ORDER_LISTED) {
-        ce_buffer_append_string(text, known->choices[order->kind]);
-        return;
-    }
-    for (size_t i = 0; i < order->count; i++) {
+static void print_words(char *const *words, size_t count, byte_buffer *text) {
+    for (size_t i = 0; i < count; i++) {
         ce_buffer_append_string(text, i == 0 ? "[" : ", ");
-        ce_print_word(text, order->words[i]);
+        ce_print_word(text, words[i]);
     }
-    ce_buffer_append_string(text, "]");
+    ce_buffer_append_string(text, count > 0 ? "]" : "");
+}
+
+static void print_order(const option *known, const label_order *order, byte_buffer *text) {
+    if (order->kind == ORDER_LISTED)
+        print_words(order->words, order->count, text);
+    else
+        ce_buffer_append_string(text, known->choices[order->kind]);
 }
 
 void ce_print_value(const option *known, const void *field, byte_buffer *text) {
@@ -235,6 +251,9 @@ void ce_print_value(const option *known, const void *field, byte_buffer *text) {
     case VALUE_UNKNOWN_RULE:
     case VALUE_MISSING_RULE:
         ce_print_rule(*(const rule *)field, text);
+        break;
+    case VALUE_WORDS:
+        print_words(((const word_list *)field)->words, ((const word_list *)field)->count, text);
         break;
     case VALUE_ORDER:
         print_order(known, field, text);

@@ -17,6 +17,7 @@ typedef enum {
     VALUE_TEXT,           /* char *, owned */
     VALUE_UNKNOWN_RULE,   /* rule */
     VALUE_MISSING_RULE,   /* rule */
+    VALUE_WORDS,          /* word_list */
     VALUE_ORDER           /* label_order */
 } value_type;
 

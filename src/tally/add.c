@@ -1,5 +1,6 @@
 /* Adding a batch to a tally: rows to ids, labels and folds, checked before any sum changes. */
 #include "base/parallel.h"
+#include "dictionary/checksum.h"
 #include "tally/pairs.h"
 #include "tally/sums.h"
 
@@ -48,6 +49,7 @@ static catenc_status fill_task(void *context, size_t task, int worker, catenc_er
     column tuples = tuple_column(planned->name, part_ids, planned->part_count, job->batch->rows);
     lookup search = {.source = planned->part_count > 0 ? &tuples : job->inputs[planned->input],
                      .exact = plan->options.exact_keys,
+                     .chance = {planned->part_count > 0 ? NULL : plan->options.missing.keys},
                      .first_row = job->batch->first_row};
     ALLOCATE_UNSET(job->found.ids[index], job->batch->rows, error);
     return ce_lookup_add(search, job->tally->dictionaries[index], job->weights.values,
@@ -138,6 +140,13 @@ static void note_rows(const addition *job, size_t counted) {
         if (planned->part_count == 0 && !*rounded)
             *rounded = has_rounded_ids(job, i);
     }
+    if (!job->weights.values || !tally->plan->needs_target)
+        return;
+    tally->checked_rows += (int64_t)counted;
+    for (size_t i = 0; i < tally->plan->served_vocabulary_count; i++)
+        tally->vocabularies[i].checksum +=
+            ids_checksum(job->found.ids[i], job->batch->rows) -
+            id_checksum(NO_ID) * (uint32_t)(job->batch->rows - counted);
 }
 
 static catenc_status add_rows(addition *job, int threads, catenc_error *error) {

@@ -135,6 +135,11 @@ static catenc_status merge(merging *job, catenc_error *error) {
     merge_spreads(job, tally->spreads, other->spreads);
     tally->rows += other->rows;
     tally->counted_rows += other->counted_rows;
+    /* The plans differ in nothing else. */
+    if (tally->plan->options.missing.count < other->plan->options.missing.count) {
+        ce_spec_free(tally->plan);
+        tally->plan = ce_spec_share(other->plan);
+    }
     return CATENC_OK;
 }
 

@@ -79,6 +79,7 @@ static catenc_status copy_vocabulary(const catenc_tally *tally, size_t index, ca
     size_t size = tally->dictionaries[index]->size;
     share_instead(&copy->dictionaries[index], tally->dictionaries[index]);
     into->has_rounded_ids = from->has_rounded_ids;
+    into->checksum = from->checksum;
     if (from->present_spreads)
         memcpy(into->present_spreads, from->present_spreads, MAX_FOLDS * sizeof(fold_spread));
     if (from->waiting.pairs) {
@@ -106,6 +107,7 @@ catenc_status catenc_tally_copy(const catenc_tally *tally, catenc_tally **copy,
     catenc_tally *made = *copy;
     made->rows = tally->rows;
     made->counted_rows = tally->counted_rows;
+    made->checked_rows = tally->checked_rows;
     made->is_weighted = tally->is_weighted;
     share_instead(&made->labels.classes, tally->labels.classes);
     share_instead(&made->folds.names, tally->folds.names);

@@ -12,6 +12,7 @@ typedef struct {
     /* Each category's rows, up to 2. NULL until there are weights, which hide that from n. */
     uint8_t *sightings;
     bool has_rounded_ids;
+    uint32_t checksum; /* of the ids of `checked_rows` */
     pair_list waiting; /* see pairs.h */
 } vocabulary_tally;
 
@@ -20,6 +21,8 @@ struct catenc_tally {
     uint64_t identity; /* tells its ids from any other tally's */
     int64_t rows;      /* those of weight 0 included */
     int64_t counted_rows;
+    int64_t
+        checked_rows; /* those with weights above 0 that were added since it was made or loaded */
     bool is_weighted;
     dictionary **dictionaries; /* like the next, indexed as the plan's vocabularies */
     vocabulary_tally *vocabularies;

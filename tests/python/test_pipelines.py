@@ -52,7 +52,8 @@ def test_a_useless_column_predicts_nothing():
     noise, y = {"id": random.integers(0, 2000, 6000)}, random.integers(0, 2, 6000)
     encoder = catenc.TargetEncoder(m=1)
     assert roc_auc_score(y, encoder.fit_transform(noise, y)) == pytest.approx(0.5, abs=0.03)
-    assert roc_auc_score(y, encoder.transform(noise)) > 0.75
+    with pytest.warns(catenc.CatencWarning, match="their own labels"):
+        assert roc_auc_score(y, encoder.transform(noise)) > 0.75
 
 
 def test_each_training_fold_builds_its_own_map():
@@ -105,9 +106,10 @@ def test_set_output_from_any_container(container):
 def test_columns_go_by_name_and_rows_by_position():
     encoder = catenc.Encoder(FEATURES)
     assert_same_bits(encoder.fit_transform(X, Y.set_axis(Y.index[::-1])), training_values())
-    assert_same_bits(encoder.transform(FRAME[FRAME.columns[::-1]]), encoder.transform(X))
+    expected = encoder.transform(X[1:])
+    assert_same_bits(encoder.transform(FRAME[1:][FRAME.columns[::-1]]), expected)
     with pytest.warns(catenc.CatencWarning, match="by position"):
-        assert_same_bits(encoder.transform(X.to_numpy()), encoder.transform(X))
+        assert_same_bits(encoder.transform(X[1:].to_numpy()), expected)
 
 
 @pytest.mark.parametrize("container", CONTAINERS)
@@ -251,7 +253,8 @@ def test_transforming_the_fitted_rows_warns_of_the_leak(table):
     with pytest.warns(catenc.CatencWarning, match="fit_transform") as caught:
         encoder.transform(table)
     assert caught[0].filename == __file__
-    encoder.transform(copy.deepcopy(table))
+    with pytest.warns(catenc.CatencWarning, match="fit_transform"):
+        encoder.transform(copy.deepcopy(table))
     catenc.CountEncoder().fit(table, Y).transform(table)
 
 
