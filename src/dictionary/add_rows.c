@@ -106,14 +106,17 @@ static catenc_status add_misses(stretch *job, task_misses found, size_t mask, ca
     return CATENC_OK;
 }
 
+/* `*missed` has the last stretch's misses, as a guide to the work in this one, and gets its own. */
 static catenc_status add_stretch(stretch *job, int threads, size_t *missed, catenc_error *error) {
+    const int busy =
+        ce_threads_for(threads, job->count / (job->search.codes.ids ? 8 : 2) + 8 * *missed);
+    *missed = 0;
     const size_t tasks = (job->count + TASK_ROWS - 1) / TASK_ROWS;
     const size_t mask = job->index->mask;
     for (searcher *own = job->searchers; own < job->searchers + threads; own++)
         own->count = own->text_length = 0;
-    TRY(tasks == 1
-            ? find_task(job, 0, 0, error)
-            : ce_parallel_for(ce_threads_for(threads, job->count), tasks, find_task, job, error));
+    TRY(tasks == 1 ? find_task(job, 0, 0, error)
+                   : ce_parallel_for(busy, tasks, find_task, job, error));
     for (size_t task = 0; task < tasks; task++) {
         TRY(add_misses(job, job->tasks[task], mask, error));
         *missed += job->tasks[task].count;
@@ -163,6 +166,7 @@ static catenc_status add_stretches(stretch *job, int threads, catenc_error *erro
         TRY(ce_lookup_add_levels(&job->search, job->index, job->weights, threads, error));
     const size_t first_size = job->index->size;
     size_t next_table = 0;
+    size_t missed = 0;
     for (size_t length = has_many_levels ? (size_t)threads * LONGEST_SHARE : LONE_STRETCH;
          job->first < source->rows;) {
         const size_t rows_left = source->rows - job->first;
@@ -173,7 +177,6 @@ static catenc_status add_stretches(stretch *job, int threads, catenc_error *erro
             next_table = 2 * job->first + 1;
         }
         const size_t size_before = job->index->size;
-        size_t missed = 0;
         job->count = MIN(length, rows_left);
         TRY(add_stretch(job, threads, &missed, error));
         job->first += job->count;

@@ -19,7 +19,7 @@ typedef struct {
 
 enum { LENGTH_BITS = 24 };
 /* The longest text that the vector kernels take. */
-enum { VECTOR_TEXT = 128 };
+enum { VECTOR_TEXT = 256 };
 
 /* Arrays with an element for each of so many keys stay in the cache, and need no prefetch. */
 enum { CACHED_KEYS = 8192 };

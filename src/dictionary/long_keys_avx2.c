@@ -13,7 +13,8 @@
 enum { MOST_LOADS = VECTOR_TEXT / 32 };
 
 #define ONES_32 UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX
-static const uint64_t ones_then_zeros[2 * VECTOR_TEXT / 8] = {ONES_32, ONES_32, ONES_32, ONES_32};
+static const uint64_t ones_then_zeros[2 * VECTOR_TEXT / 8] = {ONES_32, ONES_32, ONES_32, ONES_32,
+                                                              ONES_32, ONES_32, ONES_32, ONES_32};
 
 /* A group is loaded if its last byte's mask is set. */
 AVX2 ALWAYS_INLINE __m256i mask_of(size_t length, size_t part) {
@@ -44,8 +45,9 @@ AVX2 ALWAYS_INLINE uint32_t hash_text(const dictionary *index, const char *text,
 }
 
 AVX2 uint32_t ce_long_tail_avx2(const dictionary *index, const char *text, size_t length) {
-    return length <= 32 ? hash_text(index, text, length, 1)
-                        : hash_text(index, text, length, MOST_LOADS);
+    return length <= 32   ? hash_text(index, text, length, 1)
+           : length <= 96 ? hash_text(index, text, length, 3)
+                          : hash_text(index, text, length, MOST_LOADS);
 }
 
 /* Each goes on from `row` while the keys fit so many loads, and returns where it stopped. */
@@ -98,6 +100,8 @@ AVX2 size_t ce_hash_long_keys_avx2(const dictionary *index, key *keys, const uin
     const uint32_t *row = hash_while(index, keys, rows, rows + count, 1);
     row = hash_while(index, keys, row, rows + count, 2);
     row = hash_while(index, keys, row, rows + count, 3);
+    row = hash_while(index, keys, row, rows + count, 4);
+    row = hash_while(index, keys, row, rows + count, 6);
     return (size_t)(hash_while(index, keys, row, rows + count, MOST_LOADS) - rows);
 }
 
@@ -106,6 +110,8 @@ AVX2 size_t ce_compare_long_keys_avx2(const dictionary *index, const key *keys,
     const uint32_t *row = compare_while(index, keys, places, rows, rows + count, 1);
     row = compare_while(index, keys, places, row, rows + count, 2);
     row = compare_while(index, keys, places, row, rows + count, 3);
+    row = compare_while(index, keys, places, row, rows + count, 4);
+    row = compare_while(index, keys, places, row, rows + count, 6);
     return (size_t)(compare_while(index, keys, places, row, rows + count, MOST_LOADS) - rows);
 }
 #endif

@@ -104,7 +104,7 @@ static void compare_long_keys(const dictionary *index, const key *keys, const ro
     for (size_t i = 0; index->arena_length > CACHED_TEXT && i < longs->count; i++) {
         const uint64_t word = slots[places[longs->rows[i]]].word;
         const char *stored = index->arena + (word >> LENGTH_BITS);
-        const size_t last = MIN(MAX(stored_length(word), 32), VECTOR_TEXT) - 1;
+        const size_t last = MIN(MAX(stored_length(word), 32), 128) - 1; /* three lines at most */
         prefetch(stored);
         prefetch_past(stored, last / 2);
         prefetch_past(stored, last);

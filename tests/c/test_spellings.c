@@ -4,7 +4,7 @@
 #include "support/fitted.h"
 #include "support/random.h"
 
-enum { LONGEST = 160, MOST_CHUNKS = 9 };
+enum { LONGEST = 300, MOST_CHUNKS = 9 };
 
 typedef struct {
     size_t rows;
@@ -26,7 +26,7 @@ static size_t *draw_picks(uint64_t *seed, shape wanted) {
 
 /* Keys of one length differ in a few bytes at any one place, so each byte must be looked at. */
 static void spell_word(size_t pick, char *text) {
-    const size_t length = pick % 7 == 0 ? pick / 7 % (LONGEST - 8) : pick % 41;
+    const size_t length = pick % 7 == 0 ? pick / 7 * 11 % (LONGEST - 8) : pick % 41;
     memset(text, pick % 5 == 0 ? 0xC3 : 'k', length);
     for (size_t rest = pick / 41, at = mix64(pick / 3); rest > 0 && length > 0; rest /= 26, at++)
         text[at % length] = (char)('a' + rest % 26);
@@ -44,7 +44,7 @@ static void spell_padded(size_t pick, char *text) {
     static const char *const odd[] = {"True", "TRUE", "true", "False", "", "7", "7.00"};
     char word[LONGEST];
     spell_word(pick / 3, word);
-    snprintf(text, LONGEST, "%s%.150s%s", pick % 3 == 1 ? " " : "",
+    snprintf(text, LONGEST, "%s%.290s%s", pick % 3 == 1 ? " " : "",
              pick / 3 < COUNT(odd) ? odd[pick / 3] : word, pick % 3 == 2 ? "\t  " : "");
 }
 
