@@ -1,12 +1,14 @@
 #include "auto.h"
 
 #include "base/memory.h"
+#include "base/table.h"
 #include "csv/names.h"
+#include "message.h"
 #include "report.h"
 #include "training_rows.h"
 
 /* The columns of the core's choices. */
-enum { COLUMN, USE, REASON, FEATURES };
+enum { COLUMN, USE, REASON, FEATURES, WARNING };
 
 typedef struct {
     catenc_survey *survey;
@@ -74,11 +76,19 @@ catenc_status auto_choose(auto_choice *choice, const arguments *given, const cha
     catenc_survey_free(job.survey);
     training_rows_free(&job.rows);
     TRY(status);
-    for (size_t row = 0; row < catenc_table_rows(choice->choices); row++)
-        if (catenc_table_text(choice->choices, row, FEATURES).data)
-            ce_buffer_print(features, "%s\n",
-                            catenc_table_text(choice->choices, row, FEATURES).data);
-    return features->failed ? FAIL_MEMORY(error) : CATENC_OK;
+    catenc_table reasons = TABLE_OF("column", "use", "reason");
+    for (size_t row = 0; row < catenc_table_rows(choice->choices); row++) {
+        const char *chosen = catenc_table_text(choice->choices, row, FEATURES).data;
+        const char *warning = catenc_table_text(choice->choices, row, WARNING).data;
+        for (size_t column = COLUMN; column <= REASON; column++)
+            ce_table_add_text(&reasons, catenc_table_text(choice->choices, row, column));
+        if (chosen)
+            ce_buffer_print(features, "%s\n", chosen);
+        if (warning && !given->quiet)
+            print_message("warning", warning);
+    }
+    return ce_table_finish(&reasons, features->failed ? FAIL_MEMORY(error) : CATENC_OK,
+                           &choice->reasons, error);
 }
 
 void auto_describe(const auto_choice *choice, byte_buffer *text) {
@@ -86,7 +96,7 @@ void auto_describe(const auto_choice *choice, byte_buffer *text) {
     for (size_t row = 0; row < catenc_table_rows(choice->choices); row++)
         asks |= text_equals(catenc_table_text(choice->choices, row, USE), "ask");
     ce_buffer_append_string(text, "\n");
-    report_append_aligned(choice->choices, "features", text);
+    report_append_aligned(choice->reasons, NULL, text);
     if (asks)
         ce_buffer_append_string(
             text, "To encode the ids too, list every column to use with --columns A,B.\n");
@@ -96,6 +106,7 @@ void auto_describe(const auto_choice *choice, byte_buffer *text) {
 
 void auto_choice_free(auto_choice *choice) {
     catenc_table_free(choice->choices);
+    catenc_table_free(choice->reasons);
     ce_release((const void *)choice->names.items);
     ce_release(choice->named.data);
     ce_release(choice->others.data);

@@ -8,12 +8,13 @@
 /* Starts as {0}. */
 typedef struct {
     catenc_table *choices;
-    string_list names; /* the reader's request */
+    catenc_table *reasons; /* their columns for people */
+    string_list names;     /* the reader's request */
     byte_buffer named;
     byte_buffer others;
 } auto_choice;
 
-/* Opens the reader, appends the features, and leaves the reader at the first row. */
+/* Opens the reader, appends the features, warns, and leaves the reader at the first row. */
 catenc_status auto_choose(auto_choice *choice, const arguments *given, const char *options,
                           csv_reader *reader, byte_buffer *features, catenc_error *error);
 /* Appends the reasons. */

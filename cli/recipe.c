@@ -1,9 +1,11 @@
 #include "recipe.h"
 
 #include <string.h>
+#include <strings.h>
 
 #include "base/memory.h"
 #include "csv/file.h"
+#include "message.h"
 
 static catenc_status append_file(const char *path, byte_buffer *text, catenc_error *error) {
     size_t start = text->length;
@@ -19,6 +21,44 @@ static catenc_status append_file(const char *path, byte_buffer *text, catenc_err
     return CATENC_OK;
 }
 
+/* Whether the features read the column. A header's names match in any letter case. */
+static bool reads(const catenc_tally *tally, const char *name) {
+    for (size_t i = 0; i < catenc_tally_input_count(tally); i++)
+        if (strcasecmp(catenc_tally_input_name(tally, i), name) == 0)
+            return true;
+    return false;
+}
+
+/* The core has labels only for the keys of target features, so the others are checked by name.
+ * Features that do not parse are left for the command to report. */
+static void warn_of_named_target(const char *features, const char *target) {
+    enum { DEFINITION = 1 };
+    catenc_tally *all = NULL;
+    catenc_table *listed = NULL;
+    bool is_unchecked = catenc_tally_create(features, NULL, &all, NULL) == CATENC_OK &&
+                        reads(all, target) &&
+                        catenc_tally_report(all, CATENC_FEATURES, &listed, NULL) == CATENC_OK;
+    for (size_t row = 0; is_unchecked && row < catenc_table_rows(listed); row++) {
+        catenc_tally *one = NULL;
+        if (catenc_tally_create(catenc_table_text(listed, row, DEFINITION).data, NULL, &one,
+                                NULL) == CATENC_OK)
+            is_unchecked = !catenc_tally_needs_target(one) || !reads(one, target);
+        catenc_tally_free(one);
+    }
+    catenc_table_free(listed);
+    catenc_tally_free(all);
+    if (!is_unchecked)
+        return;
+    byte_buffer message = {0};
+    ce_buffer_print(&message,
+                    "column %s is the target, so its features give each row its own label; leave "
+                    "it out of them",
+                    ce_quote_name(target).text);
+    if (!message.failed)
+        print_message("warning", message.data);
+    ce_release(message.data);
+}
+
 catenc_status recipe_features(const arguments *given, byte_buffer *text, catenc_error *error) {
     const string_list *files = &given->given[FLAG_FEATURES];
     const string_list *features = &given->given[FLAG_FEATURE];
@@ -31,6 +71,8 @@ catenc_status recipe_features(const arguments *given, byte_buffer *text, catenc_
     }
     for (size_t i = 0; i < features->count; i++)
         ce_buffer_print(text, "%s\n", features->items[i]);
+    if (!text->failed && !given->quiet && flag_value(given, FLAG_TARGET))
+        warn_of_named_target(text->data, flag_value(given, FLAG_TARGET));
     return text->failed ? FAIL_MEMORY(error) : CATENC_OK;
 }
 

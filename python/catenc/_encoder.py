@@ -1,14 +1,18 @@
 """The general encoder."""
 
+import copy
 import numbers
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from catenc._batches import Role
 from catenc._estimator import BaseEncoder, Plan
-from catenc._language import options_text
+from catenc._folds import folds_of, is_count
+from catenc._language import features_text, options_text
+from catenc._leaks import warn_of_named_target
 from catenc._sources import Table
-from catenc._survey import choose
+from catenc._survey import candidates, choose, own_name
+from catenc._tables import hold
 
 
 class Encoder(BaseEncoder):
@@ -88,10 +92,29 @@ class Encoder(BaseEncoder):
         if not (isinstance(self.features, str) and self.features == "auto"):
             if self.columns is not None:
                 raise ValueError('columns is for "auto"; a list of features names its own columns')
-            return Plan(self.features, table)
+            features = features_text(self.features)
+            warn_of_named_target(table, features, roles[Role.y], self.keys)
+            return Plan(features, table)
         seed = self.random_state if isinstance(self.random_state, numbers.Integral) else 0
-        options = {"seed": seed, "keys": self.keys, "target_type": self.target_type}
-        choices, table = choose(
-            table, self.columns, roles, options_text(options | {"positive": self.positive})
-        )
+        options: dict[str, Any] = {"seed": seed, "keys": self.keys, "target_type": self.target_type}
+        options |= {"positive": self.positive, "folds": self.cv if is_count(self.cv) else None}
+        names = candidates(table, self.columns)
+        table = hold(table, [*names, *roles.values()])
+        groups, roles = own_name(table, roles[Role.groups]), self._with_split_folds(table, roles)
+        if self.columns is None and isinstance(groups, str) and roles[Role.groups] is None:
+            names = [name for name in names if name != groups]  # as any column with a role
+        choices = choose(table, names, self.columns is not None, roles, options_text(options))
         return Plan([own["features"] for own in choices if own["features"]], table, choices)
+
+    def _with_split_folds(self, table: Table, roles: dict[Role, Any]) -> dict[Role, Any]:
+        """The fit asks `cv` again, so a copy is asked here, and an iterator is left alone."""
+        is_repeatable = not is_count(self.cv) and not isinstance(self.cv, Iterator)
+        if not is_repeatable or roles[Role.y] is None or roles[Role.folds] is not None:
+            return roles
+        assert table.rows is not None
+        cv = copy.deepcopy(self.cv) if hasattr(self.cv, "split") else self.cv
+        try:
+            folds = folds_of(cv, table, table.rows, roles[Role.y], roles[Role.groups])
+        except ValueError:  # `fit` says why, and `partial_fit` has no use for a splitter
+            return roles
+        return roles | {Role.groups: None, Role.folds: folds}

@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -167,6 +168,10 @@ def _run(given: argparse.Namespace) -> None:
         print(report, flush=True)
 
 
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    print(f"catenc: warning: {printable(str(message))}", file=sys.stderr)
+
+
 def main() -> int:
     parser = _parser()
     given = parser.parse_args()
@@ -176,7 +181,9 @@ def main() -> int:
         if path and not Path(path).parent.is_dir():
             parser.error(f"there is no folder for {path}")
     try:
-        _run(given)
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            _run(given)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except KeyboardInterrupt:

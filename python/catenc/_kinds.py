@@ -10,8 +10,10 @@ from sklearn.utils import ClassifierTags, Tags
 from catenc import _core
 from catenc._batches import Role
 from catenc._estimator import BaseEncoder, Plan
-from catenc._language import feature_text
+from catenc._language import feature_text, features_text
+from catenc._leaks import warn_of_named_target
 from catenc._sources import Table
+from catenc._survey import own_name
 from catenc._tally import Tally
 
 _FEATURE_OPTIONS = (
@@ -31,11 +33,14 @@ class _OneKind(BaseEncoder):
 
     def _choose_features(self, table: Table, roles: dict[Role, Any]) -> Plan:
         options = {name: getattr(self, name, None) for name in _FEATURE_OPTIONS}
-        others = {v for v in (*roles.values(), options.get("unit")) if isinstance(v, str)}
+        named = (*roles.values(), options.get("unit"))
+        others = {own_name(table, name) for name in named if isinstance(name, str)}
         columns = [name for name in table.names if name not in others]
         for name in columns:
             table.place(name)
-        return Plan([feature_text(self._kind, name, options) for name in columns], table)
+        features = features_text(feature_text(self._kind, name, options) for name in columns)
+        warn_of_named_target(table, features, roles[Role.y], self.keys)
+        return Plan(features, table)
 
 
 class _Supervised(_OneKind):

@@ -92,6 +92,10 @@ static catenc_status choose(choice *job, uint32_t **order, catenc_table **table,
             "the pool is empty: there are no rows to choose features from; give at least one");
     TRY(order_rows(job->survey, order, error));
     TRY(read_labels(job, *order, error));
+    if (job->survey->has_keyed_folds)
+        ALLOCATE(job->folds, job->rows, error);
+    for (size_t row = 0; job->folds && row < job->rows; row++)
+        job->folds[row] = job->survey->folds[(*order)[row]];
     TRY(ce_signal_room_create(job->rows, &job->room, error));
     ALLOCATE(job->scratch.ids, job->rows, error);
     TRY(ce_judge_columns(job, *order, error));
@@ -111,6 +115,7 @@ catenc_status catenc_survey_choose(const catenc_survey *survey, catenc_table **t
     ce_release(job.used);
     ce_release(job.labels.values);
     ce_release(job.left.values);
+    ce_release(job.folds);
     ce_release(job.crosses);
     ce_release(job.scratch.ids);
     ce_signal_room_clear(&job.room);

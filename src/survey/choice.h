@@ -8,6 +8,7 @@
 
 typedef enum {
     USED,
+    LEFT_TARGET,
     LEFT_UNREADABLE,
     LEFT_TIMES,
     LEFT_NUMBERS,
@@ -30,6 +31,7 @@ typedef struct {
     double pairs;              /* of rows that share a category */
     uint32_t filled;           /* categories that are well filled */
     bool is_well_filled;       /* nearly all of the rows are in those */
+    bool follows_folds;        /* so it has no out-of-fold mean */
     signal_strength alone;     /* about the labels */
     signal_strength remaining; /* about what the stronger columns leave of them */
 } judged_column;
@@ -43,6 +45,7 @@ typedef struct {
     double dependence; /* pairs of rows that share a cell, over as many as chance would give */
     signal_strength remaining;
     bool is_fresh; /* whether `remaining` is about the residuals as they now are */
+    bool follows_folds;
     bool is_chosen;
     bool adds_signal;
 } candidate_cross;
@@ -56,6 +59,7 @@ typedef struct {
     size_t used_count;
     residuals labels; /* of width 0 with no target */
     residuals left;
+    uint8_t *folds; /* NULL unless they come from a column */
     candidate_cross *crosses;
     size_t cross_count;
     signal_room room;
@@ -69,6 +73,10 @@ static inline double least_z(size_t candidates) {
 
 /* Why a column that the user did not name is no category, or USED. `counts` has each key's rows. */
 column_fate ce_judge_type(const surveyed_column *surveyed, const uint32_t *counts);
+
+bool ce_column_is_target(const catenc_survey *survey, const surveyed_column *surveyed);
+/* `missing` is the missing key's cell, or NO_ID. */
+bool ce_cells_follow_folds(const choice *job, partition split, uint32_t missing);
 
 catenc_status ce_judge_columns(choice *job, const uint32_t *order, catenc_error *error);
 catenc_status ce_choose_crosses(choice *job, catenc_error *error);

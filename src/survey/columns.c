@@ -24,6 +24,9 @@ static catenc_status read_column(const choice *job, const uint32_t *order, size_
         *number = *number ? *number : ++judged->cells.count;
         judged->cells.ids[row] = *number - 1;
     }
+    const uint32_t missing = surveyed->keys->missing_id;
+    judged->follows_folds =
+        ce_cells_follow_folds(job, judged->cells, missing == NO_ID ? NO_ID : by_key[missing] - 1);
     ce_release(by_key);
     return CATENC_OK;
 }
@@ -102,7 +105,7 @@ static void explain_by_columns(const choice *job) {
             signal_strength now =
                 ce_measure_signal(judged->cells, job->left, job->rows, &job->room);
             judged->remaining = round == 0 ? now : judged->remaining;
-            if (now.gain > 0)
+            if (now.gain > 0 && !judged->follows_folds)
                 ce_explain(judged->cells, now.m, round + 1 < ROUNDS ? 0.5 : 1, job->left, job->rows,
                            &job->room);
         }
@@ -121,6 +124,8 @@ catenc_status ce_judge_columns(choice *job, const uint32_t *order, catenc_error 
             continue;
         TRY(read_column(job, order, i, error));
         measure_column(job, &job->columns[i]);
+        if (ce_column_is_target(survey, &survey->columns[i]))
+            job->columns[i].fate = LEFT_TARGET;
     }
     dictionary *seen;
     TRY(ce_dictionary_create(&seen, error));

@@ -49,6 +49,11 @@ static bool is_finer(const choice *job, const candidate_cross *cross) {
     return is;
 }
 
+/* Such a cross can have no mean, which is what a cross is chosen for. */
+static bool follows_folds(const choice *job, const candidate_cross *cross) {
+    return job->folds && ce_cells_follow_folds(job, cells_of_cross(job, cross, job->rows), NO_ID);
+}
+
 static candidate_cross with_part(const candidate_cross *cross, uint32_t added) {
     candidate_cross grown = {.part_count = cross->part_count + 1};
     size_t at = cross->part_count;
@@ -67,6 +72,9 @@ static catenc_status screen_pairs(choice *job, catenc_error *error) {
     for (size_t i = 0; i < count; i++) {
         const candidate_cross single = {.parts = {job->used[i]}, .part_count = 1};
         for (size_t j = i + 1; j < count; j++) {
+            if (job->columns[job->used[i]].follows_folds ||
+                job->columns[job->used[j]].follows_folds)
+                continue;
             candidate_cross *pair = &job->crosses[job->cross_count];
             *pair = with_part(&single, job->used[j]);
             measure(job, pair, rows);
@@ -91,7 +99,7 @@ static void grow(choice *job, const candidate_cross *chosen) {
     for (size_t i = 0;
          chosen->part_count < MOST_PARTS && i < MIN(job->used_count, MOST_GROWTH_COLUMNS); i++) {
         candidate_cross grown = with_part(chosen, job->used[i]);
-        if (is_known(job, &grown))
+        if (job->columns[job->used[i]].follows_folds || is_known(job, &grown))
             continue;
         measure(job, &grown, job->rows);
         if (grown.cell_count > LEAST_FINER * chosen->cell_count && is_finer(job, &grown))
@@ -112,11 +120,16 @@ static candidate_cross *best_cross(const choice *job, size_t *remeasured) {
                                     cross->remaining.gain > LEAST_GAIN * (double)job->rows &&
                                     is_finer(job, cross)
                               : cross->remaining.z > needed / 2 && *remeasured < MOST_REMEASURED;
-            if (may_do && !cross->is_chosen &&
+            if (may_do && !cross->is_chosen && !cross->follows_folds &&
                 (!best || cross->remaining.gain > best->remaining.gain))
                 best = cross;
         }
-        if (!best || best->is_fresh)
+        if (!best)
+            return NULL;
+        best->follows_folds = follows_folds(job, best);
+        if (best->follows_folds)
+            continue;
+        if (best->is_fresh)
             return best;
         measure(job, best, job->rows);
         ++*remeasured;
@@ -153,7 +166,7 @@ static void fill_with_pairs(choice *job, size_t chosen, size_t most) {
             return;
         best->cell_count = cells_of_cross(job, best, job->rows).count;
         best->dependence = 0;
-        best->is_chosen = is_finer(job, best);
+        best->is_chosen = is_finer(job, best) && !follows_folds(job, best);
         chosen += best->is_chosen;
     }
 }

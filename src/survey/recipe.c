@@ -8,7 +8,11 @@
 
 enum { FEW_CATEGORIES = 8, MOST_TREE_CODES = 255, MOST_INDICATORS = 200, LISTED_NAMES = 8 };
 
-typedef enum { BY_COUNT, BY_MEAN, BY_ONEHOT, BY_LABEL } treatment;
+/* A column is suspect if it explains this much of the target, far past chance. */
+#define SUSPECT_SHARE 0.9
+#define SUSPECT_Z 5
+
+typedef enum { BY_COUNT, BY_COUNT_FOR_FOLDS, BY_MEAN, BY_ONEHOT, BY_LABEL } treatment;
 
 typedef struct {
     const choice *job;
@@ -30,7 +34,7 @@ static void choose_treatments(const choice *job, treatment *treatments) {
                               own->cells.count <= MOST_TREE_CODES &&
                               own->alone.gain < own->cells.count;
         const size_t width = own->filled + 1;
-        treatment chosen = BY_MEAN;
+        treatment chosen = own->follows_folds ? BY_COUNT_FOR_FOLDS : BY_MEAN;
         if (own->is_well_filled && is_faint && indicators + width <= MOST_INDICATORS)
             chosen = own->remaining.z > least_z(job->used_count) ? BY_ONEHOT : BY_LABEL;
         indicators += chosen == BY_ONEHOT ? width : 0;
@@ -74,18 +78,19 @@ static catenc_status add_count(recipe *out, const uint32_t *parts, size_t count,
 }
 
 static catenc_status add_used_column(recipe *out, uint32_t index, catenc_error *error) {
-    static const char *const reasons[] = {[BY_COUNT] = "; with no target, only counted",
-                                          [BY_MEAN] = "",
-                                          [BY_ONEHOT] =
-                                              " with a faint signal, which a mean would blur",
-                                          [BY_LABEL] = " with little signal of their own"};
+    static const char *const reasons[] = {
+        [BY_COUNT] = "; with no target, only counted",
+        [BY_COUNT_FOR_FOLDS] = "; only counted, as the folds follow them",
+        [BY_MEAN] = "",
+        [BY_ONEHOT] = " with a faint signal, which a mean would blur",
+        [BY_LABEL] = " with little signal of their own"};
     const judged_column *own = &out->job->columns[index];
     const treatment chosen = out->treatments[index];
     const double explained = own->alone.gain / (double)out->job->rows;
     ce_buffer_print(&out->text, "%s%u categories%s",
                     out->job->survey->halvings > 0 ? "at least " : "", own->cells.count,
                     reasons[chosen]);
-    if (chosen != BY_COUNT && explained >= 0.001)
+    if (chosen >= BY_MEAN && explained >= 0.001)
         ce_buffer_print(&out->text, "; alone they explain %s of the target's variance",
                         ce_percent(explained).text);
     ce_table_take(&out->table, &out->text);
@@ -98,10 +103,19 @@ static catenc_status add_used_column(recipe *out, uint32_t index, catenc_error *
     if (chosen != BY_MEAN || own->cells.count > FEW_CATEGORIES)
         TRY(add_count(out, &index, 1, own->is_well_filled, error));
     ce_table_take(&out->table, &out->text);
+    if (chosen >= BY_MEAN && explained >= SUSPECT_SHARE && own->alone.z > SUSPECT_Z)
+        ce_table_print(&out->table,
+                       "column %s alone explains %s of the target out of fold, so it may be made "
+                       "from the target, and scores would be too good; leave it out unless it is "
+                       "known before the target is",
+                       ce_quote_name(own->name).text, ce_percent(explained).text);
+    else
+        ce_table_add_string(&out->table, NULL);
     return CATENC_OK;
 }
 
 static const char *const why_left[] = {
+    [LEFT_TARGET] = "it is the target, or another spelling of it",
     [LEFT_UNREADABLE] = "its type cannot be a key, or its name is repeated",
     [LEFT_TIMES] = "dates or times; to use them as categories, list it among the columns",
     [LEFT_NUMBERS] = "numbers with fractions; give them to the model as they are",
@@ -126,6 +140,13 @@ static catenc_status add_column(recipe *out, uint32_t index, catenc_error *error
         &out->table, "%s%s", why_left[own->fate],
         own->fate == LEFT_REPEAT ? ce_quote_name(out->job->columns[own->original].name).text : "");
     ce_table_add_string(&out->table, NULL);
+    if (own->fate == LEFT_TARGET)
+        ce_table_print(&out->table,
+                       "column %s is the target, or another spelling of it, so it was left out; "
+                       "drop it from the table, so that no model reads its labels there",
+                       ce_quote_name(own->name).text);
+    else
+        ce_table_add_string(&out->table, NULL);
     return CATENC_OK;
 }
 
@@ -144,6 +165,7 @@ static catenc_status add_cross(recipe *out, const candidate_cross *cross, catenc
         TRY(add_mean(out, cross->parts, cross->part_count, error));
     TRY(add_count(out, cross->parts, cross->part_count, false, error));
     ce_table_take(&out->table, &out->text);
+    ce_table_add_string(&out->table, NULL);
     return CATENC_OK;
 }
 
@@ -176,7 +198,7 @@ catenc_status ce_write_choice(const choice *job, catenc_table **result, catenc_e
     recipe out = {.job = job};
     ALLOCATE(out.treatments, job->survey->column_count, error);
     choose_treatments(job, out.treatments);
-    out.table = TABLE_OF("column", "use", "reason", "features");
+    out.table = TABLE_OF("column", "use", "reason", "features", "warning");
     catenc_status status = CATENC_OK;
     for (uint32_t i = 0; status == CATENC_OK && i < job->survey->column_count; i++)
         status = add_column(&out, i, error);

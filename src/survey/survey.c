@@ -17,6 +17,8 @@ void catenc_survey_free(catenc_survey *survey) {
     ce_release(survey->columns);
     ce_release(survey->hashes);
     ce_release(survey->labels);
+    ce_release(survey->folds);
+    ce_dictionary_free(survey->fold_names);
     ce_dictionary_free(survey->target.classes);
     ce_spec_free(survey->plan);
     ce_release(survey);
@@ -56,6 +58,8 @@ catenc_status catenc_survey_create(const char *columns, const char *options, cat
     catenc_status status = ce_spec_parse(ce_kinds, "target(x)", options, &created->plan, error);
     if (status == CATENC_OK)
         status = ce_dictionary_create(&created->target.classes, error);
+    if (status == CATENC_OK)
+        status = ce_dictionary_create(&created->fold_names, error);
     if (status == CATENC_OK && columns)
         status = add_named_columns(created, &input);
     ce_release(input.word.data);
@@ -111,6 +115,7 @@ static void halve(catenc_survey *survey) {
     size_t kept = 0;
     for (size_t row = 0; row < survey->rows; row++) {
         survey->labels[kept] = survey->labels[row];
+        survey->folds[kept] = survey->folds[row];
         survey->hashes[kept] = survey->hashes[row];
         kept += is_sampled(survey, survey->hashes[row]);
     }
@@ -140,7 +145,7 @@ static catenc_status read_picks(catenc_survey *survey, const catenc_batch *batch
 
 static catenc_status sample_rows(catenc_survey *survey, const catenc_batch *batch,
                                  const label_list *labels, const double *weights,
-                                 catenc_error *error) {
+                                 const uint8_t *folds, catenc_error *error) {
     const size_t most = MIN(MOST_ROWS, MOST_CELLS / MAX(survey->column_count, 1));
     const uint64_t seed = mix64(~survey->plan->options.seed);
     for (size_t row = 0; row < batch->rows;) {
@@ -149,6 +154,7 @@ static catenc_status sample_rows(catenc_survey *survey, const catenc_batch *batc
         size_t count = 0;
         RESERVE_UNSET(survey->hashes, survey->rows + KEY_BLOCK, error);
         RESERVE_UNSET(survey->labels, survey->rows + KEY_BLOCK, error);
+        RESERVE_UNSET(survey->folds, survey->rows + KEY_BLOCK, error);
         for (; row < batch->rows && count < KEY_BLOCK && row - first < UINT32_MAX; row++) {
             uint64_t hash = mix64(seed + (uint64_t)survey->table_rows + row);
             if (!is_sampled(survey, hash) || (weights && weights[row] == 0))
@@ -158,6 +164,7 @@ static catenc_status sample_rows(catenc_survey *survey, const catenc_batch *batc
                                                    : labels->numbers.values
                                                        ? labels->numbers.values[row]
                                                        : 0;
+            survey->folds[survey->rows + count] = folds ? folds[row] : 0;
             picks[count++] = (uint32_t)(row - first);
         }
         TRY(read_picks(survey, batch, first, picks, count, error));
@@ -166,6 +173,21 @@ static catenc_status sample_rows(catenc_survey *survey, const catenc_batch *batc
     }
     survey->table_rows += (int64_t)batch->rows;
     return CATENC_OK;
+}
+
+/* Leaves `folds` NULL where they are seeded, and so unrelated to any key. */
+static catenc_status read_folds(catenc_survey *survey, const catenc_batch *batch, uint8_t **folds,
+                                catenc_error *error) {
+    fold_reader reader = {.batch = batch,
+                          .options = &survey->plan->options,
+                          .names = survey->fold_names,
+                          .may_add = true};
+    TRY(ce_fold_source(batch, &reader.source, error));
+    if (reader.source == FOLDS_SEEDED)
+        return CATENC_OK;
+    survey->has_keyed_folds = true;
+    ALLOCATE_UNSET(*folds, batch->rows, error);
+    return ce_read_all_folds(&reader, 1, *folds, error);
 }
 
 catenc_status catenc_survey_add(catenc_survey *survey, const catenc_batch *batch,
@@ -178,12 +200,16 @@ catenc_status catenc_survey_add(catenc_survey *survey, const catenc_batch *batch
         return CATENC_OK;
     number_list weights = {0};
     label_list labels = {0};
+    uint8_t *folds = NULL;
     catenc_status status = ce_read_weights(batch, &weights, error);
     if (status == CATENC_OK && survey->has_target)
         status =
             ce_read_labels(survey->plan, batch, weights.values, 1, &survey->target, &labels, error);
+    if (status == CATENC_OK && survey->has_target)
+        status = read_folds(survey, batch, &folds, error);
     if (status == CATENC_OK)
-        status = sample_rows(survey, batch, &labels, weights.values, error);
+        status = sample_rows(survey, batch, &labels, weights.values, folds, error);
+    ce_release(folds);
     ce_release(weights.owned);
     ce_release(labels.numbers.owned);
     ce_release(labels.classes);

@@ -2,6 +2,7 @@
 #ifndef CATENC_SURVEY_SURVEY_H
 #define CATENC_SURVEY_SURVEY_H
 
+#include "tally/folds.h"
 #include "tally/labels.h"
 
 /* What a column's type says of it. */
@@ -29,6 +30,9 @@ struct catenc_survey {
     size_t rows;
     uint64_t *hashes;
     double *labels; /* numbers, or the ids of classes */
+    uint8_t *folds;
+    dictionary *fold_names;
+    bool has_keyed_folds; /* from a column, so that they may follow a key */
 };
 
 #endif

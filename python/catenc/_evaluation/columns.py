@@ -119,5 +119,7 @@ def target_of(y: pd.Series, target_type: str, positive: Any, wants_classes: bool
         return Target("continuous", numbers(y), "a number")
     if model.facts["target"] == "multiclass":
         return Target("multiclass", codes, f"one of {len(keys)} classes")
-    is_positive = model.transform(table)[:, 0].round().astype(np.intp)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", CatencWarning)  # each row's own label is what is wanted
+        is_positive = model.transform(table)[:, 0].round().astype(np.intp)
     return Target("binary", is_positive, f"whether it is {model.facts['positive']!r}")

@@ -22,8 +22,11 @@ from catenc._evaluation.candidates import (
     named_sets,
     usual_sets,
 )
+from catenc._evaluation.leaks import Screen
 from catenc._evaluation.report import Report
 from catenc._evaluation.scores import Predictions, default_estimator, scorer_of
+from catenc._language import options_text
+from catenc._reports import warn
 from catenc._tables import hold, open_table
 
 
@@ -174,20 +177,36 @@ def evaluate(
     """
     started = clock.perf_counter()
     _check_options(hold_out, n_splits, frequent, [groups, time, test])
-    roles = [name for name in (groups, time, label_time) if isinstance(name, str)] + _names(keep)
-    if columns is None and (features is None or any(map(is_auto, named_sets(features).values()))):
-        X = X if isinstance(X, pd.DataFrame) else hold(table := open_table(X), table.names)
-        others = [
-            name
-            for name in open_table(X).names
-            if name not in [*roles, y if isinstance(y, str) else None]
-        ]
-        columns = read.usual_columns(read.frame_of(X, others))
-    sets = usual_sets(_names(columns)) if features is None else named_sets(features)
-    candidates = candidates_of(sets, random_state, time, _names(columns))
-    used = [name for candidate in candidates.values() for name in candidate.columns]
-    if isinstance(y, str) and y in used + roles:
+    roles = [name for name in (groups, time, label_time) if isinstance(name, str)]
+    keep, target_name = _names(keep), [y] if isinstance(y, str) else []
+    given_sets = None if features is None else named_sets(features)
+
+    def sets_of(names: list[str]) -> tuple[dict[str, Candidate], list[str]]:
+        sets = usual_sets(names) if given_sets is None else given_sets
+        made = candidates_of(sets, random_state, time, names)
+        return made, [name for candidate in made.values() for name in candidate.columns]
+
+    needs_columns = given_sets is None or any(map(is_auto, given_sets.values()))
+    listed = _names(columns) + (sets_of([])[1] if given_sets is not None else []) + roles + keep
+    if target_name and y in listed:
         raise ValueError(f'"{y}" is the target, so it cannot also be an input; leave it out')
+    table, picks = open_table(X), needs_columns and columns is None
+    table = hold(table, table.names if picks else [*listed, y, unseen_column])
+    X, given_y = X if isinstance(X, pd.DataFrame) else table, y
+    y = y if target_name else read.frame_of({"y": y}, ["y"])["y"]
+
+    screen = Screen(table, y, options_text({"target_type": target_type, "positive": positive}))
+    others = [name for name in table.names if name not in roles + keep + target_name]
+    keep = screen.without_target(keep)
+    if picks:
+        columns = read.usual_columns(read.frame_of(X, screen.without_target(others, given_y)))
+    elif needs_columns and not (columns := screen.without_target(_names(columns))):
+        raise ValueError("columns holds no column but the target; name those to encode")
+    candidates, used = sets_of(_names(columns))
+    screen.inspect(used + keep)
+    for message in screen.said.values():
+        warn(message)
+    roles += keep
     frame, labels, given_rows = _read(X, y, used + roles + _names(unseen_column), test)
 
     if (
@@ -246,4 +265,6 @@ def evaluate(
         "Unseen by": f'"{unseen_column}"; frequent from {frequent} training rows',
     }
     seconds = {"encoding": encoding.seconds, "total": clock.perf_counter() - started}
-    return Report(scored, list(candidates), score_name, setup, audits, seconds)
+    report = Report(scored, list(candidates), score_name, setup, audits, seconds)
+    report.findings[:0] = [f"{said[0].upper()}{said[1:]}." for said in screen.said.values()]
+    return report
