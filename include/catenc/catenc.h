@@ -4,8 +4,9 @@
  *
  * A call that can fail returns a status, and describes the failure in `error`, which may be NULL.
  * Inputs are borrowed. Freeing NULL is harmless. `threads` is the most threads that a call may
- * use, 0 meaning the CPUs allowed to the process; they end before it returns, and never change a
- * result. The library does not print, exit or touch the locale. */
+ * use, 0 meaning the CPUs allowed to the process, or fewer under a container's CPU quota; they end
+ * before it returns, and never change a result. The library does not print, exit or touch the
+ * locale. */
 #ifndef CATENC_CATENC_H
 #define CATENC_CATENC_H
 
@@ -221,8 +222,9 @@ typedef enum catenc_layout {
 #define CATENC_MAX_DENSE_OUTPUTS 100000
 
 /* Caller-owned room for a batch's values. Dense: row r, output c goes to element
- * r * row_stride + c * column_stride of `values`. Sparse (CSR, float64): `values` and `indices`
- * hold rows * catenc_model_sparse_width elements, and `row_starts` rows + 1. */
+ * r * row_stride + c * column_stride of `values`, which no two may share; float32 is refused for
+ * codes past 2^24. Sparse (CSR, float64): `values` and `indices` hold
+ * rows * catenc_model_sparse_width elements, and `row_starts` rows + 1. */
 typedef struct catenc_matrix {
     catenc_layout layout;
     void *values;

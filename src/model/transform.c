@@ -2,6 +2,7 @@
  * values a tile at a time, while the tile is in the cache. */
 #include "base/parallel.h"
 #include "model/emit.h"
+#include "model/matrix.h"
 #include "model/resolve.h"
 #include "tally/labels.h"
 
@@ -157,18 +158,6 @@ static void cut_work(transformation *job, size_t threads) {
     job->range_count = (rows + job->task_rows - 1) / job->task_rows;
 }
 
-static catenc_status check_matrix(const transformation *job, catenc_error *error) {
-    const catenc_matrix *matrix = job->matrix;
-    bool has_values = job->batch->rows > 0 && job->model->output_count > 0;
-    if (!matrix || (unsigned)matrix->layout > CATENC_SPARSE || (has_values && !matrix->values))
-        return FAIL(error, CATENC_BAD_USAGE, "the matrix needs a layout and room for its values");
-    if (matrix->layout != CATENC_SPARSE)
-        return ce_check_dense_width(job->model->output_count, error);
-    if (!matrix->row_starts || (has_values && !matrix->indices))
-        return FAIL(error, CATENC_BAD_USAGE, "a sparse matrix needs indices and row starts");
-    return CATENC_OK;
-}
-
 static catenc_status prepare_training(transformation *job, catenc_error *error) {
     const catenc_training *training = job->training;
     const spec *plan = job->model->plan;
@@ -195,7 +184,7 @@ static catenc_status prepare_training(transformation *job, catenc_error *error) 
 
 static catenc_status encode(transformation *job, int threads, catenc_error *error) {
     size_t rows = job->batch->rows;
-    TRY(check_matrix(job, error));
+    TRY(ce_check_matrix(job->model, job->matrix, rows, error));
     if (job->training)
         TRY(prepare_training(job, error));
     TRY(ce_resolver_bind(&job->bound, job->model, job->batch, error));

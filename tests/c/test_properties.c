@@ -54,8 +54,12 @@ static void assert_layouts_agree(const trial *run, fitted *model, const sample *
     trial_check(run, encode_rows(rows, model, plan), expected, count, 0);
     for (size_t i = 0; i < count; i++)
         expected[i] = (float)expected[i];
+    bool fits_float32 = true; /* test_matrix.c has the refusal */
+    for (size_t i = 0; i < run->feature_count; i++)
+        fits_float32 &= run->features[i].buckets <= 1 << 24;
     plan.writing = WRITE_FLOAT32;
-    trial_check(run, encode_rows(rows, model, plan), expected, count, 0);
+    if (fits_float32)
+        trial_check(run, encode_rows(rows, model, plan), expected, count, 0);
     free(expected);
 }
 
