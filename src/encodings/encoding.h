@@ -19,6 +19,7 @@ typedef struct {
     vocabulary keys;
     pool within;
     const cells *sums;
+    const cells *row_counts; /* by id and fold; NULL where n counts rows, as whole weights do */
     const target_layout *target;
     const fold_spread *spreads;
     bool is_weighted;

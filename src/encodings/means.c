@@ -17,7 +17,9 @@ typedef struct {
     double *rare;          /* and of the rare group */
     double *parts;         /* the same two for each thread, while they are added up */
     size_t shares;         /* of the views, while m is estimated */
-    double rows[MAX_VIEWS];
+    double total_n[MAX_VIEWS];
+    double rows[MAX_VIEWS];       /* 0 where n counts them */
+    double row_weight[MAX_VIEWS]; /* their mean weight, or else 1 */
     double m[MAX_VIEWS];
     double least_n[MAX_VIEWS]; /* a mean needs more: 0, or infinity where the labels are constant */
     double *priors;            /* by output, then view */
@@ -118,8 +120,8 @@ static catenc_status find_priors(means *state, catenc_error *error) {
             state->priors[place_of(shape, output, view)] = (s[view] / n[view])[0];
     }
     for (size_t view = shape.first_view; view <= folds; view++) {
-        state->rows[view] = n[view][0];
-        if (state->rows[view] == 0)
+        state->total_n[view] = n[view][0];
+        if (state->total_n[view] == 0)
             return FAIL(error, CATENC_BAD_DATA,
                         "all the rows of %s are in one fold, so there is no other fold to encode "
                         "them from; give more rows, or groups or folds that differ",
@@ -131,6 +133,30 @@ static catenc_status find_priors(means *state, catenc_error *error) {
     }
     memcpy(state->absents, state->priors, shape.outputs * (folds + 1) * sizeof(double));
     return CATENC_OK;
+}
+
+/* `counts` has a number for each fold. */
+static void read_rows(const means *state, const double *counts, duo *rows) {
+    const view_shape shape = {state->known->row_counts->shape, 1, state->shape.first_view};
+    read_views(shape, alone(counts), CELL_COUNT, rows);
+}
+
+static void weigh_rows(means *state) {
+    const evidence *known = state->known;
+    const size_t folds = state->shape.cells.folds;
+    duo rows[MAX_VIEWS] = {{0}};
+    if (known->row_counts) {
+        double counts[MAX_FOLDS] = {0};
+        for (size_t id = 0; id < known->within.size; id++)
+            if (pool_place_of(&known->within, id) != PLACE_OUTSIDE)
+                for (size_t fold = 0; fold < folds; fold++)
+                    counts[fold] += cells_of(known->row_counts, id)[fold];
+        read_rows(state, counts, rows);
+    }
+    for (size_t view = state->shape.first_view; view <= folds; view++) {
+        state->rows[view] = rows[view][0];
+        state->row_weight[view] = known->row_counts ? state->total_n[view] / rows[view][0] : 1;
+    }
 }
 
 /* An estimate adds its categories in order, so threads take whole views. */
@@ -192,7 +218,7 @@ static double label_squares(const means *state, size_t view) {
     double squares = 0;
     for (size_t output = 0; output < state->shape.outputs; output++) {
         double share = state->priors[place_of(state->shape, output, view)];
-        squares += state->rows[view] * share * (1 - share);
+        squares += state->total_n[view] * share * (1 - share);
     }
     return squares;
 }
@@ -211,7 +237,8 @@ static catenc_status estimate_task(void *context, size_t share, int worker, cate
     bool failed = false;
     for (size_t view = own.first; view < own.end; view++) {
         failed |= own.estimates[view].failed;
-        state->m[view] = ce_shrinkage_m(&own.estimates[view], label_squares(state, view));
+        state->m[view] = ce_shrinkage_m(&own.estimates[view], label_squares(state, view),
+                                        state->rows[view], state->row_weight[view]);
         ce_release(own.estimates[view].groups);
     }
     ce_release(own.deviations);
@@ -249,6 +276,7 @@ static void learn_from_rare_group(const means *state, size_t output) {
 
 static void learn_from_once_seen(const means *state, size_t output) {
     const view_shape shape = state->shape;
+    const cells *row_counts = state->known->row_counts;
     double once_n[MAX_VIEWS] = {0};
     exact_sum once_s[MAX_VIEWS] = {{0}};
     size_t id = 0;
@@ -257,13 +285,18 @@ static void learn_from_once_seen(const means *state, size_t output) {
         duo s[MAX_VIEWS];
         read_views(shape, alone(category), CELL_COUNT, n);
         read_sums(shape, alone(category), state->known->target->positions[output], s);
+        duo counted[MAX_VIEWS];
+        if (row_counts)
+            read_rows(state, cells_of(row_counts, id - 1), counted);
+        const duo *rows = row_counts ? counted : n;
         for (size_t view = shape.first_view; view <= shape.cells.folds; view++) {
-            once_n[view] += choose(n[view] <= 1, n[view], both(0))[0];
-            sum_add(&once_s[view], choose(n[view] <= 1, s[view], both(0))[0]);
+            once_n[view] += choose(rows[view] <= 1, n[view], both(0))[0];
+            sum_add(&once_s[view], choose(rows[view] <= 1, s[view], both(0))[0]);
         }
     }
     for (size_t view = shape.first_view; view <= shape.cells.folds; view++)
-        learn_absent(state, output, view, once_n[view], sum_value(once_s[view]), ONCE_SEEN_M);
+        learn_absent(state, output, view, once_n[view], sum_value(once_s[view]),
+                     ONCE_SEEN_M * state->row_weight[view]);
 }
 
 /* Writes the rows of `id` and of the id after it. */
@@ -340,6 +373,7 @@ static catenc_status fill_tables(means *state, bool learns_unseen, catenc_error 
         TRY(ce_table_allocate(state->training, size, folds, outputs, error));
     TRY(add_up_pool(state, error));
     TRY(find_priors(state, error));
+    weigh_rows(state);
     if (isnan(known->asked->m))
         TRY(estimate_m(state, error));
     for (size_t output = 0; known->asked->unknown.kind == RULE_RARE && output < outputs; output++) {

@@ -22,6 +22,25 @@ static void get_spreads(reader *section, fold_spread *spreads, size_t folds) {
     }
 }
 
+static bool keeps_row_counts(const catenc_tally *tally) {
+    bool wants = false;
+    for (size_t i = 0; i < tally->plan->served_vocabulary_count; i++)
+        wants |= tally->vocabularies[i].wants_row_counts;
+    return wants && tally->is_weighted;
+}
+
+static void put_row_counts(byte_buffer *file, const catenc_tally *tally) {
+    const size_t mark = ce_section_begin(file, "WGHT");
+    ce_put_integer(file, tally->has_fractional_weights);
+    for (size_t i = 0; i < tally->plan->served_vocabulary_count; i++) {
+        const cells *counts = &tally->vocabularies[i].row_counts;
+        if (counts->values)
+            ce_put_numbers(file, counts->values,
+                           tally->dictionaries[i]->size * category_width(counts->shape));
+    }
+    ce_section_end(file, mark);
+}
+
 static catenc_status put_tally(const catenc_tally *tally, void **bytes, size_t *size,
                                catenc_error *error) {
     const spec *plan = tally->plan;
@@ -52,6 +71,8 @@ static catenc_status put_tally(const catenc_tally *tally, void **bytes, size_t *
         put_spreads(&file, tallied->present_spreads, tally->folds.count);
         ce_section_end(&file, mark);
     }
+    if (keeps_row_counts(tally))
+        put_row_counts(&file, tally);
     return ce_file_finish(&file, bytes, size, error);
 }
 
@@ -124,12 +145,62 @@ static catenc_status get_sums(reader *file, catenc_tally *tally, size_t index,
     return ce_reader_close(&section, is_sound, error);
 }
 
+static bool comes_next(reader file, const char *tag) {
+    return !ce_get_section(&file, tag).failed && !file.failed;
+}
+
+/* For a file of 0.1.0, which has no row counts. Its weights go on counting as rows, so these are
+ * used only once fractional weights are added to it. They are exact where its weights are equal. */
+static void estimate_row_counts(const catenc_tally *tally, size_t index) {
+    const vocabulary_tally *tallied = &tally->vocabularies[index];
+    const cell_shape shape = tallied->sums.shape;
+    const size_t size = tally->dictionaries[index]->size;
+    double total = 0;
+    for (size_t id = 0; id < size; id++)
+        total += cells_count(&tallied->sums, id);
+    for (size_t cell = 0; cell < size * shape.folds; cell++) {
+        const double n = tallied->sums.values[cell * shape.width + CELL_COUNT];
+        tallied->row_counts.values[cell] =
+            n > 0 ? fmax(round(n / total * (double)tally->counted_rows), 1) : 0;
+    }
+}
+
+static catenc_status get_row_counts(reader *file, catenc_tally *tally, catenc_error *error) {
+    const bool is_stored = comes_next(*file, "WGHT");
+    reader section = is_stored ? ce_get_section(file, "WGHT") : (reader){0};
+    tally->has_fractional_weights = is_stored && ce_get_integer(&section, 1);
+    bool is_sound = true;
+    for (size_t i = 0; i < tally->plan->served_vocabulary_count; i++) {
+        vocabulary_tally *tallied = &tally->vocabularies[i];
+        if (!tallied->wants_row_counts)
+            continue;
+        const cell_shape shape = tallied->sums.shape;
+        const size_t count = (size_t)tally->dictionaries[i]->size * shape.folds;
+        tallied->row_counts.shape = (cell_shape){.folds = shape.folds, .width = 1};
+        if (is_stored) {
+            TRY(ce_get_numbers(&section, count, &tallied->row_counts.values, error));
+        } else {
+            ALLOCATE(tallied->row_counts.values, count, error);
+            estimate_row_counts(tally, i);
+        }
+        for (size_t cell = 0; cell < count; cell++) {
+            const double rows = tallied->row_counts.values[cell];
+            is_sound &= tallied->sums.values[cell * shape.width + CELL_COUNT] > 0
+                            ? rows >= 1 && rows <= 0x1p63
+                            : rows == 0;
+        }
+    }
+    return ce_reader_close(&section, is_sound, error);
+}
+
 static catenc_status get_tally(reader *file, catenc_tally *tally, catenc_error *error) {
     const spec *plan = tally->plan;
     TRY(get_rows(file, tally, error));
     TRY(ce_get_vocabularies(file, plan, plan->vocabulary_count, tally->dictionaries, error));
     for (size_t i = 0; i < plan->served_vocabulary_count; i++)
         TRY(get_sums(file, tally, i, error));
+    if (keeps_row_counts(tally))
+        TRY(get_row_counts(file, tally, error));
     return ce_reader_close(file, true, error);
 }
 

@@ -85,6 +85,8 @@ static catenc_status gather_evidence(const freezing *job, evidence *known, caten
     const vocabulary_tally *tallied = &tally->vocabularies[asked->vocabulary];
     known->keys = spec_vocabulary(tally->plan, tally->dictionaries, asked->vocabulary);
     known->sums = &tallied->sums;
+    if (tally->has_fractional_weights && tallied->row_counts.values)
+        known->row_counts = &tallied->row_counts;
     known->spreads =
         asked->missing.kind == RULE_CATEGORY ? tally->spreads : tallied->present_spreads;
     vocabulary pairs;

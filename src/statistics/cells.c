@@ -18,7 +18,7 @@ catenc_status ce_cells_prepare(cells *sums, size_t filled, size_t size, cell_sha
     return CATENC_OK;
 }
 
-typedef enum { ADD_COUNTS, ADD_WHOLE_NUMBERS, ADD_ANY } addition;
+typedef enum { ADD_COUNTS, ADD_ROWS, ADD_WHOLE_NUMBERS, ADD_ANY } addition;
 
 enum { WAITING = 64 };
 
@@ -41,7 +41,7 @@ ALWAYS_INLINE void add_row(double *cell, const cell_rows *rows, addition form, b
     }
     double weight = form == ADD_ANY && rows->weights ? rows->weights[row] : 1;
     cell[CELL_COUNT] += weight;
-    if (form == ADD_COUNTS)
+    if (form == ADD_COUNTS || form == ADD_ROWS)
         return;
     if (keeps_error)
         add_keeping_error(&cell[CELL_SUM], &cell[CELL_ERROR], weight * rows->numbers[row]);
@@ -116,4 +116,9 @@ void ce_cells_add(const cells *sums, const cell_rows *rows, uint32_t share, uint
         add_rows(*sums, *rows, ADD_WHOLE_NUMBERS, share, shares);
     else
         add_rows(*sums, *rows, ADD_ANY, share, shares);
+}
+
+void ce_cells_count_rows(const cells *counts, const cell_rows *rows, uint32_t share,
+                         uint32_t shares) {
+    add_rows(*counts, *rows, ADD_ROWS, share, shares);
 }

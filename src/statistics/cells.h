@@ -65,6 +65,10 @@ typedef struct {
  * Threads that take a share each never touch the same sum. */
 void ce_cells_add(const cells *sums, const cell_rows *rows, uint32_t share, uint32_t shares);
 
+/* The same for cells that hold one number: it grows by 1 for each row, whatever its weight. */
+void ce_cells_count_rows(const cells *counts, const cell_rows *rows, uint32_t share,
+                         uint32_t shares);
+
 /* A category's n over all folds. */
 static inline double cells_count(const cells *sums, size_t id) {
     const double *category = cells_of(sums, id);

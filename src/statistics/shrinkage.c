@@ -54,7 +54,7 @@ static double between_variance(const shrinkage *estimate, double within, double 
     return between / squared_weights;
 }
 
-double ce_shrinkage_m(const shrinkage *estimate, double squares) {
+double ce_shrinkage_m(const shrinkage *estimate, double squares, double rows, double row_weight) {
     double freedom = 0;
     double categories = 0;
     for (size_t i = 1; i < estimate->group_count; i++) {
@@ -63,15 +63,19 @@ double ce_shrinkage_m(const shrinkage *estimate, double squares) {
         squares -= group[GROUP_N] * group[GROUP_SQUARES];
         categories += group[GROUP_CATEGORIES];
     }
+    const double least = LEAST_M * row_weight;
+    const double most = MOST_M * row_weight;
+    double m = FIRST_M * row_weight;
+    if (rows > 0)
+        freedom = rows - categories;
     if (freedom <= 0)
-        return FIRST_M;
+        return m;
     if (categories < 2) /* nothing lies between, whatever rounding may say */
-        return MOST_M;
+        return most;
     double within = MAX(squares, 0) / freedom;
-    double m = FIRST_M;
     for (int round = 0; round < ROUNDS; round++) {
         double between = between_variance(estimate, within, m);
-        m = between > 0 ? fmin(fmax(within / between, LEAST_M), MOST_M) : MOST_M;
+        m = between > 0 ? fmin(fmax(within / between, least), most) : most;
     }
     return m;
 }

@@ -40,7 +40,9 @@ ALWAYS_INLINE void shrinkage_add(shrinkage *estimate, size_t outputs, double n,
     }
 }
 
-/* `squares` is the labels' squared deviations from the pool's mean. */
-double ce_shrinkage_m(const shrinkage *estimate, double squares);
+/* `squares` is the labels' squared deviations from the pool's mean. `rows` is 0 where n counts
+ * rows. Otherwise it is the pool's rows, which give the degrees of freedom as in Bühlmann and
+ * Straub's estimate, and m starts and is bounded in units of `row_weight`, their mean weight. */
+double ce_shrinkage_m(const shrinkage *estimate, double squares, double rows, double row_weight);
 
 #endif

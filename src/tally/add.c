@@ -130,10 +130,18 @@ static bool has_rounded_ids(const addition *job, size_t index) {
     return !is_ruled_out && ce_column_has_rounded_ids(source);
 }
 
+static bool has_fractions(const number_list *weights, size_t rows) {
+    for (size_t row = 0; weights->values && !weights->are_small_and_whole && row < rows; row++)
+        if (weights->values[row] != floor(weights->values[row]))
+            return true;
+    return false;
+}
+
 static void note_rows(const addition *job, size_t counted) {
     catenc_tally *tally = job->tally;
     tally->rows += (int64_t)job->batch->rows;
     tally->counted_rows += (int64_t)counted;
+    tally->has_fractional_weights |= has_fractions(&job->weights, job->batch->rows);
     for (size_t i = 0; i < tally->plan->vocabulary_count; i++) {
         const vocabulary_plan *planned = &tally->plan->vocabularies[i];
         bool *rounded = &tally->vocabularies[i].has_rounded_ids;

@@ -38,6 +38,19 @@ cell_shape ce_tally_shape(const catenc_tally *tally, size_t index, bool is_weigh
     return (cell_shape){tally->folds.count, keeps_error ? 3 : 2, keeps_error};
 }
 
+static catenc_status prepare_row_counts(vocabulary_tally *tallied, size_t filled, size_t size,
+                                        uint32_t folds, cells *next, catenc_error *error) {
+    const cell_shape shape = {.folds = folds, .width = 1};
+    if (tallied->row_counts.values)
+        return ce_cells_prepare(&tallied->row_counts, filled, size, shape, next, error);
+    next->shape = shape;
+    ALLOCATE(next->values, size * folds, error);
+    for (size_t id = 0; id < filled; id++)
+        for (size_t fold = 0; fold < tallied->sums.shape.folds; fold++)
+            cells_of(next, id)[fold] = tally_cell_rows(tallied, id, fold);
+    return CATENC_OK;
+}
+
 /* Allocates what a vocabulary will need, leaving in `next` whatever must replace a part of it. */
 static catenc_status prepare(const tally_change *change, size_t index, vocabulary_tally *next,
                              catenc_error *error) {
@@ -45,8 +58,10 @@ static catenc_status prepare(const tally_change *change, size_t index, vocabular
     vocabulary_tally *tallied = &tally->vocabularies[index];
     size_t size = tally->dictionaries[index]->size;
     size_t filled = change->old_sizes[index];
-    TRY(ce_cells_prepare(&tallied->sums, filled, size,
-                         ce_tally_shape(tally, index, change->is_weighted), &next->sums, error));
+    const cell_shape shape = ce_tally_shape(tally, index, change->is_weighted);
+    TRY(ce_cells_prepare(&tallied->sums, filled, size, shape, &next->sums, error));
+    if (change->is_weighted && tallied->wants_row_counts)
+        TRY(prepare_row_counts(tallied, filled, size, shape.folds, &next->row_counts, error));
     if (tallied->sightings) {
         RESERVE(tallied->sightings, size, error);
     } else if (change->is_weighted) {
@@ -55,6 +70,13 @@ static catenc_status prepare(const tally_change *change, size_t index, vocabular
             next->sightings[id] = tally_sightings(tallied, id, cells_count(&tallied->sums, id));
     }
     return CATENC_OK;
+}
+
+static void settle_cells(cells *own, cells next, bool is_made) {
+    const bool replaces = is_made && next.values;
+    ce_release(replaces ? own->values : next.values);
+    if (replaces)
+        *own = next;
 }
 
 catenc_status ce_change_make_room(tally_change *change, catenc_error *error) {
@@ -68,16 +90,12 @@ catenc_status ce_change_make_room(tally_change *change, catenc_error *error) {
     change->is_made = status == CATENC_OK;
     for (size_t i = 0; i < count; i++) {
         vocabulary_tally *tallied = &tally->vocabularies[i];
-        if (change->is_made && next[i].sums.values) {
-            cells old = tallied->sums;
-            tallied->sums = next[i].sums;
-            next[i].sums = old;
-        }
+        settle_cells(&tallied->sums, next[i].sums, change->is_made);
+        settle_cells(&tallied->row_counts, next[i].row_counts, change->is_made);
         if (change->is_made && next[i].sightings)
             tallied->sightings = next[i].sightings;
         else
             ce_release(next[i].sightings);
-        ce_release(next[i].sums.values);
     }
     ce_release(next);
     if (change->is_made)

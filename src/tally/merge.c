@@ -104,6 +104,8 @@ static void merge_vocabulary(const merging *job, size_t index) {
             size_t own_fold = their_shape.width > CELL_SUM ? job->folds[fold] : 0;
             merge_cell(job, cells_of(&ours->sums, ids[id]) + own_fold * shape.width, shape,
                        cells_of(&theirs->sums, id) + fold * their_shape.width, their_shape);
+            if (ours->row_counts.values)
+                cells_of(&ours->row_counts, ids[id])[own_fold] += tally_cell_rows(theirs, id, fold);
         }
         if (ours->sightings) {
             int both = ours->sightings[ids[id]] +
@@ -135,6 +137,7 @@ static catenc_status merge(merging *job, catenc_error *error) {
     merge_spreads(job, tally->spreads, other->spreads);
     tally->rows += other->rows;
     tally->counted_rows += other->counted_rows;
+    tally->has_fractional_weights |= other->has_fractional_weights;
     /* The plans differ in nothing else. */
     if (tally->plan->options.missing.count < other->plan->options.missing.count) {
         ce_spec_free(tally->plan);

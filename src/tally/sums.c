@@ -57,6 +57,8 @@ static void add_share(const summing *job, size_t index, uint32_t share) {
     } else {
         ce_cells_add(&tallied->sums, &rows, share, job->shares);
     }
+    if (tallied->row_counts.values)
+        ce_cells_count_rows(&tallied->row_counts, &rows, share, job->shares);
     if (share > 0)
         return;
     for (size_t row = 0; tallied->sightings && row < rows.count; row++)

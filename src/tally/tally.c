@@ -8,6 +8,7 @@ void catenc_tally_free(catenc_tally *tally) {
         ce_release(tally->vocabularies[i].sums.values);
         ce_release(tally->vocabularies[i].present_spreads);
         ce_release(tally->vocabularies[i].sightings);
+        ce_release(tally->vocabularies[i].row_counts.values);
         ce_release(tally->vocabularies[i].waiting.pairs);
     }
     ce_release((void *)tally->dictionaries);
@@ -37,6 +38,11 @@ static catenc_status start_parts(catenc_tally *tally, catenc_error *error) {
     ALLOCATE(tally->vocabularies, tally->plan->vocabulary_count, error);
     for (size_t i = 0; i < tally->plan->vocabulary_count; i++)
         TRY(start_vocabulary(tally, i, error));
+    for (size_t i = 0; i < tally->plan->feature_count; i++) {
+        const feature *asked = &tally->plan->features[i];
+        if (asked->kind->needs_target && (isnan(asked->m) || asked->unknown.kind == RULE_RARE))
+            tally->vocabularies[asked->vocabulary].wants_row_counts = true;
+    }
     TRY(ce_dictionary_create(&tally->labels.classes, error));
     return ce_dictionary_create(&tally->folds.names, error);
 }
@@ -72,6 +78,13 @@ static void share_instead(dictionary **own, dictionary *shared) {
     *own = ce_dictionary_share(shared);
 }
 
+static catenc_status copy_cells(const cells *from, size_t size, cells *into, catenc_error *error) {
+    ce_release(into->values);
+    *into = (cells){from->shape,
+                    ce_duplicate(from->values, size * category_width(from->shape), sizeof(double))};
+    return into->values ? CATENC_OK : FAIL_MEMORY(error);
+}
+
 static catenc_status copy_vocabulary(const catenc_tally *tally, size_t index, catenc_tally *copy,
                                      catenc_error *error) {
     const vocabulary_tally *from = &tally->vocabularies[index];
@@ -91,14 +104,11 @@ static catenc_status copy_vocabulary(const catenc_tally *tally, size_t index, ca
     }
     if (from->sightings)
         into->sightings = ce_duplicate(from->sightings, size, 1);
-    if (index < tally->plan->served_vocabulary_count) {
-        ce_release(into->sums.values);
-        into->sums = (cells){from->sums.shape,
-                             ce_duplicate(from->sums.values,
-                                          size * category_width(from->sums.shape), sizeof(double))};
-    }
-    return into->sums.values && (into->sightings || !from->sightings) ? CATENC_OK
-                                                                      : FAIL_MEMORY(error);
+    if (index < tally->plan->served_vocabulary_count)
+        TRY(copy_cells(&from->sums, size, &into->sums, error));
+    if (from->row_counts.values)
+        TRY(copy_cells(&from->row_counts, size, &into->row_counts, error));
+    return into->sightings || !from->sightings ? CATENC_OK : FAIL_MEMORY(error);
 }
 
 catenc_status catenc_tally_copy(const catenc_tally *tally, catenc_tally **copy,
@@ -109,6 +119,7 @@ catenc_status catenc_tally_copy(const catenc_tally *tally, catenc_tally **copy,
     made->counted_rows = tally->counted_rows;
     made->checked_rows = tally->checked_rows;
     made->is_weighted = tally->is_weighted;
+    made->has_fractional_weights = tally->has_fractional_weights;
     share_instead(&made->labels.classes, tally->labels.classes);
     share_instead(&made->folds.names, tally->folds.names);
     made->labels = tally->labels;

@@ -11,6 +11,10 @@ typedef struct {
     fold_spread *present_spreads;
     /* Each category's rows, up to 2. NULL until there are weights, which hide that from n. */
     uint8_t *sightings;
+    /* Each cell's rows, for m=auto and the rare value. Kept from the first weight on, even a whole
+     * one, since a later batch or part may bring fractions. */
+    bool wants_row_counts;
+    cells row_counts;
     bool has_rounded_ids;
     uint32_t checksum; /* of the ids of `checked_rows` */
     pair_list waiting; /* see pairs.h */
@@ -24,7 +28,8 @@ struct catenc_tally {
     int64_t
         checked_rows; /* those with weights above 0 that were added since it was made or loaded */
     bool is_weighted;
-    dictionary **dictionaries; /* like the next, indexed as the plan's vocabularies */
+    bool has_fractional_weights; /* weights then tell how much a row counts, not how many it is */
+    dictionary **dictionaries;   /* like the next, indexed as the plan's vocabularies */
     vocabulary_tally *vocabularies;
     label_state labels;
     fold_plan folds;
@@ -37,6 +42,11 @@ catenc_status ce_tally_start(spec *plan, catenc_tally **started, catenc_error *e
 /* How many times, up to 2, a category has been seen. */
 static inline uint8_t tally_sightings(const vocabulary_tally *tallied, size_t id, double count) {
     return tallied->sightings ? tallied->sightings[id] : (uint8_t)MIN(count, 2);
+}
+
+static inline double tally_cell_rows(const vocabulary_tally *tallied, size_t id, size_t fold) {
+    const cells *source = tallied->row_counts.values ? &tallied->row_counts : &tallied->sums;
+    return cells_of(source, id)[fold * source->shape.width + CELL_COUNT];
 }
 
 #endif

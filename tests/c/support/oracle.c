@@ -45,7 +45,7 @@ static long double unseen_value(const pool *self, size_t output) {
     if (feature->kind != KIND_TARGET)
         return feature->kind == KIND_LABEL ? -1 : 0;
     if (feature->unknown_is_rare && !rare_group(self)->is_seen)
-        return shrunk(self, &self->once_seen, output, 10);
+        return shrunk(self, &self->once_seen, output, 10 * self->n / self->row_count);
     return self->priors[output];
 }
 

@@ -33,6 +33,9 @@ static long double label_of(const pool *self, size_t row, size_t target) {
 }
 
 static void count_rows(pool *self) {
+    bool are_whole = true;
+    for (size_t row = 0; row < self->rows->rows; row++)
+        are_whole &= given_weight(self->rows, row) == floorl(given_weight(self->rows, row));
     for (size_t row = 0; row < self->rows->rows; row++) {
         long double weight = row_weight(self, row);
         category *own = &self->categories[category_of(self->feature, self->rows, row)];
@@ -44,6 +47,8 @@ static void count_rows(pool *self) {
         own->is_missing_key = !self->feature.crossed && is_missing(self->feature, self->rows, row);
         own->n += weight;
         self->n += weight;
+        own->rows += are_whole ? weight : 1;
+        self->row_count += are_whole ? weight : 1;
         for (size_t target = 0; target < self->target_count; target++) {
             own->sums[target] += weight * label_of(self, row, target);
             self->priors[target] += weight * label_of(self, row, target);
@@ -160,7 +165,7 @@ static void assign_codes(pool *self) {
 /* ---- An automatic m ---- */
 
 static long double variance_within(const pool *self) {
-    long double squares = 0, freedom = self->n;
+    long double squares = 0, freedom = self->row_count;
     for (size_t row = 0; row < self->rows->rows; row++) {
         long double weight = row_weight(self, row);
         const category *own = group_of(self, category_of(self->feature, self->rows, row));
@@ -207,12 +212,12 @@ static long double automatic_m(const pool *self) {
     for (size_t i = 0, count = 0; i <= self->size; i++)
         if (stands_alone(&self->categories[i]))
             groups[count++] = &self->categories[i];
-    long double within = variance_within(self), m = 10;
+    long double within = variance_within(self), unit = self->n / self->row_count, m = 10 * unit;
     for (int round = 0; round < 8 && !isnan(within); round++) {
         long double between = -noise_of_means(groups, within, m);
         for (size_t target = 0; target < self->target_count; target++)
             between += spread_of_means(groups, target, m);
-        m = between > 0 ? fminl(fmaxl(within / between, 0.05L), 1e4L) : 1e4L;
+        m = between > 0 ? fminl(fmaxl(within / between, 0.05L * unit), 1e4L * unit) : 1e4L * unit;
     }
     free((void *)groups);
     return m;
@@ -222,7 +227,7 @@ static long double automatic_m(const pool *self) {
 
 static void gather_once_seen(pool *self) {
     for (const category *each = self->categories; each < rare_group(self); each++) {
-        if (each->n > 1)
+        if (each->rows > 1)
             continue;
         self->once_seen.n += each->n;
         for (size_t target = 0; target < self->target_count; target++)

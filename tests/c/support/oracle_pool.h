@@ -5,7 +5,7 @@
 #include "support/oracle.h"
 
 typedef struct {
-    long double n, sums[MOST_CLASSES];
+    long double n, rows, sums[MOST_CLASSES];
     bool is_seen, is_rare, is_missing_key;
     size_t first_row;
     size_t code;
@@ -18,11 +18,12 @@ typedef struct {
     size_t held_fold;
     size_t size;
     category *categories; /* `size` of them, and then the rare group */
-    category once_seen;   /* those with an n of 1 or less, together */
+    category once_seen;   /* those with one row, together */
     size_t code_count;
     size_t target_count;          /* numbers that a label is read as */
     size_t classes[MOST_CLASSES]; /* the class that each of them marks */
     long double n, priors[MOST_CLASSES], m;
+    long double row_count; /* whole weights count as so many rows, and any other as one */
 } pool;
 
 /* Without `whole`, counts every row. With it, leaves a fold out and keeps its rare group. Free the
