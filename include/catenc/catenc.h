@@ -74,7 +74,8 @@ typedef enum catenc_role {
 } catenc_role;
 
 /* `first_row` is the number of rows before this batch in its table. Errors count from it, and
- * catenc_encoder_transform_training finds seeded folds by it. */
+ * catenc_encoder_transform_training finds seeded folds by it: there it is the number of rows that
+ * the tally had counted before these. */
 CATENC_API catenc_status catenc_batch_create(int64_t first_row, int64_t rows, catenc_batch **batch,
                                              catenc_error *error);
 CATENC_API void catenc_batch_free(catenc_batch *batch);
@@ -243,7 +244,8 @@ CATENC_API catenc_status catenc_encoder_transform(catenc_encoder *encoder,
                                                   const catenc_batch *batch, int threads,
                                                   const catenc_matrix *matrix, catenc_error *error);
 /* Encodes rows that the tally counted, out of fold. The batch needs their position, and their
- * weight, group, row id or fold if they had one, but no target. */
+ * weight, group, row id or fold if they had one, but no target. Seeded folds fail with
+ * CATENC_BAD_USAGE where batches were added out of order, or are not where they were counted. */
 CATENC_API catenc_status catenc_encoder_transform_training(catenc_encoder *encoder,
                                                            const catenc_training *training,
                                                            const catenc_batch *batch, int threads,

@@ -55,7 +55,8 @@ static catenc_status put_tally(const catenc_tally *tally, void **bytes, size_t *
     ce_put_integer(&file, tally->is_weighted);
     ce_put_integer(&file, tally->labels.form);
     ce_put_integer(&file, tally->labels.has_fractions);
-    ce_put_integer(&file, tally->folds.source);
+    /* The file holds no positions, so it must not offer folds that they cannot give. */
+    ce_put_integer(&file, tally->positions.is_disordered ? FOLDS_MIXED : tally->folds.source);
     ce_put_integer(&file, tally->folds.count);
     put_spreads(&file, tally->spreads, tally->folds.count);
     ce_section_end(&file, mark);
@@ -101,6 +102,7 @@ static catenc_status get_rows(reader *file, catenc_tally *tally, catenc_error *e
     reader section = ce_get_section(file, "ROWS");
     tally->rows = (int64_t)ce_get_integer(&section, INT64_MAX / 2);
     tally->counted_rows = (int64_t)ce_get_integer(&section, (uint64_t)tally->rows);
+    tally->positions.may_restart = tally->rows > 0;
     tally->is_weighted = ce_get_integer(&section, 1);
     labels->form = (label_form)ce_get_integer(&section, LABELS_CLASSES);
     labels->has_fractions = ce_get_integer(&section, 1);

@@ -131,6 +131,7 @@ static catenc_status start_training(freezing *job, catenc_error *error) {
     job->training->tally_identity = tally->identity;
     job->training->tally_rows = tally->rows;
     job->training->folds = tally->folds;
+    job->training->positions = tally->positions;
     ce_dictionary_share(tally->folds.names);
     return CATENC_OK;
 }

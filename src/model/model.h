@@ -5,6 +5,7 @@
 #include "encodings/encoding.h"
 #include "model/strands.h"
 #include "tally/folds.h"
+#include "tally/positions.h"
 
 typedef struct {
     double *counts;     /* by id: rows, or their weights */
@@ -45,6 +46,8 @@ struct catenc_training {
     uint64_t tally_identity;
     int64_t tally_rows;
     fold_plan folds;
+    row_positions positions;
+    atomic_bool follows_head; /* see ce_positions_check_batch; the one field that changes */
     size_t table_count;
     value_table *tables; /* by feature; empty where training rows get the model's values */
 };

@@ -24,6 +24,7 @@ typedef struct {
     resolver bound;
     const batch_ids *remembered; /* NULL where the ids must be looked up */
     fold_reader folds;
+    bool goes_by_position; /* the folds are seeded, and not remembered */
     number_list weights;
     const strand *parts;
     size_t part_count;
@@ -92,6 +93,9 @@ static catenc_status encode_tile(const transformation *job, const workspace *spa
     }
     tile rows = {space->part, first, count, space->ids};
     TRY(ce_resolve(&job->bound, &rows, known, space->caches, error));
+    if (job->goes_by_position)
+        TRY(ce_positions_check_keys(&job->training->positions, plan, batch_row(job->batch, first),
+                                    count, space->ids, error));
     uint8_t own_folds[LONGEST_TILE];
     const uint8_t *folds = own_folds;
     if (!job->training)
@@ -179,6 +183,11 @@ static catenc_status prepare_training(transformation *job, catenc_error *error) 
                     "the same group, row id or fold as in the fit",
                     ce_fold_source_name(training->folds.source),
                     ce_fold_source_name(job->folds.source));
+    job->goes_by_position =
+        training->folds.source == FOLDS_SEEDED && !job->remembered && job->batch->rows > 0;
+    if (job->goes_by_position)
+        TRY(ce_positions_check_batch(&training->positions, training->tally_rows, job->batch,
+                                     training->follows_head, error));
     return ce_read_weights(job->batch, &job->weights, error);
 }
 
@@ -206,6 +215,9 @@ static catenc_status transform(catenc_encoder *encoder, const catenc_training *t
     const catenc_model *model = encoder->model;
     transformation job = {.model = model, .training = training, .batch = batch, .matrix = matrix};
     catenc_status status = encode(&job, threads, error);
+    if (status == CATENC_OK && job.goes_by_position)
+        ((catenc_training *)training)->follows_head =
+            batch->first_row == 0 && (int64_t)batch->rows < training->tally_rows;
     bool counts = status == CATENC_OK && !training;
     encoder->rows += counts ? (int64_t)batch->rows : 0;
     for (size_t i = 0; i < job.space_count; i++) {

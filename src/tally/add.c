@@ -139,6 +139,8 @@ static bool has_fractions(const number_list *weights, size_t rows) {
 
 static void note_rows(const addition *job, size_t counted) {
     catenc_tally *tally = job->tally;
+    if (job->source == FOLDS_SEEDED)
+        ce_positions_note(&tally->positions, tally->plan, job->batch, tally->rows, job->found.ids);
     tally->rows += (int64_t)job->batch->rows;
     tally->counted_rows += (int64_t)counted;
     tally->has_fractional_weights |= has_fractions(&job->weights, job->batch->rows);

@@ -135,6 +135,8 @@ static catenc_status merge(merging *job, catenc_error *error) {
     for (size_t i = 0; i < tally->plan->served_vocabulary_count; i++)
         merge_vocabulary(job, i);
     merge_spreads(job, tally->spreads, other->spreads);
+    if (tally->rows == 0) /* the only merge that keeps seeded folds, and it keeps the ids too */
+        tally->positions = other->positions;
     tally->rows += other->rows;
     tally->counted_rows += other->counted_rows;
     tally->has_fractional_weights |= other->has_fractional_weights;

@@ -124,6 +124,7 @@ catenc_status catenc_tally_copy(const catenc_tally *tally, catenc_tally **copy,
     share_instead(&made->folds.names, tally->folds.names);
     made->labels = tally->labels;
     made->folds = tally->folds;
+    made->positions = tally->positions;
     memcpy(made->spreads, tally->spreads, sizeof made->spreads);
     catenc_status status = CATENC_OK;
     for (size_t i = 0; status == CATENC_OK && i < tally->plan->vocabulary_count; i++)

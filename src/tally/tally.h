@@ -4,6 +4,7 @@
 
 #include "tally/folds.h"
 #include "tally/labels.h"
+#include "tally/positions.h"
 
 typedef struct {
     cells sums;
@@ -33,6 +34,7 @@ struct catenc_tally {
     vocabulary_tally *vocabularies;
     label_state labels;
     fold_plan folds;
+    row_positions positions; /* of rows with seeded folds */
     fold_spread spreads[MAX_FOLDS];
 };
 
