@@ -41,49 +41,65 @@ static void put_row_counts(byte_buffer *file, const catenc_tally *tally) {
     ce_section_end(file, mark);
 }
 
-static catenc_status put_tally(const catenc_tally *tally, void **bytes, size_t *size,
-                               catenc_error *error) {
+static void put_sections(byte_buffer *file, const catenc_tally *tally) {
     const spec *plan = tally->plan;
-    byte_buffer file = {0};
-    ce_file_begin(&file, FILE_TALLY);
-    ce_put_spec(&file, plan);
-    ce_put_keys(&file, "CLAS", tally->labels.classes);
-    ce_put_keys(&file, "FOLD", tally->folds.names);
-    size_t mark = ce_section_begin(&file, "ROWS");
-    ce_put_integer(&file, (uint64_t)tally->rows);
-    ce_put_integer(&file, (uint64_t)tally->counted_rows);
-    ce_put_integer(&file, tally->is_weighted);
-    ce_put_integer(&file, tally->labels.form);
-    ce_put_integer(&file, tally->labels.has_fractions);
+    ce_put_keys(file, "CLAS", tally->labels.classes);
+    ce_put_keys(file, "FOLD", tally->folds.names);
+    size_t mark = ce_section_begin(file, "ROWS");
+    ce_put_integer(file, (uint64_t)tally->rows);
+    ce_put_integer(file, (uint64_t)tally->counted_rows);
+    ce_put_integer(file, tally->is_weighted);
+    ce_put_integer(file, tally->labels.form);
+    ce_put_integer(file, tally->labels.has_fractions);
     /* The file holds no positions, so it must not offer folds that they cannot give. */
-    ce_put_integer(&file, tally->positions.is_disordered ? FOLDS_MIXED : tally->folds.source);
-    ce_put_integer(&file, tally->folds.count);
-    put_spreads(&file, tally->spreads, tally->folds.count);
-    ce_section_end(&file, mark);
-    ce_put_vocabularies(&file, tally->dictionaries, plan->vocabulary_count);
+    ce_put_integer(file, tally->positions.is_disordered ? FOLDS_MIXED : tally->folds.source);
+    ce_put_integer(file, tally->folds.count);
+    put_spreads(file, tally->spreads, tally->folds.count);
+    ce_section_end(file, mark);
+    ce_put_vocabularies(file, tally->dictionaries, plan->vocabulary_count);
     for (size_t i = 0; i < plan->served_vocabulary_count; i++) {
         const vocabulary_tally *tallied = &tally->vocabularies[i];
         size_t categories = tally->dictionaries[i]->size;
-        mark = ce_section_begin(&file, "SUMS");
-        ce_put_integer(&file, tallied->has_rounded_ids);
-        ce_put_numbers(&file, tallied->sums.values,
+        mark = ce_section_begin(file, "SUMS");
+        ce_put_integer(file, tallied->has_rounded_ids);
+        ce_put_numbers(file, tallied->sums.values,
                        categories * category_width(tallied->sums.shape));
-        ce_buffer_append(&file, tallied->sightings, tally->is_weighted ? categories : 0);
-        put_spreads(&file, tallied->present_spreads, tally->folds.count);
-        ce_section_end(&file, mark);
+        ce_buffer_append(file, tallied->sightings, tally->is_weighted ? categories : 0);
+        put_spreads(file, tallied->present_spreads, tally->folds.count);
+        ce_section_end(file, mark);
     }
     if (keeps_row_counts(tally))
-        put_row_counts(&file, tally);
-    return ce_file_finish(&file, bytes, size, error);
+        put_row_counts(file, tally);
+}
+
+static catenc_status put_tally(byte_buffer *file, const catenc_tally *tally, catenc_error *error) {
+    catenc_tally *copy;
+    catenc_status status = ce_copy_entering_pairs(tally, &copy, error);
+    if (status == CATENC_OK)
+        put_sections(file, copy ? copy : tally);
+    catenc_tally_free(copy);
+    return status;
+}
+
+static catenc_status put_lone_fold(byte_buffer *file, lone_fold lone, catenc_error *error) {
+    const size_t mark = ce_section_begin(file, "LONE");
+    ce_put_integer(file, lone.first);
+    ce_put_integer(file, lone.differing);
+    ce_section_end(file, mark);
+    return lone.halves ? put_tally(file, lone.halves, error) : CATENC_OK;
 }
 
 catenc_status catenc_tally_to_bytes(const catenc_tally *tally, void **bytes, size_t *size,
                                     catenc_error *error) {
-    catenc_tally *copy;
-    catenc_status status = ce_copy_entering_pairs(tally, &copy, error);
+    byte_buffer file = {0};
+    ce_file_begin(&file, FILE_TALLY);
+    ce_put_spec(&file, tally->plan);
+    catenc_status status = put_tally(&file, tally, error);
+    if (status == CATENC_OK && !tally->lone.is_over && tally->counted_rows > 0)
+        status = put_lone_fold(&file, tally->lone, error);
     if (status == CATENC_OK)
-        status = put_tally(copy ? copy : tally, bytes, size, error);
-    catenc_tally_free(copy);
+        return ce_file_finish(&file, bytes, size, error);
+    ce_release(file.data);
     return status;
 }
 
@@ -203,7 +219,44 @@ static catenc_status get_tally(reader *file, catenc_tally *tally, catenc_error *
         TRY(get_sums(file, tally, i, error));
     if (keeps_row_counts(tally))
         TRY(get_row_counts(file, tally, error));
-    return ce_reader_close(file, true, error);
+    tally->lone.is_over = tally->counted_rows > 0;
+    return CATENC_OK;
+}
+
+/* All that using one's training values with the other's model relies on. */
+static bool have_one_shape(const catenc_tally *tally, const catenc_tally *halves) {
+    bool same = tally->rows == halves->rows && tally->folds.source == halves->folds.source &&
+                tally->labels.form == halves->labels.form &&
+                tally->labels.classes->size == halves->labels.classes->size;
+    for (size_t i = 0; i < tally->plan->served_vocabulary_count; i++) {
+        const dictionary *ours = tally->dictionaries[i];
+        const dictionary *theirs = halves->dictionaries[i];
+        same &= ours->size == theirs->size;
+        for (uint32_t id = 0; same && id < ours->size; id++)
+            same = dictionary_find(theirs, dictionary_key(ours, id)) == id;
+    }
+    for (uint32_t id = 0; same && id < tally->labels.classes->size; id++)
+        same = dictionary_find(halves->labels.classes, dictionary_key(tally->labels.classes, id)) ==
+               id;
+    return same;
+}
+
+static catenc_status get_lone_fold(reader *file, catenc_tally *tally, catenc_error *error) {
+    lone_fold *lone = &tally->lone;
+    reader section = ce_get_section(file, "LONE");
+    lone->is_over = false;
+    lone->first = ce_get_integer(&section, UINT64_MAX);
+    lone->differing = ce_get_integer(&section, UINT64_MAX);
+    const bool is_hashed =
+        tally->folds.source == FOLDS_BY_GROUP || tally->folds.source == FOLDS_BY_ROW_ID;
+    TRY(ce_reader_close(&section, is_hashed && tally->counted_rows > 0, error));
+    if (lone->differing == 0)
+        return CATENC_OK;
+    TRY(ce_tally_start(tally->plan, &lone->halves, error));
+    TRY(get_tally(file, lone->halves, error));
+    lone->halves->lone.is_over = true;
+    lone->halves->folds.split = lone_fold_split(*lone);
+    return have_one_shape(tally, lone->halves) ? CATENC_OK : FAIL_MALFORMED(error);
 }
 
 catenc_status catenc_tally_from_bytes(const void *bytes, size_t size, catenc_tally **tally,
@@ -217,6 +270,10 @@ catenc_status catenc_tally_from_bytes(const void *bytes, size_t size, catenc_tal
     ce_spec_free(plan);
     if (status == CATENC_OK)
         status = get_tally(&file, *tally, error);
+    if (status == CATENC_OK && comes_next(file, "LONE"))
+        status = get_lone_fold(&file, *tally, error);
+    if (status == CATENC_OK)
+        status = ce_reader_close(&file, true, error);
     if (status != CATENC_OK) {
         catenc_tally_free(*tally);
         *tally = NULL;

@@ -174,10 +174,27 @@ static catenc_status freeze(freezing *job, int threads, bool wants_training, cat
     return run_guards(job, error);
 }
 
+/* The training values, and the guards' view of the folds, come from the halves (see lone_fold.h).
+ * Those have the tally's ids, so their tables suit its model and the ids that batches remember. */
+static catenc_status freeze_with_halves(freezing *job, int threads, catenc_error *error) {
+    TRY(freeze(job, threads, false, error));
+    catenc_model *of_halves;
+    TRY(catenc_tally_freeze(job->tally->lone.halves, threads, &of_halves, &job->training, error));
+    job->training->model_identity = job->model->identity;
+    job->training->tally_identity = job->tally->identity;
+    catenc_table_free(job->model->guard_warnings);
+    job->model->guard_warnings = of_halves->guard_warnings;
+    of_halves->guard_warnings = NULL;
+    catenc_model_free(of_halves);
+    return CATENC_OK;
+}
+
 catenc_status catenc_tally_freeze(const catenc_tally *tally, int threads, catenc_model **model,
                                   catenc_training **training, catenc_error *error) {
     freezing job = {.tally = tally};
-    catenc_status status = freeze(&job, threads, training != NULL, error);
+    catenc_status status = training && tally->lone.halves
+                               ? freeze_with_halves(&job, threads, error)
+                               : freeze(&job, threads, training != NULL, error);
     ce_release(job.target.positions);
     if (status != CATENC_OK) {
         catenc_model_free(job.model);

@@ -100,7 +100,7 @@ static catenc_status encode_tile(const transformation *job, const workspace *spa
     const uint8_t *folds = own_folds;
     if (!job->training)
         TRY(ce_review(&job->bound, &rows, space->counters, error));
-    else if (plan->needs_target && job->remembered)
+    else if (plan->needs_target && job->remembered && !job->folds.split.bit)
         folds = job->remembered->folds + first;
     else if (plan->needs_target)
         TRY(ce_read_folds(&job->folds, first, count, own_folds, error));
@@ -175,7 +175,8 @@ static catenc_status prepare_training(transformation *job, catenc_error *error) 
     job->folds = (fold_reader){.batch = job->batch,
                                .options = &plan->options,
                                .position = job->batch->first_row,
-                               .names = training->folds.names};
+                               .names = training->folds.names,
+                               .split = training->folds.split};
     TRY(ce_fold_source(job->batch, &job->folds.source, error));
     if (plan->needs_target && job->folds.source != training->folds.source)
         return FAIL(error, CATENC_BAD_USAGE,

@@ -12,6 +12,7 @@ typedef struct {
     number_list weights;
     label_list labels;
     fold_source source;
+    lone_fold lone;
     batch_ids found;
     size_t *wave; /* the vocabularies now being filled */
     int threads_each;
@@ -23,8 +24,9 @@ static catenc_status read_labels_and_folds(addition *job, int threads, catenc_er
     TRY(ce_read_labels(tally->plan, job->batch, job->weights.values, threads, &tally->labels,
                        &job->labels, error));
     ALLOCATE_UNSET(job->found.folds, job->batch->rows, error);
-    fold_reader reader = {job->batch,  &tally->plan->options, job->source,
-                          tally->rows, tally->folds.names,    true};
+    fold_reader reader = {job->batch,        &tally->plan->options, job->source,
+                          tally->rows,       tally->folds.names,    true,
+                          tally->folds.split};
     TRY(ce_read_all_folds(&reader, threads, job->found.folds, error));
     ce_change_note_folds(&job->change, job->source,
                          job->source == FOLDS_GIVEN ? tally->folds.names->size
@@ -172,6 +174,7 @@ static catenc_status add_rows(addition *job, int threads, catenc_error *error) {
         return CATENC_OK;
 
     TRY(ce_read_weights(batch, &job->weights, error));
+    TRY(ce_lone_fold_before_add(job->tally, batch, job->weights.values, &job->lone, error));
     TRY(ce_change_begin(job->tally, &job->change, error));
     job->change.is_weighted |= job->weights.values != NULL;
     if (plan->needs_target)
@@ -197,20 +200,33 @@ static catenc_status add_rows(addition *job, int threads, catenc_error *error) {
     return CATENC_OK;
 }
 
-catenc_status catenc_tally_add(catenc_tally *tally, catenc_batch *batch, int threads,
-                               catenc_error *error) {
-    addition job = {.tally = tally, .batch = batch};
+/* Leaves the rows' ids in `found`, whatever the outcome. */
+static catenc_status add_batch(catenc_tally *tally, const catenc_batch *batch, int threads,
+                               batch_ids *found, catenc_error *error) {
+    addition job = {.tally = tally, .batch = batch, .lone = tally->lone};
     catenc_status status = add_rows(&job, threads, error);
     ce_change_end(&job.change);
-    ce_batch_ids_clear(&batch->remembered);
-    if (batch->remembers && job.found.tally_identity)
-        batch->remembered = job.found;
-    else
-        ce_batch_ids_clear(&job.found);
+    ce_lone_fold_settle(tally, job.lone, status == CATENC_OK);
+    *found = job.found;
     ce_release((void *)job.inputs);
     ce_release(job.weights.owned);
     ce_release(job.labels.numbers.owned);
     ce_release(job.labels.classes);
     ce_release(job.wave);
+    return status;
+}
+
+catenc_status catenc_tally_add(catenc_tally *tally, catenc_batch *batch, int threads,
+                               catenc_error *error) {
+    ce_batch_ids_clear(&batch->remembered);
+    const catenc_status status = add_batch(tally, batch, threads, &batch->remembered, error);
+    if (!batch->remembers || !batch->remembered.tally_identity)
+        ce_batch_ids_clear(&batch->remembered);
+    if (status == CATENC_OK && tally->lone.halves) {
+        batch_ids found;
+        if (add_batch(tally->lone.halves, batch, threads, &found, NULL) != CATENC_OK)
+            ce_lone_fold_give_up(tally);
+        ce_batch_ids_clear(&found);
+    }
     return status;
 }

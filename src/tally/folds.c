@@ -14,10 +14,14 @@ static catenc_role role_of(fold_source source) {
                                        : CATENC_FOLD;
 }
 
+const column *ce_fold_column(const catenc_batch *batch, fold_source source) {
+    return ce_batch_role(batch, role_of(source));
+}
+
 catenc_status ce_fold_source(const catenc_batch *batch, fold_source *source, catenc_error *error) {
     *source = FOLDS_SEEDED;
     for (fold_source other = FOLDS_BY_GROUP; other <= FOLDS_GIVEN; other++) {
-        if (!ce_batch_role(batch, role_of(other)))
+        if (!ce_fold_column(batch, other))
             continue;
         if (*source != FOLDS_SEEDED)
             return FAIL(
@@ -80,6 +84,7 @@ static catenc_status named_fold(const fold_reader *reader, const column *source,
 static catenc_status keyed_folds(const fold_reader *reader, const column *source, size_t first,
                                  size_t count, uint8_t *folds, catenc_error *error) {
     const fit_options *options = reader->options;
+    const hash_split split = reader->split;
     key_block block;
     ce_column_read_keys(source, first, count, options->exact_keys, &block);
     for (size_t i = 0; i < count; i++) {
@@ -95,8 +100,7 @@ static catenc_status keyed_folds(const fold_reader *reader, const column *source
         if (reader->source == FOLDS_GIVEN)
             TRY(named_fold(reader, source, value, row, &fold, error));
         else
-            fold = (uint32_t)scale_hash(ce_key_frozen_hash(value, options->seed),
-                                        (uint64_t)options->folds);
+            fold = split_fold(options, split, ce_key_frozen_hash(value, options->seed));
         folds[i] = (uint8_t)fold;
     }
     return CATENC_OK;
@@ -147,7 +151,7 @@ catenc_status ce_read_folds(const fold_reader *reader, size_t first, size_t coun
         seeded_folds(reader->options, (uint64_t)reader->position + first, count, folds);
         return CATENC_OK;
     }
-    const column *source = ce_batch_role(reader->batch, role_of(reader->source));
+    const column *source = ce_fold_column(reader->batch, reader->source);
     if (reader->source == FOLDS_GIVEN && column_is_integer(source) && !source->levels)
         return integer_folds(reader, source, first, count, folds, error);
     for (size_t done = 0; done < count; done += KEY_BLOCK)

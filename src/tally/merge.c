@@ -5,7 +5,9 @@
 typedef struct {
     catenc_tally *tally;
     const catenc_tally *other;
+    uint64_t their_first; /* see lone_fold.first */
     tally_change change;
+    lone_fold lone;
     /* Each maps the other tally's numbers to this one's. */
     uint32_t **ids; /* by vocabulary */
     uint32_t classes[MAX_CLASSES];
@@ -59,6 +61,15 @@ static catenc_status map_folds(merging *job, catenc_error *error) {
         if (theirs->source == FOLDS_GIVEN)
             TRY(ce_dictionary_add(names, dictionary_key(theirs->names, fold), &job->folds[fold],
                                   error));
+    }
+    /* In halves, each part's first row is in the fold that it hashed to. */
+    const hash_split split = job->tally->folds.split;
+    if (job->other->counted_rows > 0 && (job->their_first ^ split.first) & split.bit) {
+        const fit_options *options = &job->tally->plan->options;
+        const uint32_t home = hashed_fold(options, split.first);
+        const uint32_t away = split_fold(options, split, job->their_first);
+        job->folds[home] = away;
+        job->folds[away] = home;
     }
     if (names->size > MAX_FOLDS)
         return FAIL(error, CATENC_PAST_LIMIT,
@@ -123,6 +134,7 @@ static catenc_status merge(merging *job, catenc_error *error) {
     TRY(ce_spec_compare(tally->plan, other->plan, "parts", error));
     if (other->rows > INT64_MAX - tally->rows)
         return FAIL(error, CATENC_PAST_LIMIT, "the parts have more rows than the limit of 2^63");
+    TRY(ce_lone_fold_before_merge(tally, other, &job->lone, error));
     TRY(ce_change_begin(tally, &job->change, error));
     job->change.is_weighted |= other->is_weighted;
     TRY(map_labels(job, error));
@@ -148,19 +160,37 @@ static catenc_status merge(merging *job, catenc_error *error) {
     return CATENC_OK;
 }
 
-catenc_status catenc_tally_merge(catenc_tally *tally, const catenc_tally *other,
-                                 catenc_error *error) {
-    if (tally == other)
-        return FAIL(error, CATENC_BAD_USAGE, "a tally cannot be merged into itself; copy it first");
+static catenc_status merge_part(catenc_tally *tally, const catenc_tally *other,
+                                uint64_t their_first, catenc_error *error) {
     catenc_tally *copy;
     catenc_status status = ce_copy_entering_pairs(other, &copy, error);
-    merging job = {.tally = tally, .other = copy ? copy : other};
+    merging job = {.tally = tally,
+                   .other = copy ? copy : other,
+                   .their_first = their_first,
+                   .lone = tally->lone};
     if (status == CATENC_OK)
         status = merge(&job, error);
     catenc_tally_free(copy);
     ce_change_end(&job.change);
+    ce_lone_fold_settle(tally, job.lone, status == CATENC_OK);
     for (size_t i = 0; job.ids && i < tally->plan->vocabulary_count; i++)
         ce_release(job.ids[i]);
     ce_release((void *)job.ids);
     return status;
+}
+
+catenc_status catenc_tally_merge(catenc_tally *tally, const catenc_tally *other,
+                                 catenc_error *error) {
+    if (tally == other)
+        return FAIL(error, CATENC_BAD_USAGE, "a tally cannot be merged into itself; copy it first");
+    TRY(merge_part(tally, other, other->lone.first, error));
+    catenc_tally *halves = tally->lone.halves;
+    if (!halves)
+        return CATENC_OK;
+    /* A part whose own halves part at a lower bit lies wholly in one of these. */
+    const bool parts_alike = lone_fold_split(other->lone).bit == halves->folds.split.bit;
+    if (merge_part(halves, parts_alike ? other->lone.halves : other, other->lone.first, NULL) !=
+        CATENC_OK)
+        ce_lone_fold_give_up(tally);
+    return CATENC_OK;
 }

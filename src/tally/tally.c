@@ -15,6 +15,7 @@ void catenc_tally_free(catenc_tally *tally) {
     ce_release(tally->vocabularies);
     ce_dictionary_free(tally->labels.classes);
     ce_dictionary_free(tally->folds.names);
+    catenc_tally_free(tally->lone.halves);
     ce_spec_free(tally->plan);
     ce_release(tally);
 }
@@ -126,7 +127,10 @@ catenc_status catenc_tally_copy(const catenc_tally *tally, catenc_tally **copy,
     made->folds = tally->folds;
     made->positions = tally->positions;
     memcpy(made->spreads, tally->spreads, sizeof made->spreads);
-    catenc_status status = CATENC_OK;
+    made->lone = tally->lone;
+    catenc_status status = tally->lone.halves
+                               ? catenc_tally_copy(tally->lone.halves, &made->lone.halves, error)
+                               : CATENC_OK;
     for (size_t i = 0; status == CATENC_OK && i < tally->plan->vocabulary_count; i++)
         status = copy_vocabulary(tally, i, made, error);
     return hand_over(copy, status);

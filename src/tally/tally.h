@@ -4,6 +4,7 @@
 
 #include "tally/folds.h"
 #include "tally/labels.h"
+#include "tally/lone_fold.h"
 #include "tally/positions.h"
 
 typedef struct {
@@ -34,6 +35,7 @@ struct catenc_tally {
     vocabulary_tally *vocabularies;
     label_state labels;
     fold_plan folds;
+    lone_fold lone;
     row_positions positions; /* of rows with seeded folds */
     fold_spread spreads[MAX_FOLDS];
 };
