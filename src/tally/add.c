@@ -51,7 +51,8 @@ static catenc_status fill_task(void *context, size_t task, int worker, catenc_er
     column tuples = tuple_column(planned->name, part_ids, planned->part_count, job->batch->rows);
     lookup search = {.source = planned->part_count > 0 ? &tuples : job->inputs[planned->input],
                      .exact = plan->options.exact_keys,
-                     .chance = {planned->part_count > 0 ? NULL : plan->options.missing.keys},
+                     .chance.missing_keys =
+                         planned->part_count > 0 ? NULL : plan->options.missing.keys,
                      .first_row = job->batch->first_row};
     ALLOCATE_UNSET(job->found.ids[index], job->batch->rows, error);
     return ce_lookup_add(search, job->tally->dictionaries[index], job->weights.values,

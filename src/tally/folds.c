@@ -129,7 +129,7 @@ static catenc_status integer_folds(const fold_reader *reader, const column *sour
     for (size_t done = 0; done < count; done += run.count) {
         run = column_run_at(source, first + done, MIN(KEY_BLOCK, count - done));
 #define GATHER(width, is_signed) gather_folds(met, run, width, folds + done)
-        FOR_INTEGER_TYPE(source, GATHER);
+        FOR_INTEGER_TYPE(source, GATHER); // NOLINT(bugprone-branch-clone): signs play no part
 #undef GATHER
         if (!memchr(folds + done, UNMET, run.count) &&
             !ce_column_may_have_nulls(run.chunk, run.first, run.count))
