@@ -49,6 +49,9 @@ static void note_misses(uint32_t *lately, size_t count) {
     *lately = (uint32_t)(3 * (size_t)*lately + count) / 4;
 }
 
+/* The analyser cannot tell that a list is filled up to its count. */
+// NOLINTBEGIN(clang-analyzer-core.uninitialized.*)
+
 /* Finds the canonical keys of the picked rows, and leaves them in `left`. */
 static catenc_status find_by_rule(const lookup *search, const dictionary *index, size_t first,
                                   const row_list *picks, uint32_t *ids, unsettled_rows *left,
@@ -209,6 +212,8 @@ catenc_status ce_lookup_find(const lookup *search, const dictionary *index, spel
     }
     return CATENC_OK;
 }
+
+// NOLINTEND(clang-analyzer-core.uninitialized.*)
 
 enum { TASK_LEVELS = 8192 };
 

@@ -223,6 +223,8 @@ void ce_list_long_keys(const key *keys, size_t count, row_list *longs) {
     longs->count = listed;
 }
 
+/* The analyser cannot tell that a list is filled up to its count. */
+// NOLINTBEGIN(clang-analyzer-core.uninitialized.*)
 static void borrow_long_texts(column_run run, const row_list *longs, key *keys) {
     const column chunk = *run.chunk; /* a copy, which stores to `keys` cannot alias */
     const char *values = run_values(run);
@@ -244,6 +246,7 @@ static void borrow_long_texts(column_run run, const row_list *longs, key *keys) 
         BORROW(ce_column_text(run.chunk, run.first + row))
 #undef BORROW
 }
+// NOLINTEND(clang-analyzer-core.uninitialized.*)
 
 void ce_read_spellings(column_run run, bool uses_avx2, key_block *block, row_list *longs) {
     const column *chunk = run.chunk;
