@@ -153,10 +153,16 @@ ALWAYS_INLINE void read_words(column_run run, size_t width, bool is_signed, uint
 
 /* Adding 1.5 * 2^52 rounds a number below 2^51 to a whole one, and leaves that in the low bits.
  * A cast would do the same, but is undefined for a float that is out of range. */
-ALWAYS_INLINE void read_floats(column_run run, size_t width, key *keys) {
+ALWAYS_INLINE void read_floats(column_run run, size_t width, bool uses_avx2, key *keys) {
     const double rounder = 0x1.8p52;
     const char *values = run_values(run);
-    for (size_t row = 0; row < run.count; row++) {
+    size_t row = 0;
+#ifdef __x86_64__
+    if (uses_avx2)
+        ce_read_floats_avx2(values, width, row = run.count / 4 * 4, keys);
+#endif
+    (void)uses_avx2;
+    for (; row < run.count; row++) {
         float single;
         double value;
         memcpy(width == 4 ? (void *)&single : &value, values + row * width, width);
@@ -188,14 +194,14 @@ static void read_wide_decimals(column_run run, key *keys) {
     }
 }
 
-static void read_scalars(column_run run, key *keys) {
+static void read_scalars(column_run run, bool uses_avx2, key *keys) {
     const column *chunk = run.chunk;
     const bool is_integer = !chunk->levels && column_is_integer(chunk);
     const uint32_t form = is_integer ? TAIL_INTEGER : TAIL_BITS;
     if (chunk->type == TYPE_FLOAT && chunk->width == 8) {
-        read_floats(run, 8, keys);
+        read_floats(run, 8, uses_avx2, keys);
     } else if (chunk->type == TYPE_FLOAT && chunk->width == 4) {
-        read_floats(run, 4, keys);
+        read_floats(run, 4, uses_avx2, keys);
     } else if (chunk->type == TYPE_BOOLEAN) {
         for (size_t row = 0; row < run.count; row++)
             keys[row] = (key){
@@ -262,7 +268,7 @@ void ce_read_spellings(column_run run, bool uses_avx2, key_block *block, row_lis
     else if (chunk->type == TYPE_TUPLE)
         may_be_long = read_tuples(run, block);
     else if (chunk->type != TYPE_NULL)
-        read_scalars(run, keys);
+        read_scalars(run, uses_avx2, keys);
     /* Before long text is followed: a null view may point anywhere. */
     FOR_EACH_NULL(run, row) {
         keys[row] = MISSING_KEY;

@@ -30,11 +30,12 @@ void ce_read_spellings(column_run run, bool uses_avx2, key_block *block, row_lis
  * too many to be remembered one by one. */
 void ce_read_digits(key *keys, size_t count, bool uses_avx2);
 
-/* The kernels of those two, for multiples of 8, 2 and 4 rows. The first two return whether any key
- * is long, and leave such a key with only its tail's top bit. */
+/* The kernels of those two, for multiples of 8, 2, 4 and 4 rows. The first two return whether any
+ * key is long, and mark such a key only by its tail's top bit. */
 bool ce_read_offsets_avx2(const char *offsets, size_t width, const char *text, size_t count,
                           key *keys);
 bool ce_read_views_avx2(const char *views, size_t count, key *keys);
+void ce_read_floats_avx2(const char *values, size_t width, size_t count, key *keys);
 void ce_read_digits_avx2(key *keys, size_t count);
 
 void ce_list_long_keys(const key *keys, size_t count, row_list *longs);

@@ -1,4 +1,4 @@
-/* Text to keys, and digits to integers, two keys to a register. */
+/* Text and floats to keys, and digits to integers, two keys to a register. */
 #include "keys/spelling.h"
 
 #ifdef __x86_64__
@@ -75,6 +75,35 @@ AVX2 bool ce_read_views_avx2(const char *views, size_t count, key *keys) {
         all = _mm256_or_si256(all, pack_pair(_mm256_srli_si256(pair, 4), lengths, keys + row));
     }
     return has_long_key(all);
+}
+
+AVX2 ALWAYS_INLINE __m256d broadcast_tail(uint32_t tail) {
+    return _mm256_castsi256_pd(_mm256_set1_epi64x(tail));
+}
+
+/* As read_floats. */
+AVX2 void ce_read_floats_avx2(const char *values, size_t width, size_t count, key *keys) {
+    const __m256d rounder = _mm256_set1_pd(0x1.8p52);
+    for (size_t row = 0; row < count; row += 4) {
+        const void *stored = values + row * width;
+        /* In the order 0, 2, 1, 3, so that unpacking with the tails restores it. */
+        const __m256d numbers = _mm256_permute4x64_pd(
+            width == 4 ? _mm256_cvtps_pd(_mm_loadu_ps(stored)) : _mm256_loadu_pd(stored), 0xD8);
+        const __m256d shifted = _mm256_add_pd(numbers, rounder);
+        const __m256d sizes = _mm256_andnot_pd(_mm256_set1_pd(-0.0), numbers);
+        const __m256d is_whole =
+            _mm256_and_pd(_mm256_cmp_pd(_mm256_sub_pd(shifted, rounder), numbers, _CMP_EQ_OQ),
+                          _mm256_cmp_pd(sizes, _mm256_set1_pd(0x1p51), _CMP_LT_OQ));
+        const __m256d is_nan = _mm256_cmp_pd(numbers, numbers, _CMP_UNORD_Q);
+        const __m256d wholes = _mm256_castsi256_pd(
+            _mm256_sub_epi64(_mm256_castpd_si256(shifted), _mm256_castpd_si256(rounder)));
+        const __m256d words = _mm256_blendv_pd(_mm256_andnot_pd(is_nan, numbers), wholes, is_whole);
+        const __m256d tails = _mm256_blendv_pd(
+            _mm256_blendv_pd(broadcast_tail(TAIL_BITS), broadcast_tail(TAIL_MISSING), is_nan),
+            broadcast_tail(TAIL_INTEGER), is_whole);
+        _mm256_storeu_pd((void *)(keys + row), _mm256_unpacklo_pd(words, tails));
+        _mm256_storeu_pd((void *)(keys + row + 2), _mm256_unpackhi_pd(words, tails));
+    }
 }
 
 AVX2 ALWAYS_INLINE __m256i read_pair(__m256i keys) {
