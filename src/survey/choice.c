@@ -92,10 +92,7 @@ static catenc_status choose(choice *job, uint32_t **order, catenc_table **table,
             "the pool is empty: there are no rows to choose features from; give at least one");
     TRY(order_rows(job->survey, order, error));
     TRY(read_labels(job, *order, error));
-    if (job->survey->has_keyed_folds)
-        ALLOCATE(job->folds, job->rows, error);
-    for (size_t row = 0; job->folds && row < job->rows; row++)
-        job->folds[row] = job->survey->folds[(*order)[row]];
+    TRY(ce_find_folds(job, *order, error));
     TRY(ce_signal_room_create(job->rows, &job->room, error));
     ALLOCATE(job->scratch.ids, job->rows, error);
     TRY(ce_judge_columns(job, *order, error));

@@ -75,6 +75,7 @@ static inline double least_z(size_t candidates) {
 column_fate ce_judge_type(const surveyed_column *surveyed, const uint32_t *counts);
 
 bool ce_column_is_target(const catenc_survey *survey, const surveyed_column *surveyed);
+catenc_status ce_find_folds(choice *job, const uint32_t *order, catenc_error *error);
 /* `missing` is the missing key's cell, or NO_ID. */
 bool ce_cells_follow_folds(const choice *job, partition split, uint32_t missing);
 

@@ -1,6 +1,7 @@
 /* What the sample shows of the target among the columns, and of folds that follow a key. */
 #include "guards/leak_rules.h"
 #include "survey/choice.h"
+#include "tally/lone_fold.h"
 
 bool ce_column_is_target(const catenc_survey *survey, const surveyed_column *surveyed) {
     if (!survey->has_target)
@@ -11,6 +12,27 @@ bool ce_column_is_target(const catenc_survey *survey, const surveyed_column *sur
             !ce_note_label(&seen, surveyed->keys, surveyed->ids[row], survey->labels[row], 1))
             return false;
     return ce_is_the_target(&seen, surveyed->keys, survey->target.form != LABELS_CLASSES);
+}
+
+/* As a tally of these rows would have them. Seeded folds are unrelated to any key. */
+catenc_status ce_find_folds(choice *job, const uint32_t *order, catenc_error *error) {
+    const catenc_survey *survey = job->survey;
+    if (survey->folds == FOLDS_NONE || survey->folds == FOLDS_SEEDED)
+        return CATENC_OK;
+    const fit_options *options = &survey->plan->options;
+    const uint64_t *keys = survey->fold_keys;
+    lone_fold lone = {.first = keys[0]};
+    for (size_t row = 0; row < job->rows; row++) {
+        lone.differing |= keys[row] ^ keys[0];
+        lone.is_over |= hashed_fold(options, keys[row]) != hashed_fold(options, keys[0]);
+    }
+    const hash_split split = lone_fold_split(lone);
+    ALLOCATE(job->folds, job->rows, error);
+    for (size_t row = 0; row < job->rows; row++)
+        job->folds[row] =
+            (uint8_t)(survey->folds == FOLDS_GIVEN ? keys[order[row]]
+                                                   : split_fold(options, split, keys[order[row]]));
+    return CATENC_OK;
 }
 
 bool ce_cells_follow_folds(const choice *job, partition split, uint32_t missing) {

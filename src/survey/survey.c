@@ -17,7 +17,7 @@ void catenc_survey_free(catenc_survey *survey) {
     ce_release(survey->columns);
     ce_release(survey->hashes);
     ce_release(survey->labels);
-    ce_release(survey->folds);
+    ce_release(survey->fold_keys);
     ce_dictionary_free(survey->fold_names);
     ce_dictionary_free(survey->target.classes);
     ce_spec_free(survey->plan);
@@ -115,7 +115,7 @@ static void halve(catenc_survey *survey) {
     size_t kept = 0;
     for (size_t row = 0; row < survey->rows; row++) {
         survey->labels[kept] = survey->labels[row];
-        survey->folds[kept] = survey->folds[row];
+        survey->fold_keys[kept] = survey->fold_keys[row];
         survey->hashes[kept] = survey->hashes[row];
         kept += is_sampled(survey, survey->hashes[row]);
     }
@@ -143,6 +143,16 @@ static catenc_status read_picks(catenc_survey *survey, const catenc_batch *batch
     return CATENC_OK;
 }
 
+static uint64_t group_hash(const catenc_survey *survey, const catenc_batch *batch, size_t row) {
+    if (survey->folds != FOLDS_BY_GROUP && survey->folds != FOLDS_BY_ROW_ID)
+        return 0;
+    const fit_options *options = &survey->plan->options;
+    char printed[CATENC_KEY_BUFFER];
+    return ce_key_frozen_hash(
+        ce_column_key(ce_fold_column(batch, survey->folds), row, options->exact_keys, printed),
+        options->seed);
+}
+
 static catenc_status sample_rows(catenc_survey *survey, const catenc_batch *batch,
                                  const label_list *labels, const double *weights,
                                  const uint8_t *folds, catenc_error *error) {
@@ -154,7 +164,7 @@ static catenc_status sample_rows(catenc_survey *survey, const catenc_batch *batc
         size_t count = 0;
         RESERVE_UNSET(survey->hashes, survey->rows + KEY_BLOCK, error);
         RESERVE_UNSET(survey->labels, survey->rows + KEY_BLOCK, error);
-        RESERVE_UNSET(survey->folds, survey->rows + KEY_BLOCK, error);
+        RESERVE_UNSET(survey->fold_keys, survey->rows + KEY_BLOCK, error);
         for (; row < batch->rows && count < KEY_BLOCK && row - first < UINT32_MAX; row++) {
             uint64_t hash = mix64(seed + (uint64_t)survey->table_rows + row);
             if (!is_sampled(survey, hash) || (weights && weights[row] == 0))
@@ -164,7 +174,8 @@ static catenc_status sample_rows(catenc_survey *survey, const catenc_batch *batc
                                                    : labels->numbers.values
                                                        ? labels->numbers.values[row]
                                                        : 0;
-            survey->folds[survey->rows + count] = folds ? folds[row] : 0;
+            survey->fold_keys[survey->rows + count] =
+                folds ? folds[row] : group_hash(survey, batch, row);
             picks[count++] = (uint32_t)(row - first);
         }
         TRY(read_picks(survey, batch, first, picks, count, error));
@@ -175,19 +186,19 @@ static catenc_status sample_rows(catenc_survey *survey, const catenc_batch *batc
     return CATENC_OK;
 }
 
-/* Leaves `folds` NULL where they are seeded, and so unrelated to any key. */
-static catenc_status read_folds(catenc_survey *survey, const catenc_batch *batch, uint8_t **folds,
+/* Leaves `given` NULL unless a column gives the folds outright. */
+static catenc_status read_folds(catenc_survey *survey, const catenc_batch *batch, uint8_t **given,
                                 catenc_error *error) {
-    fold_reader reader = {.batch = batch,
-                          .options = &survey->plan->options,
-                          .names = survey->fold_names,
-                          .may_add = true};
-    TRY(ce_fold_source(batch, &reader.source, error));
-    if (reader.source == FOLDS_SEEDED)
+    TRY(ce_fold_source(batch, &survey->folds, error));
+    if (survey->folds != FOLDS_GIVEN)
         return CATENC_OK;
-    survey->has_keyed_folds = true;
-    ALLOCATE_UNSET(*folds, batch->rows, error);
-    return ce_read_all_folds(&reader, 1, *folds, error);
+    const fold_reader reader = {.batch = batch,
+                                .options = &survey->plan->options,
+                                .source = FOLDS_GIVEN,
+                                .names = survey->fold_names,
+                                .may_add = true};
+    ALLOCATE_UNSET(*given, batch->rows, error);
+    return ce_read_all_folds(&reader, 1, *given, error);
 }
 
 catenc_status catenc_survey_add(catenc_survey *survey, const catenc_batch *batch,

@@ -29,10 +29,10 @@ struct catenc_survey {
     int halvings;
     size_t rows;
     uint64_t *hashes;
-    double *labels; /* numbers, or the ids of classes */
-    uint8_t *folds;
+    double *labels;      /* numbers, or the ids of classes */
+    uint64_t *fold_keys; /* given folds, or the hashes that decide a fold */
     dictionary *fold_names;
-    bool has_keyed_folds; /* from a column, so that they may follow a key */
+    fold_source folds; /* none without a target */
 };
 
 #endif

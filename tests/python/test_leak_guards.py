@@ -166,6 +166,15 @@ def test_auto_gives_no_mean_where_folds_follow(sales, cv):
     assert "target(shop, unknown=rare)" in encoder.features_
 
 
+@pytest.mark.parametrize("year", range(2015, 2025))
+def test_any_two_groups_may_follow_a_key(sales, year):
+    """Some of these pairs hash into one fold, which is then parted."""
+    X = sales.assign(year=(year + np.arange(ROWS) % 2).astype(str))
+    groups = X["year"].to_numpy()
+    only_warning(catenc.Encoder(["target(year)"]).fit_transform, X, "lost", groups=groups)
+    catenc.Encoder("auto").fit_transform(X, "lost", groups=groups)
+
+
 def test_auto_passes_over_a_cross_that_folds_follow():
     rng = np.random.default_rng(0)
     a, b = rng.integers(0, 12, (2, ROWS))
