@@ -11,6 +11,7 @@ typedef struct {
     const vocabulary_tally *tallied;
     vocabulary keys;
     const double *counts;
+    size_t repeated; /* keys */
     double mean_weight;
 } summed_keys;
 
@@ -62,8 +63,9 @@ static bool note_category(const summed_keys *own, uint32_t id, size_t part, key_
 }
 
 static bool part_is_target(const summed_keys *own, size_t part) {
-    const uint32_t size = own->keys.index->size;
-    const uint32_t end = own->keys.part_count == 1 ? MIN(size, JUDGED_KEYS) : size;
+    /* A rare label may come late in a cross, but a part of many keys shows itself early. */
+    const bool is_narrow = own->keys.parts[part]->size <= JUDGED_KEYS;
+    const uint32_t end = MIN(own->keys.index->size, is_narrow ? UINT32_MAX : 16 * JUDGED_KEYS);
     key_labels seen = {0};
     for (uint32_t id = 0; id < end; id++)
         if (!note_category(own, id, part, &seen))
@@ -77,8 +79,7 @@ static repeated_keys find_repeated(const summed_keys *own, size_t step, double *
     const cells *sums = &own->tallied->sums;
     repeated_keys seen = {0};
     for (size_t id = 0; id < own->keys.index->size; id += step) {
-        const double rows = rows_of(own, (uint32_t)id);
-        if (rows < 2)
+        if (tally_sightings(own->tallied, id, own->counts[id]) < 2)
             continue;
         size_t filled = 0;
         for (size_t fold = 0; fold < sums->shape.folds; fold++) {
@@ -87,20 +88,20 @@ static repeated_keys find_repeated(const summed_keys *own, size_t step, double *
             filled += count > 0;
         }
         if (id != own->keys.index->missing_id)
-            note_repeated_key(&seen, rows, filled == 1);
+            note_repeated_key(&seen, rows_of(own, (uint32_t)id), filled == 1);
     }
     return seen;
 }
 
 static bool folds_follow(const summed_keys *own) {
-    enum { SAMPLED_KEYS = 256, TELLING_KEYS = 16 };
+    enum { SAMPLED_KEYS = 64, TELLING_KEYS = 24 };
     const fold_source source = own->tally->folds.source;
-    if (source == FOLDS_SEEDED || source == FOLDS_MIXED)
+    if (source == FOLDS_SEEDED || source == FOLDS_MIXED || own->repeated == 0)
         return false;
-    const size_t step = own->keys.index->size / SAMPLED_KEYS | 1;
+    const size_t step = own->repeated / SAMPLED_KEYS | 1;
     if (step > 1) {
         const repeated_keys sample = find_repeated(own, step, (double[MAX_FOLDS]){0});
-        if (sample.keys >= TELLING_KEYS && sample.confined_keys < 0.6 * sample.keys)
+        if (sample.keys >= TELLING_KEYS && sample.confined_keys < sample.keys / 2)
             return false;
     }
     double fold_sizes[MAX_FOLDS] = {0};
@@ -160,6 +161,7 @@ static void check_feature(const fit_facts *fit, size_t place, finding *found,
                        .keys = model_keys(fit->model, index),
                        .counts = fit->model->vocabularies[index].counts,
                        .mean_weight = 1};
+    own.repeated = own.keys.index->size - fit->model->vocabularies[index].seen_once;
     if (tally->is_weighted) {
         double total = 0;
         for (size_t id = 0; id < own.keys.index->size; id++)
