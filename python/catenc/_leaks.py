@@ -1,5 +1,6 @@
 """Finding the target among the inputs, where the core has no name or no labels to find it by."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -23,6 +24,13 @@ def judge_column(table: Table, name: str, y: Any, options: str = "") -> tuple[bo
         return IS_THE_TARGET in str(error), []
 
 
+def _may_name(table: Table, features: str, name: str) -> bool:
+    """To parse the features costs more than a small fit can spare, so their text is searched."""
+    spellings = (name, own_name(table, name))
+    words = "|".join(re.escape(own.replace('"', '""')) for own in spellings)
+    return re.search(rf"(?<!\w)(?:{words})(?!\w)", features) is not None
+
+
 def _inputs_without_labels(features: str, keys: str) -> set[str]:
     tallies = [Tally(feature, keys=keys) for feature in Tally(features, keys=keys).features]
     with_labels = {name for tally in tallies if tally._needs_target for name in tally.inputs}
@@ -32,8 +40,7 @@ def _inputs_without_labels(features: str, keys: str) -> set[str]:
 def warn_of_named_target(table: Table, features: str, y: Any, keys: str) -> None:
     """For counts, labels and the like. The core checks the keys of target features by itself."""
     name = own_name(table, y) if isinstance(y, str) else namesake(table, y)
-    # Reading the features costs more than a small fit can spare, so their text is searched first.
-    if name is None or not (table.positional or name.replace('"', '""') in features):
+    if name is None or not _may_name(table, features, y if isinstance(y, str) else name):
         return
     if name not in {own_name(table, own) for own in _inputs_without_labels(features, keys)}:
         return
