@@ -6,7 +6,8 @@
 /* Like PNG's, the magic number shows at once if a transfer has changed line ends or high bits. */
 static const char magic[8] = {'\x89', 'C', 'A', 'T', 'E', 'N', 'C', '\n'};
 
-enum { FORMAT_VERSION = 1 };
+/* Version 2 is version 1 with optional sections. A file has the lowest that can hold it. */
+enum { FIRST_VERSION = 1, FORMAT_VERSION = 2 };
 enum { KIND_AT = 8, VERSION_AT = 12, LENGTH_AT = 16, HEADER_BYTES = 24, CHECKSUM_BYTES = 4 };
 enum { TAG_BYTES = 4 };
 
@@ -29,7 +30,7 @@ void ce_put_numbers(byte_buffer *file, const double *values, size_t count) {
 }
 
 void ce_file_begin(byte_buffer *file, file_kind kind) {
-    uint32_t version = FORMAT_VERSION;
+    uint32_t version = FIRST_VERSION;
     ce_buffer_append(file, magic, sizeof magic);
     ce_buffer_append(file, kinds[kind].tag, TAG_BYTES);
     ce_buffer_append(file, &version, sizeof version);
@@ -40,6 +41,13 @@ size_t ce_section_begin(byte_buffer *file, const char *tag) {
     ce_buffer_append(file, tag, TAG_BYTES);
     ce_put_integer(file, 0);
     return file->length;
+}
+
+size_t ce_optional_section_begin(byte_buffer *file, const char *tag) {
+    const uint32_t version = FORMAT_VERSION;
+    if (!file->failed)
+        memcpy(file->data + VERSION_AT, &version, sizeof version);
+    return ce_section_begin(file, tag);
 }
 
 void ce_section_end(byte_buffer *file, size_t mark) {
@@ -140,4 +148,15 @@ reader ce_get_section(reader *file, const char *tag) {
 catenc_status ce_reader_close(const reader *section, bool is_sound, catenc_error *error) {
     return is_sound && !section->failed && section->at == section->end ? CATENC_OK
                                                                        : FAIL_MALFORMED(error);
+}
+
+catenc_status ce_file_close(const reader *file, bool is_sound, catenc_error *error) {
+    reader rest = *file;
+    const char *tag = ce_get_bytes(&rest, TAG_BYTES, 1);
+    if (is_sound && ce_get_bytes(&rest, ce_get_integer(&rest, UINT64_MAX), 1))
+        return FAIL(error, CATENC_BAD_FILE,
+                    "the file has a section %s that this catenc does not know, so it is damaged or "
+                    "from a newer one; upgrade catenc",
+                    ce_quote(tag, TAG_BYTES).text);
+    return ce_reader_close(file, is_sound, error);
 }

@@ -12,6 +12,8 @@ typedef enum { FILE_MODEL, FILE_TALLY, FILE_HISTORY } file_kind;
 void ce_file_begin(byte_buffer *file, file_kind kind);
 /* Returns a mark for ce_section_end. A tag is four characters. */
 size_t ce_section_begin(byte_buffer *file, const char *tag);
+/* The same for one that only some files have, and that format 1 lacks. */
+size_t ce_optional_section_begin(byte_buffer *file, const char *tag);
 void ce_section_end(byte_buffer *file, size_t mark);
 /* Seals the file and hands its bytes over, or frees them. */
 catenc_status ce_file_finish(byte_buffer *file, void **bytes, size_t *size, catenc_error *error);
@@ -45,6 +47,8 @@ catenc_status ce_get_numbers(reader *section, size_t count, double **values, cat
 
 /* Fails unless the reader has been read exactly to its end, and `is_sound`. */
 catenc_status ce_reader_close(const reader *section, bool is_sound, catenc_error *error);
+/* The same for a whole file. It names a section that is left over. */
+catenc_status ce_file_close(const reader *file, bool is_sound, catenc_error *error);
 
 #define FAIL_MALFORMED(error)                                                                      \
     FAIL(error, CATENC_BAD_FILE,                                                                   \

@@ -170,7 +170,7 @@ static catenc_status get_history(reader *file, catenc_history *history, catenc_e
     TRY(get_log(file, history, error));
     for (size_t i = 0; i < plan->feature_count; i++)
         TRY(get_window(file, history, &history->windows[i], error));
-    return ce_reader_close(file, history->classes->size <= 2, error);
+    return ce_file_close(file, history->classes->size <= 2, error);
 }
 
 catenc_status catenc_history_from_bytes(const void *bytes, size_t size, catenc_history **history,

@@ -124,7 +124,7 @@ static catenc_status get_model(reader *file, catenc_model *model, catenc_error *
         TRY(get_table(file, model, i, error));
     const catenc_status laid_out = ce_model_lay_out(model, error);
     return laid_out == CATENC_NO_MEMORY ? laid_out
-                                        : ce_reader_close(file, laid_out == CATENC_OK, error);
+                                        : ce_file_close(file, laid_out == CATENC_OK, error);
 }
 
 catenc_status catenc_model_from_bytes(const void *bytes, size_t size, catenc_model **model,

@@ -30,7 +30,7 @@ static bool keeps_row_counts(const catenc_tally *tally) {
 }
 
 static void put_row_counts(byte_buffer *file, const catenc_tally *tally) {
-    const size_t mark = ce_section_begin(file, "WGHT");
+    const size_t mark = ce_optional_section_begin(file, "WGHT");
     ce_put_integer(file, tally->has_fractional_weights);
     for (size_t i = 0; i < tally->plan->served_vocabulary_count; i++) {
         const cells *counts = &tally->vocabularies[i].row_counts;
@@ -82,7 +82,7 @@ static catenc_status put_tally(byte_buffer *file, const catenc_tally *tally, cat
 }
 
 static catenc_status put_lone_fold(byte_buffer *file, lone_fold lone, catenc_error *error) {
-    const size_t mark = ce_section_begin(file, "LONE");
+    const size_t mark = ce_optional_section_begin(file, "LONE");
     ce_put_integer(file, lone.first);
     ce_put_integer(file, lone.differing);
     ce_section_end(file, mark);
@@ -273,7 +273,7 @@ catenc_status catenc_tally_from_bytes(const void *bytes, size_t size, catenc_tal
     if (status == CATENC_OK && comes_next(file, "LONE"))
         status = get_lone_fold(&file, *tally, error);
     if (status == CATENC_OK)
-        status = ce_reader_close(&file, true, error);
+        status = ce_file_close(&file, true, error);
     if (status != CATENC_OK) {
         catenc_tally_free(*tally);
         *tally = NULL;

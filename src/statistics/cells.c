@@ -91,7 +91,7 @@ ALWAYS_INLINE void add_rows(cells sums, cell_rows rows, addition form, uint32_t 
     size_t picked = 0;
     for (size_t at = 0; at < rows.count; at += 64) {
         prefetch_stream(rows.ids + at, 64 * sizeof *rows.ids);
-        if (rows.numbers)
+        if (form == ADD_WHOLE_NUMBERS || keeps_error)
             prefetch_stream(rows.numbers + at, 64 * sizeof *rows.numbers);
         uint64_t bits = at + 64 <= rows.count
                             ? pick_rows(rows.ids + at, 64, share, shares)

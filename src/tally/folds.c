@@ -108,13 +108,13 @@ static catenc_status keyed_folds(const fold_reader *reader, const column *source
 
 enum { SMALL_VALUES = 256, UNMET = 0xFF };
 
-ALWAYS_INLINE void gather_folds(const uint8_t *met, column_run run, size_t width,
+ALWAYS_INLINE void gather_folds(const uint8_t *met, column_run run, size_t width, bool is_signed,
                                 uint8_t *restrict folds) {
     const char *values = run_values(run);
     prefetch_stream(values, run.count * width);
 #pragma GCC unroll 8
     for (size_t i = 0; i < run.count; i++) {
-        const uint64_t value = (uint64_t)load_integer(values + i * width, width, false);
+        const uint64_t value = (uint64_t)load_integer(values + i * width, width, is_signed);
         folds[i] = met[MIN(value, SMALL_VALUES)];
         __asm__(""); /* the compiler's vector form of this loop is slower */
     }
@@ -128,7 +128,7 @@ static catenc_status integer_folds(const fold_reader *reader, const column *sour
     column_run run;
     for (size_t done = 0; done < count; done += run.count) {
         run = column_run_at(source, first + done, MIN(KEY_BLOCK, count - done));
-#define GATHER(width, is_signed) gather_folds(met, run, width, folds + done)
+#define GATHER(width, is_signed) gather_folds(met, run, width, is_signed, folds + done)
         FOR_INTEGER_TYPE(source, GATHER); // NOLINT(bugprone-branch-clone): signs play no part
 #undef GATHER
         if (!memchr(folds + done, UNMET, run.count) &&
@@ -136,8 +136,8 @@ static catenc_status integer_folds(const fold_reader *reader, const column *sour
             continue;
         TRY(keyed_folds(reader, source, first + done, run.count, folds + done, error));
         for (size_t i = 0; i < run.count; i++) {
-            const int64_t value =
-                load_integer(run_values(run) + i * source->width, source->width, false);
+            const int64_t value = load_integer(run_values(run) + i * source->width, source->width,
+                                               source->type == TYPE_SIGNED);
             if ((uint64_t)value < SMALL_VALUES)
                 met[value] = folds[done + i];
         }
