@@ -123,6 +123,12 @@ def test_evaluate_leaves_the_target_out(sales):
     assert '"copy"' in said and report.table["score"].max() < 0.9
 
 
+def test_evaluate_knows_a_target_with_an_integer_label():
+    table = pd.DataFrame({7: np.arange(400) % 9, 8: np.arange(400) % 2})
+    report = catenc.evaluate(table, "8", "auto", **QUICK)
+    assert "Encoded: x0\n" in repr(report)
+
+
 def test_evaluate_warns_of_what_it_is_told_to_use(sales):
     table = sales.assign(copy=sales["lost"], near=flipped(sales["lost"], 0.01))
     for name, part in [("copy", "score too well"), ("near", "alone explains")]:

@@ -27,6 +27,7 @@ from catenc._evaluation.report import Report
 from catenc._evaluation.scores import Predictions, default_estimator, scorer_of
 from catenc._language import options_text
 from catenc._reports import warn
+from catenc._survey import own_name
 from catenc._tables import hold, open_table
 
 
@@ -196,7 +197,8 @@ def evaluate(
     y = y if target_name else read.frame_of({"y": y}, ["y"])["y"]
 
     screen = Screen(table, y, options_text({"target_type": target_type, "positive": positive}))
-    others = [name for name in table.names if name not in roles + keep + target_name]
+    taken = {own_name(table, name) for name in roles + keep + target_name}
+    others = [name for name in table.names if name not in taken]
     keep = screen.without_target(keep)
     if picks:
         columns = read.usual_columns(read.frame_of(X, screen.without_target(others, given_y)))
