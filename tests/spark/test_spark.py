@@ -2,14 +2,17 @@
 
 import re
 import shutil
+import warnings
 
 import catenc
 import numpy as np
 import pandas as pd
 import pytest
 from catenc.spark import OutOfFoldPipeline, SparkEncoder, SparkHistory
-from pyspark.ml import Pipeline, PipelineModel
-from pyspark.ml.feature import StandardScaler, VectorAssembler
+from pyspark.ml import Estimator, Pipeline, PipelineModel
+from pyspark.ml.evaluation import Evaluator
+from pyspark.ml.feature import SQLTransformer, StandardScaler, VectorAssembler
+from pyspark.ml.tuning import TrainValidationSplit
 from test_docs import run_page
 from toolchain import ROOT
 
@@ -111,6 +114,54 @@ def test_a_pipeline_trains_out_of_fold_and_is_saved(frame, orders, tmp_path):
     np.testing.assert_allclose(
         values(loaded.transform(frame).drop("x", "z"), ["id_target"])[:, 0], orders["y"]
     )
+
+
+class Spy(Estimator):
+    """Keeps the frames that it is fitted on."""
+
+    def __init__(self):
+        super().__init__()
+        self.frames = []
+
+    def _fit(self, dataset):
+        self.frames.append(dataset)
+        return PipelineModel([])
+
+
+class Indifferent(Evaluator):
+    def _evaluate(self, dataset):
+        return 0.0
+
+
+def leaks_in(pipeline, rows):
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        fitted = pipeline.fit(rows)
+    return fitted, [w for w in caught if "OutOfFoldPipeline" in str(w.message)]
+
+
+def test_an_encoder_at_any_depth_trains_later_stages_out_of_fold(frame, orders):
+    rows = frame.coalesce(1)
+    expected = catenc.Encoder(["target(shop)"]).fit_transform(orders, "y", groups="id")
+    encoder, spy = SparkEncoder(["target(shop)"], labelCol="y", groupCol="id"), Spy()
+    inner = OutOfFoldPipeline(stages=[SQLTransformer(statement="select * from __THIS__"), encoder])
+    plain = Pipeline(stages=[inner, spy])
+    search = TrainValidationSplit(estimator=plain, estimatorParamMaps=[{}], evaluator=Indifferent())
+    fitted, leaks = leaks_in(OutOfFoldPipeline(stages=[Pipeline(stages=[search]), spy]), rows)
+    assert not leaks
+    assert search.getEstimator() is plain
+    _, inside, after = spy.frames
+    for seen in (inside, after):
+        np.testing.assert_allclose(values(seen, ["shop_target"]), expected, rtol=1e-11)
+
+    # An encoder that was fitted before, perhaps on other rows, gives its usual values.
+    usual = values(fitted.transform(frame), ["shop_target"])
+    assert not np.allclose(usual, expected)
+    assert not leaks_in(OutOfFoldPipeline(stages=[fitted, spy]), frame)[1]
+    assert np.array_equal(values(spy.frames[-1], ["shop_target"]), usual)
+
+    assert leaks_in(plain, rows)[1]
+    assert not leaks_in(Pipeline(stages=[fitted, spy]), frame)[1]
 
 
 def test_point_in_time_counts_equal_a_replay(frame, orders):

@@ -1,7 +1,6 @@
 """The estimator and its model."""
 
 import re
-import weakref
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -25,12 +24,14 @@ from catenc._model import FilePath, Model
 from catenc._reports import Counts, warn
 from catenc._tally import Tally
 from catenc.spark import _columns, _tallies, _workers
+from catenc.spark._fits import Fit
 from catenc.spark._params import EncoderParams
 
 _SAVED_PIECE = 8 << 20
 _LEAK = (
     "these are the rows that the encoder was fitted on, so their target features have seen their "
-    "own labels; use transform_training, or catenc.spark.OutOfFoldPipeline in place of Pipeline"
+    "own labels; use transform_training, or catenc.spark.OutOfFoldPipeline in place of the "
+    "outermost Pipeline"
 )
 
 
@@ -104,7 +105,7 @@ class SparkEncoder(
             raise ValueError(_tallies.too_large("its tally", len(data), limit))
         fitted: SparkEncoderModel = self._copyValues(SparkEncoderModel())
         fitted._adopt(tally, _tallies.pack(data))
-        fitted._fitted_on = weakref.ref(dataset) if tally._needs_target else None
+        fitted._fit = Fit(dataset)
         return fitted
 
 
@@ -121,7 +122,7 @@ class SparkEncoderModel(SparkModel, EncoderParams, MLReadable["SparkEncoderModel
 
     def __init__(self) -> None:
         super().__init__()
-        self._fitted_on: weakref.ref[DataFrame] | None = None
+        self._fit: Fit | None = None
         self._shared: dict[tuple[str, str], Any] = {}  # by application, and shared with copies
 
     def _adopt(self, tally: Tally, packed: bytes) -> None:
@@ -153,7 +154,9 @@ class SparkEncoderModel(SparkModel, EncoderParams, MLReadable["SparkEncoderModel
         self.model.save(path)
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
-        if self._fitted_on and self._fitted_on() is dataset:
+        if self._fit and self._fit.wants_training_values():
+            return self.transform_training(dataset)
+        if self._fit and self._needs_target and self._fit.has_seen(dataset):
             warn(_LEAK)
         return self._encode(dataset, "model", {})
 
