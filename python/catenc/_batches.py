@@ -139,6 +139,7 @@ def batches(
 ) -> Iterator[Batch]:
     """Each role's value is a column's name, the column itself, or None."""
     given = {role: values for role, values in (roles or {}).items() if values is not None}
+    table.check_order(given.values())
     names = [*inputs, *(values for values in given.values() if isinstance(values, str))]
     beside, assigned = {}, []
     for role, values in given.items():

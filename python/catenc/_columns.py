@@ -234,7 +234,7 @@ _READERS: list[tuple[Callable[[str, Any], Pieces], str, list[str]]] = [
     (_pandas_arrow, "pandas.arrays", ["ArrowExtensionArray"]),
     (_pandas_masked, "pandas.arrays", ["IntegerArray", "FloatingArray", "BooleanArray"]),
     (_pandas_times, "pandas.arrays", ["DatetimeArray"]),
-    (_pandas_refused, "pandas.arrays", ["PeriodArray", "IntervalArray"]),
+    (_pandas_refused, "pandas.arrays", ["PeriodArray"]),
     (_as_numpy, "pandas.api.extensions", ["ExtensionArray"]),
     (_polars_series, "polars", ["Series"]),
 ]

@@ -1,6 +1,5 @@
 """What all of the scikit-learn encoders share."""
 
-import re
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -13,16 +12,18 @@ from catenc import _core
 from catenc._batches import Role, thread_count
 from catenc._folds import folds_of, is_count, seed_of
 from catenc._model import Model
-from catenc._recognizer import recognizer
+from catenc._names import outputs_for
 from catenc._reports import warn
-from catenc._sources import Table
+from catenc._sources import Table, have_moved
 from catenc._tables import hold, open_table
 from catenc._tally import Tally
 
-_LEAK = (
-    "these are the rows that the encoder was fitted on, so their target features have seen their "
-    "own labels; use fit_transform(X, y), which encodes training rows out of fold"
-)
+# By whether the fitted table had names, and whether the new one has none.
+_MISMATCHES = {
+    (True, True): "no column names, but the encoder was fitted with them",
+    (True, False): "other column names than the encoder was fitted with",
+    (False, False): "column names, but the encoder was fitted without them",
+}
 
 
 class Plan(NamedTuple):
@@ -45,6 +46,7 @@ class BaseEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     sparse_output: bool = False
     n_jobs: int | None = None
     _model: Model | None
+    _labels: list[str] | None = None  # of a frame that had no names
 
     def _choose_features(self, table: Table, roles: dict[Role, Any]) -> Plan:
         raise NotImplementedError
@@ -63,7 +65,6 @@ class BaseEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         To encode these same rows use `fit_transform`, not `transform`.
         """
         self._fit(X, _roles(y, groups, folds, sample_weight), encodes=False)
-        self._is_training_table = recognizer(X) if self.tally_._needs_target else None
         return self
 
     def fit_transform(
@@ -98,7 +99,7 @@ class BaseEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                     raise
             return self
         whole = self._open_for_fit(X)
-        features, table, choices = self._choose_features(whole, _roles(**columns))
+        features, table, choices = self._plan(whole, _roles(**columns), encodes=False)
         tally = self._new_tally(features).add(table, **columns, n_jobs=self.n_jobs)
         self._adopt(whole, tally, None, choices)
         return self
@@ -106,8 +107,6 @@ class BaseEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def transform(self, X: Any) -> Any:
         """Encode new rows: float64, with a column for each output."""
         model = self.model_
-        if self._is_training_table and self._is_training_table(X):
-            warn(_LEAK)
         return model.transform(self._open(X), sparse_output=self.sparse_output, n_jobs=self.n_jobs)
 
     @property
@@ -140,9 +139,9 @@ class BaseEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 f"({self.n_features_in_}), got {len(given)}"
             )
         if not hasattr(self, "feature_names_in_"):
-            names = {f"x{i}": str(name) for i, name in enumerate(given)}
-            column = re.compile(r"(?:^|(?<=_x_))x\d+(?=_)")
-            outputs = [column.sub(lambda m: names.get(m[0], m[0]), name) for name in outputs]
+            places = range(len(given))
+            known = [*map(str, self._labels or places), *(f"x{i}" for i in places)]
+            outputs = outputs_for(self.model_, dict(zip(known, map(str, given * 2), strict=True)))
         return np.array(outputs, dtype=object)
 
     def _new_tally(self, features: Any, **options: Any) -> Tally:
@@ -155,11 +154,21 @@ class BaseEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             **({"target_type": self.target_type} | options),
         )
 
+    def _plan(self, whole: Table, roles: dict[Role, Any], encodes: bool) -> Plan:
+        """To choose features may read a query, after which its rows seem to have an order."""
+        if encodes:
+            whole.check_order(gives_rows=True)
+        plan = self._choose_features(whole, roles)
+        if plan.table is not whole:
+            whole.check_order(roles.values())
+        return plan
+
     def _fit(self, X: Any, roles: dict[Role, Any], encodes: bool) -> Any:
         whole = self._open_for_fit(X)
-        features, table, choices = self._choose_features(whole, roles)
+        features, table, choices = self._plan(whole, roles, encodes)
         tally = self._new_tally(features)
         if tally._needs_target and not is_count(self.cv) and roles[Role.folds] is None:
+            whole.check_order([None if hasattr(self.cv, "split") else self.cv])
             table = hold(table, [*tally.inputs, *roles.values()])
             assert table.rows is not None
             given = folds_of(self.cv, table, table.rows, roles[Role.y], roles[Role.groups])
@@ -186,8 +195,8 @@ class BaseEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             self.choices_ = choices
         elif hasattr(self, "choices_"):
             del self.choices_
-        self.tally_, self._model, self._is_training_table = tally, model, None
-        self.n_features_in_ = len(table.names)
+        self.tally_, self._model = tally, model
+        self.n_features_in_, self._labels = len(table.names), table.labels
         if not table.positional:
             self.feature_names_in_ = np.array(table.names, dtype=object)
         elif hasattr(self, "feature_names_in_"):
@@ -210,6 +219,9 @@ class BaseEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         table = open_table(X)
         had_names = hasattr(self, "feature_names_in_")
         by_name = had_names or all(name in table for name in self.tally_._inputs)
+        if table.may_go_by_position and had_names and len(table.names) == self.n_features_in_:
+            found = all(name in table for name in self.tally_._inputs)
+            by_name = found or have_moved(self.feature_names_in_.tolist(), table.names)
         if not table.positional and (by_name or not table.names):
             return table
         if len(table.names) != self.n_features_in_:
@@ -218,12 +230,11 @@ class BaseEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 f"{self.n_features_in_} features as input"
             )
         if had_names or not table.positional:
-            warn(
-                f"X has {'no ' * had_names}column names, but the encoder was fitted "
-                f"{'with' if had_names else 'without'} them; columns are taken by position"
-            )
+            warn(f"X has {_MISMATCHES[had_names, table.positional]}; columns are taken by position")
             positions = [f"x{i}" for i in range(self.n_features_in_)]
             table.rename(list(self.feature_names_in_) if had_names else positions)
+        elif table.labels != self._labels:
+            table.align(table.names, self._labels)
         return table
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -233,12 +244,6 @@ class BaseEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.input_tags.categorical = tags.input_tags.string = tags.input_tags.allow_nan = True
         return tags
-
-    def __getstate__(self) -> dict[str, Any]:
-        state: dict[str, Any] = dict(super().__getstate__())
-        if "_is_training_table" in state:
-            state["_is_training_table"] = None
-        return state
 
 
 def _roles(y: Any, groups: Any, folds: Any, sample_weight: Any) -> dict[Role, Any]:

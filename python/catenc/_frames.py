@@ -41,9 +41,12 @@ def pandas_table(frame: Any) -> Table:
     """Every public way to a column's array builds a Series, at many times the cost of a row."""
     labels, array_at = _PandasLabels.of(frame.columns), frame._get_column_array
     positional = not any(isinstance(label, str) for label in labels)
-    return Columns(
+    table = Columns(
         labels, len(frame), lambda name, place: column_pieces(name, array_at(place)), positional
     )
+    if positional:
+        table.labels = list(map(str, labels))
+    return table
 
 
 class PolarsFrame(Table):

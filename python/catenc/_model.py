@@ -3,7 +3,7 @@
 import functools
 import math
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from numbers import Real
 from typing import Any, Literal, overload
 
@@ -12,34 +12,15 @@ import numpy as np
 from catenc import _core, _matrices
 from catenc._audit import Audit
 from catenc._batches import Batch, Cutter, batches, thread_count
-from catenc._columns import is_a
 from catenc._reports import Counts, Topic, counts, facts, records, warn
+from catenc._rows import row_values as row_values
 from catenc._scalars import plain_value, unreadable
-from catenc._sources import Table, absent
+from catenc._sources import Table
 from catenc._tables import open_table
 
 FilePath = str | os.PathLike[str]
 
 _VALUES_A_COLUMN = 24  # to add a column to a batch takes as long as to list so many values
-
-
-def row_values(row: Any, inputs: list[str]) -> tuple[Any, ...]:
-    """One row's values in the order of `inputs`."""
-    if type(row) is dict and all(name in row for name in inputs):
-        return tuple([row[name] for name in inputs])
-    if hasattr(row, "_asdict"):
-        row = row._asdict()
-    if isinstance(row, Mapping) or is_a(row, "pandas", "Series"):
-        named = {str(name): value for name, value in row.items()}
-        for name in inputs:
-            if name not in named:
-                raise absent(name, list(named))
-        return tuple(named[name] for name in inputs)
-    if not isinstance(row, Sequence | np.ndarray) or isinstance(row, str | bytes):
-        raise TypeError(f"a row must be a dict or a sequence, not {type(row).__name__}")
-    if len(row) != len(inputs):
-        raise ValueError(f"the row has {len(row)} values; give one for each of {inputs}")
-    return tuple(row)
 
 
 class _Rows(_core.RowEncoder):
@@ -143,6 +124,8 @@ class Model(_core.RowEncoder):
         With `return_counts`, also return each feature's counts of rows, unseen and missing.
         """
         table = open_table(X)
+        if table.rows is None:
+            table.check_order(gives_rows=True)
         if (done := None if sparse_output else self._by_rows(table)) is not None:
             thread_count(n_jobs)  # a bad one is refused however few the rows
             encoder, values = done
@@ -227,10 +210,17 @@ class Model(_core.RowEncoder):
         except TypeError as error:
             raise unreadable(self._inputs[place], error) from None
 
+    def __getstate__(self) -> bytes:
+        """For skops, which saves an object's state and calls no function to restore it."""
+        return _core.model_save(self._handle, None)
+
+    def __setstate__(self, state: bytes) -> None:
+        Model.__init__(self, _core.model_from_bytes(state))
+
     def __reduce__(self) -> tuple[Any, ...]:
         from catenc._files import from_bytes
 
-        return from_bytes, (_core.model_save(self._handle, None),)
+        return from_bytes, (self.__getstate__(),)
 
     def __repr__(self) -> str:
         features = self.features

@@ -58,6 +58,13 @@ def _instant(value: datetime.date) -> str | None:
     return _core.format_key("tsu:", ticks.to_bytes(8, "little", signed=True))
 
 
+def _interval(value: Any) -> str:
+    """As pandas prints it, but with each end as its key: pandas turns 18 into 18.0 beside a gap."""
+    ends = (np.float64(end) if type(end) is float else end for end in (value.left, value.right))
+    left, right = map(plain_value, ends)
+    return f"{'(['[value.closed_left]}{left}, {right}{')]'[value.closed_right]}"
+
+
 def plain_value(value: Any) -> object:
     """The value as None, text, a bool, an int or a float; else a TypeError that names its type."""
     pandas, pyarrow = sys.modules.get("pandas"), sys.modules.get("pyarrow")
@@ -83,6 +90,10 @@ def plain_value(value: Any) -> object:
         return _decimal(value)
     if isinstance(value, np.datetime64):
         return _numpy_time(value)
+    if (uuid := sys.modules.get("uuid")) and isinstance(value, uuid.UUID):
+        return str(value)
+    if pandas and isinstance(value, pandas.Interval):
+        return _interval(value)
     if pyarrow and isinstance(value, pyarrow.Scalar):
         width = _NARROW_ARROW_FLOATS.get(str(value.type)) if value.is_valid else None
         return plain_value(width(value.as_py()) if width else value.as_py())

@@ -11,23 +11,31 @@ import numpy as np
 from numpy.typing import NDArray
 
 from catenc import _core
-from catenc._columns import Pieces, column_pieces, is_class, numpy_pieces, whole
+from catenc._columns import Pieces, column_pieces, is_a, is_class, numpy_pieces, whole
 from catenc._frames import ArrowFrame, PolarsFrame, pandas_table
+from catenc._order import duckdb_has_order, polars_has_order
 from catenc._reports import warn
+from catenc._rows import fields_of, is_row
 from catenc._scalars import plain_value
 from catenc._sources import Columns, Source, Table
 
 
 class _Stream(Table):
-    def __init__(self, X: Any) -> None:
-        self._stream = _core.stream_open(X.__arrow_c_stream__())
-        names = _core.stream_names(self._stream)
-        if names is None:
-            raise ValueError(_one_dimensional(X))
-        super().__init__(names, None)
+    """Arrow structs, in a stream or in one array."""
+
+    def __init__(self, stream: _core.Handle, names: list[str], rows: int | None = None) -> None:
+        super().__init__(names, rows)
+        self._stream = stream
 
     def segments(self, names: Sequence[str]) -> Iterator[list[Source]]:
         yield [(self._stream, {name: self.place(name) for name in names})]
+
+
+def _stream_table(X: Any) -> Table:
+    stream = _core.stream_open(X.__arrow_c_stream__())
+    if (names := _core.column_names(stream)) is None:
+        raise ValueError(_one_dimensional(X))
+    return _Stream(stream, names)
 
 
 class _Parts(Table):
@@ -41,17 +49,24 @@ class _Parts(Table):
         self._tables = itertools.chain(iter([first]), tables)  # iter lets go of it once read
         self._first_names = first.names
         super().__init__(first.names, None, first.positional)
+        self.labels, self._has_order = first.labels, first.has_order()
+        self.may_go_by_position = first.may_go_by_position
+        self._aliases = self._aliases | first._aliases
+
+    def has_order(self) -> bool:
+        return self._has_order
 
     def segments(self, names: Sequence[str]) -> Iterator[list[Source]]:
         for table in self._tables:
-            by_position = table.positional or self.names != self._first_names
+            unnamed = table.may_go_by_position and not all(name in table for name in names)
+            by_position = table.positional or unnamed or self.names != self._first_names
             if by_position and len(table.names) != len(self.names):
                 raise ValueError(
                     f"row {self.rows_read}: the part that starts here has {len(table.names)} "
                     f"columns, but the first has {len(self.names)}"
                 )
             if by_position:
-                table.rename(self.names)
+                table.align(self.names, self.labels)
             yield from table.segments(names)
 
 
@@ -59,6 +74,24 @@ def _reader_table(reader: Any) -> Table:
     """Exported whole, a batch that strays from the reader's schema would be misread."""
     empty = sys.modules["pyarrow"].Table.from_batches([], reader.schema)
     return _Parts(itertools.chain([empty], reader))
+
+
+class _Dataset(Table):
+    """A pyarrow dataset, of which only the columns that are asked for are read."""
+
+    def __init__(self, dataset: Any) -> None:
+        super().__init__(dataset.schema.names, None)
+        self._dataset = dataset
+
+    def segments(self, names: Sequence[str]) -> Iterator[list[Source]]:
+        field = sys.modules["pyarrow.dataset"].field
+        wanted = {name: field(self.place(name)) for name in names}
+        return _scanner_table(self._dataset.scanner(columns=wanted)).segments(names)
+
+
+def _scanner_table(scanner: Any) -> Table:
+    """A scanner gives its batches in the order of their files."""
+    return _reader_table(scanner.to_reader())
 
 
 class _Held(Table):
@@ -85,9 +118,10 @@ class _Held(Table):
 
 
 def hold(table: Table, names: Sequence[Any]) -> Table:
-    """A table that knows its length and can be read again. Whatever is not a name is ignored."""
+    """A table that knows its length and can be read again. What is not a name goes beside it."""
     if table.rows is not None:
         return table
+    table.check_order(names)
     return _Held(table, list(dict.fromkeys(name for name in names if isinstance(name, str))))
 
 
@@ -97,6 +131,9 @@ class _Query(Table):
     def __init__(self, query: Any) -> None:
         super().__init__(query.collect_schema().names(), None)
         self._query = query
+
+    def has_order(self) -> bool:
+        return polars_has_order(self._query)
 
     def segments(self, names: Sequence[str]) -> Iterator[list[Source]]:
         import polars
@@ -115,9 +152,12 @@ class _Relation(Table):
         super().__init__(relation.columns, None)
         self._relation = relation
 
+    def has_order(self) -> bool:
+        return duckdb_has_order(self._relation)
+
     def segments(self, names: Sequence[str]) -> Iterator[list[Source]]:
         wanted = ", ".join(f"#{self.place(name) + 1} AS c{i}" for i, name in enumerate(names))
-        stream = _Stream(self._relation.project(wanted))
+        stream = _stream_table(self._relation.project(wanted))
         stream.rename(names)
         return stream.segments(names)
 
@@ -200,24 +240,54 @@ def _rows_table(rows: Sequence[Any]) -> Table:
         return _NoRows([], 0)
     if all(isinstance(row, Mapping) for row in rows):
         return _records_table(rows)
-    if not all(isinstance(row, list | tuple | np.ndarray) for row in rows):
+    if not all(isinstance(row, list | tuple | np.ndarray) or is_row(row) for row in rows):
         if hasattr(rows[0], "columns"):
             raise TypeError("X is a list of frames; join them, or pass iter(frames)")
         raise ValueError(_one_dimensional(rows))
-    width = len(rows[0])
+    width, fields = len(rows[0]), fields_of(rows[0])
+    if fields and _names_differ(rows, fields):
+        return _records_table(
+            [dict(zip(fields_of(row) or fields, row, strict=False)) for row in rows]
+        )
     for number, row in enumerate(rows):
         if len(row) != width:
             raise ValueError(f"row {number}: it has {len(row)} values, but row 0 has {width}")
-    fields = getattr(rows[0], "_fields", None)
 
     def take(name: str, place: int) -> Pieces:
         return column_pieces(name, [row[place] for row in rows])
 
-    return Columns(fields or range(width), len(rows), take, positional=not fields)
+    table = Columns(fields or range(width), len(rows), take, positional=not fields)
+    if fields and not hasattr(rows[0], "_fields"):
+        table.may_go_by_position = True
+        table.add_aliases([f"x{i}" for i in range(width)], list(map(str, range(width))))
+    return table
 
 
-def _refuse_series(X: Any) -> Table:
-    raise ValueError(_one_dimensional(X))
+def _names_differ(rows: Sequence[Any], fields: Sequence[str]) -> bool:
+    """A named tuple's names belong to its class, but each of Spark's rows has its own."""
+    if getattr(type(rows[0]), "_fields", None) is fields and len(set(map(type, rows))) == 1:
+        return False
+    return any(own is not None and own != fields for own in map(fields_of, rows))
+
+
+def _pandas_series_table(series: Any) -> Table:
+    table = pandas_table(series.to_frame())
+    table.labels = None
+    return table
+
+
+def _polars_series_table(series: Any) -> Table:
+    if is_a(series.dtype, "polars", "Struct"):
+        return _stream_table(series)
+    return Columns(
+        [series.name], len(series), lambda name, _: column_pieces(name, series), not series.name
+    )
+
+
+def _narwhals_table(X: Any) -> Table:
+    """Through Arrow, a pandas index would come as a column, and a query not at all."""
+    native = X.to_native()
+    return _other_table(X) if _opener_of(native.__class__) is _other_table else open_table(native)
 
 
 def _refuse_sparse(X: Any) -> Table:
@@ -226,7 +296,11 @@ def _refuse_sparse(X: Any) -> Table:
 
 def _other_table(X: Any) -> Table:
     if hasattr(X, "__arrow_c_stream__"):
-        return _Stream(X)
+        return _stream_table(X)
+    if hasattr(X, "__arrow_c_array__"):
+        array, rows, _ = _core.array_whole(_core.array_import(*X.__arrow_c_array__()), 0)
+        if (names := _core.column_names(array)) is not None:
+            return _Stream(array, names, rows)
     if isinstance(X, Mapping):
         return _Mapping(X)
     if isinstance(X, list | tuple):
@@ -249,7 +323,11 @@ _OPENERS: list[tuple[Callable[[Any], Table], str, list[str]]] = [
     (ArrowFrame, "pyarrow", ["Table", "RecordBatch"]),
     (_reader_table, "pyarrow", ["RecordBatchReader"]),
     (_Mapping, "builtins", ["dict"]),
-    (_refuse_series, "pandas", ["Series"]),
+    (_pandas_series_table, "pandas", ["Series"]),
+    (_polars_series_table, "polars", ["Series"]),
+    (_Dataset, "pyarrow.dataset", ["Dataset"]),
+    (_scanner_table, "pyarrow.dataset", ["Scanner"]),
+    (_narwhals_table, "narwhals", ["DataFrame", "LazyFrame", "Series"]),
     (_refuse_sparse, "scipy.sparse", ["sparray", "spmatrix"]),
 ]
 

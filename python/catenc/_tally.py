@@ -132,6 +132,13 @@ class Tally:
         with self._lock:
             return Tally.__new__(Tally)._adopt(_core.tally_copy(self._handle))
 
+    def __getstate__(self) -> bytes:
+        """For skops, as a model's is."""
+        return self._to_bytes()
+
+    def __setstate__(self, state: bytes) -> None:
+        self._adopt(_core.tally_from_bytes(state))
+
     def __reduce__(self) -> tuple[Any, ...]:
         from catenc._files import from_bytes
 

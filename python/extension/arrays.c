@@ -139,19 +139,20 @@ PyObject *gather_chunks(handle *source, int64_t rows, size_t chunks) {
     return NULL;
 }
 
-/* The names of a table's columns, or None for a stream of one column. */
-static PyObject *stream_names(PyObject *module, PyObject *object) {
+/* The names of the columns in a stream or an array, or None if it is one column. */
+static PyObject *column_names(PyObject *module, PyObject *object) {
     (void)module;
-    handle *source = unwrap(object, &stream_kind);
-    PyObject *empty = source ? gather_chunks(source, 0, 0) : NULL;
-    if (!empty)
+    PyObject *array = is_handle(object, &stream_kind) ? gather_chunks((handle *)object, 0, 0)
+                      : unwrap(object, &array_kind)   ? Py_NewRef(object)
+                                                      : NULL;
+    if (!array)
         return NULL;
-    const struct ArrowSchema *schema = &array_in(empty)->schema;
+    const struct ArrowSchema *schema = &array_in(array)->schema;
     PyObject *names = strcmp(schema->format, "+s") == 0 ? PyList_New(0) : Py_NewRef(Py_None);
     for (int64_t i = 0; names && names != Py_None && i < schema->n_children; i++)
         if (!append_name(names, schema->children[i]->name ? schema->children[i]->name : ""))
             Py_CLEAR(names);
-    Py_DECREF(empty);
+    Py_DECREF(array);
     return names;
 }
 
@@ -315,7 +316,7 @@ static PyObject *array_find_codes(PyObject *module, PyObject *arguments) {
 
 PyMethodDef array_functions[] = {
     {"stream_open", stream_open, METH_O, NULL},
-    {"stream_names", stream_names, METH_O, NULL},
+    {"column_names", column_names, METH_O, NULL},
     {"array_import", array_import, METH_VARARGS, NULL},
     {"array_whole", array_whole, METH_VARARGS, NULL},
     {"array_of_buffer", array_of_buffer, METH_VARARGS, NULL},

@@ -22,6 +22,8 @@ static const struct {
     {"S", TYPE_UNSIGNED, 2, 0},
     {"I", TYPE_UNSIGNED, 4, 0},
     {"L", TYPE_UNSIGNED, 8, 0},
+    {"_pli128", TYPE_DECIMAL, 16, 0}, /* polars' own, since Arrow has no integers so wide */
+    {"_plu128", TYPE_WIDE_UNSIGNED, 16, 0},
     {"e", TYPE_FLOAT, 2, 0},
     {"f", TYPE_FLOAT, 4, 0},
     {"g", TYPE_FLOAT, 8, 0},
@@ -81,19 +83,56 @@ void ce_column_set_format(column *target, const char *format) {
     }
 }
 
-/* An extension type's storage looks ordinary, but means something else: a period, a UUID. */
-static catenc_text extension_name(const char *metadata) {
-    static const char wanted[] = "ARROW:extension:name";
+static bool is_text(catenc_text text, const char *wanted) {
+    return text.data && text.length == strlen(wanted) &&
+           memcmp(text.data, wanted, text.length) == 0;
+}
+
+static bool holds_text(catenc_text text, const char *wanted) {
+    for (size_t at = 0, length = strlen(wanted); at + length <= text.length; at++)
+        if (memcmp(text.data + at, wanted, length) == 0)
+            return true;
+    return false;
+}
+
+static catenc_text metadata_value(const char *metadata, const char *wanted) {
     uint32_t pairs = metadata ? load32(metadata) : 0;
     for (size_t at = 4; pairs > 0; pairs--) {
         catenc_text name = {metadata + at + 4, load32(metadata + at)};
         at += 4 + name.length;
         catenc_text value = {metadata + at + 4, load32(metadata + at)};
         at += 4 + value.length;
-        if (name.length == strlen(wanted) && memcmp(name.data, wanted, name.length) == 0)
+        if (is_text(name, wanted))
             return value;
     }
     return (catenc_text){NULL, 0};
+}
+
+/* An extension type's storage looks ordinary, but means something else: a period, a UUID. */
+static catenc_text extension_name(const struct ArrowSchema *schema) {
+    return metadata_value(schema->metadata, "ARROW:extension:name");
+}
+
+static bool is_byte_boolean(const struct ArrowSchema *schema) {
+    return is_text(extension_name(schema), "arrow.bool8") && strcmp(schema->format, "c") == 0 &&
+           !schema->dictionary;
+}
+
+/* For a column that has the type of its storage. */
+static void set_extension(column *target, const struct ArrowSchema *schema) {
+    const catenc_text name = extension_name(schema);
+    if (!name.data)
+        return;
+    const catenc_text details = metadata_value(schema->metadata, "ARROW:extension:metadata");
+    const bool is_wide = strcmp(schema->format, "w:16") == 0;
+    const bool is_duckdbs =
+        is_wide && is_text(name, "arrow.opaque") && holds_text(details, "\"DuckDB\"");
+    target->type = is_byte_boolean(schema)                             ? TYPE_UNSIGNED
+                   : is_wide && is_text(name, "arrow.uuid")            ? TYPE_UUID
+                   : is_duckdbs && holds_text(details, "\"hugeint\"")  ? TYPE_DECIMAL
+                   : is_duckdbs && holds_text(details, "\"uhugeint\"") ? TYPE_WIDE_UNSIGNED
+                                                                       : TYPE_REFUSED;
+    target->is_untyped = target->type == TYPE_UUID; /* so that it is judged by its text */
 }
 
 static const char *plain_type_name(const char *format) {
@@ -108,7 +147,7 @@ static const char *plain_type_name(const char *format) {
 }
 
 static catenc_status refuse(column *target, const struct ArrowSchema *schema, catenc_error *error) {
-    catenc_text extension = extension_name(schema->metadata);
+    catenc_text extension = extension_name(schema);
     byte_buffer name = {0};
     if (extension.data)
         ce_buffer_print(&name, "extension %s", ce_quote(extension.data, extension.length).text);
@@ -152,7 +191,8 @@ static catenc_status view_array(column *target, const struct ArrowSchema *schema
                     ce_quote_name(target->name).text, rows);
     target->rows = rows;
     ce_column_set_format(target, schema->format);
-    if (target->type == TYPE_REFUSED || extension_name(schema->metadata).data)
+    set_extension(target, schema);
+    if (target->type == TYPE_REFUSED)
         return refuse(target, schema, error);
     return view_buffers(target, array, skipped, error);
 }
@@ -178,19 +218,38 @@ static catenc_status view_chunk(column *target, const arrow_chunks *given, size_
                       given->child < 0 ? 0 : (size_t)outer->offset, (size_t)outer->length, error);
 }
 
+static catenc_status start_levels(column *target, const column *earlier, catenc_error *error) {
+    ALLOCATE(target->levels, 1, error);
+    target->levels->name = target->name;
+    target->levels->start = earlier ? earlier->start + earlier->rows + 1 : 0;
+    return CATENC_OK;
+}
+
+/* A boolean in a byte is an index into 256 booleans, of which only the first is false. */
+static catenc_status view_truths(column *target, column *earlier, catenc_error *error) {
+    static const uint64_t truths[] = {~UINT64_C(1), UINT64_MAX, UINT64_MAX, UINT64_MAX};
+    target->levels = earlier;
+    if (earlier)
+        return CATENC_OK;
+    TRY(start_levels(target, NULL, error));
+    target->levels->type = TYPE_BOOLEAN;
+    target->levels->rows = 8 * sizeof truths;
+    target->levels->values = (const char *)truths;
+    return CATENC_OK;
+}
+
 static catenc_status view_levels(column *target, const struct ArrowSchema *schema,
                                  const struct ArrowArray *levels, const column *earlier,
                                  catenc_error *error) {
     if ((target->type != TYPE_SIGNED && target->type != TYPE_UNSIGNED) ||
         schema->dictionary->dictionary)
         return refuse(target, schema, error);
-    ALLOCATE(target->levels, 1, error);
-    target->levels->name = target->name;
-    target->levels->start = earlier ? earlier->start + earlier->rows + 1 : 0;
+    TRY(start_levels(target, earlier, error));
     TRY(view_array(target->levels, schema->dictionary, levels, 0,
                    levels ? (size_t)levels->length : 0, error));
-    return target->levels->type == TYPE_REFUSED ? refuse(target, schema->dictionary, error)
-                                                : CATENC_OK;
+    const bool is_read =
+        target->levels->type != TYPE_REFUSED && !is_byte_boolean(schema->dictionary);
+    return is_read ? CATENC_OK : refuse(target, schema->dictionary, error);
 }
 
 /* Fills in a piece for each array that has rows, and stops at a type that is refused. */
@@ -205,7 +264,9 @@ static catenc_status view_chunks(column *pieces, const char *name, const arrow_c
         TRY(view_chunk(piece, given, index, error));
         const struct ArrowArray *levels = array_at(given, index)->dictionary;
         column *earlier = piece > pieces ? piece[-1].levels : NULL;
-        if (earlier && is_same_array(levels, last_levels))
+        if (is_byte_boolean(given->schema))
+            TRY(view_truths(piece, earlier, error));
+        else if (earlier && is_same_array(levels, last_levels))
             piece->levels = earlier;
         else if (given->schema->dictionary && piece->type != TYPE_REFUSED &&
                  piece->type != TYPE_NULL)

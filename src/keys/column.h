@@ -16,6 +16,8 @@ typedef enum {
     TYPE_UNSIGNED,
     TYPE_FLOAT,
     TYPE_DECIMAL,
+    TYPE_WIDE_UNSIGNED, /* of 128 bits; a signed one is a decimal with no places */
+    TYPE_UUID,
     TYPE_INSTANT,     /* dates and timestamps */
     TYPE_OFFSET_TEXT, /* from here to TYPE_STRINGS, text */
     TYPE_VIEW_TEXT,

@@ -93,7 +93,7 @@ static int decimal_digits(const char *stored, size_t width, bool negative, char 
 /* Trailing zeros go, so that the key does not depend on the column's scale. */
 static key decimal_key(const column *source, size_t row, char *printed) {
     const char *stored = source->values + (source->offset + row) * source->width;
-    bool negative = stored[source->width - 1] & 0x80;
+    bool negative = source->type == TYPE_DECIMAL && stored[source->width - 1] & 0x80;
     char digits[DECIMAL_DIGITS];
     int count = decimal_digits(stored, source->width, negative, digits);
     if (count == 0)
@@ -113,6 +113,20 @@ static key decimal_key(const column *source, size_t row, char *printed) {
     return ce_key_of_text(printed, length, true);
 }
 
+/* The usual text of RFC 9562, in lower case. Arrow stores the bytes in the order they are read. */
+static key uuid_key(const column *source, size_t row, char *printed) {
+    const uint8_t *stored =
+        (const uint8_t *)source->values + (source->offset + row) * source->width;
+    size_t length = 0;
+    for (size_t i = 0; i < source->width; i++) {
+        if (i == 4 || i == 6 || i == 8 || i == 10)
+            printed[length++] = '-';
+        printed[length++] = "0123456789abcdef"[stored[i] >> 4];
+        printed[length++] = "0123456789abcdef"[stored[i] & 0xF];
+    }
+    return ce_key_of_bytes(printed, length);
+}
+
 key ce_scalar_key(const column *source, size_t row, char printed[CATENC_KEY_BUFFER]) {
     switch (source->type) {
     case TYPE_BOOLEAN:
@@ -126,7 +140,10 @@ key ce_scalar_key(const column *source, size_t row, char printed[CATENC_KEY_BUFF
     case TYPE_FLOAT:
         return float_key(ce_column_float(source, row), source->width, printed);
     case TYPE_DECIMAL:
+    case TYPE_WIDE_UNSIGNED:
         return decimal_key(source, row, printed);
+    case TYPE_UUID:
+        return uuid_key(source, row, printed);
     case TYPE_INSTANT:
         return ce_key_of_bytes(
             printed,

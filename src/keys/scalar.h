@@ -4,7 +4,7 @@
 
 #include "keys/column.h"
 
-/* The key of a valid row of a boolean, number, decimal or instant column. */
+/* The key of a valid row of a boolean, number, decimal, UUID or instant column. */
 key ce_scalar_key(const column *source, size_t row, char printed[CATENC_KEY_BUFFER]);
 
 #endif

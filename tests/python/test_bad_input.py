@@ -3,7 +3,6 @@
 import datetime
 import decimal
 import itertools
-import uuid
 
 import catenc
 import numpy as np
@@ -65,8 +64,8 @@ BAD_CALLS = [
     (lambda: {"X": failing_reader(), "y": Y * 2}, OSError, "the disk is gone"),
     (lambda: {"X": Stream(failing_reader()), "y": Y * 2}, OSError, "the disk is gone"),
     (lambda: {"X": {"shop": "A", "city": "x"}}, TypeError, "encode_row"),
-    (lambda: {"X": pd.Series(X["shop"])}, ValueError, "Reshape your data"),
-    (lambda: {"X": pl.Series(X["shop"])}, ValueError, "Reshape your data"),
+    (lambda: {"X": pd.Series(X["shop"], name="shop")}, ValueError, 'no column "city"'),
+    (lambda: {"X": pa.chunked_array([X["shop"]])}, ValueError, "Reshape your data"),
     (lambda: {"X": X["shop"]}, ValueError, "Reshape your data"),
     (lambda: {"X": [pd.DataFrame(X)]}, TypeError, r"iter\(frames\)"),
     (lambda: {"X": [["A", "x"], ["B"]]}, ValueError, "row 1: it has 1 values"),
@@ -115,14 +114,13 @@ PERIODS = pd.period_range("2024", periods=1, freq="M")
     [
         (pd.Series(PERIODS), "period"),
         (pa.array(pd.Series(PERIODS)), "pandas.period"),
-        (pd.cut([1], [0, 2]), "interval"),
         (pd.Series([datetime.timedelta(1)]), "timedelta"),
         (np.array([1j]), "complex"),
         (pl.Series([[1]]), "list"),
         (pl.Series([{"b": 1}]), "struct"),
         (pl.Series([datetime.time(9)]), "time of day"),
         (pa.array([datetime.timedelta(1)]), "duration"),
-        ([uuid.UUID(int=0)], "UUID"),
+        ([range(2)], "range"),
         ([{"b": 1}], "dict"),
         ([decimal.Decimal("1e999999")], "decimal"),
     ],
