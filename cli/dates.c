@@ -1,13 +1,9 @@
 #include "dates.h"
 
+#include "base/amount.h"
 #include "base/memory.h"
-#include "base/number.h"
-#include "csv/amount.h"
 #include "csv/date.h"
 #include "csv/field.h"
-
-/* The years 1954 to 2091, as a spreadsheet numbers their days. */
-enum { FIRST_SERIAL_DATE = 20000, LAST_SERIAL_DATE = 70000 };
 
 typedef struct {
     int128 ticks;
@@ -33,8 +29,8 @@ static bool read_plainly(const date_survey *survey, catenc_text text, read_time 
 static bool read_amount(char decimal, catenc_text text, read_time *time) {
     amount by_point;
     amount by_comma;
-    bool has_point = decimal != ',' && amount_read(text, '.', &by_point);
-    bool has_comma = decimal != '.' && amount_read(text, ',', &by_comma);
+    bool has_point = decimal != ',' && ce_amount_read(text, '.', &by_point);
+    bool has_comma = decimal != '.' && ce_amount_read(text, ',', &by_comma);
     const amount *number = has_point ? &by_point : &by_comma;
     time->is_number = true;
     time->decimal = (char)(has_point == has_comma ? 0 : has_point ? '.' : ',');
@@ -55,26 +51,11 @@ static bool read_spelt(date_survey *survey, date_reading reading, catenc_text te
     return true;
 }
 
-static bool is_compact_date(catenc_text text) {
-    int64_t number;
-    int64_t days;
-    return (text.length == 8 || text.length == 12 || text.length == 14) &&
-           ce_parse_integer(text.data, 8, &number) && number >= 19000000 && number < 22000000 &&
-           !memchr(text.data, '.', text.length) &&
-           ce_days_of_date((int)(number / 10000), (int)(number / 100 % 100), (int)(number % 100),
-                           &days);
-}
-
 static void note_form(date_survey *survey, const read_time *time) {
     survey->has_dates |= !time->is_number;
     survey->has_numbers |= time->is_number;
     survey->has_decimal_point |= time->decimal == '.';
     survey->has_decimal_comma |= time->decimal == ',';
-}
-
-static bool is_serial_date(const read_time *time) {
-    return time->is_number && time->ticks >= (int128)FIRST_SERIAL_DATE * TICKS_PER_UNIT &&
-           time->ticks < (int128)LAST_SERIAL_DATE * TICKS_PER_UNIT;
 }
 
 /* Returns whether any reading is left. */
@@ -123,6 +104,13 @@ static catenc_status fail_time(date_survey *survey, const char *column, catenc_t
             : "cannot be read; correct it, or describe it, as in --time-format '%d/%m/%Y %H:%M'");
 }
 
+unsigned dates_refused(const arguments *given, bool assumes_seconds) {
+    if (flag_value(given, FLAG_TIME_FORMAT) || flag_value(given, FLAG_TIME_UNIT))
+        return 0;
+    return DISGUISE_DAY | DISGUISE_MINUTE | DISGUISE_SECOND |
+           (assumes_seconds ? DISGUISE_SERIAL : 0);
+}
+
 catenc_status dates_survey(date_survey *survey, const char *column, const catenc_text *cells,
                            size_t count, int64_t first_row, bool is_event_time,
                            catenc_error *error) {
@@ -156,8 +144,7 @@ catenc_status dates_survey(date_survey *survey, const char *column, const catenc
                 survey->rows > 0 && times[state - survey->readings].ticks < state->latest;
             state->latest = times[state - survey->readings].ticks;
         }
-        survey->compact_dates += survey->compact_dates == survey->rows && is_compact_date(text);
-        survey->serial_dates += is_serial_date(time);
+        survey->disguises = time->is_number ? ce_disguises_of(time->ticks, survey->disguises) : 0;
         survey->rows++;
     }
     return CATENC_OK;
@@ -168,14 +155,14 @@ static catenc_status check_numbers(const date_survey *survey, catenc_error *erro
         return FAIL(error, CATENC_BAD_DATA,
                     "some times have a decimal point and others a decimal comma; give the right "
                     "mark with --decimal");
-    if (survey->rows == 0 || survey->format || survey->has_unit)
+    if (survey->rows == 0)
         return CATENC_OK;
-    if (survey->assumes_seconds && survey->serial_dates == survey->rows)
+    if (survey->disguises & DISGUISE_SERIAL)
         return FAIL(error, CATENC_BAD_DATA,
                     "the times are plain numbers, but all look like a spreadsheet's dates; for "
                     "days write lengths with no suffix, as in window=7, and for seconds add "
                     "--time-unit s");
-    if (survey->compact_dates == survey->rows)
+    if (survey->disguises)
         return FAIL(error, CATENC_BAD_DATA,
                     "the times are plain numbers, but all look like dates; for dates add "
                     "--time-format %%Y%%m%%d "

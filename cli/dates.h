@@ -6,8 +6,10 @@
 #define CATENC_CLI_DATES_H
 
 #include "base/buffer.h"
+#include "base/disguise.h"
 #include "base/error.h"
 #include "csv/date.h"
+#include "options.h"
 
 typedef struct {
     bool is_ruled_out;
@@ -19,21 +21,22 @@ typedef struct {
     const char *doubtful_formats[2];
 } reading_state;
 
-/* Starts with the first four fields set, and the rest zero. */
+/* Starts with the first three fields set, and the rest zero. */
 typedef struct {
-    const char *format;   /* the user's, or NULL */
-    char decimal;         /* the user's, or 0 */
-    bool has_unit;        /* the user, or a state, has settled the unit of plain numbers */
-    bool assumes_seconds; /* a length has a suffix, and numbers have no unit */
+    const char *format; /* the user's, or NULL */
+    char decimal;       /* the user's, or 0 */
+    unsigned disguises; /* to be refused, if every time fits one */
     int64_t rows;
-    int64_t compact_dates; /* numbers such as 20240301 */
-    int64_t serial_dates;  /* a spreadsheet's days, such as 45352 */
     bool has_dates, has_numbers;
     bool has_decimal_point, has_decimal_comma;
     bool needs_rewriting;
     reading_state readings[READINGS];
     date_reading chosen;
 } date_survey;
+
+/* The core warns of dates in disguise once it has the rows. The first pass stops the plainest cases
+ * before anything is written, unless a flag has settled what the numbers are. */
+unsigned dates_refused(const arguments *given, bool assumes_seconds);
 
 /* Takes a column's cells in row order. `is_event_time` is false for label times. */
 catenc_status dates_survey(date_survey *survey, const char *column, const catenc_text *cells,

@@ -54,8 +54,9 @@ catenc_status event_rows_survey(event_rows *rows, const arguments *given, const 
     rows->dates = (date_survey){
         .format = flag_value(given, FLAG_TIME_FORMAT),
         .decimal = given->decimal,
-        .has_unit = flag_value(given, FLAG_TIME_UNIT) || history_fact(facts, "newest"),
-        .assumes_seconds = history_fact(facts, "assumed_time_unit") != NULL};
+        .disguises = history_fact(facts, "newest")
+                         ? 0
+                         : dates_refused(given, history_fact(facts, "assumed_time_unit") != NULL)};
     rows->target =
         measure_column_of(flag_value(given, FLAG_TARGET),
                           flag_value(given, FLAG_POSITIVE) ? MEASURE_BINARY : MEASURE_TARGET,

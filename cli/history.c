@@ -197,6 +197,9 @@ static catenc_status summarise(history_job *job, catenc_error *error) {
     print_summary(&text);
     warn_of_repeat(job);
     catenc_table_free(table);
+    TRY(catenc_history_report(job->history, CATENC_WARNINGS, &table, error));
+    print_warnings(table);
+    catenc_table_free(table);
     return CATENC_OK;
 }
 

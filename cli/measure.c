@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "base/amount.h"
 #include "base/memory.h"
-#include "csv/amount.h"
 #include "csv/field.h"
 
 measure_kind target_measure(const char *type, const char *positive) {
@@ -30,8 +30,8 @@ static void settle_decimal(measure_column *column, const catenc_text *cells, siz
         if (!has_point && !memchr(value.data, ',', value.length))
             continue;
         amount number;
-        bool by_point = amount_read(text_trim(value), '.', &number);
-        if (by_point != amount_read(text_trim(value), ',', &number)) {
+        bool by_point = ce_amount_read(text_trim(value), '.', &number);
+        if (by_point != ce_amount_read(text_trim(value), ',', &number)) {
             column->decimal = by_point ? '.' : ',';
             return;
         }
@@ -90,9 +90,9 @@ static catenc_status rewrite_cell(const measure_column *column, catenc_text *cel
     bool by_comma = column->decimal == ',';
     amount number;
     amount other;
-    bool is_number = amount_read(value, by_comma ? ',' : '.', &number);
+    bool is_number = ce_amount_read(value, by_comma ? ',' : '.', &number);
     bool is_other =
-        !(is_number && column->decimal) && amount_read(value, by_comma ? '.' : ',', &other);
+        !(is_number && column->decimal) && ce_amount_read(value, by_comma ? '.' : ',', &other);
     if (is_number && is_other && strcmp(number.text, other.text) != 0)
         return fail_value(column, value, row,
                           "can be read in two ways; give the decimal mark, as --decimal . or "
@@ -109,7 +109,7 @@ static catenc_status rewrite_cell(const measure_column *column, catenc_text *cel
                                    : "does not fit the column's decimal point; write all its "
                                      "numbers one way, and see --decimal",
                           error);
-    } else if (column->kind == MEASURE_TARGET && amount_has_unit(value)) {
+    } else if (column->kind == MEASURE_TARGET && ce_amount_unit(value).data) {
         return fail_value(column, value, row,
                           "is a number with a unit; remove the unit or, if these are classes, add "
                           "--target-type binary or multiclass",

@@ -109,7 +109,7 @@ static catenc_status copy_table(plain_job *job, const arguments *given, catenc_e
     TRY(open_table(job, given, error));
     job->dates = (date_survey){.format = flag_value(given, FLAG_TIME_FORMAT),
                                .decimal = given->decimal,
-                               .has_unit = flag_value(given, FLAG_TIME_UNIT) != NULL};
+                               .disguises = dates_refused(given, false)};
     if (job->time_end > 0) {
         bool is_sorted;
         TRY(pipeline_run(&(pipeline){.stages = {{survey_block, job, true}},

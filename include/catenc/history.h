@@ -30,8 +30,8 @@ CATENC_API const char *catenc_history_input_name(const catenc_history *history, 
 CATENC_API size_t catenc_history_output_count(const catenc_history *history);
 CATENC_API int catenc_history_needs_target(const catenc_history *history);
 
-/* CATENC_OUTPUTS, CATENC_FACTS, or CATENC_COUNTERS of the rows encoded since it was made or loaded.
- */
+/* CATENC_OUTPUTS, CATENC_FACTS, CATENC_COUNTERS of the rows encoded since it was made or loaded, or
+ * CATENC_WARNINGS about the times and labels recorded so far. */
 CATENC_API catenc_status catenc_history_report(const catenc_history *history, catenc_topic topic,
                                                catenc_table **table, catenc_error *error);
 /* Fails, naming the difference, unless both have the same features and options. */
@@ -79,7 +79,8 @@ CATENC_API void catenc_history_discard(catenc_history *history);
 CATENC_API catenc_status catenc_history_encode_row(catenc_history *history, const catenc_text *keys,
                                                    catenc_text time, double *values,
                                                    catenc_error *error);
-/* `label` is NaN where it is not known yet. */
+/* `label` is NaN where it is not known yet. Where `positive` is a name and not a number, 1 stands
+ * for that class and 0 for the other. */
 CATENC_API catenc_status catenc_history_record_row(catenc_history *history, const catenc_text *keys,
                                                    catenc_text time, double label,
                                                    catenc_error *error);

@@ -15,7 +15,7 @@ from catenc._batches import Batch, Role, batches, thread_count
 from catenc._columns import is_a
 from catenc._language import features_text, options_text
 from catenc._model import FilePath, row_values
-from catenc._reports import Counts, Report, Topic, counts, facts
+from catenc._reports import Counts, Report, Topic, counts, facts, warn
 from catenc._scalars import plain_value, unreadable
 from catenc._tables import hold, open_table
 
@@ -107,12 +107,20 @@ class History:
         self._time, self._label_time = self.facts["time"], self.facts["label_time"]
         self._has_classes = "positive=" in self.facts["options"]
         self._asked, self._recorded = [*columns[:key_count], self._time], [*columns, self._time]
+        self._warned: set[str] = set()
         self._outputs = dict(self._report(Topic.OUTPUTS))
         return self
 
     def _report(self, topic: Topic) -> Report:
         with self._lock:
             return _core.history_report(self._handle, topic)
+
+    def _warn(self) -> None:
+        """Each warning comes once, however many calls a stream arrives in."""
+        for message in dict(self._report(Topic.WARNINGS))["warning"]:
+            if message not in self._warned:
+                self._warned.add(message)
+                warn(message)
 
     @property
     def inputs(self) -> list[str]:
@@ -164,8 +172,10 @@ class History:
             return
         row, label = row_values(events, self._recorded), math.nan if y is None else y
         with self._lock:
-            if not _core.history_record_row(self._handle, row, label):
-                _core.history_record_row(self._handle, _plain(row, self._recorded), label)
+            while (is_quiet := _core.history_record_row(self._handle, row, label)) is None:
+                row = _plain(row, self._recorded)
+            if not is_quiet:
+                self._warn()
 
     def record_labels(self, events: Any, y: Any, label_time: Any = None) -> None:
         """Label recorded events, however old, given by their keys and their own times.
@@ -234,6 +244,7 @@ class History:
                 _core.history_finish(self._handle, purpose, threads, values)
             finally:
                 _core.history_discard(self._handle)
+            self._warn()
         return values
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -205,7 +205,7 @@ static PyObject *history_encode_row(PyObject *module, PyObject *arguments) {
     return result;
 }
 
-/* (history, row, label) */
+/* (history, row, label): returns True, or False if the history has warnings to report. */
 static PyObject *history_record_row(PyObject *module, PyObject *arguments) {
     (void)module;
     handle_argument self = {&history_kind, NULL};
@@ -219,11 +219,16 @@ static PyObject *history_record_row(PyObject *module, PyObject *arguments) {
     int outcome = read_row(self.found, row, keys);
     if (outcome <= 0)
         return outcome < 0 ? NULL : Py_NewRef(Py_None);
-    return succeeded(catenc_history_record_row(state->history, state->texts, state->texts[keys],
-                                               label, &error),
-                     &error)
-               ? Py_NewRef(Py_True)
-               : NULL;
+    catenc_table *warnings;
+    if (!succeeded(catenc_history_record_row(state->history, state->texts, state->texts[keys],
+                                             label, &error),
+                   &error) ||
+        !succeeded(catenc_history_report(state->history, CATENC_WARNINGS, &warnings, &error),
+                   &error))
+        return NULL;
+    const bool is_quiet = catenc_table_rows(warnings) == 0;
+    catenc_table_free(warnings);
+    return PyBool_FromLong(is_quiet);
 }
 
 PyMethodDef history_functions[] = {

@@ -1,5 +1,7 @@
 #include "history/clock.h"
 
+#include "base/disguise.h"
+
 /* As seconds this is the year 5138, and as milliseconds 1973. */
 #define DOUBTFUL_SECONDS INT64_C(100000000000)
 
@@ -109,9 +111,13 @@ catenc_status ce_read_moment(const time_reader *times, size_t row, moment *time,
                          error);
     if (kind == CLOCK_NUMBERS && times->assumes_seconds &&
         (ticks < 0 ? -ticks : ticks) >= (int128)DOUBTFUL_SECONDS * TICKS_PER_UNIT)
-        return fail_time(times, row,
-                         "is too large to be seconds; give its unit, as time_unit=ms, us or ns",
-                         error);
+        return fail_time(
+            times, row,
+            ce_disguises_of(ticks, DISGUISED_DIGITS)
+                ? "is too large to be seconds; convert it to a timestamp if it is a "
+                  "date's digits, or else give its unit, as time_unit=ms, us or ns"
+                : "is too large to be seconds; give its unit, as time_unit=ms, us or ns",
+            error);
     *time = moment_of(times->scale, ticks);
     if (!is_missing && (time->whole == INT64_MIN || time->whole == INT64_MAX))
         return fail_time(

@@ -2,6 +2,7 @@
 #include "history/history.h"
 
 #include "dictionary/lookup.h"
+#include "guards/classes.h"
 
 static const char *check(const feature *parsed) {
     if (isnan(parsed->m))
@@ -179,15 +180,24 @@ static catenc_table report_counters(const catenc_history *history) {
     return table;
 }
 
+static catenc_table report_warnings(const catenc_history *history) {
+    catenc_table table = TABLE_OF("column", "warning");
+    ce_warn_of_times(history, &table);
+    ce_warn_of_gaps(history->plan, history->classes, &history->target, &table);
+    return table;
+}
+
 catenc_status catenc_history_report(const catenc_history *history, catenc_topic topic,
                                     catenc_table **result, catenc_error *error) {
     *result = NULL;
-    if (topic != CATENC_OUTPUTS && topic != CATENC_FACTS && topic != CATENC_COUNTERS)
+    if (topic != CATENC_OUTPUTS && topic != CATENC_FACTS && topic != CATENC_COUNTERS &&
+        topic != CATENC_WARNINGS)
         return FAIL(error, CATENC_BAD_USAGE, "a history has no report on topic %d", (int)topic);
     byte_buffer text = {0};
-    catenc_table table = topic == CATENC_OUTPUTS ? report_outputs(history->plan, &text)
-                         : topic == CATENC_FACTS ? report_facts(history, &text)
-                                                 : report_counters(history);
+    catenc_table table = topic == CATENC_OUTPUTS    ? report_outputs(history->plan, &text)
+                         : topic == CATENC_FACTS    ? report_facts(history, &text)
+                         : topic == CATENC_WARNINGS ? report_warnings(history)
+                                                    : report_counters(history);
     ce_release(text.data);
     return ce_table_finish(&table, CATENC_OK, result, error);
 }

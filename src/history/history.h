@@ -11,6 +11,7 @@
 #include "history/changes.h"
 #include "history/events.h"
 #include "history/fixed.h"
+#include "tally/labels.h"
 
 typedef struct {
     const feature *asked;
@@ -33,6 +34,16 @@ typedef struct {
     int64_t missing;
 } window;
 
+/* What every recorded time has had in common. One time that does not fit ends a doubt for good. */
+typedef struct {
+    bool is_begun;
+    unsigned disguises; /* those that all the times fit */
+    bool are_days;      /* all lie whole days apart */
+    int distinct;       /* times, up to 3 */
+    moment first;
+    moment last;
+} time_doubts;
+
 struct catenc_history {
     spec *plan;
     bool assumes_seconds;
@@ -40,6 +51,8 @@ struct catenc_history {
     moment reach; /* the longest of the windows' */
     dictionary **dictionaries;
     dictionary *classes; /* met so far, under positive= */
+    target_name target;
+    time_doubts doubts;
     event_list log;
     size_t recorded; /* events in the log; 0 only until the first */
     bool has_dropped;
@@ -101,6 +114,12 @@ bool ce_event_is_missing(const catenc_history *history, const event_list *events
 /* Reads the labels of the held rows from `first` on: into the log, or as held changes. */
 catenc_status ce_hold_labels(catenc_history *history, const source_rows *rows, size_t first,
                              catenc_error *error);
+
+/* ---- doubts.c ---- */
+
+/* Looks at the held events, which are in time order and about to be recorded. */
+void ce_weigh_times(catenc_history *history);
+void ce_warn_of_times(const catenc_history *history, catenc_table *warnings);
 
 /* ---- window.c ---- */
 

@@ -3,11 +3,36 @@
 
 #include "history/history.h"
 
+/* 1 for the keys 1, true and yes, -1 for 0, false and no, and else 0. */
+static int truth_of(key name) {
+    char digits[NUMBER_TEXT];
+    const catenc_text text = ce_key_text(name, digits);
+    if (name.tail == TAIL_INTEGER)
+        return (name.word == 1) - (name.word == 0);
+    if (text.length == 4 && memcmp(text.data, "true", 4) == 0)
+        return 1;
+    return text.length == 5 && memcmp(text.data, "false", 5) == 0 ? -1 : ce_answer_of(name);
+}
+
+/* A stream's labels change type on the way, so 1, true and yes are one class, as are their
+ * opposites. */
+static key usual_spelling(const catenc_history *history, key name) {
+    const key positive = ce_positive_key(history->plan);
+    const int truth = truth_of(name);
+    if (truth != 0 && truth == truth_of(positive))
+        return positive;
+    for (uint32_t id = 0; truth != 0 && id < history->classes->size; id++)
+        if (truth == truth_of(dictionary_key(history->classes, id)))
+            return dictionary_key(history->classes, id);
+    return name;
+}
+
 /* Which of two texts sorts later cannot be known until both have come, so the user must say. */
 static catenc_status read_class(catenc_history *history, key name, int64_t row, double *label,
                                 catenc_error *error) {
     dictionary *classes = history->classes;
     uint32_t id;
+    name = usual_spelling(history, name);
     if (classes->size == 2 && ce_find_class(classes, name) == NO_ID)
         return FAIL_AT(error, row, CATENC_BAD_DATA,
                        "a history's target has at most two classes, but %s is a third after %s and "
@@ -19,6 +44,21 @@ static catenc_status read_class(catenc_history *history, key name, int64_t row, 
     return CATENC_OK;
 }
 
+/* A lone row's label is a double, which cannot spell every class. Under positive=fraud, 1 stands
+ * for that class and 0 for the other; under positive=+1, it is the number that counts. */
+static bool read_lone_class(const spec *plan, double *label) {
+    double positive;
+    const key name = ce_positive_key(plan);
+    if (truth_of(name) != 0)
+        return false;
+    if (!ce_positive_is_number(plan, &positive))
+        return *label == 0 || *label == 1;
+    if (*label != positive || name.tail == TAIL_INTEGER)
+        return false;
+    *label = 1;
+    return true;
+}
+
 /* Leaves NaN for a missing label. */
 static catenc_status read_label(catenc_history *history, const source_rows *rows, size_t row,
                                 double *label, catenc_error *error) {
@@ -26,6 +66,12 @@ static catenc_status read_label(catenc_history *history, const source_rows *rows
     const int64_t place = row_in_table(rows->first_row, row);
     const bool has_classes = history->plan->options.positive;
     cell_kind kind = ce_column_number(source, row, label);
+    double positive;
+    if (has_classes && rows->first_row < 0 && read_lone_class(history->plan, label))
+        return CATENC_OK;
+    if (has_classes && kind == CELL_MISSING && ce_spells_non_finite(source, row) &&
+        !ce_positive_is_number(history->plan, &positive))
+        kind = CELL_OTHER;
     if (kind == CELL_MISSING)
         *label = NAN;
     if (kind == CELL_MISSING ||
@@ -106,6 +152,8 @@ static catenc_status hold_label(catenc_history *history, const source_rows *rows
 
 catenc_status ce_hold_labels(catenc_history *history, const source_rows *rows, size_t first,
                              catenc_error *error) {
+    if (rows->target && history->classes->size < 2 && history->plan->options.positive)
+        history->target = ce_target_name(rows->target);
     for (size_t row = 0; row < rows->count; row++) {
         history->log.labels[first + row] = NAN;
         if (rows->target)

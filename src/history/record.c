@@ -115,7 +115,10 @@ static void take_in(catenc_history *history) {
         for (; own->held_changes > 0; own->held_changes--)
             ce_heap_push(&own->coming, EARLIEST_FIRST, own->coming.items[own->coming.count]);
     }
-    history->recorded += history->purpose == CATENC_TO_RECORD_LABELS ? 0 : history->held;
+    if (history->purpose != CATENC_TO_RECORD_LABELS && history->held > 0) {
+        ce_weigh_times(history);
+        history->recorded += history->held;
+    }
     history->held = 0;
     history->is_holding = false;
 }

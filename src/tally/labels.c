@@ -106,6 +106,32 @@ key ce_positive_key(const spec *plan) {
     return ce_key_of_text(plan->options.positive, strlen(plan->options.positive), false);
 }
 
+bool ce_positive_is_number(const spec *plan, double *number) {
+    if (!plan->options.positive)
+        return false;
+    const catenc_text text = {plan->options.positive, strlen(plan->options.positive)};
+    const column cell = {
+        .type = TYPE_TEXTS, .width = sizeof text, .rows = 1, .values = (const char *)&text};
+    return ce_column_number(&cell, 0, number) == CELL_NUMBER && isfinite(*number);
+}
+
+bool ce_spells_non_finite(const column *source, size_t row) {
+    char printed[CATENC_KEY_BUFFER];
+    char digits[NUMBER_TEXT];
+    double number;
+    if (!column_is_text(column_values(source)))
+        return false;
+    catenc_text text = ce_key_text(ce_column_key(source, row, false, printed), digits);
+    return text.data && ce_parse_double(text.data, text.length, &number) && !isfinite(number);
+}
+
+target_name ce_target_name(const column *source) {
+    target_name name = {""};
+    if (strlen(source->name) < sizeof name.text)
+        memcpy(name.text, source->name, strlen(source->name));
+    return name;
+}
+
 catenc_status ce_enter_class(const spec *plan, dictionary *classes, key name, int64_t row,
                              uint32_t *id, catenc_error *error) {
     *id = ce_find_class(classes, name);
@@ -145,8 +171,10 @@ static catenc_status check_class(const spec *plan, const catenc_batch *batch, ke
                                  catenc_error *error) {
     const column *source = ce_batch_role(batch, CATENC_TARGET);
     double number = 0;
-    cell_kind kind = ce_column_number(source, row, &number);
     TRY(ce_check_key_length(name, source->name, batch_row(batch, row), error));
+    if (ce_spells_non_finite(source, row) && !ce_positive_is_number(plan, &number))
+        return CATENC_OK;
+    cell_kind kind = ce_column_number(source, row, &number);
     if (kind == CELL_MISSING)
         return fail_missing(batch, source, row, error);
     if (kind == CELL_NUMBER && isinf(number))
@@ -176,20 +204,41 @@ static catenc_status read_classes(const spec *plan, const catenc_batch *batch,
     return CATENC_OK;
 }
 
+static bool is_printed_float(const column *source, size_t row) {
+    static const char *const spellings[] = {"nan", "NaN", "inf", "-inf"};
+    char printed[CATENC_KEY_BUFFER];
+    const key name = ce_column_key(source, row, false, printed);
+    for (size_t i = 0; i < COUNT_OF(spellings); i++) {
+        const key spelt = ce_key_of_bytes(spellings[i], strlen(spellings[i]));
+        if (name.tail == spelt.tail && name.word == spelt.word)
+            return true;
+    }
+    return false;
+}
+
 /* Where the first rows mix numbers and text, the majority decides, so that the error falls on the
- * odd one out. */
+ * odd one out. Nan and INF could be either, and have no vote. With nothing else they are names,
+ * unless spelt as programs print floats. */
 static label_form first_form(const spec *plan, const column *source) {
     enum { SAMPLE = 100 };
     if (declares_classes(&plan->options))
         return LABELS_CLASSES;
+    if (plan->options.target_type == TARGET_CONTINUOUS)
+        return LABELS_NUMBERS;
     int lead = 0;
-    for (size_t row = 0; row < MIN(source->rows, SAMPLE); row++) {
+    bool has_names = false;
+    size_t votes = 0;
+    for (size_t row = 0; row < source->rows && votes < SAMPLE; row++) {
         double number;
         cell_kind kind = ce_column_number(source, row, &number);
-        lead += (kind == CELL_NUMBER) - (kind == CELL_OTHER);
+        if (ce_spells_non_finite(source, row)) {
+            has_names |= !is_printed_float(source, row);
+        } else if (kind != CELL_MISSING) {
+            lead += kind == CELL_NUMBER ? 1 : -1;
+            votes++;
+        }
     }
-    return lead >= 0 || plan->options.target_type == TARGET_CONTINUOUS ? LABELS_NUMBERS
-                                                                       : LABELS_CLASSES;
+    return lead < 0 || (votes == 0 && has_names) ? LABELS_CLASSES : LABELS_NUMBERS;
 }
 
 catenc_status ce_read_labels(const spec *plan, const catenc_batch *batch, const double *weights,
@@ -202,6 +251,7 @@ catenc_status ce_read_labels(const spec *plan, const catenc_batch *batch, const 
         TRY(ce_read_numbers(source, threads, &labels->numbers, error));
         return check_numbers(plan, batch, &labels->numbers, state, error);
     }
+    state->name = ce_target_name(source);
     ALLOCATE(labels->classes, batch->rows, error);
     return read_classes(plan, batch, weights, state->classes, labels->classes, error);
 }

@@ -8,11 +8,19 @@
 
 typedef enum { LABELS_UNDECIDED, LABELS_NUMBERS, LABELS_CLASSES } label_form;
 
+/* For warnings. No file holds it, so it is empty after a load, as is one too long to keep. */
+typedef struct {
+    char text[96];
+} target_name;
+
+target_name ce_target_name(const column *source);
+
 /* What the rows so far have shown about the target. */
 typedef struct {
     label_form form;
     bool has_fractions;  /* or large numbers: a sum of these labels may round */
     dictionary *classes; /* an id is the class's place in a cell, after n */
+    target_name name;
 } label_state;
 
 /* Leaves `weights` empty if the batch has none. */
@@ -31,6 +39,11 @@ catenc_status ce_read_labels(const spec *plan, const catenc_batch *batch, const 
 /* Chooses the outputs, and lists the class of each in `*names` (NULL for numbers). */
 catenc_status ce_lay_out_target(const spec *plan, const label_state *state, target_layout *layout,
                                 dictionary **names, catenc_error *error);
+
+/* Whether a cell is text such as Nan or INF: no finite number, but perhaps a class's name. */
+bool ce_spells_non_finite(const column *source, size_t row);
+/* Whether `positive` is a number or a boolean. No class is then called nan or inf. */
+bool ce_positive_is_number(const spec *plan, double *number);
 
 /* 1 for yes and -1 for no, in any letter case; else 0. */
 int ce_answer_of(key name);

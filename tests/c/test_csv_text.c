@@ -1,10 +1,10 @@
 /* The text of single fields: quoting, UTF-8, amounts and printed numbers. */
 #include <math.h>
 
+#include "base/amount.h"
 #include "base/charconv.h"
 #include "base/memory.h"
 #include "base/number.h"
-#include "csv/amount.h"
 #include "csv/writer.h"
 #include "support/check.h"
 #include "support/random.h"
@@ -59,7 +59,7 @@ TEST(composed_fields_are_harmless) {
 /* NULL expects no number. */
 static void assert_amount(const char *text, char decimal, const char *expected) {
     amount number;
-    assert_int_equal(amount_read(text_of(text), decimal, &number), expected != NULL);
+    assert_int_equal(ce_amount_read(text_of(text), decimal, &number), expected != NULL);
     if (expected)
         assert_string_equal(number.text, expected);
 }
@@ -83,11 +83,11 @@ TEST(other_text_is_no_amount) {
 }
 
 TEST(units_are_told_from_names) {
-    assert_true(amount_has_unit(text_of("12 kg")));
-    assert_true(amount_has_unit(text_of("2.5kg")));
-    assert_true(amount_has_unit(text_of("40%")));
-    assert_false(amount_has_unit(text_of("1st")));
-    assert_false(amount_has_unit(text_of(">50 K")));
+    assert_non_null(ce_amount_unit(text_of("12 kg")).data);
+    assert_non_null(ce_amount_unit(text_of("2.5kg")).data);
+    assert_non_null(ce_amount_unit(text_of("40%")).data);
+    assert_null(ce_amount_unit(text_of("1st")).data);
+    assert_null(ce_amount_unit(text_of(">50 K")).data);
 }
 
 TEST(cached_numbers_print_as_fresh_ones_do) {

@@ -1,5 +1,5 @@
 /* Times, dates and amounts. An input is a text and, after a semicolon, a --time-format. */
-#include "csv/amount.h"
+#include "base/amount.h"
 #include "csv/date.h"
 #include "fuzz.h"
 
@@ -34,8 +34,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     }
     for (const char *mark = ".,"; *mark; mark++) {
         amount plain;
-        REQUIRE(!amount_read(text, *mark, &plain) || strlen(plain.text) == plain.length);
+        REQUIRE(!ce_amount_read(text, *mark, &plain) || strlen(plain.text) == plain.length);
     }
-    amount_has_unit(text);
+    ce_amount_unit(text);
     return 0;
 }

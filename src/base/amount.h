@@ -1,6 +1,6 @@
 /* Numbers as people and spreadsheets write them: 1,234.5, 1.234,5, 1 234,5, $12, (3.5), 3.5-. */
-#ifndef CATENC_CLI_CSV_AMOUNT_H
-#define CATENC_CLI_CSV_AMOUNT_H
+#ifndef CATENC_BASE_AMOUNT_H
+#define CATENC_BASE_AMOUNT_H
 
 #include <stdbool.h>
 
@@ -15,9 +15,9 @@ typedef struct {
 
 /* Reads trimmed text whose decimal mark is `decimal`, '.' or ','. The other mark, a space or an
  * apostrophe may group the digits. False if the text is no such number. */
-bool amount_read(catenc_text text, char decimal, amount *result);
+bool ce_amount_read(catenc_text text, char decimal, amount *result);
 
-/* Whether the text is a number with a unit after it, such as "12 kg", "2.5kg" or "40%". */
-bool amount_has_unit(catenc_text text);
+/* The unit after a number, as in "12 kg", "2.5kg" or "40%". NULL data for any other text. */
+catenc_text ce_amount_unit(catenc_text text);
 
 #endif

@@ -1,11 +1,10 @@
-#include "csv/amount.h"
+#include "base/amount.h"
 
 #include <string.h>
 
-#include "csv/field.h"
-
 static const char *const minus_signs[] = {"-", "−", "–", NULL};
 static const char *const currencies[] = {"$", "€", "£", "¥", "₹", NULL};
+static const char *const blanks[] = {" ", "\t", "\u00A0", NULL};
 static const char *const group_spaces[] = {" ", "\u00A0", "\u202F", "\u2009", "'", "’", NULL};
 
 static bool is_digit(char byte) {
@@ -53,9 +52,15 @@ static size_t copy_digits(catenc_text *text, amount *result) {
     return count;
 }
 
+static catenc_text trimmed(catenc_text text) {
+    while (take_prefix(&text, blanks) || take_suffix(&text, blanks))
+        continue;
+    return text;
+}
+
 static void take_currency(catenc_text *text) {
     if (take_prefix(text, currencies) || take_suffix(text, currencies))
-        *text = text_trim(*text);
+        *text = trimmed(*text);
 }
 
 /* Takes the sign and the currency from around the digits. True for a negative number. */
@@ -95,7 +100,7 @@ static bool copy_exponent(catenc_text *text, amount *result) {
     return copy_digits(text, result) > 0;
 }
 
-bool amount_read(catenc_text text, char decimal, amount *result) {
+bool ce_amount_read(catenc_text text, char decimal, amount *result) {
     result->length = 0;
     if (text.length == 0 || text.length >= AMOUNT_TEXT)
         return false;
@@ -115,7 +120,7 @@ bool amount_read(catenc_text text, char decimal, amount *result) {
     return whole;
 }
 
-bool amount_has_unit(catenc_text text) {
+catenc_text ce_amount_unit(catenc_text text) {
     size_t end = text.length;
     while (end > 0 && !is_digit(text.data[end - 1]))
         end--;
@@ -123,9 +128,10 @@ bool amount_has_unit(catenc_text text) {
     catenc_text unit = {text.data + end, text.length - end};
     amount number;
     if (unit.length == 0 ||
-        !(amount_read(digits, '.', &number) || amount_read(digits, ',', &number)))
-        return false;
+        !(ce_amount_read(digits, '.', &number) || ce_amount_read(digits, ',', &number)))
+        return (catenc_text){0};
     /* With nothing to set them apart, as in 1st or 2B, the letters are part of a name. */
-    return text_trim(unit).length < unit.length || unit.data[0] == '%' ||
-           memchr(digits.data, '.', end) || memchr(digits.data, ',', end);
+    bool is_apart = trimmed(unit).length < unit.length || unit.data[0] == '%' ||
+                    memchr(digits.data, '.', end) || memchr(digits.data, ',', end);
+    return is_apart ? trimmed(unit) : (catenc_text){0};
 }

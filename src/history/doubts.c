@@ -1,0 +1,138 @@
+/* Times that cannot mean what they are taken for: dates in disguise that count as seconds, and
+ * lengths too short for times that are whole days.
+ *
+ * A doubt stands only while every time fits it, so honest times end them all within a few rows, and
+ * cost nothing after that. No value depends on a doubt, and no file holds one. */
+#include "base/disguise.h"
+#include "history/history.h"
+
+#define MINUTE ((int128)60 * TICKS_PER_UNIT)
+#define HOUR (60 * MINUTE)
+#define DAY (24 * HOUR)
+
+/* A step is at most 10^18 ticks, so neither this nor a difference of two can overflow. */
+static int128 ticks_of(const catenc_history *history, moment time) {
+    return (int128)time.whole * history->scale.step + time.rest;
+}
+
+/* Whether events that lie whole days apart all miss the window. */
+static bool is_blind_to_days(const catenc_history *history, const window *own) {
+    return own->asked->window.is_set &&
+           ticks_of(history, own->delay) / DAY == ticks_of(history, own->reach) / DAY;
+}
+
+/* As 3m is, where months were meant. */
+static bool is_few_minutes(const catenc_history *history, duration length) {
+    const int128 ticks = ticks_of(history, ce_duration_length(&history->scale, length));
+    return length.has_suffix && ticks > 0 && ticks < HOUR && ticks % MINUTE == 0;
+}
+
+static const window *too_short_for_days(const catenc_history *history) {
+    for (size_t i = 0; i < history->plan->feature_count; i++) {
+        const window *own = &history->windows[i];
+        if (is_blind_to_days(history, own) || is_few_minutes(history, own->asked->delay))
+            return own;
+    }
+    return NULL;
+}
+
+/* A spreadsheet's days look like any seconds of one morning. What tells them apart is the harm: a
+ * length, counted in seconds, outlasts all the times. */
+static bool outlasts_times(const catenc_history *history) {
+    const time_doubts *doubts = &history->doubts;
+    const int128 span = ticks_of(history, doubts->last) - ticks_of(history, doubts->first);
+    for (size_t i = 0; i < history->plan->feature_count; i++) {
+        const feature *asked = history->windows[i].asked;
+        if ((asked->window.has_suffix && asked->window.ticks > span) ||
+            (asked->delay.has_suffix && asked->delay.ticks > span))
+            return true;
+    }
+    return false;
+}
+
+/* Local midnights lie an hour more or less apart where the clocks change. */
+static bool is_whole_days(int128 gap) {
+    const int128 rest = gap % DAY;
+    return gap >= DAY - HOUR && (rest == 0 || rest == HOUR || rest == DAY - HOUR);
+}
+
+/* A loaded history that has dropped events has too few left to judge by. */
+static void begin_doubts(catenc_history *history) {
+    const bool are_numbers = history->scale.kind == CLOCK_NUMBERS;
+    const bool has_unit =
+        !are_numbers || history->assumes_seconds || history->plan->options.time_unit;
+    history->doubts = (time_doubts){.is_begun = true, .first = event_time(&history->log, 0)};
+    if (history->has_dropped)
+        return;
+    if (are_numbers && history->assumes_seconds)
+        history->doubts.disguises = DISGUISED_DIGITS | DISGUISE_SERIAL;
+    history->doubts.are_days = has_unit && too_short_for_days(history);
+}
+
+void ce_weigh_times(catenc_history *history) {
+    time_doubts *doubts = &history->doubts;
+    size_t row = doubts->is_begun ? history->recorded : 0;
+    if (!doubts->is_begun)
+        begin_doubts(history);
+    for (; (doubts->disguises || doubts->are_days) && row < history->recorded + history->held;
+         row++) {
+        const moment time = event_time(&history->log, row);
+        if (doubts->distinct > 0 && !is_before(doubts->last, time))
+            continue;
+        const int128 ticks = ticks_of(history, time);
+        if (doubts->are_days && doubts->distinct > 0)
+            doubts->are_days = is_whole_days(ticks - ticks_of(history, doubts->last));
+        doubts->last = time;
+        doubts->distinct = MIN(doubts->distinct + 1, 3);
+        doubts->disguises = ce_disguises_of(ticks, doubts->disguises);
+        if (doubts->disguises & DISGUISE_SERIAL && !outlasts_times(history))
+            doubts->disguises &= ~(unsigned)DISGUISE_SERIAL;
+    }
+}
+
+static void warn_of_disguise(const catenc_history *history, catenc_table *warnings) {
+    const char *name = history->plan->options.time;
+    const unsigned digits = history->doubts.disguises & DISGUISED_DIGITS;
+    ce_table_add_string(warnings, name);
+    if (digits)
+        ce_table_print(warnings,
+                       "the times in column %s, such as %s, all look like dates, but count as "
+                       "seconds, so windows and delays have the wrong length; read them as dates "
+                       "with the time format %s or, if they are seconds, set time_unit=s",
+                       ce_quote_name(name).text, TIME_TEXT(history, history->doubts.first),
+                       ce_disguise_format(digits));
+    else
+        ce_table_print(warnings,
+                       "the times in column %s, such as %s, all look like a spreadsheet's dates, "
+                       "but count as seconds, so a window or delay outlasts them all; for days "
+                       "write lengths with no suffix, as in window=7, and for seconds set "
+                       "time_unit=s",
+                       ce_quote_name(name).text, TIME_TEXT(history, history->doubts.first));
+}
+
+/* Two times are a day apart by chance more often than they are both at midnight. */
+static void warn_of_days(const catenc_history *history, catenc_table *warnings) {
+    const time_doubts *doubts = &history->doubts;
+    const window *own = too_short_for_days(history);
+    const bool is_blind = is_blind_to_days(history, own);
+    const bool has_minutes =
+        is_few_minutes(history, own->asked->window) || is_few_minutes(history, own->asked->delay);
+    if (doubts->distinct < (has_minutes && ticks_of(history, doubts->first) % DAY == 0 ? 2 : 3))
+        return;
+    const char *name = history->plan->options.time;
+    ce_table_add_string(warnings, name);
+    ce_table_print(
+        warnings,
+        "the times in column %s are all whole days apart, so the %s of %s %s; %swrite "
+        "it in days, as in %s=90d",
+        ce_quote_name(name).text, is_blind ? "window" : "delay", feature_quote(own->asked).text,
+        is_blind ? "never holds an event" : "holds no event back",
+        has_minutes ? "m means minutes, not months, so " : "", is_blind ? "window" : "delay");
+}
+
+void ce_warn_of_times(const catenc_history *history, catenc_table *warnings) {
+    if (history->doubts.disguises && history->doubts.distinct > 1)
+        warn_of_disguise(history, warnings);
+    else if (history->doubts.are_days)
+        warn_of_days(history, warnings);
+}
