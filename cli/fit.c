@@ -88,6 +88,8 @@ static catenc_status create_tally(fit_job *job, catenc_error *error) {
     else if (status == CATENC_OK)
         status = recipe_features(job->given, &features, error);
     if (status == CATENC_OK)
+        status = append_missing_option(job->given, &options, error);
+    if (status == CATENC_OK)
         status = catenc_tally_create(features.data, options.data, &job->tally, error);
     ce_release(features.data);
     ce_release(options.data);

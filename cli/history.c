@@ -64,6 +64,8 @@ static catenc_status create_history(history_job *job, catenc_error *error) {
     if (status == CATENC_OK)
         status = recipe_history_options(given, &options, error);
     if (status == CATENC_OK)
+        status = append_missing_option(given, &options, error);
+    if (status == CATENC_OK)
         status = catenc_history_create(features.data, options.data, &job->asked, error);
     ce_release(features.data);
     ce_release(options.data);

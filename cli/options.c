@@ -337,3 +337,16 @@ void arguments_free(arguments *parsed) {
     for (size_t i = 0; i < FLAG_COUNT; i++)
         ce_release((const void *)parsed->given[i].items);
 }
+
+catenc_status append_missing_option(const arguments *given, byte_buffer *options,
+                                    catenc_error *error) {
+    const string_list *texts = &given->given[FLAG_MISSING];
+    if (texts->count == 0)
+        return CATENC_OK;
+    ce_buffer_append_string(options, options->length > 0 ? ", missing=[" : "missing=[");
+    for (size_t i = 0; i < texts->count; i++) {
+        append_quoted(options, text_trim(text_of(texts->items[i])));
+        ce_buffer_append_string(options, i + 1 < texts->count ? ", " : "]");
+    }
+    return options->failed ? FAIL_MEMORY(error) : CATENC_OK;
+}
