@@ -92,11 +92,15 @@ def test_the_flights_of_2013_from_pandas_polars_and_the_file(tmp_path):
 
     read = [*columns, "distance"]
     frames = [pd.read_csv(path, usecols=read), pl.read_csv(path, columns=read, null_values="NA")]
-    served = []
+    served = [catenc.load(theirs).transform(pl.read_csv(path, columns=read, infer_schema=False))]
+    # That model also holds the text NA, so the bytes are compared with one from empty fields.
+    blanked = tmp_path / "blanked.csv"
+    frames[1].write_csv(blanked)
+    run(BUILD / "catenc", "fit", blanked, "-f", *features, "--target", "distance", "-o", theirs)
     for frame in frames:
         encoder = catenc.Encoder(features)
         assert np.array_equal(encoder.fit_transform(frame, "distance"), expected)
         encoder.model_.save(tmp_path / "ours.catenc")
         assert (tmp_path / "ours.catenc").read_bytes() == theirs.read_bytes()
         served.append(encoder.transform(frame))
-    assert np.array_equal(*served)
+    assert all(np.array_equal(values, served[0]) for values in served)
