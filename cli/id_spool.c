@@ -8,7 +8,7 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "base/parallel.h"
-#include "output.h"
+#include "base/save.h"
 #include "tally/tally.h"
 
 /* The temporary folder may itself be held in memory. */
@@ -155,7 +155,7 @@ catenc_status id_spool_write(void *context, const row_block *block, catenc_error
     id_spool *spool = context;
     spool_scratch *own = &spool->scratch[block->worker];
     if (own->found.tally_identity && spool->kept_rows == block->first_row &&
-        write_fully(spool->descriptor, own->records, block->count * own->record_bytes))
+        ce_write_fully(spool->descriptor, own->records, block->count * own->record_bytes))
         spool->kept_rows += (int64_t)block->count;
     ce_batch_ids_clear(&own->found);
     return CATENC_OK;

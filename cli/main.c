@@ -1,10 +1,13 @@
+#include <fcntl.h>
 #include <locale.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/memory.h"
 #include "message.h"
 #include "options.h"
 #include "output.h"
+#include "signals.h"
 
 extern const command fit_command, transform_command, inspect_command, audit_command,
     history_command, merge_command, evaluate_command, plain_table_command;
@@ -85,6 +88,14 @@ static catenc_status run(int count, char **words, catenc_error *error) {
     return fflush(stdout) == 0 ? CATENC_OK : FAIL_SYSTEM(error, "write", "standard output");
 }
 
+/* A file that took the number of a closed stream would be sent its rows or messages. Each stand-in
+ * is opened the wrong way round, so that to use it still fails. */
+static void fill_standard_descriptors(void) {
+    for (int number = STDIN_FILENO; number <= STDERR_FILENO; number++)
+        if (fcntl(number, F_GETFD) < 0)
+            open("/dev/null", number == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+}
+
 int main(int count, char **words) {
     if (count < 2) {
         print_overview(stderr);
@@ -92,7 +103,8 @@ int main(int count, char **words) {
     }
     /* Text is UTF-8 whatever the user's locale. This gives its letter case and its width. */
     setlocale(LC_CTYPE, "C.UTF-8");
-    output_handle_signals();
+    fill_standard_descriptors();
+    signals_handle();
     catenc_error error;
     catenc_status status = run(count - 1, words + 1, &error);
     if (status == CATENC_OK || is_closed_pipe(status, &error))

@@ -1,4 +1,7 @@
-#include "base/error.h"
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "lock.h"
 #include "message.h"
 #include "model_file.h"
 #include "options.h"
@@ -26,20 +29,61 @@ typedef struct {
     catenc_tally *total;
     catenc_model *model;
     output_file output;
+    file_lock lock; /* on an output that is also a part */
 } merge_job;
 
-static catenc_status check_paths(const arguments *given, catenc_error *error) {
+typedef struct {
+    dev_t device;
+    ino_t node;
+    size_t position;
+} part_identity;
+
+static int compare_identities(const void *first, const void *second) {
+    const part_identity *a = first;
+    const part_identity *b = second;
+    if (a->device != b->device)
+        return a->device < b->device ? -1 : 1;
+    if (a->node != b->node)
+        return a->node < b->node ? -1 : 1;
+    return (a->position > b->position) - (a->position < b->position);
+}
+
+static catenc_status refuse_repeats(const string_list *parts, catenc_error *error) {
+    part_identity *found;
+    size_t count = 0;
+    ALLOCATE(found, parts->count, error);
+    for (size_t i = 0; i < parts->count; i++) {
+        struct stat part;
+        if (stat_input(parts->items[i], &part))
+            found[count++] = (part_identity){part.st_dev, part.st_ino, i};
+    }
+    qsort(found, count, sizeof *found, compare_identities);
+    catenc_status status = CATENC_OK;
+    for (size_t i = 1; i < count && status == CATENC_OK; i++)
+        if (found[i].device == found[i - 1].device && found[i].node == found[i - 1].node)
+            status = FAIL(error, CATENC_BAD_USAGE,
+                          "%s is given twice, the second time as %s, so its rows would count "
+                          "twice; keep one",
+                          ce_quote_name(parts->items[found[i - 1].position]).text,
+                          ce_quote_name(parts->items[found[i].position]).text);
+    ce_release(found);
+    return status;
+}
+
+static catenc_status open_output(merge_job *job, const arguments *given, catenc_error *error) {
     const string_list *parts = &given->operands;
     const char *output = flag_value(given, FLAG_MODEL_OUTPUT);
     if (!output)
         return FAIL(error, CATENC_BAD_USAGE, "say where to save the result, as in -o shop.catenc");
-    for (size_t i = 0; i < parts->count; i++) {
-        if (!flag_value(given, FLAG_PARTIAL))
+    TRY(refuse_repeats(parts, error));
+    TRY(model_output_open(&job->output, output, error));
+    /* A tally may replace one of its parts. It is then a state, which two runs must not share. */
+    const bool may_replace = flag_value(given, FLAG_PARTIAL) && job->output.temporary;
+    for (size_t i = 0; i < parts->count && !job->lock.path; i++) {
+        if (!may_replace)
             TRY(refuse_overwrite(output, parts->items[i], "a part", error));
-        if (string_list_has(&(string_list){parts->items, i}, parts->items[i]))
-            return FAIL(error, CATENC_BAD_USAGE,
-                        "%s is given twice, so its rows would count twice; keep one",
-                        ce_quote_name(parts->items[i]).text);
+        else if (is_same_file(output, parts->items[i]))
+            TRY(lock_take(&job->lock, output, error));
     }
     return CATENC_OK;
 }
@@ -68,8 +112,7 @@ static catenc_status summarise(const merge_job *job, size_t parts, catenc_error 
 
 static catenc_status merge(merge_job *job, const arguments *given, catenc_error *error) {
     const string_list *parts = &given->operands;
-    TRY(check_paths(given, error));
-    TRY(model_output_open(&job->output, flag_value(given, FLAG_MODEL_OUTPUT), error));
+    TRY(open_output(job, given, error));
     TRY(tally_read(parts->items[0], &job->total, error));
     for (size_t i = 1; i < parts->count; i++)
         TRY(add_part(job->total, parts->items[0], parts->items[i], error));
@@ -85,6 +128,7 @@ static catenc_status run_merge(const arguments *given, catenc_error *error) {
     merge_job job = {0};
     catenc_status status = merge(&job, given, error);
     output_close(&job.output);
+    lock_release(&job.lock);
     catenc_model_free(job.model);
     catenc_tally_free(job.total);
     return status;

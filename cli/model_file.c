@@ -43,9 +43,11 @@ catenc_status model_output_open(output_file *output, const char *path, catenc_er
 
 catenc_status saved_bytes_write(void *bytes, size_t size, output_file *output,
                                 catenc_error *error) {
-    catenc_status status = output_write(output, bytes, size, error);
+    catenc_status status = ce_save_write(output, bytes, size, error);
     catenc_bytes_free(bytes);
-    return status == CATENC_OK ? output_sync(output, error) : status;
+    if (is_closed_pipe(status, error)) /* part of a table is of use, but part of a model is not */
+        error->system_error = 0;
+    return status == CATENC_OK ? ce_save_sync(output, error) : status;
 }
 
 catenc_status model_write(const catenc_model *model, output_file *output, catenc_error *error) {

@@ -199,7 +199,7 @@ catenc_status pipeline_run(const pipeline *plan, csv_reader *reader, catenc_erro
     pthread_mutex_destroy(&shared.reading);
     if (shared.status != CATENC_OK)
         *error = shared.error;
-    return shared.status;
+    return csv_reader_check_unchanged(reader, reader->rows, shared.status, error);
 }
 
 catenc_status block_to_batch(const row_block *block, const string_list *names, size_t columns,

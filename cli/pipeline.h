@@ -38,7 +38,8 @@ typedef struct {
     const char *activity;              /* for the progress bar, or NULL for none */
 } pipeline;
 
-/* Reads the rest of the table, and leaves its counts in the reader. */
+/* Reads the rest of the table, and leaves its counts in the reader. Fails if the file has changed
+ * since it was opened. */
 catenc_status pipeline_run(const pipeline *plan, csv_reader *reader, catenc_error *error);
 
 /* A batch of the block's first `columns` columns. Free it even on failure. */

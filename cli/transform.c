@@ -43,6 +43,7 @@ static catenc_status open_files(transform_job *job, catenc_error *error) {
     const char *model = given->operands.items[0];
     const char *input = given->operands.items[1];
     const char *output = flag_value(given, FLAG_TABLE_OUTPUT);
+    output = output ? output : "-";
     if (strcmp(model, "-") == 0 && strcmp(input, "-") == 0)
         return FAIL(error, CATENC_BAD_USAGE, "only one of the two files can be standard input");
     TRY(refuse_overwrite(output, model, "the model", error));
@@ -52,7 +53,7 @@ static catenc_status open_files(transform_job *job, catenc_error *error) {
         TRY(string_list_add(&job->request.names, catenc_model_input_name(job->model, i), error));
     TRY(column_request_finish(&job->request, given, error));
     TRY(csv_reader_open(&job->reader, input, &given->csv, &job->request.names, false, error));
-    TRY(output_open(&job->output, output ? output : "-", error));
+    TRY(output_open(&job->output, output, error));
     return encoded_table_check(&job->reader, &job->output, error);
 }
 
@@ -95,6 +96,7 @@ static catenc_status transform(transform_job *job, catenc_error *error) {
     TRY(catenc_model_report(job->model, CATENC_OUTPUTS, &job->outputs, error));
     encoded_table table = {&job->request, job->outputs, encode_block, job, false};
     TRY(encoded_table_write(&table, job->given, &job->reader, &job->output, error));
+    TRY(output_sync_in_place(&job->output, &job->reader.source.file.at_open, error));
     TRY(output_commit((output_file *[]){&job->output}, 1, error));
     return job->given->quiet ? CATENC_OK : summarise(job, error);
 }

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "output.h"
+#include "base/save.h"
 
 static const char *spool_folder(void) {
     const char *folder = getenv("TMPDIR");
@@ -25,9 +25,11 @@ static catenc_status fail_spool(catenc_error *error) {
 int open_scratch_file(void) {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/catenc-XXXXXX", spool_folder());
+    sigset_t before = ce_signals_hold();
     int descriptor = mkstemp(path);
     if (descriptor >= 0)
         unlink(path);
+    ce_signals_restore(&before);
     return descriptor;
 }
 
@@ -38,11 +40,11 @@ static catenc_status read_fully(input_file *file, char *data, size_t room, size_
         ssize_t count = read(file->descriptor, data + *length, room - *length);
         if (count == 0)
             break;
-        if (count < 0 && !wait_to_retry(file->descriptor, false))
+        if (count < 0 && !ce_wait_to_retry(file->descriptor, false))
             return FAIL_SYSTEM(error, "read", file->name);
         *length += (size_t)MAX(count, 0);
     }
-    if (file->spool >= 0 && !write_fully(file->spool, data, *length))
+    if (file->spool >= 0 && !ce_write_fully(file->spool, data, *length))
         return fail_spool(error);
     return CATENC_OK;
 }

@@ -1,65 +1,14 @@
 /* Whole files to and from the file system. */
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/hash.h"
 #include "base/memory.h"
+#include "base/save.h"
 #include "format/container.h"
 
-/* Closes the descriptor. On failure, errno has the first cause. */
-static bool write_and_close(int descriptor, const char *bytes, size_t size, bool syncs) {
-    bool written = true;
-    while (written && size > 0) {
-        ssize_t count = write(descriptor, bytes, size);
-        written = count >= 0 || errno == EINTR;
-        bytes += MAX(count, 0);
-        size -= (size_t)MAX(count, 0);
-    }
-    written = written && (!syncs || fsync(descriptor) == 0);
-    int cause = errno;
-    if (close(descriptor) != 0 && written)
-        return false;
-    errno = cause;
-    return written;
-}
-
-static bool replace_file(const char *bytes, size_t size, const char *path) {
-    struct stat old;
-    bool exists = stat(path, &old) == 0;
-    if (exists && !S_ISREG(old.st_mode)) { /* a pipe or a device cannot be replaced */
-        int descriptor = open(path, O_WRONLY | O_CLOEXEC);
-        return descriptor >= 0 && write_and_close(descriptor, bytes, size, false);
-    }
-    char resolved[PATH_MAX];
-    if (exists && realpath(path, resolved)) /* a symbolic link stays, and its file is replaced */
-        path = resolved;
-    const char *slash = strrchr(path, '/');
-    char temporary[PATH_MAX + 32];
-    snprintf(temporary, sizeof temporary, "%.*s.catenc-%016" PRIx64,
-             slash ? (int)(slash + 1 - path) : 0, path, ce_random_seed());
-    int descriptor = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-                          exists ? old.st_mode & 0777 : 0666);
-    if (descriptor < 0)
-        return false;
-    if (exists)
-        fchmod(descriptor, old.st_mode & 0777);
-    if (write_and_close(descriptor, bytes, size, true) && rename(temporary, path) == 0)
-        return true;
-    int cause = errno;
-    unlink(temporary);
-    errno = cause;
-    return false;
-}
-
 catenc_status ce_file_save(void *bytes, size_t size, const char *path, catenc_error *error) {
-    catenc_status status =
-        replace_file(bytes, size, path) ? CATENC_OK : FAIL_SYSTEM(error, "write", path);
+    catenc_status status = ce_save_bytes(bytes, size, path, error);
     ce_release(bytes);
     return status;
 }

@@ -1,0 +1,60 @@
+/* The one way in which a file is saved, by the library and the command line alike.
+ *
+ * A file is written beside its target and then renamed, so the target is always whole: old or new.
+ * Symbolic links stay, even one whose target is yet to be made. A replaced file hands on its mode,
+ * and its owner and group where the system allows; one that may not be written is not replaced.
+ * Pipes, devices and descriptors such as /dev/stdout cannot be replaced, and are written directly.
+ *
+ * The steps are plan, open, write, sync, close, commit and free. Free the file even on failure. */
+#ifndef CATENC_BASE_SAVE_H
+#define CATENC_BASE_SAVE_H
+
+#include <signal.h>
+#include <stdbool.h>
+#include <sys/stat.h>
+
+#include "catenc/catenc.h"
+
+/* Starts as {0}. */
+typedef struct {
+    const char *name; /* for messages; NULL until it is planned */
+    int descriptor;   /* or -1 */
+    char *target;     /* the path, past any symbolic links */
+    char *temporary;  /* NULL for what is written directly */
+    struct stat old;  /* of the file to be replaced */
+    bool is_new;      /* a temporary file that will replace none */
+    bool is_synced;
+    off_t size;
+} saved_file;
+
+/* Names the temporary file but makes nothing, so that the caller can first prepare for signals. */
+catenc_status ce_save_plan(saved_file *file, const char *path, catenc_error *error);
+catenc_status ce_save_open(saved_file *file, catenc_error *error);
+catenc_status ce_save_write(saved_file *file, const void *data, size_t length, catenc_error *error);
+/* Waits until the bytes are on the disk. The commit will then wait for the name too. */
+catenc_status ce_save_sync(saved_file *file, catenc_error *error);
+/* A step of its own, since some file systems report a full disk only here. */
+catenc_status ce_save_close(saved_file *file, catenc_error *error);
+catenc_status ce_save_commit(saved_file *file, catenc_error *error);
+/* Discards what was not committed. */
+void ce_save_free(saved_file *file);
+
+/* All the steps. */
+catenc_status ce_save_bytes(const void *data, size_t length, const char *path, catenc_error *error);
+
+/* Allocates the path past any symbolic links, or returns NULL for want of memory. */
+char *ce_follow_links(const char *path);
+/* Up to and with the last slash. */
+size_t ce_folder_length(const char *path);
+bool ce_stat_folder(const char *path, struct stat *status);
+
+/* False, with errno set, on failure. */
+bool ce_write_fully(int descriptor, const void *data, size_t length);
+/* After a failed read or write: whether to try again. Waits for a descriptor that never blocks. */
+bool ce_wait_to_retry(int descriptor, bool writing);
+
+/* Makes signals to this thread wait, until the mask that it returns is restored. */
+sigset_t ce_signals_hold(void);
+void ce_signals_restore(const sigset_t *before);
+
+#endif
