@@ -1,6 +1,7 @@
 #include "measure.h"
 
 #include <string.h>
+#include <strings.h>
 
 #include "base/amount.h"
 #include "base/memory.h"
@@ -16,7 +17,7 @@ measure_kind target_measure(const char *type, const char *positive) {
 measure_column measure_column_of(const char *name, measure_kind kind, char decimal,
                                  char delimiter) {
     /* Semicolons are how spreadsheets save where the decimal mark is a comma. */
-    return (measure_column){name, kind, decimal, delimiter == ';'};
+    return (measure_column){name, kind, decimal, delimiter == ';', ""};
 }
 
 /* Takes the decimal mark from the first value that can be read in only one way. */
@@ -26,16 +27,16 @@ static void settle_decimal(measure_column *column, const catenc_text *cells, siz
         catenc_text value = cells[i];
         if (value.length < 2)
             continue;
-        bool has_point = memchr(value.data, '.', value.length) != NULL;
-        if (!has_point && !memchr(value.data, ',', value.length))
+        if (!memchr(value.data, '.', value.length) && !memchr(value.data, ',', value.length))
             continue;
         amount number;
         bool by_point = ce_amount_read(text_trim(value), '.', &number);
+        bool has_point = by_point && strchr(number.text, '.'); /* and not just that of Rs. */
         if (by_point != ce_amount_read(text_trim(value), ',', &number)) {
             column->decimal = by_point ? '.' : ',';
             return;
         }
-        has_points |= by_point && has_point;
+        has_points |= has_point;
     }
     if (has_points && !column->points_may_group)
         column->decimal = '.';
@@ -73,19 +74,28 @@ static bool rewrite_answer(catenc_text value, catenc_text *cell) {
     return true;
 }
 
-static bool has_digit(catenc_text value) {
+/* A digit, or the dash of "$ -". 0xE2 opens the longer dashes. */
+static bool may_be_amount(catenc_text value) {
     for (size_t i = 0; i < value.length; i++)
-        if (value.data[i] >= '0' && value.data[i] <= '9')
+        if ((value.data[i] >= '0' && value.data[i] <= '9') || value.data[i] == '-' ||
+            value.data[i] == '\xE2')
             return true;
     return false;
 }
 
-static catenc_status rewrite_cell(const measure_column *column, catenc_text *cell, int64_t row,
+/* Two bytes tell currencies apart, and let US$ pass for USD. */
+static bool changes_currency(measure_column *column, catenc_text letters) {
+    if (!column->currency[0])
+        memcpy(column->currency, letters.data, MIN(letters.length, sizeof column->currency - 1));
+    return strncasecmp(column->currency, letters.data, 2) != 0;
+}
+
+static catenc_status rewrite_cell(measure_column *column, catenc_text *cell, int64_t row,
                                   byte_buffer *room, catenc_error *error) {
     catenc_text value = text_trim(*cell);
     if (column->kind <= MEASURE_NUMBER && rewrite_answer(value, cell))
         return CATENC_OK;
-    if (!has_digit(value)) /* the name of a class, which is no amount in any notation */
+    if (!may_be_amount(value)) /* the name of a class, which is no amount in any notation */
         return CATENC_OK;
     bool by_comma = column->decimal == ',';
     amount number;
@@ -93,6 +103,15 @@ static catenc_status rewrite_cell(const measure_column *column, catenc_text *cel
     bool is_number = ce_amount_read(value, by_comma ? ',' : '.', &number);
     bool is_other =
         !(is_number && column->decimal) && ce_amount_read(value, by_comma ? '.' : ',', &other);
+    if (is_number && number.letters.data) {
+        if (column->kind == MEASURE_BINARY) /* --positive names the class as it is written */
+            return CATENC_OK;
+        if (changes_currency(column, number.letters))
+            return fail_value(column, value, row,
+                              "is in another currency than those above it; convert them to one "
+                              "or, if they are a target's classes, add --target-type multiclass",
+                              error);
+    }
     if (is_number && is_other && strcmp(number.text, other.text) != 0)
         return fail_value(column, value, row,
                           "can be read in two ways; give the decimal mark, as --decimal . or "

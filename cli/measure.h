@@ -18,6 +18,7 @@ typedef struct {
     measure_kind kind;
     char decimal;          /* '.' or ',', or 0 until a value settles it */
     bool points_may_group; /* 1.234 is then no evidence of a decimal point */
+    char currency[8];      /* the first that was written in letters */
 } measure_column;
 
 /* Given --target-type and --positive, each of which may be NULL. */

@@ -3,7 +3,19 @@
 #include <string.h>
 
 static const char *const minus_signs[] = {"-", "−", "–", NULL};
-static const char *const currencies[] = {"$", "€", "£", "¥", "₹", NULL};
+static const char *const currency_signs[] = {"$", "€", "£", "¥", "₹", "₩", "₽", "₺",
+                                             "₪", "₱", "₫", "₦", "₴", "฿", NULL};
+/* Currencies in letters are listed, since ICD 10 is a class and 5 M$ is not 5. A name comes before
+ * any other that it starts or ends with. */
+static const char *const currency_names[] = {
+    "US$", "U$S", "$US", "AU$",  "CA$", "$CA",  "NZ$", "HK$", "SG$", "NT$", "MX$", "Mex$",
+    "AR$", "CL$", "RD$", "CN¥",  "JP¥", "A$",   "C$",  "R$",  "S$",  "E£",  "Rs.", "Rs",
+    "Rp.", "Rp",  "RM",  "SFr.", "Fr.", "kr.",  "kr",  "Kr.", "Kr",  "zł",  "Kč",  "Ft",
+    "lei", "TL",  "KSh", "S/.",  "S/",  "руб.", "руб", "грн", "円",  "元",  NULL};
+static const char currency_codes[] =
+    "AED ARS AUD BDT BGN BHD BRL CAD CHF CLP CNY COP CZK DKK DZD EGP ETB EUR GBP GHS HKD HRK HUF "
+    "IDR ILS INR IQD IRR ISK JOD JPY KES KRW KWD KZT LKR MAD MXN MYR NGN NOK NPR NZD OMR PEN PHP "
+    "PKR PLN QAR RMB RON RSD RUB SAR SEK SGD THB TND TRY TWD TZS UAH UGX USD UYU VND XAF XOF ZAR";
 static const char *const blanks[] = {" ", "\t", "\u00A0", NULL};
 static const char *const group_spaces[] = {" ", "\u00A0", "\u202F", "\u2009", "'", "’", NULL};
 
@@ -58,20 +70,50 @@ static catenc_text trimmed(catenc_text text) {
     return text;
 }
 
-static void take_currency(catenc_text *text) {
-    if (take_prefix(text, currencies) || take_suffix(text, currencies))
-        *text = trimmed(*text);
+static bool is_code(const char *text) {
+    for (size_t i = 0; i < 3; i++)
+        if (text[i] < 'A' || text[i] > 'Z')
+            return false;
+    return strstr(currency_codes, (const char[]){text[0], text[1], text[2], '\0'}) != NULL;
+}
+
+/* Takes a currency in letters from either end, and returns it. */
+static catenc_text take_letters(catenc_text *text) {
+    const catenc_text whole = *text;
+    if (whole.length >= 3 && is_code(whole.data))
+        *text = (catenc_text){whole.data + 3, whole.length - 3};
+    else if (whole.length >= 3 && is_code(whole.data + whole.length - 3))
+        text->length -= 3;
+    else if (!take_prefix(text, currency_names) && !take_suffix(text, currency_names))
+        return (catenc_text){0};
+    return (catenc_text){text->data > whole.data ? whole.data : whole.data + text->length,
+                         whole.length - text->length};
+}
+
+static bool take_currency(catenc_text *text, amount *result) {
+    const catenc_text letters = take_letters(text);
+    if (letters.data)
+        result->letters = letters;
+    else if (!take_prefix(text, currency_signs) && !take_suffix(text, currency_signs))
+        return false;
+    *text = trimmed(*text);
+    return true;
 }
 
 /* Takes the sign and the currency from around the digits. True for a negative number. */
-static bool take_sign(catenc_text *text) {
-    take_currency(text);
+static bool take_sign(catenc_text *text, amount *result) {
+    bool has_currency = take_currency(text, result);
     bool negative = text->length > 2 && text->data[0] == '(' && text->data[text->length - 1] == ')';
-    if (negative)
+    if (negative) {
         *text = (catenc_text){text->data + 1, text->length - 2};
-    else if (!take_byte(text, '+'))
+    } else if (!take_byte(text, '+')) {
         negative = take_prefix(text, minus_signs) || take_suffix(text, minus_signs);
-    take_currency(text);
+        if (has_currency && negative && text->length == 0) {
+            *text = (catenc_text){"0", 1};
+            return false;
+        }
+    }
+    take_currency(text, result);
     return negative;
 }
 
@@ -102,12 +144,17 @@ static bool copy_exponent(catenc_text *text, amount *result) {
 
 bool ce_amount_read(catenc_text text, char decimal, amount *result) {
     result->length = 0;
+    result->letters = (catenc_text){0};
     if (text.length == 0 || text.length >= AMOUNT_TEXT)
         return false;
-    size_t sign =
-        !(is_digit(text.data[0]) && is_digit(text.data[text.length - 1])) && take_sign(&text);
+    const size_t written = text.length;
+    size_t sign = !(is_digit(text.data[0]) && is_digit(text.data[text.length - 1])) &&
+                  take_sign(&text, result);
     if (sign)
         result->text[result->length++] = '-';
+    /* Two letters and a digit, as in RM1, name a class. */
+    if (result->letters.length == 2 && written == 3 && !memchr(result->letters.data, '$', 2))
+        return false;
     if (!copy_whole_part(&text, decimal == '.' ? ',' : '.', result))
         return false;
     size_t digits = result->length - sign;

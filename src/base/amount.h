@@ -1,4 +1,5 @@
-/* Numbers as people and spreadsheets write them: 1,234.5, 1.234,5, 1 234,5, $12, (3.5), 3.5-. */
+/* Numbers as people and spreadsheets write them: 1,234.5, 1.234,5, 1 234,5, $12, EUR 12,
+ * (3.5), 3.5-, and $ - for 0. */
 #ifndef CATENC_BASE_AMOUNT_H
 #define CATENC_BASE_AMOUNT_H
 
@@ -11,6 +12,7 @@ enum { AMOUNT_TEXT = 96 };
 typedef struct {
     char text[AMOUNT_TEXT]; /* in plain form, such as -1234.5, and terminated */
     size_t length;
+    catenc_text letters; /* the currency within the text read, unless that is a lone sign */
 } amount;
 
 /* Reads trimmed text whose decimal mark is `decimal`, '.' or ','. The other mark, a space or an
