@@ -1,9 +1,9 @@
 /* From a chunk's text to its rows and cells. */
-#include <ctype.h>
 #include <string.h>
 
 #include "base/bounds.h"
 #include "base/memory.h"
+#include "csv/notes.h"
 #include "csv/reader.h"
 
 void csv_chunk_free(csv_chunk *chunk) {
@@ -61,75 +61,75 @@ static catenc_status scan_chunk(csv_chunk *chunk, const csv_layout *layout, cate
     return check_quotes(chunk, error);
 }
 
-static bool is_totals_label(catenc_text label, bool has_gaps) {
-    static const char *const words[] = {"total",  "totals", "grand total",   "subtotal",
-                                        "sum",    "summe",  "gesamt",        "gesamtergebnis",
-                                        "totaal", "totale", "total général", "Итого",
-                                        "Всего",  "合计",   "总计",          "合計"};
-    if (label.length > 0 && label.data[label.length - 1] == ':')
-        label = text_trim((catenc_text){label.data, label.length - 1});
-    for (size_t i = 0; i < COUNT_OF(words); i++) {
-        if (text_equals_word(label, words[i]))
-            return true;
-    }
-    return has_gaps && label.length > 6 && text_equals_word((catenc_text){label.data, 6}, "total ");
+/* Passes if the user has said to drop such a row. */
+static catenc_status check_dropped(csv_chunk *chunk, const csv_reader *reader,
+                                   const csv_record *record, const char *likeness,
+                                   catenc_error *error) {
+    if (reader->settings->totals == TOTALS_DROP)
+        return CATENC_OK;
+    catenc_text line = csv_fields(record, record->width);
+    chunk->fault_offset = record->start;
+    return FAIL(error, CATENC_BAD_DATA,
+                "the row %s looks like %s; add --totals drop to leave out such rows, or --totals "
+                "keep if they are data",
+                ce_quote(line.data, line.length).text, likeness);
 }
 
-/* Totals are a label such as "Total" in the first field that is filled, and a number after it. */
-static bool looks_like_totals(const csv_chunk *chunk, const csv_record *record, size_t width) {
-    catenc_text label = {0};
-    size_t filled = 0;
-    bool has_number = false;
-    for (size_t column = 0; column < record->width; column++) {
-        catenc_text value = text_trim(unquote(chunk, csv_field(record, column)));
-        if (value.length > 0 && filled++ == 0) {
-            label = value;
-            continue;
-        }
-        for (size_t i = 0; i < value.length; i++)
-            has_number |= isdigit((unsigned char)value.data[i]) != 0;
-    }
-    return has_number && is_totals_label(label, filled < width);
-}
+/* What ends a table: its last row, and then only empty lines and notes. */
+typedef struct {
+    size_t records; /* up to and with the last row */
+    bool is_totals;
+    csv_notes notes;
+} table_end;
 
-/* Lowers `records` past the empty lines, and any totals to drop, at the end of the table. */
-static catenc_status trim_table_end(csv_chunk *chunk, const csv_reader *reader, size_t *records,
-                                    catenc_error *error) {
-    size_t filled = *records;
-    csv_record last = {0};
+static table_end find_table_end(const csv_chunk *chunk, const csv_reader *reader) {
+    table_end end = {chunk->marks.records, false, {chunk->marks.records, false}};
+    if (!chunk->may_end_table)
+        return end;
+    const bool keeps = reader->settings->totals == TOTALS_KEEP;
+    const csv_notes notes = csv_find_notes(
+        &reader->layout, (catenc_text){chunk->text.data, chunk->text.length}, &chunk->marks);
+    if (!(keeps && notes.may_be_rows))
+        end.notes = notes;
+    size_t filled = end.notes.first;
     for (; filled > 0; filled--) {
-        last = chunk_record(chunk, filled - 1);
+        csv_record last = chunk_record(chunk, filled - 1);
+        end.is_totals = !keeps && totals_match(&reader->layout.totals, &last, true);
         if (csv_filled_width(&last) > 0)
             break;
     }
-    totals_rule rule = reader->settings->totals;
-    bool is_totals =
-        filled > 0 && rule != TOTALS_KEEP && looks_like_totals(chunk, &last, reader->layout.width);
-    if (is_totals && rule == TOTALS_REFUSE) {
-        catenc_text line = csv_fields(&last, last.width);
-        chunk->fault_offset = last.start;
-        return FAIL(error, CATENC_BAD_DATA,
-                    "the last row, %s, looks like totals; add --totals drop to leave it out, or "
-                    "--totals keep if it is data",
-                    ce_quote(line.data, line.length).text);
-    }
-    if (is_totals || chunk->is_last) {
-        chunk->dropped_totals = is_totals;
-        chunk->empty_lines += (int64_t)(*records - filled);
-        *records = filled - is_totals;
+    end.records = end.is_totals || chunk->is_last ? filled : end.notes.first;
+    return end;
+}
+
+/* Counts, or refuses, what the rows leave of the chunk. */
+static catenc_status skip_table_end(csv_chunk *chunk, const csv_reader *reader,
+                                    const table_end *end, catenc_error *error) {
+    for (size_t i = end->records - end->is_totals; i < chunk->marks.records; i++) {
+        const csv_record record = chunk_record(chunk, i);
+        if (i < end->records) {
+            TRY(check_dropped(chunk, reader, &record, "totals", error));
+            chunk->dropped_totals++;
+        } else if (csv_filled_width(&record) == 0) {
+            chunk->empty_lines++;
+        } else {
+            if (end->notes.may_be_rows)
+                TRY(check_dropped(chunk, reader, &record, "a note", error));
+            chunk->note_lines++;
+        }
     }
     return CATENC_OK;
 }
 
-static catenc_status check_width(const csv_layout *layout, const csv_record *record, size_t filled,
+static catenc_status check_width(const csv_reader *reader, const csv_record *record, size_t filled,
                                  catenc_error *error) {
+    const csv_layout *layout = &reader->layout;
     catenc_text line = csv_fields(record, record->width);
     if (line.length > MAX_RECORD_BYTES)
         return csv_fail_too_long(false, error);
     if (record->width > MAX_COLUMNS + 1)
         return csv_fail_too_wide(error);
-    if (record->width >= layout->width && record->width <= layout->widest &&
-        filled <= layout->width)
+    if (csv_row_fits(layout, record, filled))
         return CATENC_OK;
     const char *remedy = "put a value that holds the delimiter in double quotes";
     if (record->width < layout->width)
@@ -138,14 +138,19 @@ static catenc_status check_width(const csv_layout *layout, const csv_record *rec
         remedy = "give the last column a name";
     else if (filled <= layout->width)
         remedy = "remove the delimiter at its end, or quote a value that holds one";
+    else if (record->width == layout->header.width + 1 && !reader->settings->no_header)
+        remedy = "put a value that holds the delimiter in double quotes, or name every column";
     return FAIL(error, CATENC_BAD_DATA,
-                "the row %s has %u field%s, but the header on line %lld has %zu; %s",
+                "the row %s has %u field%s, but the %s on line %lld has %zu; %s",
                 ce_quote(line.data, line.length).text, record->width, record->width == 1 ? "" : "s",
-                (long long)layout->header_line, layout->width, remedy);
+                reader->settings->no_header ? "row" : "header", (long long)layout->header_line,
+                layout->width, remedy);
 }
 
-static catenc_status find_rows(csv_chunk *chunk, const csv_layout *layout, size_t records,
+static catenc_status find_rows(csv_chunk *chunk, const csv_reader *reader, size_t records,
                                catenc_error *error) {
+    const csv_layout *layout = &reader->layout;
+    const bool seeks_totals = reader->settings->totals != TOTALS_KEEP;
     RESERVE_UNSET(chunk->rows, records, error);
     const char *text = chunk->text.data;
     const size_t length = chunk->text.length;
@@ -155,6 +160,12 @@ static catenc_status find_rows(csv_chunk *chunk, const csv_layout *layout, size_
     csv_record *next = chunk->rows;
     for (size_t i = 0; i < records; i++) {
         *next = csv_record_at(text, length, &marks, i);
+        if (seeks_totals && totals_may_match(&layout->totals, next) &&
+            totals_match(&layout->totals, next, false)) {
+            TRY(check_dropped(chunk, reader, next, "totals", error));
+            chunk->dropped_totals++;
+            continue;
+        }
         /* Most rows show at a glance that they are whole and not empty. */
         char first = text[next->start];
         if (next->width != plain_width || first <= ' ' || first > '~' || first == delimiter) {
@@ -165,7 +176,7 @@ static catenc_status find_rows(csv_chunk *chunk, const csv_layout *layout, size_
                 continue;
             }
             chunk->fault_offset = next->start;
-            TRY(check_width(layout, next, filled, error));
+            TRY(check_width(reader, next, filled, error));
         }
         next++;
     }
@@ -216,13 +227,11 @@ catenc_status csv_chunk_parse(csv_chunk *chunk, const csv_reader *reader, size_t
                               catenc_error *error) {
     const csv_layout *layout = &reader->layout;
     chunk->row_count = 0;
-    chunk->empty_lines = 0;
-    chunk->dropped_totals = false;
+    chunk->empty_lines = chunk->dropped_totals = chunk->note_lines = 0;
     TRY(scan_chunk(chunk, layout, error));
-    size_t records = chunk->marks.records;
-    if (chunk->may_end_table)
-        TRY(trim_table_end(chunk, reader, &records, error));
-    TRY(find_rows(chunk, layout, records, error));
+    const table_end end = find_table_end(chunk, reader);
+    TRY(find_rows(chunk, reader, end.records - end.is_totals, error));
+    TRY(skip_table_end(chunk, reader, &end, error));
     size_t rows = chunk->row_count;
     RESERVE_UNSET(chunk->cells, rows * columns, error);
     for (size_t first = 0; first < rows; first += GATHERED_ROWS)

@@ -19,6 +19,32 @@ size_t csv_filled_width(const csv_record *record) {
     return width;
 }
 
+size_t csv_filled_count(const csv_record *record) {
+    size_t count = 0;
+    for (size_t column = 0; column < record->width; column++)
+        count += csv_value(record, column).length > 0;
+    return count;
+}
+
+bool csv_is_prose(const csv_record *record) {
+    size_t filled = csv_filled_width(record);
+    for (size_t column = 1; column < filled; column++)
+        if (csv_field(record, column).data[0] != ' ')
+            return false;
+    return filled > 1;
+}
+
+catenc_text csv_bare(catenc_text field) {
+    field = text_trim(field);
+    if (field.length < 2 || field.data[0] != '"' || field.data[field.length - 1] != '"')
+        return field;
+    return text_trim((catenc_text){field.data + 1, field.length - 2});
+}
+
+catenc_text csv_value(const csv_record *record, size_t column) {
+    return column < record->width ? csv_bare(csv_field(record, column)) : text_of("");
+}
+
 typedef enum { UNQUOTED, QUOTED, ESCAPED, MISQUOTED } quoting;
 
 /* Sets `inner` to what lies between the outer quotes, if the field is QUOTED or ESCAPED. */
@@ -92,6 +118,29 @@ bool text_equals(catenc_text text, const char *string) {
 bool text_equals_word(catenc_text text, const char *word) {
     return text.data && text.length == strlen(word) &&
            strncasecmp(text.data, word, text.length) == 0;
+}
+
+bool text_starts_with(catenc_text text, const char *word) {
+    return text_equals_word((catenc_text){text.data, MIN(text.length, strlen(word))}, word);
+}
+
+bool text_ends_with(catenc_text text, const char *word) {
+    size_t length = MIN(text.length, strlen(word));
+    return text_equals_word((catenc_text){text.data + text.length - length, length}, word);
+}
+
+bool text_has_digit(catenc_text text) {
+    for (size_t i = 0; i < text.length; i++)
+        if (text.data[i] >= '0' && text.data[i] <= '9')
+            return true;
+    return false;
+}
+
+bool text_is_numeric(catenc_text text) {
+    for (size_t i = 0; i < text.length; i++)
+        if ((text.data[i] | ' ') >= 'a' && (text.data[i] | ' ') <= 'z')
+            return false;
+    return text_has_digit(text);
 }
 
 void text_fold(catenc_text text, byte_buffer *folded) {

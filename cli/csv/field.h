@@ -37,6 +37,17 @@ static inline catenc_text csv_fields(const csv_record *record, size_t width) {
 /* The fields up to the last one that is not blank. */
 size_t csv_filled_width(const csv_record *record);
 
+/* The fields that hold a value. */
+size_t csv_filled_count(const csv_record *record);
+
+/* Whether there are delimiters, and a space follows each, as it does a comma in a sentence. */
+bool csv_is_prose(const csv_record *record);
+
+/* A field less its outer quotes and spaces, to judge its kind by. Inner quotes stay doubled. */
+catenc_text csv_bare(catenc_text field);
+/* A bare field, which is empty past the end of the record. */
+catenc_text csv_value(const csv_record *record, size_t column);
+
 /* The value of a field, which may lie in `room`, a space as long as the field. A field that goes
  * on after its closing quote is its own value. */
 catenc_text csv_unquote(catenc_text field, char *room);
@@ -48,8 +59,13 @@ bool csv_is_misquoted(catenc_text field);
 catenc_text text_trim(catenc_text text);
 catenc_text text_of(const char *string);
 bool text_equals(catenc_text text, const char *string);
-/* Ignores the case of ASCII letters. */
+/* These three ignore the case of ASCII letters. */
 bool text_equals_word(catenc_text text, const char *word);
+bool text_starts_with(catenc_text text, const char *word);
+bool text_ends_with(catenc_text text, const char *word);
+bool text_has_digit(catenc_text text);
+/* A digit and no ASCII letter: a number in any notation, or a date. */
+bool text_is_numeric(catenc_text text);
 /* Replaces the contents of `folded` with the text, trimmed and in lower case. */
 void text_fold(catenc_text text, byte_buffer *folded);
 /* The bytes before the first that is not valid UTF-8. */

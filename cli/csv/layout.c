@@ -1,11 +1,12 @@
 #include "csv/layout.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/bounds.h"
 #include "base/memory.h"
-#include "csv/names.h"
+#include "csv/header.h"
 
 /* How many records may be the header, and how many bytes below a one-word title it may start. */
 enum { RECORDS_SEARCHED = 1000, TITLE_REACH = 256 };
@@ -20,11 +21,12 @@ typedef struct {
 } candidate;
 
 typedef struct {
-    catenc_text head;
+    csv_head head;
     csv_kernel kernel;
-    csv_marks marks;
     name_matcher matcher;
     candidate best;
+    bool is_given; /* the delimiter */
+    bool is_tied;  /* with no header, another delimiter does as well */
 } header_search;
 
 bool csv_can_delimit(char byte) {
@@ -67,21 +69,18 @@ static bool is_better(const candidate *new, const candidate *old, size_t wanted)
 }
 
 static catenc_status scan_head(header_search *search, char delimiter, catenc_error *error) {
-    if (!csv_scan(search->kernel, search->head.data, search->head.length, delimiter,
-                  &search->marks))
+    csv_head *head = &search->head;
+    head->delimiter = delimiter;
+    if (!csv_scan(search->kernel, head->text.data, head->text.length, delimiter, &head->marks))
         return FAIL_MEMORY(error);
     return CATENC_OK;
-}
-
-static csv_record head_record(const header_search *search, size_t index) {
-    return csv_record_at(search->head.data, search->head.length, &search->marks, index);
 }
 
 static catenc_status try_delimiter(header_search *search, char delimiter, catenc_error *error) {
     TRY(scan_head(search, delimiter, error));
     size_t wanted = search->matcher.count;
-    for (size_t i = 0; i < MIN(search->marks.records, (size_t)RECORDS_SEARCHED); i++) {
-        csv_record record = head_record(search, i);
+    for (size_t i = 0; i < MIN(search->head.marks.records, (size_t)RECORDS_SEARCHED); i++) {
+        csv_record record = csv_head_record(&search->head, i);
         if (search->best.matches == wanted && record.start > search->best.start + TITLE_REACH)
             break;
         candidate next = {delimiter, i, record.start, 0, csv_filled_width(&record)};
@@ -92,8 +91,41 @@ static catenc_status try_delimiter(header_search *search, char delimiter, catenc
             search->best = next;
     }
     /* A header that is too wide explains why none was found. */
-    if (search->marks.too_wide && search->best.matches < wanted)
+    if (search->head.marks.too_wide && search->best.matches < wanted)
         return csv_fail_too_wide(error);
+    return CATENC_OK;
+}
+
+/* With no names to go by, the best delimiter splits the most records as it does the first that it
+ * splits. Tabs win a tie, since values seldom hold them. */
+static catenc_status try_without_header(header_search *search, char delimiter,
+                                        catenc_error *error) {
+    TRY(scan_head(search, delimiter, error));
+    if (search->head.marks.too_wide)
+        return csv_fail_too_wide(error);
+    candidate next = {.delimiter = delimiter};
+    size_t filled = 0;
+    bool splits_first = false;
+    for (size_t i = 0; i < MIN(search->head.marks.records, (size_t)RECORDS_SEARCHED); i++) {
+        csv_record record = csv_head_record(&search->head, i);
+        if (csv_filled_width(&record) == 0)
+            continue;
+        if (next.filled_width <= 1 && record.width > next.filled_width)
+            next = (candidate){delimiter, i, record.start, 0, record.width};
+        splits_first |= filled++ == 0 && record.width > 1;
+        next.matches += record.width > 1 && record.width == next.filled_width;
+    }
+    bool splits = splits_first || 2 * next.matches > filled;
+    if (filled == 0 || (!splits && next.filled_width > 1 && !search->is_given))
+        return CATENC_OK;
+    bool is_level = next.matches > 0 && next.matches == search->best.matches;
+    if (!search->best.delimiter || next.matches > search->best.matches ||
+        (is_level && delimiter == '\t')) {
+        search->best = next;
+        search->is_tied = false;
+    } else if (is_level && search->best.delimiter != '\t') {
+        search->is_tied = true;
+    }
     return CATENC_OK;
 }
 
@@ -105,14 +137,15 @@ static catenc_status check_text(catenc_text text, catenc_error *error) {
 }
 
 /* A separator at the end of each line makes a column with no name and no values. */
-static void measure_width(csv_layout *layout, const header_search *search, size_t wanted) {
-    layout->width = search->best.filled_width;
+static void measure_width(csv_layout *layout, const header_search *search, size_t first_row) {
+    const size_t wanted = search->matcher.count;
+    layout->width = csv_filled_width(&layout->header);
     for (size_t i = 0; i < wanted; i++)
         layout->width = MAX(layout->width, layout->positions[i] + 1);
     layout->widest = layout->header.width;
     size_t rows = 0;
-    for (size_t i = search->best.index + 1; i < search->marks.records; i++) {
-        csv_record record = head_record(search, i);
+    for (size_t i = first_row; i < search->head.marks.records; i++) {
+        csv_record record = csv_head_record(&search->head, i);
         size_t filled = csv_filled_width(&record);
         if (filled <= layout->header.width)
             layout->width = MAX(layout->width, filled);
@@ -121,61 +154,102 @@ static void measure_width(csv_layout *layout, const header_search *search, size_
     }
 }
 
-/* Copies the header out of the head, which is about to be read past. */
-static catenc_status keep_header(csv_layout *layout, csv_record record, catenc_error *error) {
-    catenc_text line = csv_fields(&record, record.width);
-    uint32_t *field_ends = ce_duplicate(record.field_ends, record.width, sizeof *field_ends);
-    layout->header =
-        (csv_record){ce_duplicate_text(line.data, line.length), field_ends, 0, record.width};
-    if (!field_ends || !layout->header.text)
-        return FAIL_MEMORY(error);
-    for (size_t i = 0; i < record.width; i++)
-        field_ends[i] -= record.start;
-    return check_text(line, error);
+/* Gives the layout a header of its own, since the head is about to be read past. It is `record`,
+ * with an empty name before it for row names, or else x0, x1, ... for the fields of `record`. */
+static catenc_status keep_header(csv_layout *layout, csv_record record, bool no_header,
+                                 bool has_row_names, catenc_error *error) {
+    uint32_t *field_ends;
+    ALLOCATE(field_ends, record.width + (size_t)has_row_names, error);
+    layout->header = (csv_record){NULL, field_ends, 0, record.width + has_row_names};
+    byte_buffer line = {0};
+    for (size_t i = 0; i < layout->header.width; i++) {
+        if (no_header) {
+            ce_buffer_print(&line, "x%zu", i);
+        } else if (i >= has_row_names) {
+            catenc_text name = csv_field(&record, i - has_row_names);
+            ce_buffer_append(&line, name.data, name.length);
+        }
+        field_ends[i] = (uint32_t)line.length;
+        ce_buffer_append(&line, &layout->delimiter, 1);
+    }
+    layout->header.text = line.data;
+    return line.failed ? FAIL_MEMORY(error) : check_text(csv_fields(&record, record.width), error);
 }
 
-static catenc_status settle(csv_layout *layout, header_search *search, catenc_error *error) {
+/* `row_line` is the line of a row that holds all the names, or 0. */
+static catenc_status place_names(csv_layout *layout, name_matcher *matcher, int64_t row_line,
+                                 catenc_error *error) {
+    ALLOCATE(layout->positions, matcher->count, error);
+    catenc_status status = name_matcher_place(matcher, &layout->header, layout->positions, error);
+    if (status != CATENC_NO_COLUMN || row_line == 0)
+        return status;
+    const catenc_error cause = *error;
+    return FAIL(error, status,
+                "%s (line %" PRId64 " has the name, but looks like a row; if it is the header, add "
+                "--skip-rows %" PRId64 ")",
+                cause.message, row_line, row_line - 1);
+}
+
+static catenc_status settle(csv_layout *layout, header_search *search, bool no_header,
+                            catenc_error *error) {
+    const catenc_text head = search->head.text;
+    if (search->is_tied)
+        return FAIL(error, CATENC_BAD_DATA,
+                    "more than one mark splits the rows evenly; give the right one as --delimiter");
     if (!search->best.delimiter) {
-        if (search->head.length > MAX_RECORD_BYTES)
-            return csv_fail_too_long(search->marks.in_quotes, error);
-        if (search->marks.in_quotes)
+        if (head.length > MAX_RECORD_BYTES)
+            return csv_fail_too_long(search->head.marks.in_quotes, error);
+        if (search->head.marks.in_quotes)
             return csv_fail_unclosed(error);
-        return FAIL(error, CATENC_BAD_DATA, "the file is empty; it needs a header row");
+        return FAIL(error, CATENC_BAD_DATA, "the file is empty; it needs a %srow",
+                    no_header ? "" : "header ");
     }
     layout->delimiter = search->best.delimiter;
     TRY(scan_head(search, layout->delimiter, error));
-    csv_record record = head_record(search, search->best.index);
-    layout->header_line += (int64_t)csv_count_lines(search->head.data, record.start);
+    const candidate *best = &search->best;
+    size_t index = best->index;
+    int64_t row_line = 0;
+    if (!no_header && search->matcher.count > 0)
+        index = csv_table_top(&search->head, index, &search->matcher);
+    if (index != best->index && best->matches == search->matcher.count)
+        row_line = layout->header_line + (int64_t)csv_count_lines(head.data, best->start);
+    csv_record record = csv_head_record(&search->head, index);
+    layout->header_line += (int64_t)csv_count_lines(head.data, record.start);
     if (record.width > MAX_COLUMNS)
         return csv_fail_too_wide(error);
     size_t end = record.field_ends[record.width - 1];
     if (end - record.start > MAX_RECORD_BYTES)
         return csv_fail_too_long(false, error);
-    layout->body_start = csv_next_line(search->head.data, search->head.length, end);
-    TRY(keep_header(layout, record, error));
-    ALLOCATE(layout->positions, search->matcher.count, error);
-    TRY(name_matcher_place(&search->matcher, &layout->header, layout->positions, error));
-    measure_width(layout, search, search->matcher.count);
-    return CATENC_OK;
+    layout->body_start = no_header ? 0 : csv_next_line(head.data, head.length, end);
+    TRY(keep_header(layout, record, no_header,
+                    !no_header && csv_has_row_names(&search->head, index), error));
+    TRY(place_names(layout, &search->matcher, row_line, error));
+    const size_t first_row = index + !no_header;
+    measure_width(layout, search, first_row);
+    return totals_learn(&layout->totals, head, &search->head.marks, first_row, layout->width,
+                        error);
 }
 
 catenc_status csv_layout_find(csv_layout *layout, catenc_text head, int64_t first_line,
-                              char delimiter, const string_list *names, catenc_error *error) {
+                              const csv_settings *settings, const string_list *names,
+                              catenc_error *error) {
     *layout = (csv_layout){.kernel = csv_kernel_choose(), .header_line = first_line};
-    header_search search = {.head = head, .kernel = layout->kernel};
-    const char given[] = {delimiter, '\0'};
+    const char given[] = {settings->delimiter, '\0'};
+    header_search search = {.head.text = head, .kernel = layout->kernel, .is_given = *given};
     catenc_status status = name_matcher_init(&search.matcher, names, error);
-    for (const char *next = delimiter ? given : ",;\t|"; *next && status == CATENC_OK; next++)
-        status = try_delimiter(&search, *next, error);
+    for (const char *next = *given ? given : ",;\t|"; *next && status == CATENC_OK; next++)
+        status = settings->no_header ? try_without_header(&search, *next, error)
+                                     : try_delimiter(&search, *next, error);
     if (status == CATENC_OK)
-        status = settle(layout, &search, error);
+        status = settle(layout, &search, settings->no_header, error);
     name_matcher_free(&search.matcher);
-    csv_marks_free(&search.marks);
+    csv_marks_free(&search.head.marks);
     return status;
 }
 
 void csv_layout_free(csv_layout *layout) {
     ce_release(layout->positions);
+    ce_release(layout->totals.columns);
     ce_release(layout->header.text);
     ce_release(layout->header.field_ends);
     *layout = (csv_layout){0};

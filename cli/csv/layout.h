@@ -2,7 +2,7 @@
 #ifndef CATENC_CLI_CSV_LAYOUT_H
 #define CATENC_CLI_CSV_LAYOUT_H
 
-#include "csv/field.h"
+#include "csv/totals.h"
 
 enum { MAX_RECORD_BYTES = 64 << 20 };
 
@@ -20,6 +20,7 @@ typedef struct {
     const char *encoding;
     string_list missing;
     totals_rule totals;
+    bool no_header; /* the columns are then x0, x1, ... */
 } csv_settings;
 
 typedef struct {
@@ -31,14 +32,22 @@ typedef struct {
     int64_t header_line;
     csv_record header;
     size_t body_start; /* the offset of what follows the header */
+    totals_survey totals;
 } csv_layout;
 
-/* Finds the delimiter and the header: the first record of `head` that holds every one of `names`.
- * `head` starts at `first_line`. On failure `header_line` is the line at fault. Free the layout
- * either way. */
+/* Finds the delimiter, unless `settings` gives it, and the header: the first record of `head` that
+ * holds every one of `names`, if that is no row of a table above it. `head` starts at `first_line`.
+ * On failure `header_line` is the line at fault. Free the layout either way. */
 catenc_status csv_layout_find(csv_layout *layout, catenc_text head, int64_t first_line,
-                              char delimiter, const string_list *names, catenc_error *error);
+                              const csv_settings *settings, const string_list *names,
+                              catenc_error *error);
 void csv_layout_free(csv_layout *layout);
+
+/* Whether a record, whose csv_filled_width is `filled`, has the fields of a row. */
+static inline bool csv_row_fits(const csv_layout *layout, const csv_record *record, size_t filled) {
+    return record->width >= layout->width && record->width <= layout->widest &&
+           filled <= layout->width;
+}
 
 /* False for a byte that quoting, line ends, numbers or words need. */
 bool csv_can_delimit(char byte);

@@ -116,7 +116,7 @@ static catenc_status fail_absent(name_matcher *matcher, const csv_record *header
     else
         ce_describe(error, -1,
                     "there is no column %s; the header has %s. If that is not the header, see "
-                    "--delimiter and --skip-rows",
+                    "--delimiter, --skip-rows and --no-header",
                     ce_quote_name(name).text, shown.data ? shown.data : "others");
     ce_release(shown.data);
     return CATENC_NO_COLUMN;

@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "csv/names.h"
+#include "csv/notes.h"
 
 enum {
     HEAD_BYTES = 128 * 1024,
@@ -140,12 +141,13 @@ static catenc_status read_head(csv_reader *reader, catenc_error *error) {
     if (head_has(reader, 0, "\xEF\xBB\xBF"))
         skip_head(reader, 3);
     TRY(skip_lines(reader, error));
+    csv_settings settings = *reader->settings;
     char delimiter = take_separator_line(reader);
-    if (reader->settings->delimiter)
-        delimiter = reader->settings->delimiter;
+    if (!settings.delimiter)
+        settings.delimiter = delimiter;
     catenc_text head = {reader->pending.data, reader->pending.length};
     catenc_status status =
-        csv_layout_find(&reader->layout, head, reader->body_line, delimiter, reader->names, error);
+        csv_layout_find(&reader->layout, head, reader->body_line, &settings, reader->names, error);
     if (status == CATENC_OK)
         skip_head(reader, reader->layout.body_start);
     else
@@ -208,19 +210,17 @@ static catenc_status find_record_end(const csv_layout *layout, csv_chunk *chunk,
     return CATENC_OK;
 }
 
-/* Cuts before the last row that is not empty. That row then waits for the next chunk, so the rules
- * for the end of a table, on totals and blank lines, need look at only one chunk. */
+/* Cuts before the last row that notes could not reach. The rest waits for the next chunk, so the
+ * rules for the end of a table, on totals, notes and blank lines, need look at only one chunk. */
 static catenc_status find_cut(const csv_layout *layout, csv_chunk *chunk, size_t *cut,
                               catenc_error *error) {
-    const char *text = chunk->text.data;
-    size_t filled = chunk->text.length;
-    for (; filled > 0; filled--) {
-        char byte = text[filled - 1];
-        if (byte != layout->delimiter && byte != ' ' && byte != '\t' && !csv_is_line_end(byte))
-            break;
-    }
-    TRY(find_record_end(layout, chunk, filled, cut, error));
-    if (*cut > 0 || chunk->text.length < LONGEST_EMPTY_RUN || filled == chunk->text.length)
+    const catenc_text text = {chunk->text.data, chunk->text.length};
+    const bool is_full = text.length > MAX_RECORD_BYTES;
+    const size_t filled = csv_filled_length(text, layout->delimiter);
+    const catenc_text above = {text.data,
+                               filled - (is_full ? 0 : MIN(filled, (size_t)NOTES_REACH))};
+    TRY(find_record_end(layout, chunk, csv_filled_length(above, layout->delimiter), cut, error));
+    if (*cut > 0 || text.length - filled < (is_full ? 1 : LONGEST_EMPTY_RUN))
         return CATENC_OK;
     chunk->may_end_table = true;
     return find_record_end(layout, chunk, chunk->text.length - 1, cut, error);

@@ -17,7 +17,8 @@ typedef struct {
     /* What the latest pass has met. */
     int64_t rows;
     int64_t empty_lines;
-    bool dropped_totals;
+    int64_t dropped_totals;
+    int64_t note_lines;
 } csv_reader;
 
 /* Starts as {0}, and can be reused. */
@@ -34,7 +35,8 @@ typedef struct {
     catenc_text *cells; /* column after column */
     char *unescaped;
     int64_t empty_lines;
-    bool dropped_totals;
+    int64_t dropped_totals;
+    int64_t note_lines;
 } csv_chunk;
 
 /* Reads as far as the header. The reader borrows its arguments; close it even on failure. */

@@ -143,7 +143,7 @@ def test_skipped_lines_are_counted():
 
 def test_totals_can_be_data():
     assert encode(TOTALS, *FEATURES, "--totals", "keep").column("shop")[-1] == "Total"
-    assert "Total" in encode(TOTALS + "A,Lyon,1,1\n", *FEATURES).column("shop")
+    assert "Total" in encode(TRAIN + "Total,Lyon,1,1\nA,Lyon,1,1\n", *FEATURES).column("shop")
 
 
 def test_a_title_that_is_the_columns_name():

@@ -1,4 +1,5 @@
-/* The vector scanner against the portable one, and then the reader, asked for columns a and b. */
+/* The vector scanner against the portable one, and then the reader, asked for columns a and b
+ * or, with no header, x0 and x1, under each rule for totals. */
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -23,9 +24,9 @@ static void require_same_marks(const char *text, size_t length, char delimiter) 
     csv_marks_free(&plain);
 }
 
-static void read_table(const char *path, size_t columns) {
-    const string_list names = {(const char *[]){"a", "b"}, columns};
-    const csv_settings settings = {0};
+static void read_table(const char *path, size_t columns, csv_settings settings) {
+    const char *named[] = {"a", "b"}, *numbered[] = {"x0", "x1"};
+    const string_list names = {settings.no_header ? numbered : named, columns};
     csv_reader reader;
     csv_chunk chunk = {0};
     catenc_error error;
@@ -48,8 +49,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const int file = memfd_create("table", 0);
     REQUIRE(file >= 0 && write(file, data, size) == (ssize_t)size);
     snprintf(path, sizeof path, "/dev/fd/%d", file);
-    read_table(path, 1);
-    read_table(path, 2);
+    read_table(path, 1, (csv_settings){0});
+    read_table(path, 2, (csv_settings){.totals = TOTALS_DROP});
+    read_table(path, 1 + size % 2,
+               (csv_settings){.no_header = true,
+                              .totals = (totals_rule)(size % 3),
+                              .delimiter = size % 5 == 0 ? ' ' : '\0'});
     close(file);
     return 0;
 }

@@ -1,0 +1,25 @@
+/* What the lines around a record say of it as a header. */
+#ifndef CATENC_CLI_CSV_HEADER_H
+#define CATENC_CLI_CSV_HEADER_H
+
+#include "csv/names.h"
+
+/* The opening text of a file, scanned with `delimiter`. */
+typedef struct {
+    catenc_text text;
+    csv_marks marks;
+    char delimiter;
+} csv_head;
+
+static inline csv_record csv_head_record(const csv_head *head, size_t index) {
+    return csv_record_at(head->text.data, head->text.length, &head->marks, index);
+}
+
+/* If record `index` is a row of a table that starts above it, the top of that table. Otherwise,
+ * as under a title or the names of groups of columns, `index`. */
+size_t csv_table_top(const csv_head *head, size_t index, name_matcher *matcher);
+
+/* Whether each row under record `index` opens with a name that has no column, as R writes it. */
+bool csv_has_row_names(const csv_head *head, size_t index);
+
+#endif

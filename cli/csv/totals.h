@@ -1,0 +1,61 @@
+/* Telling rows of totals from data. The verdict on a row rests on that row and on the head of the
+ * file, and so never on where a chunk ends. */
+#ifndef CATENC_CLI_CSV_TOTALS_H
+#define CATENC_CLI_CSV_TOTALS_H
+
+#include <string.h>
+
+#include "csv/field.h"
+
+enum { LABEL_FIELDS = 2, STEM_BITS = 12 };
+
+/* What the rows at the head, other than those with a label such as Total, hold in a column. */
+typedef struct {
+    bool has_gap;
+    bool has_word;
+    double sum;
+    double group_sum; /* since the latest label */
+    size_t sums_met;  /* labelled rows that hold one of the two sums */
+    bool has_added;   /* one of those was more than a copy of the row above */
+} column_habits;
+
+/* Starts as {0}; release `columns` with ce_release. */
+typedef struct {
+    column_habits *columns;
+    size_t width;
+    size_t plain_rows;
+    bool labels_add_up;
+    bool stems[1 << STEM_BITS]; /* by totals_stem, of each label */
+} totals_survey;
+
+/* Learns from the records of the head, from `first` on. */
+catenc_status totals_learn(totals_survey *survey, catenc_text head, const csv_marks *marks,
+                           size_t first, size_t width, catenc_error *error);
+
+/* A label and a number suffice in the last row. Elsewhere a shop may be called Total, so the row
+ * must also differ from the data. */
+bool totals_match(const totals_survey *survey, const csv_record *record, bool is_last);
+
+/* A hash of three bytes, in either letter case. */
+static inline size_t totals_stem(const char *text) {
+    uint16_t pair;
+    memcpy(&pair, text, sizeof pair);
+    uint32_t bytes = pair | (uint32_t)(unsigned char)text[2] << 16;
+    return (bytes | 0x202020) * UINT32_C(0x9E3779B1) >> (32 - STEM_BITS);
+}
+
+/* Rules out nearly every row of data, in a few instructions. */
+static inline bool totals_may_match(const totals_survey *survey, const csv_record *record) {
+    for (size_t column = 0, filled = 0; filled < LABEL_FIELDS && column < record->width; column++) {
+        catenc_text field = csv_field(record, column);
+        if (field.data[0] == '"' || field.data[0] == ' ')
+            field = csv_bare(field);
+        filled += field.length > 0;
+        if (field.length >= 3 && (survey->stems[totals_stem(field.data)] ||
+                                  totals_stem(field.data + field.length - 3) == totals_stem("tal")))
+            return true;
+    }
+    return false;
+}
+
+#endif
