@@ -24,7 +24,7 @@ static catenc_status survey_block(void *context, const row_block *block, catenc_
     for (size_t i = job->first_other; status == CATENC_OK && i < names->count; i++)
         status = catenc_batch_add_texts(batch, names->items[i], block_column(block, i), error);
     if (status == CATENC_OK)
-        status = catenc_survey_add(job->survey, batch, error);
+        status = training_rows_advise(catenc_survey_add(job->survey, batch, error), error);
     catenc_batch_free(batch);
     return status;
 }
@@ -84,7 +84,7 @@ catenc_status auto_choose(auto_choice *choice, const arguments *given, const cha
             ce_table_add_text(&reasons, catenc_table_text(choice->choices, row, column));
         if (chosen)
             ce_buffer_print(features, "%s\n", chosen);
-        if (warning && !given->quiet)
+        if (warning && given->warns)
             print_message("warning", warning);
     }
     return ce_table_finish(&reasons, features->failed ? FAIL_MEMORY(error) : CATENC_OK,

@@ -29,11 +29,12 @@ const command fit_command = {
     .least_operands = 1,
     .most_operands = 1,
     .flags =
-        (const flag[]){FLAG_FEATURE,      FLAG_FEATURES,       FLAG_AUTO,       FLAG_COLUMNS,
-                       FLAG_MODEL_OUTPUT, FLAG_ENCODED,        FLAG_PARTIAL,    FLAG_TARGET,
-                       FLAG_TARGET_TYPE,  FLAG_POSITIVE,       FLAG_WEIGHT,     FLAG_FOLDS,
-                       FLAG_SEED,         FLAG_GROUP,          FLAG_ROW_ID,     FLAG_FOLD_COLUMN,
-                       FLAG_KEYS,         ENCODED_TABLE_FLAGS, CSV_INPUT_FLAGS, COMMON_FLAGS},
+        (const flag[]){FLAG_FEATURE,      FLAG_FEATURES, FLAG_AUTO,           FLAG_COLUMNS,
+                       FLAG_MODEL_OUTPUT, FLAG_ENCODED,  FLAG_PARTIAL,        FLAG_TARGET,
+                       FLAG_TARGET_TYPE,  FLAG_POSITIVE, FLAG_WEIGHT,         FLAG_SKIP_UNLABELLED,
+                       FLAG_FOLDS,        FLAG_SEED,     FLAG_GROUP,          FLAG_ROW_ID,
+                       FLAG_FOLD_COLUMN,  FLAG_KEYS,     ENCODED_TABLE_FLAGS, CSV_INPUT_FLAGS,
+                       COMMON_FLAGS},
     .run = run_fit,
 };
 
@@ -64,6 +65,9 @@ static catenc_status check_flags(const arguments *given, catenc_error *error) {
                     "--keep and --features-only shape the encoded rows; add --encoded OUT.csv");
     if (encoded && strcmp(encoded, "-") == 0 && strcmp(model, "-") == 0)
         return FAIL(error, CATENC_BAD_USAGE, "only one of -o and --encoded can be standard output");
+    if (flag_value(given, FLAG_SKIP_UNLABELLED) && !flag_value(given, FLAG_TARGET))
+        return FAIL(error, CATENC_BAD_USAGE,
+                    "--skip-unlabelled needs the target's column; add --target");
     if (flag_value(given, FLAG_COLUMNS) && !flag_value(given, FLAG_AUTO))
         return FAIL(error, CATENC_BAD_USAGE, "--columns is for --auto; a feature names its own");
     TRY(flags_exclude(given, (const flag[]){FLAG_AUTO, FLAG_FEATURE, FLAG_END}, error));
@@ -136,7 +140,8 @@ static catenc_status count_block(void *context, const row_block *block, catenc_e
     if (status == CATENC_OK && job->spool)
         catenc_batch_remember(batch);
     if (status == CATENC_OK)
-        status = catenc_tally_add(job->tally, batch, job->given->threads, error);
+        status = training_rows_advise(
+            catenc_tally_add(job->tally, batch, job->given->threads, error), error);
     if (status == CATENC_OK && job->spool)
         id_spool_take(job->spool, block, batch);
     catenc_batch_free(batch);
@@ -216,11 +221,12 @@ static catenc_status write_output(void *context, size_t task, int worker, catenc
 static catenc_status summarise(const fit_job *job, catenc_error *error) {
     byte_buffer text = {0};
     describe_input(&job->reader, &text);
+    training_rows_describe(&job->rows, &text);
     if (job->chosen.choices)
         auto_describe(&job->chosen, &text);
     catenc_status status = report_append_model(job->model, false, &text, error);
     print_summary(&text);
-    return status == CATENC_OK ? print_model_warnings(job->model, error) : status;
+    return status;
 }
 
 static catenc_status save_part(fit_job *job, catenc_error *error) {
@@ -230,6 +236,7 @@ static catenc_status save_part(fit_job *job, catenc_error *error) {
         return CATENC_OK;
     byte_buffer text = {0};
     describe_input(&job->reader, &text);
+    training_rows_describe(&job->rows, &text);
     catenc_status status = report_append_tally(job->tally, &text, error);
     print_summary(&text);
     return status;
@@ -250,7 +257,9 @@ static catenc_status fit(fit_job *job, catenc_error *error) {
         TRY(encoded_table_check_width(catenc_model_output_count(job->model), error));
     TRY(ce_parallel_for(job->given->threads, job->encoded_path ? 2 : 1, write_output, job, error));
     TRY(output_commit((output_file *[]){&job->encoded_output, &job->model_output}, 2, error));
-    return job->given->quiet ? CATENC_OK : summarise(job, error);
+    if (!job->given->quiet)
+        TRY(summarise(job, error));
+    return job->given->warns ? print_model_warnings(job->model, error) : CATENC_OK;
 }
 
 static catenc_status run_fit(const arguments *given, catenc_error *error) {

@@ -101,10 +101,7 @@ static catenc_status open_files(history_job *job, catenc_error *error) {
     const char *output = flag_value(given, FLAG_TABLE_OUTPUT);
     if (flag_value(given, FLAG_STATE))
         TRY(load_state(job, flag_value(given, FLAG_STATE), error));
-    TRY(event_rows_request(&job->rows, given, job->history, &job->request.names, error));
-    TRY(column_request_finish(&job->request, given, error));
-    TRY(csv_reader_open(&job->reader, given->operands.items[0], &given->csv, &job->request.names,
-                        true, error));
+    TRY(event_rows_open(&job->rows, given, job->history, &job->request, &job->reader, error));
     TRY(output_open(&job->output, output ? output : "-", error));
     return encoded_table_check(&job->reader, &job->output, error);
 }
@@ -181,7 +178,6 @@ static void warn_of_repeat(const history_job *job) {
 
 static catenc_status summarise(history_job *job, catenc_error *error) {
     catenc_table *table;
-    TRY(catenc_history_report(job->history, CATENC_FACTS, &job->new_facts, error));
     TRY(catenc_history_report(job->history, CATENC_COUNTERS, &table, error));
     byte_buffer text = {0};
     describe_input(&job->reader, &text);
@@ -197,8 +193,13 @@ static catenc_status summarise(history_job *job, catenc_error *error) {
     }
     report_append_aligned(table, "rows", &text);
     print_summary(&text);
-    warn_of_repeat(job);
     catenc_table_free(table);
+    return CATENC_OK;
+}
+
+static catenc_status warn(const history_job *job, catenc_error *error) {
+    catenc_table *table;
+    warn_of_repeat(job);
     TRY(catenc_history_report(job->history, CATENC_WARNINGS, &table, error));
     print_warnings(table);
     catenc_table_free(table);
@@ -223,7 +224,10 @@ static catenc_status replay(history_job *job, catenc_error *error) {
         TRY(write_state(job, error));
     /* The state goes last: until it has, running again counts nothing twice. */
     TRY(output_commit((output_file *[]){&job->output, &job->state}, 2, error));
-    return job->given->quiet ? CATENC_OK : summarise(job, error);
+    TRY(catenc_history_report(job->history, CATENC_FACTS, &job->new_facts, error));
+    if (!job->given->quiet)
+        TRY(summarise(job, error));
+    return job->given->warns ? warn(job, error) : CATENC_OK;
 }
 
 static catenc_status run_history(const arguments *given, catenc_error *error) {

@@ -107,7 +107,7 @@ static catenc_status summarise(const merge_job *job, size_t parts, catenc_error 
     catenc_status status = job->model ? report_append_model(job->model, false, &text, error)
                                       : report_append_tally(job->total, &text, error);
     print_summary(&text);
-    return status == CATENC_OK && job->model ? print_model_warnings(job->model, error) : status;
+    return status;
 }
 
 static catenc_status merge(merge_job *job, const arguments *given, catenc_error *error) {
@@ -121,7 +121,9 @@ static catenc_status merge(merge_job *job, const arguments *given, catenc_error 
     TRY(job->model ? model_write(job->model, &job->output, error)
                    : tally_write(job->total, &job->output, error));
     TRY(output_commit((output_file *[]){&job->output}, 1, error));
-    return given->quiet ? CATENC_OK : summarise(job, parts->count, error);
+    if (!given->quiet)
+        TRY(summarise(job, parts->count, error));
+    return given->warns && job->model ? print_model_warnings(job->model, error) : CATENC_OK;
 }
 
 static catenc_status run_merge(const arguments *given, catenc_error *error) {

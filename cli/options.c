@@ -42,6 +42,8 @@ static const flag_entry flag_table[FLAG_COUNT] = {
     [FLAG_POSITIVE] = {"positive", "VALUE",
                        .help = "the class that counts as 1, where the target is text"},
     [FLAG_WEIGHT] = {"weight", "COLUMN", .help = "how much each row counts (default: 1)"},
+    [FLAG_SKIP_UNLABELLED] = {"skip-unlabelled", NULL,
+                              .help = "leave rows with no target out of the fit"},
     [FLAG_FOLDS] = {"folds", "K", .help = "the number of folds (default: 5)"},
     [FLAG_SEED] = {"seed", "N", .help = "the seed of the folds (default: 0)"},
     [FLAG_GROUP] = {"group", "COLUMN", .help = "rows with one value here share a fold"},
@@ -52,7 +54,7 @@ static const flag_entry flag_table[FLAG_COUNT] = {
                    .help = "canonical (default: 7.0 is 7, text is trimmed) or exact"},
     [FLAG_CATEGORIES] = {"categories", "COLUMN",
                          .help = "list a column's keys, counts and values as CSV"},
-    [FLAG_TIME] = {"time", "COLUMN", .help = "when each event happened"},
+    [FLAG_TIME] = {"time", "COLUMN", .help = "when each event happened; A,B joins two columns"},
     [FLAG_LABEL_TIME] = {"label-time", "COLUMN",
                          .help = "when each label became known (default: at once)"},
     [FLAG_TIME_UNIT] = {"time-unit", "UNIT",
@@ -82,6 +84,7 @@ static const flag_entry flag_table[FLAG_COUNT] = {
     [FLAG_THREADS] = {"threads", "N",
                       .help = "the most threads to use (default: one for each CPU)"},
     [FLAG_QUIET] = {"quiet", NULL, .help = "print no summary, warnings or progress", 'q'},
+    [FLAG_NO_SUMMARY] = {"no-summary", NULL, .help = "print warnings, but no summary or progress"},
     [FLAG_HELP] = {"help", NULL, .help = "show this help", 'h'},
     [FLAG_VERSION] = {"version", NULL, .help = "show the version"},
 };
@@ -89,8 +92,18 @@ static const flag_entry flag_table[FLAG_COUNT] = {
 /* What getopt_long returns for an operand, and for a flag that has no letter. */
 enum { OPERAND_CODE = 1, FIRST_LONG_CODE = 256 };
 
+/* getopt_long takes any unambiguous start of a name. These were such, before a later flag began
+ * with the same letters, and keep their meaning. */
+static const struct {
+    const char *name;
+    flag which;
+} abbreviations[] = {{"sk", FLAG_SKIP_ROWS},
+                     {"ski", FLAG_SKIP_ROWS},
+                     {"skip", FLAG_SKIP_ROWS},
+                     {"skip-", FLAG_SKIP_ROWS}};
+
 typedef struct {
-    struct option options[FLAG_COUNT];
+    struct option options[FLAG_COUNT + COUNT_OF(abbreviations)];
     char letters[2 * FLAG_COUNT + 3];
 } getopt_tables;
 
@@ -136,11 +149,15 @@ static getopt_tables tables_of(const command *chosen) {
     /* "-" reports operands in their place among the flags; ":" reports a missing value. */
     getopt_tables tables = {.letters = "-:"};
     size_t letters = 2;
+    struct option *next = tables.options;
     for (size_t i = 0; chosen->flags[i] != FLAG_END; i++) {
         const flag_entry *entry = &flag_table[chosen->flags[i]];
-        tables.options[i] =
-            (struct option){entry->name, entry->value ? required_argument : no_argument, NULL,
-                            code_of(chosen->flags[i])};
+        const int argument = entry->value ? required_argument : no_argument;
+        const int code = code_of(chosen->flags[i]);
+        *next++ = (struct option){entry->name, argument, NULL, code};
+        for (size_t j = 0; j < COUNT_OF(abbreviations); j++)
+            if (abbreviations[j].which == chosen->flags[i])
+                *next++ = (struct option){abbreviations[j].name, argument, NULL, code};
         if (entry->letter)
             tables.letters[letters++] = entry->letter;
         if (entry->letter && entry->value)
@@ -312,7 +329,8 @@ static catenc_status read_shared_flags(arguments *parsed, catenc_error *error) {
     parsed->threads = ce_thread_count((int)threads);
     parsed->csv.encoding = flag_value(parsed, FLAG_ENCODING);
     parsed->csv.missing = parsed->given[FLAG_MISSING];
-    parsed->quiet = flag_value(parsed, FLAG_QUIET) != NULL;
+    parsed->warns = !flag_value(parsed, FLAG_QUIET);
+    parsed->quiet = !parsed->warns || flag_value(parsed, FLAG_NO_SUMMARY);
     return flags_exclude(parsed, (const flag[]){FLAG_KEEP, FLAG_FEATURES_ONLY, FLAG_END}, error);
 }
 

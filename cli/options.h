@@ -22,6 +22,7 @@ typedef enum {
     FLAG_TARGET_TYPE,
     FLAG_POSITIVE,
     FLAG_WEIGHT,
+    FLAG_SKIP_UNLABELLED,
     FLAG_FOLDS,
     FLAG_SEED,
     FLAG_GROUP,
@@ -48,6 +49,7 @@ typedef enum {
     FLAG_TOTALS,
     FLAG_THREADS,
     FLAG_QUIET,
+    FLAG_NO_SUMMARY,
     FLAG_HELP,
     FLAG_VERSION,
     FLAG_COUNT
@@ -57,7 +59,7 @@ typedef enum {
 #define CSV_INPUT_FLAGS                                                                            \
     FLAG_DELIMITER, FLAG_SKIP_ROWS, FLAG_ENCODING, FLAG_MISSING, FLAG_DECIMAL, FLAG_TIME_FORMAT,   \
         FLAG_TOTALS
-#define COMMON_FLAGS FLAG_THREADS, FLAG_QUIET, FLAG_HELP, FLAG_VERSION, FLAG_END
+#define COMMON_FLAGS FLAG_THREADS, FLAG_NO_SUMMARY, FLAG_QUIET, FLAG_HELP, FLAG_VERSION, FLAG_END
 
 /* What a command returns, beside the core's statuses, when an audit's gate is shut. */
 #define AUDIT_FAILED ((catenc_status)15)
@@ -71,7 +73,8 @@ typedef struct {
     csv_settings csv;
     char decimal; /* or 0 */
     int threads;  /* at least 1 */
-    bool quiet;
+    bool quiet;   /* no summary or progress */
+    bool warns;
 } arguments;
 
 typedef struct {

@@ -71,7 +71,7 @@ catenc_status recipe_features(const arguments *given, byte_buffer *text, catenc_
     }
     for (size_t i = 0; i < features->count; i++)
         ce_buffer_print(text, "%s\n", features->items[i]);
-    if (!text->failed && !given->quiet && flag_value(given, FLAG_TARGET))
+    if (!text->failed && given->warns && flag_value(given, FLAG_TARGET))
         warn_of_named_target(text->data, flag_value(given, FLAG_TARGET));
     return text->failed ? FAIL_MEMORY(error) : CATENC_OK;
 }

@@ -1,5 +1,6 @@
 #include "training_rows.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -26,6 +27,9 @@ catenc_status training_rows_request(training_rows *rows, const arguments *given,
         rows->columns[role] = names->count;
         TRY(string_list_add(names, name, error));
     }
+    rows->skips_unlabelled = flag_value(given, FLAG_SKIP_UNLABELLED) != NULL;
+    if (rows->skips_unlabelled && !rows->labels[CATENC_WEIGHT])
+        return role_label(names, "has a target", "weight", &rows->labels[CATENC_WEIGHT], error);
     return CATENC_OK;
 }
 
@@ -48,20 +52,28 @@ void training_rows_free(training_rows *rows) {
     }
 }
 
-static catenc_status add_weights(training_rows *rows, measure_column *column,
-                                 const row_block *block, catenc_batch *batch, catenc_error *error) {
+static catenc_status add_weights(training_rows *rows, const row_block *block, bool first_pass,
+                                 catenc_batch *batch, catenc_error *error) {
     role_scratch *scratch = &rows->scratch[block->worker];
-    catenc_text *cells = block_column(block, rows->columns[CATENC_WEIGHT]);
-    TRY(measure_rewrite(column, cells, block->count, block->first_row, &scratch->weight_text,
-                        error));
+    measure_column settled = rows->weight; /* only the first pass, which is in order, may learn */
+    const catenc_text *targets = block_column(block, rows->columns[CATENC_TARGET]);
+    catenc_text *cells = settled.name ? block_column(block, rows->columns[CATENC_WEIGHT]) : NULL;
+    if (cells)
+        TRY(measure_rewrite(first_pass ? &rows->weight : &settled, cells, block->count,
+                            block->first_row, &scratch->weight_text, error));
     RESERVE(scratch->weights, block->count, error);
     for (size_t i = 0; i < block->count; i++) {
-        if (!ce_parse_double(cells[i].data, cells[i].length, &scratch->weights[i]))
+        const bool is_skipped = rows->skips_unlabelled && text_trim(targets[i]).length == 0;
+        scratch->weights[i] = !is_skipped;
+        if (is_skipped && first_pass)
+            rows->unlabelled++;
+        if (cells && !is_skipped &&
+            !ce_parse_double(cells[i].data, cells[i].length, &scratch->weights[i]))
             return FAIL_AT(error, block->first_row + (int64_t)i, CATENC_BAD_DATA,
                            "the weight %s in column %s is not a number; give each row a weight of "
                            "0 or more",
                            ce_quote(cells[i].data, cells[i].length).text,
-                           ce_quote_name(column->name).text);
+                           ce_quote_name(settled.name).text);
     }
     return catenc_batch_add_doubles(batch, rows->labels[CATENC_WEIGHT], scratch->weights, error);
 }
@@ -76,12 +88,30 @@ catenc_status training_rows_batch(training_rows *rows, const row_block *block, b
         if (role == CATENC_TARGET)
             TRY(measure_rewrite(&rows->target, cells, block->count, block->first_row,
                                 &rows->scratch[block->worker].target_text, error));
-        measure_column settled = rows->weight;
         if (role == CATENC_WEIGHT)
-            TRY(add_weights(rows, first_pass ? &rows->weight : &settled, block, *batch, error));
+            TRY(add_weights(rows, block, first_pass, *batch, error));
         else
             TRY(catenc_batch_add_texts(*batch, rows->labels[role], cells, error));
         TRY(catenc_batch_assign(*batch, role, rows->labels[role], error));
     }
     return CATENC_OK;
+}
+
+catenc_status training_rows_advise(catenc_status status, catenc_error *error) {
+    if (status != CATENC_BAD_DATA || !strstr(error->message, "the target in column "))
+        return status;
+    const char *advice =
+        strstr(error->message, " is missing;")   ? "; --skip-unlabelled leaves such rows out"
+        : strstr(error->message, "target_type=") ? "; if a text such as NA means no target, name "
+                                                   "it with --missing and add --skip-unlabelled"
+                                                 : "";
+    const size_t length = strlen(error->message);
+    snprintf(error->message + length, sizeof error->message - length, "%s", advice);
+    return status;
+}
+
+void training_rows_describe(const training_rows *rows, byte_buffer *text) {
+    if (rows->unlabelled > 0)
+        ce_buffer_print(text, "Left out %" PRId64 " row%s with no target.\n", rows->unlabelled,
+                        rows->unlabelled == 1 ? "" : "s");
 }

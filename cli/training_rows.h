@@ -21,6 +21,8 @@ typedef struct {
     size_t input_count;
     size_t columns[ROLES]; /* among `names` */
     char *labels[ROLES];   /* the column's name in a batch, or NULL for a role that none has */
+    bool skips_unlabelled; /* such a row gets a weight of 0, and so keeps its place and its fold */
+    int64_t unlabelled;
     measure_column target;
     measure_column weight;
     role_scratch scratch[MAX_THREADS];
@@ -37,5 +39,11 @@ void training_rows_free(training_rows *rows);
  * the batch even on failure. */
 catenc_status training_rows_batch(training_rows *rows, const row_block *block, bool first_pass,
                                   catenc_batch **batch, catenc_error *error);
+
+/* Adds to the core's complaint about a target the flags that may settle it. Returns `status`. */
+catenc_status training_rows_advise(catenc_status status, catenc_error *error);
+
+/* Appends a line on the rows that were left out, if there are any. */
+void training_rows_describe(const training_rows *rows, byte_buffer *text);
 
 #endif

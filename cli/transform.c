@@ -20,7 +20,7 @@ const command transform_command = {
         "see their own labels. A file named - is standard input or output.\n",
     .examples = "  catenc transform shop.catenc new.csv -o new-encoded.csv\n"
                 "  catenc transform shop.catenc new.csv --keep shop,city\n"
-                "  cat new.csv | catenc transform shop.catenc - --features-only --quiet\n",
+                "  cat new.csv | catenc transform shop.catenc - --features-only --no-summary\n",
     .least_operands = 2,
     .most_operands = 2,
     .flags = (const flag[]){FLAG_TABLE_OUTPUT, ENCODED_TABLE_FLAGS, CSV_INPUT_FLAGS, COMMON_FLAGS},
@@ -83,7 +83,10 @@ static catenc_status summarise(transform_job *job, catenc_error *error) {
     byte_buffer text = {0};
     describe_input(&job->reader, &text);
     report_append_aligned(table, "rows", &text);
-    print_summary(&text);
+    if (!job->given->quiet)
+        print_summary(&text);
+    else
+        ce_release(text.data);
     catenc_table_free(table);
     TRY(catenc_encoder_report(job->total, CATENC_WARNINGS, &table, error));
     print_warnings(table);
@@ -98,7 +101,7 @@ static catenc_status transform(transform_job *job, catenc_error *error) {
     TRY(encoded_table_write(&table, job->given, &job->reader, &job->output, error));
     TRY(output_sync_in_place(&job->output, &job->reader.source.file.at_open, error));
     TRY(output_commit((output_file *[]){&job->output}, 1, error));
-    return job->given->quiet ? CATENC_OK : summarise(job, error);
+    return job->given->warns ? summarise(job, error) : CATENC_OK;
 }
 
 static catenc_status run_transform(const arguments *given, catenc_error *error) {

@@ -277,7 +277,8 @@ CATENC_API catenc_status catenc_survey_add(catenc_survey *survey, const catenc_b
                                            catenc_error *error);
 
 /* A row for each column, and for each chosen cross: column, use (yes, no, or ask for whole numbers
- * that look like ids), reason, and features, one to a line. The same rows always give the same. */
+ * that look like ids), reason, features (one to a line), and any warning. The same rows always give
+ * the same. */
 CATENC_API catenc_status catenc_survey_choose(const catenc_survey *survey, catenc_table **table,
                                               catenc_error *error);
 

@@ -133,9 +133,10 @@ static catenc_status get_rows(reader *file, catenc_tally *tally, catenc_error *e
                             : folds->source == FOLDS_NONE  ? 0
                                                            : (size_t)tally->plan->options.folds;
     bool is_sound =
-        has_labels == (labels->form != LABELS_UNDECIDED) && has_labels == (folds->count > 0) &&
-        folds->count == expected_folds && folds->names->size <= folds->count &&
-        has_classes == (labels->classes->size > 0) && labels->classes->size <= MAX_CLASSES;
+        (labels->form == LABELS_UNDECIDED ? !has_labels || tally->counted_rows == 0 : has_labels) &&
+        has_labels == (folds->count > 0) && folds->count == expected_folds &&
+        folds->names->size <= folds->count && has_classes == (labels->classes->size > 0) &&
+        labels->classes->size <= MAX_CLASSES;
     return ce_reader_close(&section, is_sound, error);
 }
 

@@ -56,6 +56,13 @@ static catenc_status fail_number(const catenc_batch *batch, const column *source
                                  : "that is too large to sum, so scale the column to below 1e90");
 }
 
+/* A row of weight 0 counts for nothing, so it may lack its target. */
+static bool needs_no_label(const column *source, const double *weights, size_t row) {
+    char printed[CATENC_KEY_BUFFER];
+    return weights && weights[row] == 0 &&
+           key_is_missing(ce_column_key(source, row, false, printed));
+}
+
 static const feature *binary_feature(const spec *plan) {
     for (size_t i = 0; i < plan->feature_count; i++)
         if (plan->features[i].kind->needs_binary_target)
@@ -64,19 +71,19 @@ static const feature *binary_feature(const spec *plan) {
 }
 
 static catenc_status check_numbers(const spec *plan, const catenc_batch *batch,
-                                   const number_list *list, label_state *state,
-                                   catenc_error *error) {
+                                   const number_list *list, const double *weights,
+                                   label_state *state, catenc_error *error) {
     const double *numbers = list->values;
     const column *source = ce_batch_role(batch, CATENC_TARGET);
     if (!list->are_small_and_whole) {
         state->has_fractions = true;
         for (size_t row = 0; row < batch->rows; row++)
-            if (!(fabs(numbers[row]) <= LARGEST_NUMBER))
+            if (!(fabs(numbers[row]) <= LARGEST_NUMBER) && !needs_no_label(source, weights, row))
                 return fail_number(batch, source, row, error);
     }
     const feature *binary = binary_feature(plan);
     for (size_t row = 0; binary && row < batch->rows; row++)
-        if (numbers[row] != 0 && numbers[row] != 1)
+        if (numbers[row] != 0 && numbers[row] != 1 && !needs_no_label(source, weights, row))
             return FAIL_AT(error, batch_row(batch, row), CATENC_BAD_DATA,
                            "%s needs a binary target, but column %s holds %s; give 0 and 1, or "
                            "name one of two values with positive=",
@@ -193,7 +200,8 @@ static catenc_status read_classes(const spec *plan, const catenc_batch *batch,
         ce_column_read_keys(ce_batch_role(batch, CATENC_TARGET), first, count, false, &block);
         ce_dictionary_find_block(classes, block.keys, count, ids + first);
         for (size_t row = first; row < first + count; row++) {
-            if (ids[row] != NO_ID)
+            if (ids[row] != NO_ID ||
+                needs_no_label(ce_batch_role(batch, CATENC_TARGET), weights, row))
                 continue;
             key name = block.keys[row - first];
             TRY(check_class(plan, batch, name, row, error));
@@ -245,11 +253,16 @@ catenc_status ce_read_labels(const spec *plan, const catenc_batch *batch, const 
                              int threads, label_state *state, label_list *labels,
                              catenc_error *error) {
     const column *source = ce_batch_role(batch, CATENC_TARGET);
-    if (state->form == LABELS_UNDECIDED)
+    size_t unlabelled = 0;
+    while (state->form == LABELS_UNDECIDED && unlabelled < batch->rows &&
+           needs_no_label(source, weights, unlabelled))
+        unlabelled++;
+    /* Rows that all lack their target say nothing of its form. */
+    if (state->form == LABELS_UNDECIDED && unlabelled < batch->rows)
         state->form = first_form(plan, source);
     if (state->form == LABELS_NUMBERS) {
         TRY(ce_read_numbers(source, threads, &labels->numbers, error));
-        return check_numbers(plan, batch, &labels->numbers, state, error);
+        return check_numbers(plan, batch, &labels->numbers, weights, state, error);
     }
     state->name = ce_target_name(source);
     ALLOCATE(labels->classes, batch->rows, error);

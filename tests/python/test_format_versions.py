@@ -3,9 +3,8 @@
 import struct
 import zlib
 
-import pytest
-
 import catenc
+import pytest
 
 ROWS = {"k": list("aabb"), "y": [0, 1, 1, 1]}
 
