@@ -8,7 +8,7 @@
 
 #include "base/save.h"
 
-typedef saved_file output_file;
+typedef staged_file output_file;
 
 /* "-" is standard output. Close the output even on failure. */
 catenc_status output_open(output_file *output, const char *path, catenc_error *error);

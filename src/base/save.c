@@ -59,8 +59,8 @@ char *ce_follow_links(const char *path) {
     return result;
 }
 
-catenc_status ce_save_plan(saved_file *file, const char *path, catenc_error *error) {
-    *file = (saved_file){.name = path, .descriptor = -1, .target = ce_follow_links(path)};
+catenc_status ce_save_plan(staged_file *file, const char *path, catenc_error *error) {
+    *file = (staged_file){.name = path, .descriptor = -1, .target = ce_follow_links(path)};
     if (!file->target)
         return FAIL_MEMORY(error);
     file->is_new = stat(path, &file->old) != 0;
@@ -74,7 +74,7 @@ catenc_status ce_save_plan(saved_file *file, const char *path, catenc_error *err
     return ce_buffer_finish(&temporary, &file->temporary, error);
 }
 
-catenc_status ce_save_open(saved_file *file, catenc_error *error) {
+catenc_status ce_save_open(staged_file *file, catenc_error *error) {
     if (!file->temporary) {
         file->descriptor = open(file->name, O_WRONLY | O_APPEND | O_CLOEXEC);
         return file->descriptor < 0 ? FAIL_SYSTEM(error, "write", file->name) : CATENC_OK;
@@ -113,7 +113,7 @@ bool ce_write_fully(int descriptor, const void *data, size_t length) {
 /* Linux writes a quarter faster into blocks that were allotted in one call. The write reports any
  * lack of room. A file that replaces another goes without: ext4 would no longer take it to the disk
  * before the old one is gone. */
-static void reserve_blocks(saved_file *file, size_t length) {
+static void reserve_blocks(staged_file *file, size_t length) {
 #ifdef __linux__
     enum { WORTH_A_CALL = 64 * 1024 };
     if (file->is_new && length >= WORTH_A_CALL)
@@ -122,7 +122,7 @@ static void reserve_blocks(saved_file *file, size_t length) {
     file->size += (off_t)length;
 }
 
-catenc_status ce_save_write(saved_file *file, const void *data, size_t length,
+catenc_status ce_save_write(staged_file *file, const void *data, size_t length,
                             catenc_error *error) {
     reserve_blocks(file, length);
     if (!ce_write_fully(file->descriptor, data, length))
@@ -135,18 +135,18 @@ static bool sync_descriptor(int descriptor) {
     return fsync(descriptor) == 0 || errno == EINVAL || errno == ENOTSUP;
 }
 
-catenc_status ce_save_sync(saved_file *file, catenc_error *error) {
+catenc_status ce_save_sync(staged_file *file, catenc_error *error) {
     file->is_synced = sync_descriptor(file->descriptor);
     return file->is_synced ? CATENC_OK : FAIL_SYSTEM(error, "write", file->name);
 }
 
-catenc_status ce_save_close(saved_file *file, catenc_error *error) {
+catenc_status ce_save_close(staged_file *file, catenc_error *error) {
     int descriptor = file->descriptor;
     file->descriptor = -1;
     return close(descriptor) == 0 ? CATENC_OK : FAIL_SYSTEM(error, "write", file->name);
 }
 
-static catenc_status sync_folder(const saved_file *file, catenc_error *error) {
+static catenc_status sync_folder(const staged_file *file, catenc_error *error) {
     int folder = open(folder_of(file->target).path, O_RDONLY | O_CLOEXEC);
     /* A drop box takes files, but cannot be opened. */
     bool done = folder >= 0 ? sync_descriptor(folder) : errno == EACCES;
@@ -156,7 +156,7 @@ static catenc_status sync_folder(const saved_file *file, catenc_error *error) {
     return status;
 }
 
-catenc_status ce_save_commit(saved_file *file, catenc_error *error) {
+catenc_status ce_save_commit(staged_file *file, catenc_error *error) {
     if (!file->temporary)
         return CATENC_OK;
     if (rename(file->temporary, file->target) != 0)
@@ -164,14 +164,14 @@ catenc_status ce_save_commit(saved_file *file, catenc_error *error) {
     return file->is_synced ? sync_folder(file, error) : CATENC_OK;
 }
 
-void ce_save_free(saved_file *file) {
+void ce_save_free(staged_file *file) {
     if (file->name && file->descriptor >= 0)
         close(file->descriptor);
     if (file->temporary) /* after a commit, nothing has this random name */
         unlink(file->temporary);
     ce_release(file->temporary);
     ce_release(file->target);
-    *file = (saved_file){0};
+    *file = (staged_file){0};
 }
 
 sigset_t ce_signals_hold(void) {
@@ -186,7 +186,7 @@ void ce_signals_restore(const sigset_t *before) {
     pthread_sigmask(SIG_SETMASK, before, NULL);
 }
 
-static catenc_status save_planned(saved_file *file, const void *data, size_t length,
+static catenc_status save_planned(staged_file *file, const void *data, size_t length,
                                   catenc_error *error) {
     TRY(ce_save_open(file, error));
     TRY(ce_save_write(file, data, length, error));
@@ -197,7 +197,7 @@ static catenc_status save_planned(saved_file *file, const void *data, size_t len
 
 catenc_status ce_save_bytes(const void *data, size_t length, const char *path,
                             catenc_error *error) {
-    saved_file file;
+    staged_file file;
     catenc_status status = ce_save_plan(&file, path, error);
     /* A library may not set handlers, so signals wait until the temporary file is gone. They do not
      * wait for a pipe, which may never be read. */

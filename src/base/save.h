@@ -25,19 +25,20 @@ typedef struct {
     bool is_new;      /* a temporary file that will replace none */
     bool is_synced;
     off_t size;
-} saved_file;
+} staged_file;
 
 /* Names the temporary file but makes nothing, so that the caller can first prepare for signals. */
-catenc_status ce_save_plan(saved_file *file, const char *path, catenc_error *error);
-catenc_status ce_save_open(saved_file *file, catenc_error *error);
-catenc_status ce_save_write(saved_file *file, const void *data, size_t length, catenc_error *error);
+catenc_status ce_save_plan(staged_file *file, const char *path, catenc_error *error);
+catenc_status ce_save_open(staged_file *file, catenc_error *error);
+catenc_status ce_save_write(staged_file *file, const void *data, size_t length,
+                            catenc_error *error);
 /* Waits until the bytes are on the disk. The commit will then wait for the name too. */
-catenc_status ce_save_sync(saved_file *file, catenc_error *error);
+catenc_status ce_save_sync(staged_file *file, catenc_error *error);
 /* A step of its own, since some file systems report a full disk only here. */
-catenc_status ce_save_close(saved_file *file, catenc_error *error);
-catenc_status ce_save_commit(saved_file *file, catenc_error *error);
+catenc_status ce_save_close(staged_file *file, catenc_error *error);
+catenc_status ce_save_commit(staged_file *file, catenc_error *error);
 /* Discards what was not committed. */
-void ce_save_free(saved_file *file);
+void ce_save_free(staged_file *file);
 
 /* All the steps. */
 catenc_status ce_save_bytes(const void *data, size_t length, const char *path, catenc_error *error);
