@@ -7,7 +7,7 @@ project(catenc VERSION ${version} DESCRIPTION "Categorical columns to numbers" L
 
 option(CATENC_BUILD_TESTS "Build the C tests, and treat warnings as errors" OFF)
 option(CATENC_BUILD_PYTHON "Build the Python extension" OFF)
-option(CATENC_USE_LIBARCHIVE "Read compressed input with libarchive, where it is found" ON)
+option(CATENC_USE_LIBARCHIVE "Read compressed input with libarchive and zlib, where they are found" ON)
 option(CATENC_USE_UTF8PROC "Find twin keys with utf8proc, where it is found" ON)
 set(CATENC_SANITIZE "" CACHE STRING "A value for -fsanitize, such as address,undefined")
 
@@ -88,9 +88,10 @@ target_link_libraries(catenc_cli PUBLIC catenc_static Threads::Threads m)
 
 if(CATENC_USE_LIBARCHIVE)
     find_package(LibArchive QUIET)
-    if(LibArchive_FOUND)
+    find_package(ZLIB QUIET)
+    if(LibArchive_FOUND AND ZLIB_FOUND)
         target_compile_definitions(catenc_cli PUBLIC CATENC_HAVE_LIBARCHIVE)
-        target_link_libraries(catenc_cli PUBLIC LibArchive::LibArchive)
+        target_link_libraries(catenc_cli PUBLIC LibArchive::LibArchive ZLIB::ZLIB)
     endif()
 endif()
 

@@ -16,6 +16,7 @@ needs() {
         ;;
     optional)
         echo "libarchive-dev header archive.h"
+        echo "zlib1g-dev header zlib.h"
         echo "libutf8proc-dev header utf8proc.h"
         ;;
     test)

@@ -1,4 +1,5 @@
-/* Reading gz, zst, xz, bz2 and zip files, through libarchive. */
+/* Reading gz, zst, xz, bz2 and zip files. A file that is cut, fails its checksum, or goes on
+ * after its last member with anything but zeros, is an error. */
 #ifndef CATENC_CLI_CSV_UNPACK_H
 #define CATENC_CLI_CSV_UNPACK_H
 
