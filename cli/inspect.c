@@ -45,10 +45,10 @@ typedef struct {
     catenc_model *model;
     catenc_tally *tally;
     catenc_history *history;
-} saved_file;
+} inspected_file;
 
 /* A file that is none of them gets the complaint of the kind that its header names. */
-static catenc_status read_saved(const char *path, saved_file *saved, catenc_error *error) {
+static catenc_status read_saved(const char *path, inspected_file *saved, catenc_error *error) {
     enum { KIND_AT = 8, KIND_BYTES = 4, PIPE_BYTES = 1 << 20 };
     input_file file;
     byte_buffer bytes = {0};
@@ -91,7 +91,7 @@ static catenc_status append_history(const catenc_history *history, byte_buffer *
     return text->failed ? FAIL_MEMORY(error) : CATENC_OK;
 }
 
-static catenc_status write_overview(const saved_file *saved, const arguments *given,
+static catenc_status write_overview(const inspected_file *saved, const arguments *given,
                                     output_file *output, catenc_error *error) {
     byte_buffer text = {0};
     catenc_status status = saved->model   ? report_append_model(saved->model, true, &text, error)
@@ -105,7 +105,7 @@ static catenc_status write_overview(const saved_file *saved, const arguments *gi
                : status;
 }
 
-static catenc_status write_features(const saved_file *saved, output_file *output,
+static catenc_status write_features(const inspected_file *saved, output_file *output,
                                     catenc_error *error) {
     catenc_table *features;
     TRY(saved->model   ? catenc_model_report(saved->model, CATENC_FEATURES, &features, error)
@@ -123,7 +123,7 @@ static catenc_status write_features(const saved_file *saved, output_file *output
     return status;
 }
 
-static catenc_status inspect(const arguments *given, saved_file *saved, output_file *output,
+static catenc_status inspect(const arguments *given, inspected_file *saved, output_file *output,
                              catenc_error *error) {
     const char *path = flag_value(given, FLAG_TABLE_OUTPUT);
     const bool lists_keys = flag_value(given, FLAG_CATEGORIES) != NULL;
@@ -147,7 +147,7 @@ static catenc_status inspect(const arguments *given, saved_file *saved, output_f
 }
 
 static catenc_status run_inspect(const arguments *given, catenc_error *error) {
-    saved_file saved = {0};
+    inspected_file saved = {0};
     output_file output = {0};
     catenc_status status = inspect(given, &saved, &output, error);
     output_close(&output);
