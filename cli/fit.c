@@ -77,7 +77,13 @@ static catenc_status check_flags(const arguments *given, catenc_error *error) {
             error, CATENC_BAD_USAGE,
             "--partial counts one part, but --encoded and --auto need the whole table; drop one");
     TRY(refuse_overwrite(model, given->operands.items[0], "the input", error));
-    TRY(refuse_overwrite(encoded, model, "the model", error));
+    TRY(refuse_overwrite(encoded, strcmp(model, "-") == 0 ? "/dev/stdout" : model, "the model",
+                         error));
+    for (size_t i = 0; i < given->given[FLAG_FEATURES].count; i++) {
+        const char *list = given->given[FLAG_FEATURES].items[i];
+        TRY(refuse_overwrite(model, list, "a list of features", error));
+        TRY(refuse_overwrite(encoded, list, "a list of features", error));
+    }
     return flags_exclude(given, (const flag[]){FLAG_GROUP, FLAG_ROW_ID, FLAG_FOLD_COLUMN, FLAG_END},
                          error);
 }
@@ -159,8 +165,7 @@ static catenc_status learn(fit_job *job, catenc_error *error) {
         plan.stages[1] = (pipeline_stage){id_spool_pack, job->spool, false};
         plan.stages[2] = (pipeline_stage){id_spool_write, job->spool, true};
     }
-    catenc_status status = pipeline_run(&plan, &job->reader, error);
-    return csv_reader_check_unchanged(&job->reader, job->reader.rows, status, error);
+    return pipeline_run(&plan, &job->reader, error);
 }
 
 static catenc_status freeze(fit_job *job, catenc_error *error) {
@@ -212,10 +217,8 @@ static catenc_status write_encoded(fit_job *job, catenc_error *error) {
 static catenc_status write_output(void *context, size_t task, int worker, catenc_error *error) {
     (void)worker;
     fit_job *job = context;
-    if (task == 1)
-        return write_encoded(job, error);
-    catenc_status status = model_write(job->model, &job->model_output, error);
-    return is_closed_pipe(status, error) ? CATENC_OK : status;
+    return task == 1 ? write_encoded(job, error)
+                     : model_write(job->model, &job->model_output, error);
 }
 
 static catenc_status summarise(const fit_job *job, catenc_error *error) {
@@ -256,7 +259,9 @@ static catenc_status fit(fit_job *job, catenc_error *error) {
     if (job->encoded_path)
         TRY(encoded_table_check_width(catenc_model_output_count(job->model), error));
     TRY(ce_parallel_for(job->given->threads, job->encoded_path ? 2 : 1, write_output, job, error));
-    TRY(output_commit((output_file *[]){&job->encoded_output, &job->model_output}, 2, error));
+    TRY(output_sync_in_place(&job->encoded_output, &job->reader.source.file.at_open, error));
+    /* The model goes first, or the sync of its folder would wait behind all the table's bytes. */
+    TRY(output_commit((output_file *[]){&job->model_output, &job->encoded_output}, 2, error));
     if (!job->given->quiet)
         TRY(summarise(job, error));
     return job->given->warns ? print_model_warnings(job->model, error) : CATENC_OK;

@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "encoded.h"
 #include "event_rows.h"
+#include "lock.h"
 #include "message.h"
 #include "model_file.h"
 #include "recipe.h"
@@ -51,6 +52,7 @@ typedef struct {
     size_t value_count;
     output_file output;
     output_file state;
+    file_lock lock; /* on the state, from before it is read until it is replaced */
 } history_job;
 
 static catenc_status create_history(history_job *job, catenc_error *error) {
@@ -83,7 +85,7 @@ static catenc_status load_state(history_job *job, const char *path, catenc_error
         return FAIL(error, CATENC_BAD_USAGE,
                     "--state is both read and written, so it must be a file");
     TRY(refuse_overwrite(path, given->operands.items[0], "the input", error));
-    TRY(refuse_overwrite(flag_value(given, FLAG_TABLE_OUTPUT), path, "the state", error));
+    TRY(lock_take(&job->lock, path, error));
     if (access(path, F_OK) == 0 || errno != ENOENT) {
         catenc_error cause;
         TRY(catenc_history_load(path, &job->saved, error));
@@ -99,10 +101,15 @@ static catenc_status load_state(history_job *job, const char *path, catenc_error
 static catenc_status open_files(history_job *job, catenc_error *error) {
     const arguments *given = job->given;
     const char *output = flag_value(given, FLAG_TABLE_OUTPUT);
+    output = output ? output : "-";
+    const string_list *lists = &given->given[FLAG_FEATURES];
+    for (size_t i = 0; i < lists->count; i++)
+        TRY(refuse_overwrite(output, lists->items[i], "a list of features", error));
+    TRY(refuse_overwrite(output, flag_value(given, FLAG_STATE), "the state", error));
     if (flag_value(given, FLAG_STATE))
         TRY(load_state(job, flag_value(given, FLAG_STATE), error));
     TRY(event_rows_open(&job->rows, given, job->history, &job->request, &job->reader, error));
-    TRY(output_open(&job->output, output ? output : "-", error));
+    TRY(output_open(&job->output, output, error));
     return encoded_table_check(&job->reader, &job->output, error);
 }
 
@@ -162,6 +169,7 @@ static catenc_status write_rows(history_job *job, bool is_sorted, catenc_error *
 static catenc_status write_state(history_job *job, catenc_error *error) {
     void *bytes;
     size_t size;
+    TRY(ce_save_sync(&job->output, error));
     TRY(catenc_history_to_bytes(job->history, &bytes, &size, error));
     return saved_bytes_write(bytes, size, &job->state, error);
 }
@@ -220,8 +228,9 @@ static catenc_status replay(history_job *job, catenc_error *error) {
         return status;
     }
     TRY(csv_reader_check_unchanged(&job->reader, rows, status, error));
-    if (job->state.name)
-        TRY(write_state(job, error));
+    TRY(job->state.name
+            ? write_state(job, error)
+            : output_sync_in_place(&job->output, &job->reader.source.file.at_open, error));
     /* The state goes last: until it has, running again counts nothing twice. */
     TRY(output_commit((output_file *[]){&job->output, &job->state}, 2, error));
     TRY(catenc_history_report(job->history, CATENC_FACTS, &job->new_facts, error));
@@ -235,6 +244,7 @@ static catenc_status run_history(const arguments *given, catenc_error *error) {
     catenc_status status = replay(&job, error);
     output_close(&job.output);
     output_close(&job.state);
+    lock_release(&job.lock);
     csv_reader_close(&job.reader);
     event_rows_free(&job.rows);
     column_request_free(&job.request);

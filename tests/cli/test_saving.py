@@ -16,6 +16,9 @@ from program import FEATURES, PROGRAM, catenc, files, long_table, write
 
 FIT = ("fit", "train.csv", *FEATURES)
 TABLE = long_table().encode()
+HISTORY = ("--time", "t", "-f", "count(shop)", "--state", "state")
+EVENT_COUNT = 50_000
+EVENTS = b"shop,t\n" + b"a,1\n" * EVENT_COUNT
 
 
 def shell(line):
@@ -54,7 +57,7 @@ def disk_steps(*arguments):
 def test_a_model_and_its_folder_are_synced_but_not_a_table_that_can_be_made_again():
     Path("to").mkdir()
     steps = disk_steps(*FIT, "-o", "to/model", "--encoded", "out.csv")
-    assert steps == ["sync to/model", "rename out.csv", "rename to/model", "sync to"]
+    assert steps == ["sync to/model", "rename to/model", "sync to", "rename out.csv"]
 
 
 def test_a_table_that_replaces_its_input_is_synced(model):
@@ -130,6 +133,13 @@ def test_a_part_under_a_second_name(again):
         "fit - -f 'count(shop)' -o train.csv < train.csv",
         "fit train.csv -f 'count(shop)' -o - >> train.csv",
         "fit train.csv -f 'count(shop)' -o model --encoded - >> model",
+        "fit train.csv -f 'count(shop)' -o - --encoded model >> model",
+        "fit train.csv --features list -o ./list",
+        "fit train.csv --features - -o new --encoded list < list",
+        "history train.csv --time returned --features list -o list",
+        "history train.csv --time returned --features list >> list",
+        "history - --time returned --features list --state train.csv < train.csv",
+        "history train.csv --time returned --features list --state model >> model",
         "transform - train.csv -o model < model",
         "transform model train.csv >> model",
         "inspect - -o model < model",
@@ -168,3 +178,43 @@ def test_two_merges_do_not_share_a_running_total():
         slow.write(Path("part").read_bytes())
     assert first.returncode == 0
     assert sorted(path.name for path in Path().iterdir()) == ["part", "slow", "total", "train.csv"]
+
+
+def test_a_table_is_on_the_disk_before_the_state_moves_on():
+    steps = disk_steps("history", write("day.csv", "shop,t\na,1\n"), *HISTORY, "-o", "out.csv")
+    assert sorted(steps[:2]) == ["sync out.csv", "sync state"]
+    assert steps[2:] == ["rename out.csv", "sync .", "rename state", "sync ."]
+
+
+def events_in_state():
+    asked = catenc("history", "-", *HISTORY, "--features-only", stdin="shop,t\na,9\n")
+    return int(asked.text.split()[1])
+
+
+@pytest.mark.parametrize("name", ["state", "link"])
+def test_a_second_run_is_kept_from_the_state(name):
+    Path("link").symlink_to("state")
+    for _ in ("made", "replaced"):
+        with under_way(PROGRAM, "history", "-", *HISTORY, "-q", stdin=EVENTS) as first:
+            second = catenc("history", "-", *HISTORY[:-1], name, stdin=EVENTS, status=1)
+            assert f'another run is updating "{name}"' in second.messages and not second.data
+            catenc("history", "-", *HISTORY[:-1], "other", stdin="shop,t\na,1\n")
+        assert first.returncode == 0
+    assert events_in_state() == 2 * EVENT_COUNT
+    assert sorted(files()) == ["link", "other", "state", "train.csv"]
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_a_lock_ends_with_its_run(number):
+    with under_way(PROGRAM, "history", "-", *HISTORY, stdin=EVENTS) as process:
+        process.send_signal(number)
+        process.wait()
+    assert number == signal.SIGKILL or list(files()) == ["train.csv"]
+    assert events_in_state() == 0
+
+
+def test_a_crowd_of_runs_loses_no_event():
+    command = [PROGRAM, "history", write("day.csv", "shop,t\na,1\n"), *HISTORY, "-q"]
+    runs = [subprocess.Popen(command, stdout=DEVNULL, stderr=DEVNULL) for _ in range(30)]
+    succeeded = sum(run.wait() == 0 for run in runs)
+    assert events_in_state() == succeeded > 0
