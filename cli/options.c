@@ -74,13 +74,15 @@ static const flag_entry flag_table[FLAG_COUNT] = {
     [FLAG_DELIMITER] = {"delimiter", "CHAR",
                         .help = "one character, or tab (default: found among , ; tab |)"},
     [FLAG_SKIP_ROWS] = {"skip-rows", "N", .help = "skip N lines before looking for the header"},
+    [FLAG_NO_HEADER] = {"no-header", NULL,
+                        .help = "the first line is a row; the columns are x0, x1, ..."},
     [FLAG_ENCODING] = {"encoding", "NAME",
                        .help = "such as windows-1252 or utf-16 (default: UTF-8)"},
     [FLAG_MISSING] = {"missing", "TEXT",
                       .help = "text that means missing, such as NA; may be repeated",
                       .repeats = true},
     [FLAG_DECIMAL] = {"decimal", "MARK", .help = ". or , in numbers (default: found)"},
-    [FLAG_TOTALS] = {"totals", "RULE", .help = "drop or keep a last row that looks like totals"},
+    [FLAG_TOTALS] = {"totals", "RULE", .help = "drop or keep rows that look like totals"},
     [FLAG_THREADS] = {"threads", "N",
                       .help = "the most threads to use (default: one for each CPU)"},
     [FLAG_QUIET] = {"quiet", NULL, .help = "print no summary, warnings or progress", 'q'},
@@ -324,6 +326,8 @@ static catenc_status read_shared_flags(arguments *parsed, catenc_error *error) {
     if (totals)
         parsed->csv.totals = strcmp(totals, "drop") == 0 ? TOTALS_DROP : TOTALS_KEEP;
     TRY(flag_integer(parsed, FLAG_SKIP_ROWS, 0, INT32_MAX, &parsed->csv.skip_lines, error));
+    parsed->csv.trusts_header = flag_value(parsed, FLAG_SKIP_ROWS) != NULL;
+    parsed->csv.no_header = flag_value(parsed, FLAG_NO_HEADER) != NULL;
     int64_t threads = 0;
     TRY(flag_integer(parsed, FLAG_THREADS, 0, INT32_MAX, &threads, error));
     parsed->threads = ce_thread_count((int)threads);

@@ -43,6 +43,7 @@ typedef enum {
     FLAG_FEATURES_ONLY,
     FLAG_DELIMITER,
     FLAG_SKIP_ROWS,
+    FLAG_NO_HEADER,
     FLAG_ENCODING,
     FLAG_MISSING,
     FLAG_DECIMAL,
@@ -57,8 +58,8 @@ typedef enum {
 
 #define ENCODED_TABLE_FLAGS FLAG_KEEP, FLAG_FEATURES_ONLY
 #define CSV_INPUT_FLAGS                                                                            \
-    FLAG_DELIMITER, FLAG_SKIP_ROWS, FLAG_ENCODING, FLAG_MISSING, FLAG_DECIMAL, FLAG_TIME_FORMAT,   \
-        FLAG_TOTALS
+    FLAG_DELIMITER, FLAG_SKIP_ROWS, FLAG_NO_HEADER, FLAG_ENCODING, FLAG_MISSING, FLAG_DECIMAL,     \
+        FLAG_TIME_FORMAT, FLAG_TOTALS
 #define COMMON_FLAGS FLAG_THREADS, FLAG_NO_SUMMARY, FLAG_QUIET, FLAG_HELP, FLAG_VERSION, FLAG_END
 
 /* What a command returns, beside the core's statuses, when an audit's gate is shut. */

@@ -1,5 +1,7 @@
 #include "csv/header.h"
 
+#include <string.h>
+
 #include "base/memory.h"
 
 enum { ROWS_COMPARED = 100 };
@@ -31,8 +33,8 @@ static bool holds_numbers(const csv_head *head, size_t from, size_t to, size_t c
 
 typedef enum { UNTOLD, LIKE_A_HEADER, LIKE_A_ROW } likeness;
 
-/* A header has a word where numbers begin. A row has a number there, or values that come again. */
-static likeness compare_with_rows(const csv_head *head, size_t index, name_matcher *matcher) {
+/* A header has a word where numbers begin, and a row has a number there. */
+static likeness compare_numbers(const csv_head *head, size_t index) {
     const csv_record line = csv_head_record(head, index);
     const size_t start = index - MIN(index, (size_t)ROWS_COMPARED);
     const size_t end = MIN(head->marks.records, index + ROWS_COMPARED);
@@ -46,14 +48,28 @@ static likeness compare_with_rows(const csv_head *head, size_t index, name_match
         if (text_is_numeric(value))
             found = LIKE_A_ROW;
     }
-    for (size_t i = index + 1; found == UNTOLD && i < end; i++) {
-        csv_record row = csv_head_record(head, i);
-        bool repeats_header =
-            line.width > 1 && same_text(csv_fields(&row, row.width), csv_fields(&line, line.width));
-        if (!repeats_header && name_matcher_count(matcher, &row) == matcher->count)
-            found = LIKE_A_ROW;
-    }
     return found;
+}
+
+/* Whether a word of record `index` comes again in its column, other than in a repeated header. */
+static bool has_recurring_word(const csv_head *head, size_t index) {
+    const csv_record line = csv_head_record(head, index);
+    for (size_t i = index + 1; i < MIN(head->marks.records, index + ROWS_COMPARED); i++) {
+        const csv_record row = csv_head_record(head, i);
+        if (line.width > 1 && same_text(csv_fields(&row, row.width), csv_fields(&line, line.width)))
+            continue;
+        for (size_t column = 0; column < MIN(line.width, row.width); column++) {
+            catenc_text value = csv_value(&line, column);
+            if (same_text(value, csv_value(&row, column)) && is_word(value))
+                return true;
+        }
+    }
+    return false;
+}
+
+bool csv_looks_like_row(const csv_head *head, size_t index) {
+    return !csv_has_row_names(head, index) && compare_numbers(head, index) == LIKE_A_ROW &&
+           has_recurring_word(head, index);
 }
 
 /* The name of a group of columns is repeated over them, or followed by gaps. */
@@ -77,10 +93,11 @@ static bool is_title(const csv_record *record, const csv_record *line) {
            (csv_is_prose(record) && !csv_is_prose(line));
 }
 
-size_t csv_table_top(const csv_head *head, size_t index, name_matcher *matcher) {
-    const likeness like = index > 0 ? compare_with_rows(head, index, matcher) : LIKE_A_HEADER;
+size_t csv_table_top(const csv_head *head, size_t index, size_t names) {
+    const likeness like = index > 0 ? compare_numbers(head, index) : LIKE_A_HEADER;
     if (like == LIKE_A_HEADER)
         return index;
+    const bool is_like_row = like == LIKE_A_ROW || has_recurring_word(head, index);
     const csv_record line = csv_head_record(head, index);
     size_t top = index;
     size_t lines = 0;
@@ -89,7 +106,7 @@ size_t csv_table_top(const csv_head *head, size_t index, name_matcher *matcher) 
         const csv_record record = csv_head_record(head, i);
         const bool is_empty = csv_filled_width(&record) == 0;
         has_gap |= is_empty && lines == 0;
-        if (is_empty && like == LIKE_A_ROW)
+        if (is_empty && is_like_row)
             continue;
         bool is_short_header = record.width + 1 == line.width && csv_has_row_names(head, i);
         if (is_empty || (record.width != line.width && !is_short_header))
@@ -103,7 +120,7 @@ size_t csv_table_top(const csv_head *head, size_t index, name_matcher *matcher) 
         return top;
     /* One line above may be the header, or may not. Several names are seldom values by chance. */
     const csv_record above = csv_head_record(head, top);
-    bool is_doubtful = like == LIKE_A_ROW || (matcher->count == 1 && line.width > 1);
+    bool is_doubtful = is_like_row || (names == 1 && line.width > 1);
     return is_doubtful && !has_gap && !names_groups(&above) ? top : index;
 }
 

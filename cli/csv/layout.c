@@ -7,6 +7,7 @@
 #include "base/bounds.h"
 #include "base/memory.h"
 #include "csv/header.h"
+#include "csv/names.h"
 
 /* How many records may be the header, and how many bytes below a one-word title it may start. */
 enum { RECORDS_SEARCHED = 1000, TITLE_REACH = 256 };
@@ -190,8 +191,9 @@ static catenc_status place_names(csv_layout *layout, name_matcher *matcher, int6
                 cause.message, row_line, row_line - 1);
 }
 
-static catenc_status settle(csv_layout *layout, header_search *search, bool no_header,
+static catenc_status settle(csv_layout *layout, header_search *search, const csv_settings *settings,
                             catenc_error *error) {
+    const bool no_header = settings->no_header;
     const catenc_text head = search->head.text;
     if (search->is_tied)
         return FAIL(error, CATENC_BAD_DATA,
@@ -210,7 +212,7 @@ static catenc_status settle(csv_layout *layout, header_search *search, bool no_h
     size_t index = best->index;
     int64_t row_line = 0;
     if (!no_header && search->matcher.count > 0)
-        index = csv_table_top(&search->head, index, &search->matcher);
+        index = csv_table_top(&search->head, index, search->matcher.count);
     if (index != best->index && best->matches == search->matcher.count)
         row_line = layout->header_line + (int64_t)csv_count_lines(head.data, best->start);
     csv_record record = csv_head_record(&search->head, index);
@@ -224,6 +226,11 @@ static catenc_status settle(csv_layout *layout, header_search *search, bool no_h
     TRY(keep_header(layout, record, no_header,
                     !no_header && csv_has_row_names(&search->head, index), error));
     TRY(place_names(layout, &search->matcher, row_line, error));
+    if (!no_header && !settings->trusts_header && csv_looks_like_row(&search->head, index))
+        return FAIL(error, CATENC_BAD_DATA,
+                    "this line looks like a row; add --no-header and name the columns x0, x1, ... "
+                    "or, if it is the header, add --skip-rows %" PRId64,
+                    layout->header_line - 1);
     const size_t first_row = index + !no_header;
     measure_width(layout, search, first_row);
     return totals_learn(&layout->totals, head, &search->head.marks, first_row, layout->width,
@@ -241,7 +248,7 @@ catenc_status csv_layout_find(csv_layout *layout, catenc_text head, int64_t firs
         status = settings->no_header ? try_without_header(&search, *next, error)
                                      : try_delimiter(&search, *next, error);
     if (status == CATENC_OK)
-        status = settle(layout, &search, settings->no_header, error);
+        status = settle(layout, &search, settings, error);
     name_matcher_free(&search.matcher);
     csv_marks_free(&search.head.marks);
     return status;

@@ -20,7 +20,8 @@ typedef struct {
     const char *encoding;
     string_list missing;
     totals_rule totals;
-    bool no_header; /* the columns are then x0, x1, ... */
+    bool trusts_header; /* even one that looks like a row */
+    bool no_header;     /* the columns are then x0, x1, ... */
 } csv_settings;
 
 typedef struct {

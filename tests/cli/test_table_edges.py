@@ -1,7 +1,7 @@
 """Where a table starts and ends, and which of its lines are rows."""
 
 import pytest
-from program import FEATURES, encode, long_table, refusal
+from program import FEATURES, catenc, encode, long_table, refusal
 
 COUNT = ("-f", "count(k)")
 ROWS = "k,n,y\na,1,10\na,2,20\nb,3,30\n"
@@ -25,6 +25,37 @@ def test_a_row_is_not_taken_for_the_header(table, line):
     message = refusal(table, "-f", "count(car)")
     assert 'no column "car"' in message and f"--skip-rows {line - 1}" in message
     assert encode(table, "-f", "count(car)", "--skip-rows", line - 1).data
+
+
+def test_a_first_row_is_not_taken_for_the_header():
+    table = "car,45,0\ntv,28,1\ncar,31,1\n"
+    message = refusal(table, "-f", "count(car)")
+    assert "--no-header" in message and "--skip-rows 0" in message
+    assert encode(table, "-f", "count(car)", "--skip-rows", 0).column("car") == ["tv", "car"]
+
+
+@pytest.mark.parametrize("mark", ",;\t|")
+def test_a_file_with_no_header(mark):
+    rows = 'a,,1,\n"b",x,2,\na,x,3,\n'.replace(",", mark)
+    features = ("-f", "count(x0)", "target(x1, m=1)", "--target", "x2")
+    named = mark.join(["x0", "x1", "x2", "x3\n"]) + rows
+
+    def results(table, *flags):
+        fitted = encode(table, *features, *flags).data
+        new = catenc("transform", "fitted", "in.csv", *flags).data
+        return fitted, new, catenc("history", "in.csv", "--time", "x2", *features, *flags).data
+
+    assert "--no-header" in refusal(rows, *features)
+    assert results(rows, "--no-header") == results(named)
+    assert results("Title\n" + rows, "--no-header", "--skip-rows", 1) == results(named)
+
+
+def test_the_delimiter_of_a_file_with_no_header():
+    flags = ("--no-header", "-f", "count(x0)")
+    assert "--delimiter" in refusal("a;1,5\nb;2,5\n", *flags)
+    assert encode("a\nb;c\na\n", *flags).column("x0") == ["a", "b;c", "a"]
+    assert encode("a,b\t1\na,c\t2\n", *flags).text.startswith("x0\tx1\t")
+    assert encode("a;1,5\nb;2\n", *flags).text.startswith("x0;x1;")
 
 
 @pytest.mark.parametrize(
