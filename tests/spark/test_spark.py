@@ -13,6 +13,7 @@ from pyspark.ml import Estimator, Pipeline, PipelineModel
 from pyspark.ml.evaluation import Evaluator
 from pyspark.ml.feature import SQLTransformer, StandardScaler, VectorAssembler
 from pyspark.ml.tuning import TrainValidationSplit
+from pyspark.sql.conf import RuntimeConfig
 from test_docs import run_page
 from toolchain import ROOT
 
@@ -175,6 +176,88 @@ def test_point_in_time_counts_equal_a_replay(frame, orders):
     assert np.array_equal(values(encoded, history.outputs), history.replay(orders))
     with pytest.raises(ValueError, match="cannot be split by key"):
         SparkHistory(["frequency(shop)"], timeCol="t").transform(frame)
+
+
+def said_by(call, *arguments):
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        call(*arguments)
+    return [str(own.message) for own in caught if own.category is catenc.CatencWarning]
+
+
+@pytest.mark.parametrize(("zone", "groups"), [("Europe/Paris", "auto"), ("GMT-03:30", "1")])
+def test_timestamps_in_any_zone(running, monkeypatch, zone, groups):
+    """Paris has the hour from two o'clock twice in the night that these times cross."""
+    spark, setting = running.spark, RuntimeConfig.get
+    start = int(pd.Timestamp("2024-10-26 20:00Z").timestamp())
+    seconds = start + 1200 * np.arange(40)
+    plain = {"t": seconds, "shop": np.arange(40) % 2, "hour": seconds // 3600}
+    features = ["count(shop, window=2h)", "count(hour)"]
+
+    def get(self, key, *default):  # some vendors' Spark has "auto", but Apache's refuses to set it
+        return groups if key == "spark.sql.shuffle.partitions" else setting(self, key, *default)
+
+    monkeypatch.setattr(RuntimeConfig, "get", get)
+    spark.conf.set("spark.sql.session.timeZone", zone)
+    try:
+        events = spark.range(0, 40, 1, 1).selectExpr(
+            "*", "id % 2 shop", f"timestamp_seconds({start} + 1200 * id) t"
+        )
+        events = events.selectExpr(
+            "*",
+            "timestamp_seconds(unix_seconds(t) div 3600 * 3600) hour",
+            "cast(t as timestamp_ntz) wall",
+            "if(id = 3, null, struct(t, array(t), map(t, array(t)))) nested",
+        )
+        counted = SparkHistory(features, timeCol="t").transform(events)
+        fitted = SparkEncoder(["count(hour, name=all)"]).fit(events)
+        table = fitted.transform(counted).toArrow().sort_by("id")
+        assert table.select(events.columns).to_pylist() == events.toArrow().to_pylist()
+    finally:
+        spark.conf.unset("spark.sql.session.timeZone")
+    history = catenc.History(features, "t", "s")
+    assert np.array_equal(np.column_stack(table.select(history.outputs)), history.replay(plain))
+    assert table["all"].to_pylist() == [3] * 39 + [1]
+    in_utc = {"hour": (plain["hour"] * 3600).astype("datetime64[s]")}
+    assert fitted.model.transform(in_utc)[:, 0].tolist() == [3] * 39 + [1]
+
+
+@pytest.mark.parametrize(
+    ("time", "window", "expected"),
+    [
+        ("20240101 + id div 1000", "7d", ["look like dates"]),
+        ("date_from_unix_date(int(id % 9))", "3m", ["whole days apart"]),
+        ("if(id < 2000, 86400 * id, id)", "1h", []),
+        ("timestamp_seconds(if(id < 0, id, raise_error('read')))", "7d", []),
+    ],
+    ids=["digits", "minutes for months", "only the first rows are days", "nothing is read"],
+)
+def test_doubts_about_times_reach_the_driver_once(running, time, window, expected):
+    events = running.spark.range(0, 3000, 1, 1).selectExpr("id a", "id b", f"{time} t")
+    stage = SparkHistory([f"count({key}, window={window})" for key in "ab"], timeCol="t")
+    said = said_by(stage.transform, events)
+    assert len(said) == len(expected) and all(map(str.__contains__, said, expected))
+
+
+def test_the_target_and_the_folds_among_the_keys(running):
+    columns = ["id % 7 shop", "id % 4 month", "id % 5 < 2 lost", "if(id % 5 < 2, 'y', 'n') copy"]
+    sales = running.spark.range(0, 400, 1, 2).selectExpr(*columns, "id % 3 label")
+    features = ["target(shop)", "target(shop*copy)", "target(month)", "count(Lost)"]
+    encoder = SparkEncoder(features, labelCol="lost", foldCol="month")
+    named, folds, target = said_by(encoder.fit, sales)
+    assert '"Lost" is the target' in named
+    assert 'folds follow column "month"' in folds and '"copy" is the target' in target
+    assert not said_by(SparkEncoder(["count(label)"]).fit, sales)
+
+
+def test_a_stream_can_only_be_looked_up(running, frame):
+    stream = running.spark.readStream.format("rate").load().withColumnRenamed("value", "shop")
+    with pytest.raises(ValueError, match="each micro-batch would start from nothing"):
+        SparkHistory(["count(shop)"], timeCol="timestamp").transform(stream)
+    encoder = SparkEncoder(["count(shop)"])
+    with pytest.raises(ValueError, match="fit on stored rows"):
+        encoder.fit(stream)
+    assert encoder.fit(frame).transform(stream).isStreaming
 
 
 def test_refusals(frame):

@@ -8,10 +8,12 @@ from pyspark.sql import Column, DataFrame, functions
 from pyspark.sql.types import DoubleType, StructField, StructType
 
 from catenc._sources import absent
+from catenc._versions import require
 
 # From batches of input columns to a matrix for each.
 Computation = Callable[[Iterator[tuple[pa.Array, ...]]], Iterator[Any]]
 
+require("pyspark.ml")
 arrow_udf = functions.arrow_udf  # type: ignore[attr-defined]  # absent from the stubs
 
 
@@ -32,6 +34,12 @@ def columns_of(frame: DataFrame, names: Sequence[str]) -> list[Column]:
         if fold(name) not in known:
             raise absent(name, frame.columns)
     return [_exact(name) for name in names]
+
+
+def spelling_in(frame: DataFrame, names: Sequence[str], column: str) -> str | None:
+    """The one of `names` that Spark takes for `column`."""
+    fold = _folding(frame)
+    return next((name for name in names if fold(name) == fold(column)), None)
 
 
 def refuse_clashes(frame: DataFrame, outputs: Sequence[str]) -> None:

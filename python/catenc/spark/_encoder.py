@@ -20,8 +20,11 @@ from pyspark.sql import DataFrame
 from catenc import _core
 from catenc._batches import Role
 from catenc._files import from_bytes
+from catenc._language import features_text
+from catenc._leaks import warn_of_named_target
 from catenc._model import FilePath, Model
 from catenc._reports import Counts, warn
+from catenc._tables import open_table
 from catenc._tally import Tally
 from catenc.spark import _columns, _tallies, _workers
 from catenc.spark._fits import Fit
@@ -81,6 +84,11 @@ class SparkEncoder(
         self.setParams(**given)
 
     def _fit(self, dataset: DataFrame) -> "SparkEncoderModel":
+        if dataset.isStreaming:
+            raise ValueError(
+                "a streaming frame has no end to fit to; fit on stored rows, and give the stream "
+                "to the fitted model's transform"
+            )
         if self._features() == ["auto"]:
             raise ValueError(
                 'choose features on a sample with catenc.Encoder("auto"), and pass its features_'
@@ -97,6 +105,11 @@ class SparkEncoder(
         roles, limit = self._roles(empty._needs_target), self._value("maxBroadcastBytes")
         names = list(dict.fromkeys([*empty.inputs, *roles.values()]))
         needed = dataset.select(_columns.columns_of(dataset, names))
+        # With no target feature, a column that merely has the default name may be anything.
+        label = _columns.spelling_in(dataset, empty.inputs, self._value("labelCol"))
+        if label and (empty._needs_target or self.isSet("labelCol")):
+            header = open_table({name: [] for name in names})
+            warn_of_named_target(header, features_text(empty.features), label, self._value("keys"))
         tally = _tallies.tally_of(
             needed.toDF(*_columns.by_position(len(names))), empty, names, roles, limit
         )

@@ -14,15 +14,34 @@ from catenc._language import feature_text
 from catenc._sources import absent
 from catenc._tally import Tally
 from catenc.spark import _columns
+from catenc.spark._doubts import QuietHistory, warn_of_times
 from catenc.spark._params import FeatureParams, parameter
+
+_USUAL_GROUPS = 200  # Spark's own default
+
+
+def _in_utc(kind: pa.DataType) -> pa.DataType:
+    """Spark labels the instants that it sends with the session's zone, but takes only UTC back."""
+
+    def within(field: pa.Field) -> pa.Field:
+        return field.with_type(_in_utc(field.type))
+
+    if pa.types.is_timestamp(kind) and kind.tz:
+        return pa.timestamp(kind.unit, "UTC")
+    if pa.types.is_struct(kind):
+        return pa.struct(map(within, kind))
+    if pa.types.is_map(kind):
+        return pa.map_(within(kind.key_field), within(kind.item_field))
+    return pa.list_(within(kind.value_field)) if pa.types.is_list(kind) else kind
 
 
 def _replay(
     features: list[str], options: dict[str, Any], names: list[str], rows: pa.Table
 ) -> pa.Table:
-    history = History(features, **options)
+    history = QuietHistory(features, **options)
     columns = rows.columns[: len(names)]
     values = history.replay(pa.table(columns, names))
+    columns = [column.cast(_in_utc(column.type)) for column in columns]
     columns += map(pa.array, values.T)
     return pa.table(columns, _columns.by_position(len(columns)))
 
@@ -53,6 +72,11 @@ class SparkHistory(
         self.setParams(features=features, timeCol=timeCol, timeUnit=timeUnit, keys=keys)
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
+        if dataset.isStreaming:
+            raise ValueError(
+                "SparkHistory cannot count a streaming frame, since each micro-batch would start "
+                "from nothing; keep a catenc.History and replay each batch in foreachBatch"
+            )
         options = {
             "time": self._value("timeCol"),
             "time_unit": self._value("timeUnit"),
@@ -71,6 +95,7 @@ class SparkHistory(
                     "by key; use count, or replay it on one machine with catenc.History"
                 )
             by_column.setdefault(History([feature], **options).inputs[0], []).append(feature)
+        warn_of_times(dataset, whole.features, options)
         order = [*dataset.columns, *whole.outputs]
         for column, features in by_column.items():
             dataset = self._replay_by(dataset, column, features, options)
@@ -81,7 +106,8 @@ class SparkHistory(
         frame: DataFrame, column: str, features: list[str], options: dict[str, Any]
     ) -> DataFrame:
         """The core picks each row's group, since Spark would part 7 from 7.0 and "A" from " A"."""
-        buckets = int(frame.sparkSession.conf.get("spark.sql.shuffle.partitions") or 200)
+        setting = frame.sparkSession.conf.get("spark.sql.shuffle.partitions") or ""
+        buckets = int(setting) if setting.isdecimal() else _USUAL_GROUPS  # as for "auto"
         hashed = feature_text("hash", "key", {"buckets": buckets, "output": "index"})
         model = Tally([hashed], keys=options["keys"]).add({"key": [0]}).freeze()
 

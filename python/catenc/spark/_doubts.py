@@ -1,0 +1,51 @@
+"""A history's warnings about times, given on the driver.
+
+An executor's warnings reach only its log, and rest on one group's times, which may fit a doubt by
+chance. The core judges here too; this module only picks the times, reading as few as it can.
+"""
+
+import contextlib
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql.types import DateType, TimestampNTZType, TimestampType
+
+from catenc._history import History
+from catenc._reports import Topic, warn
+from catenc.spark._columns import columns_of
+
+_FIRST_ROWS = 1_000
+_MOST_TIMES = 100_000  # more days than two centuries have
+_MIDNIGHTS = pa.array(np.arange(3).astype("datetime64[D]"))  # the fewest that raise every doubt
+
+
+class QuietHistory(History):
+    def _warn(self) -> None:
+        pass
+
+
+def _doubts(features: list[str], options: dict[str, Any], times: Any) -> list[str]:
+    history = QuietHistory(features, **options)
+    events = dict.fromkeys(history._recorded, np.zeros(len(times))) | {options["time"]: times}
+    with contextlib.suppress(TypeError, ValueError):  # bad times are for the replay to report
+        history.record(events)
+    return dict(history._report(Topic.WARNINGS))["warning"]
+
+
+def warn_of_times(frame: DataFrame, features: list[str], options: dict[str, Any]) -> None:
+    """A doubt needs every time to fit it, so the first rows can end one, but never prove it."""
+    times = frame.select(columns_of(frame, [options["time"]])).toDF("time").dropna()
+    if not any("window=" in own or "delay=" in own for own in features):
+        return
+    is_typed = isinstance(times.schema[0].dataType, DateType | TimestampType | TimestampNTZType)
+    if is_typed and not _doubts(features, options, _MIDNIGHTS):
+        return
+    first = times.limit(_FIRST_ROWS).toArrow()[0]
+    if len(first) == _FIRST_ROWS:
+        if len(first.unique()) >= len(_MIDNIGHTS) and not _doubts(features, options, first):
+            return
+        first = times.distinct().limit(_MOST_TIMES).toArrow()[0]
+    for message in _doubts(features, options, first):
+        warn(message)
