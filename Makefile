@@ -15,7 +15,7 @@ C_FILES = $(shell find include src cli python tests bench examples -name '*.[ch]
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
 .PHONY: all demo install venv bench fuzz clean lint format
-.PHONY: test test-setup test-c test-asan test-tsan test-tsan-beside-venv test-python test-arm
+.PHONY: test test-setup test-c test-asan test-tsan test-tsan-beside-venv test-python test-arm test-oldest
 
 packages = sh scripts/packages.sh
 # These take a folder and CMake options.
@@ -84,6 +84,16 @@ test-tsan: test-setup
 
 test-python: test-setup all venv
 	CATENC_PROGRAM=$(abspath $(BUILD))/catenc $(pytest) --junitxml $(REPORTS)/python.xml
+
+# Python 3.11 is the only one that all of these releases have wheels for.
+test-oldest: PYTHON = python3.11
+test-oldest: VENV = $(BUILD)/oldest
+test-oldest: all
+	test -x $(VENV)/bin/pip || $(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/python -m pip install --quiet 'pip>=25.1'
+	$(VENV)/bin/python -m pip install --quiet --group test --group oldest
+	$(VENV)/bin/python -m pip install --quiet --config-settings build-dir=$(VENV)/wheel .
+	CATENC_PROGRAM=$(abspath $(BUILD))/catenc $(pytest) tests/python tests/released
 
 test-arm:
 	@$(packages) install build arm

@@ -21,6 +21,7 @@ from catenc._scalars import (
     plain_value,
     unreadable,
 )
+from catenc._versions import require_for
 
 # An array, a column of objects or an Arrow stream; or else a series of arrays and objects.
 Pieces = _core.Handle | Iterator[_core.Handle]
@@ -215,6 +216,9 @@ def _other(name: str, values: Any) -> Pieces:
         return _core.stream_open(values.__arrow_c_stream__())
     if hasattr(values, "__arrow_c_array__"):
         return _core.array_import(*values.__arrow_c_array__())
+    if is_a(values, "pyarrow", "ChunkedArray"):  # no stream before pyarrow 16; NumPy loses nulls
+        require_for(type(values))
+        return (_core.array_import(*chunk.__arrow_c_array__()) for chunk in values.chunks)
     if hasattr(values, "__array__") and not np.isscalar(values):
         return _as_numpy(name, values)
     if isinstance(values, Iterable) and not isinstance(values, str | bytes | Mapping | Set):
@@ -242,6 +246,7 @@ _READERS: list[tuple[Callable[[str, Any], Pieces], str, list[str]]] = [
 
 @functools.lru_cache(256)
 def _reader_of(kind: type) -> Callable[[str, Any], Pieces]:
+    require_for(kind)
     found = (read for read, library, classes in _READERS if is_class(kind, library, *classes))
     return next(found, _other)
 

@@ -18,6 +18,7 @@ from catenc._reports import warn
 from catenc._rows import fields_of, is_row
 from catenc._scalars import plain_value
 from catenc._sources import Columns, Source, Table
+from catenc._versions import require_for
 
 
 class _Stream(Table):
@@ -334,6 +335,7 @@ _OPENERS: list[tuple[Callable[[Any], Table], str, list[str]]] = [
 
 @functools.lru_cache(256)
 def _opener_of(kind: type) -> Callable[[Any], Table]:
+    require_for(kind)
     found = (opener for opener, library, classes in _OPENERS if is_class(kind, library, *classes))
     return next(found, _other_table)
 
