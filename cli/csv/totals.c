@@ -65,12 +65,12 @@ static bool is_near(double number, double sum) {
     return fabs(number - sum) <= 1e-3 * fabs(sum);
 }
 
-static void learn_row(totals_survey *survey, const csv_record *record) {
+static void learn_row(totals_survey *survey, const csv_record *record, bool adds) {
     survey->plain_rows++;
     for (size_t i = 0; i < survey->width; i++) {
         column_habits *column = &survey->columns[i];
         catenc_text value = csv_value(record, i);
-        double number = number_of(value);
+        double number = adds ? number_of(value) : 0;
         column->has_gap |= value.length == 0;
         column->has_word |= value.length > 0 && !text_is_numeric(value);
         column->sum += number;
@@ -90,23 +90,32 @@ static void learn_sums(totals_survey *survey, const csv_record *record, size_t g
     }
 }
 
+static bool is_labelled(const totals_survey *survey, const csv_record *record) {
+    return totals_may_match(survey, record) && find_label(record).kind != NO_LABEL;
+}
+
 catenc_status totals_learn(totals_survey *survey, catenc_text head, const csv_marks *marks,
                            size_t first, size_t width, catenc_error *error) {
     for (size_t i = 0; i < COUNT_OF(labels); i++)
         survey->stems[totals_stem(labels[i].text)] = true;
     ALLOCATE(survey->columns, width, error);
     survey->width = width;
+    bool has_label = false; /* most files have none, and are spared the sums */
+    for (size_t i = first; i < marks->records && !has_label; i++) {
+        csv_record record = csv_record_at(head.data, head.length, marks, i);
+        has_label = is_labelled(survey, &record);
+    }
     size_t labelled = 0;
     for (size_t i = first, group_rows = 0; i < marks->records; i++) {
         csv_record record = csv_record_at(head.data, head.length, marks, i);
-        if (record.width < width || csv_filled_count(&record) < 2)
+        if (record.width < width || csv_filled_width(&record) < 2)
             continue;
-        if (totals_may_match(survey, &record) && find_label(&record).kind != NO_LABEL) {
+        if (is_labelled(survey, &record)) {
             learn_sums(survey, &record, group_rows);
             labelled++;
             group_rows = 0;
         } else {
-            learn_row(survey, &record);
+            learn_row(survey, &record, has_label);
             group_rows++;
         }
     }

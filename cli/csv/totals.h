@@ -44,15 +44,30 @@ static inline size_t totals_stem(const char *text) {
     return (bytes | 0x202020) * UINT32_C(0x9E3779B1) >> (32 - STEM_BITS);
 }
 
+/* Whether a value starts as a label does, or ends as "North Total" does. */
+static inline bool totals_may_label(const totals_survey *survey, catenc_text value) {
+    return value.length >= 3 && (survey->stems[totals_stem(value.data)] ||
+                                 ((value.data[value.length - 1] | ' ') == 'l' &&
+                                  (value.data[value.length - 3] | ' ') == 't'));
+}
+
 /* Rules out nearly every row of data, in a few instructions. */
 static inline bool totals_may_match(const totals_survey *survey, const csv_record *record) {
+    if (record->width < 2)
+        return false;
+    const catenc_text first = csv_field(record, 0);
+    const catenc_text second = csv_field(record, 1);
+    if (first.length > 0 && second.length > 0 && (unsigned char)first.data[0] > '"' &&
+        (unsigned char)second.data[0] > '"')
+        return totals_may_label(survey, first) || totals_may_label(survey, second);
     for (size_t column = 0, filled = 0; filled < LABEL_FIELDS && column < record->width; column++) {
         catenc_text field = csv_field(record, column);
-        if (field.data[0] == '"' || field.data[0] == ' ')
+        if (field.length >= 2 && field.data[0] == '"')
+            field = (catenc_text){field.data + 1, field.length - 2};
+        if (field.length > 0 && field.data[0] == ' ')
             field = csv_bare(field);
         filled += field.length > 0;
-        if (field.length >= 3 && (survey->stems[totals_stem(field.data)] ||
-                                  totals_stem(field.data + field.length - 3) == totals_stem("tal")))
+        if (totals_may_label(survey, field))
             return true;
     }
     return false;

@@ -5,17 +5,13 @@
 static const char *const minus_signs[] = {"-", "−", "–", NULL};
 static const char *const currency_signs[] = {"$", "€", "£", "¥", "₹", "₩", "₽", "₺",
                                              "₪", "₱", "₫", "₦", "₴", "฿", NULL};
-/* Currencies in letters are listed, since ICD 10 is a class and 5 M$ is not 5. A name comes before
- * any other that it starts or ends with. */
-static const char *const currency_names[] = {
-    "US$", "U$S", "$US", "AU$",  "CA$", "$CA",  "NZ$", "HK$", "SG$", "NT$", "MX$", "Mex$",
-    "AR$", "CL$", "RD$", "CN¥",  "JP¥", "A$",   "C$",  "R$",  "S$",  "E£",  "Rs.", "Rs",
-    "Rp.", "Rp",  "RM",  "SFr.", "Fr.", "kr.",  "kr",  "Kr.", "Kr",  "zł",  "Kč",  "Ft",
-    "lei", "TL",  "KSh", "S/.",  "S/",  "руб.", "руб", "грн", "円",  "元",  NULL};
-static const char currency_codes[] =
+/* Currencies in letters are listed, since ICD 10 is a class and 5 M$ is not 5. */
+static const char currency_names[] =
+    " US$ U$S $US AU$ CA$ $CA NZ$ HK$ SG$ NT$ MX$ Mex$ AR$ CL$ RD$ CN¥ JP¥ A$ C$ R$ S$ E£ "
+    "Rs Rs. Rp Rp. RM Fr. SFr. kr kr. Kr Kr. zł Kč Ft lei TL KSh S/ S/. руб руб. грн 円 元 "
     "AED ARS AUD BDT BGN BHD BRL CAD CHF CLP CNY COP CZK DKK DZD EGP ETB EUR GBP GHS HKD HRK HUF "
     "IDR ILS INR IQD IRR ISK JOD JPY KES KRW KWD KZT LKR MAD MXN MYR NGN NOK NPR NZD OMR PEN PHP "
-    "PKR PLN QAR RMB RON RSD RUB SAR SEK SGD THB TND TRY TWD TZS UAH UGX USD UYU VND XAF XOF ZAR";
+    "PKR PLN QAR RMB RON RSD RUB SAR SEK SGD THB TND TRY TWD TZS UAH UGX USD UYU VND XAF XOF ZAR ";
 static const char *const blanks[] = {" ", "\t", "\u00A0", NULL};
 static const char *const group_spaces[] = {" ", "\u00A0", "\u202F", "\u2009", "'", "’", NULL};
 
@@ -70,24 +66,38 @@ static catenc_text trimmed(catenc_text text) {
     return text;
 }
 
-static bool is_code(const char *text) {
-    for (size_t i = 0; i < 3; i++)
-        if (text[i] < 'A' || text[i] > 'Z')
-            return false;
-    return strstr(currency_codes, (const char[]){text[0], text[1], text[2], '\0'}) != NULL;
+/* 0xE2 opens the longer dashes, and 0xA0 closes a no-break space. */
+static bool ends_name(char byte) {
+    return is_digit(byte) || (unsigned char)byte <= ' ' || byte == '(' || byte == ')' ||
+           byte == '+' || byte == '-' || byte == '\xE2' || byte == '\xA0';
+}
+
+static bool is_currency_name(catenc_text name) {
+    char word[12] = " ";
+    if (name.length < 2 || name.length + 3 > sizeof word)
+        return false;
+    memcpy(word + 1, name.data, name.length);
+    word[name.length + 1] = ' ';
+    return strstr(currency_names, word) != NULL;
 }
 
 /* Takes a currency in letters from either end, and returns it. */
 static catenc_text take_letters(catenc_text *text) {
-    const catenc_text whole = *text;
-    if (whole.length >= 3 && is_code(whole.data))
-        *text = (catenc_text){whole.data + 3, whole.length - 3};
-    else if (whole.length >= 3 && is_code(whole.data + whole.length - 3))
-        text->length -= 3;
-    else if (!take_prefix(text, currency_names) && !take_suffix(text, currency_names))
+    catenc_text name = {text->data, 0};
+    while (name.length < text->length && !ends_name(name.data[name.length]))
+        name.length++;
+    name.length -= name.length > 0 && name.data[name.length - 1] == '\xC2'; /* of that space */
+    if (is_currency_name(name)) {
+        *text = (catenc_text){text->data + name.length, text->length - name.length};
+        return name;
+    }
+    name = (catenc_text){text->data + text->length, 0};
+    while (name.length < text->length && !ends_name(name.data[-1]))
+        name = (catenc_text){name.data - 1, name.length + 1};
+    if (!is_currency_name(name))
         return (catenc_text){0};
-    return (catenc_text){text->data > whole.data ? whole.data : whole.data + text->length,
-                         whole.length - text->length};
+    text->length -= name.length;
+    return name;
 }
 
 static bool take_currency(catenc_text *text, amount *result) {
