@@ -1,7 +1,6 @@
 """Cutting a table, and the columns that go beside it, into batches for the core."""
 
 import enum
-import os
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -43,8 +42,7 @@ def thread_count(n_jobs: int | None) -> int:
         raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}")
     if n_jobs >= -1:
         return min(max(n_jobs, 0), 1024)
-    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return max((allowed or 1) + 1 + n_jobs, 1)
+    return max(_core.usable_cpus() + 1 + n_jobs, 1)
 
 
 def _uneven(sources: list[Source], cursors: _core.Handle, done: int) -> ValueError:

@@ -17,6 +17,7 @@ from catenc._reports import warn
 from catenc._sources import Table, have_moved
 from catenc._tables import hold, open_table
 from catenc._tally import Tally
+from catenc._turns import lock_of
 
 # By whether the fitted table had names, and whether the new one has none.
 _MISMATCHES = {
@@ -88,21 +89,28 @@ class BaseEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     ) -> Self:
         """Add rows to those fitted so far. A call that fails changes nothing."""
         columns = {"y": y, "groups": groups, "folds": folds, "sample_weight": sample_weight}
-        if self.__sklearn_is_fitted__():
-            with self.tally_._lock:
-                # Ctrl-C may arrive after the rows are in, so only an error brings the model back.
-                model, self._model = self._model, None
-                try:
-                    self.tally_.add(self._open(X), **columns, n_jobs=self.n_jobs)
-                except Exception:
-                    self._model = model
-                    raise
-            return self
-        whole = self._open_for_fit(X)
-        features, table, choices = self._plan(whole, _roles(**columns), encodes=False)
-        tally = self._new_tally(features).add(table, **columns, n_jobs=self.n_jobs)
-        self._adopt(whole, tally, None, choices)
+        with lock_of(self):  # the first call has no tally to take turns at
+            if self.__sklearn_is_fitted__():
+                self._add(X, columns)
+                return self
+            whole = self._open_for_fit(X)
+            features, table, choices = self._plan(whole, _roles(**columns), encodes=False)
+            tally = self._new_tally(features).add(table, **columns, n_jobs=self.n_jobs)
+            self._adopt(whole, tally, None, choices)
         return self
+
+    def _add(self, X: Any, columns: dict[str, Any]) -> None:
+        with self.tally_._lock:
+            # Ctrl-C may arrive after the rows are in, so only an error brings the model back.
+            # One that the stream itself asks for meanwhile is not kept.
+            model, self._model, kept = self._model, None, None
+            try:
+                self.tally_.add(self._open(X), **columns, n_jobs=self.n_jobs)
+            except Exception:
+                kept = model
+                raise
+            finally:
+                self._model = kept
 
     def transform(self, X: Any) -> Any:
         """Encode new rows: float64, with a column for each output."""
@@ -195,12 +203,12 @@ class BaseEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             self.choices_ = choices
         elif hasattr(self, "choices_"):
             del self.choices_
-        self.tally_, self._model = tally, model
         self.n_features_in_, self._labels = len(table.names), table.labels
         if not table.positional:
             self.feature_names_in_ = np.array(table.names, dtype=object)
         elif hasattr(self, "feature_names_in_"):
             del self.feature_names_in_
+        self._model, self.tally_ = model, tally  # last, since a tally means that it is fitted
 
     @staticmethod
     def _open_for_fit(X: Any) -> Table:

@@ -3,7 +3,6 @@
 import enum
 import math
 import os
-import threading
 from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
@@ -18,6 +17,7 @@ from catenc._model import FilePath, row_values
 from catenc._reports import Counts, Report, Topic, counts, facts, warn
 from catenc._scalars import plain_value, unreadable
 from catenc._tables import hold, open_table
+from catenc._turns import Shared
 
 _LARGEST_LABEL = 1e30
 
@@ -51,7 +51,7 @@ def _plain(row: tuple[Any, ...], names: list[str]) -> tuple[Any, ...]:
     return tuple(converted)
 
 
-class History:
+class History(Shared):
     """Features of the events before each row, the same in training and in serving.
 
     A row at time t sees the events in [t - delay - window, t - delay).
@@ -103,13 +103,17 @@ class History:
 
     def _adopt(self, parts: tuple[_core.Handle, list[str], int, bool]) -> Self:
         self._handle, columns, key_count, self._needs_target = parts
-        self._lock, self.n_jobs = threading.RLock(), None
+        self.n_jobs = None
+        self._start_turns()
         self._time, self._label_time = self.facts["time"], self.facts["label_time"]
         self._has_classes = "positive=" in self.facts["options"]
         self._asked, self._recorded = [*columns[:key_count], self._time], [*columns, self._time]
         self._warned: set[str] = set()
         self._outputs = dict(self._report(Topic.OUTPUTS))
         return self
+
+    def _take_back(self) -> None:
+        _core.history_end(self._handle, False)
 
     def _report(self, topic: Topic) -> Report:
         with self._lock:
@@ -188,6 +192,7 @@ class History:
     def encode(self, rows: Any) -> NDArray[Any]:
         """The values of rows at their own times: float64, a column an output. Records nothing."""
         table, threads = open_table(rows), thread_count(self.n_jobs)
+        table.check_order(gives_rows=True)
 
         def write(batch: Batch, matrix: Any) -> None:
             with self._lock:
@@ -219,6 +224,7 @@ class History:
             y = events[y] if isinstance(y, str) and y in events else y
             events, y = [events], [y] if y is not None and _is_scalar(y) else y
         table = open_table(events)
+        table.check_order(gives_rows=purpose == _Purpose.REPLAY)
         names = list(self._asked if purpose == _Purpose.LABELS else self._recorded)
         if y is None or not self._needs_target:
             return batches(table, names)
@@ -236,22 +242,36 @@ class History:
     def _take(self, purpose: _Purpose, events: Any, y: Any, label_time: Any) -> Any:
         threads, rows, outputs = thread_count(self.n_jobs), 0, len(self.outputs)
         with self._lock:
+            warned = set(self._warned)
             try:
                 for batch in self._batches(purpose, events, y, label_time):
                     _core.history_hold(self._handle, batch.handle, purpose, threads)
                     rows += batch.rows
                 values = _matrices.empty(rows, outputs) if purpose == _Purpose.REPLAY else None
                 _core.history_finish(self._handle, purpose, threads, values)
-            finally:
-                _core.history_discard(self._handle)
-            self._warn()
+                self._warn()
+            except BaseException:  # even once the events are in, since their values are lost
+                self._take_back()
+                self._warned = warned
+                raise
+            _core.history_end(self._handle, True)
         return values
+
+    def __getstate__(self) -> tuple[bytes, int | None]:
+        """For skops, as a model's is."""
+        with self._lock:
+            return _core.history_save(self._handle, None), self.n_jobs
+
+    def __setstate__(self, state: tuple[bytes, int | None] | dict[str, Any]) -> None:
+        if isinstance(state, dict):  # a pickle's, which from_bytes has already opened
+            self.__dict__.update(state)
+        else:
+            self._adopt(_core.history_from_bytes(state[0])).n_jobs = state[1]
 
     def __reduce__(self) -> tuple[Any, ...]:
         from catenc._files import from_bytes
 
-        with self._lock:
-            return from_bytes, (_core.history_save(self._handle, None),), {"n_jobs": self.n_jobs}
+        return from_bytes, (self.__getstate__()[0],), {"n_jobs": self.n_jobs}
 
     def __repr__(self) -> str:
         newest = self.facts["newest"]

@@ -1,13 +1,11 @@
 """Encoders that apply one kind of feature to every column, with its options as parameters."""
 
-import math
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import ClassifierTags, Tags
 
-from catenc import _core
 from catenc._batches import Role
 from catenc._estimator import BaseEncoder, Plan
 from catenc._language import feature_text, features_text
@@ -203,19 +201,8 @@ class OrdinalEncoder(_OneKind):
         if codes.ndim != 2 or codes.shape[1] != len(model.inputs):
             raise ValueError(f"X must have {len(model.inputs)} columns, not shape {codes.shape}")
         keys = np.empty(codes.shape, dtype=object)
-        for place, (column, rules) in enumerate(zip(model.inputs, model.summary(), strict=True)):
-            (_, names), _, (_, values) = _core.model_categories(model._handle, column)
-            key_of: dict[float, str | None] = {}
-            for name, code in zip(names, values, strict=True):
-                key_of[code] = None if code in key_of else name
-            for rule in (rules["unseen"].replace("rare", "-1"), rules["missing"]):
-                if rule not in ("error", "category"):
-                    key_of.setdefault(float(rule), None)
-            met, positions = np.unique(codes[:, place], return_inverse=True)
-            for code in met:
-                if code not in key_of and not math.isnan(code):
-                    raise ValueError(f'{code:g} is not a code of column "{column}"')
-            keys[:, place] = np.array([key_of.get(code) for code in met], dtype=object)[positions]
+        for place in range(codes.shape[1]):
+            keys[:, place] = model._keys_of(place, codes[:, place])
         return keys
 
 

@@ -164,6 +164,28 @@ class Model(_core.RowEncoder):
         """Write the file that every front end reads. A failure leaves an older file as it was."""
         _core.model_save(self._handle, os.fsencode(path))
 
+    @functools.cached_property
+    def _codes(self) -> list[tuple[int, Any, list[float]]]:
+        """For a model of labels, each one's first code, its codes' ids, and its rules' codes."""
+        found = []
+        for place, row in enumerate(self.summary()):
+            start, ids = _core.model_label_ids(self._handle, place)
+            rules = row["unseen"].replace("rare", "-1"), row["missing"]
+            numbers = [float(rule) for rule in rules if rule not in ("error", "category")]
+            found.append((start, np.frombuffer(ids, np.uint32), numbers))
+        return found
+
+    def _keys_of(self, place: int, codes: Any) -> Any:
+        start, ids, of_rules = self._codes[place]
+        met, positions = np.unique(codes, return_inverse=True)
+        is_own = (met >= start) & (met < start + len(ids)) & (met == np.floor(met))
+        for code in met[~is_own]:
+            if code not in of_rules and not math.isnan(code):
+                raise ValueError(f'{code:g} is not a code of column "{self._inputs[place]}"')
+        keys, own = np.empty(len(met), object), ids[(met[is_own] - start).astype(np.intp)]
+        keys[is_own] = _core.model_label_keys(self._handle, place, own.tobytes())
+        return keys[positions]
+
     def _by_rows(self, table: Table) -> tuple[_core.Handle, Any] | None:
         """Encodes a few rows as encode_row does, if that is quicker than to make columns of them.
 

@@ -3,7 +3,6 @@
 import itertools
 import numbers
 import os
-import threading
 from collections.abc import Iterable, Iterator
 from typing import Any, Self
 
@@ -14,9 +13,10 @@ from catenc._model import FilePath, Model
 from catenc._reports import Topic, warn_all
 from catenc._sources import Table
 from catenc._tables import open_table
+from catenc._turns import Shared
 
 
-class Tally:
+class Tally(Shared):
     """The counts and sums behind a model. Parts can be tallied apart, saved, and merged.
 
     >>> import catenc
@@ -30,6 +30,7 @@ class Tally:
     """
 
     __module__ = "catenc"
+    _is_adding = False
 
     def __init__(
         self,
@@ -50,8 +51,12 @@ class Tally:
 
     def _adopt(self, parts: tuple[_core.Handle, list[str], bool]) -> Self:
         self._handle, self._inputs, self._needs_target = parts
-        self._lock = threading.RLock()
+        self._start_turns()
         return self
+
+    def _take_back(self) -> None:
+        self._is_adding = False
+        _core.tally_end(self._handle, False)
 
     @property
     def inputs(self) -> list[str]:
@@ -79,12 +84,21 @@ class Tally:
         roles = {Role.y: y, Role.groups: groups, Role.row_ids: row_ids, Role.folds: folds}
         parts = self._batches(X, roles | {Role.sample_weight: sample_weight})
         first_two = list(itertools.islice(parts, 2))
-        # The core adds one batch whole or not at all. Several go into a copy.
+        threads = thread_count(n_jobs)
         with self._lock:
-            handle = self._handle if len(first_two) < 2 else _core.tally_copy(self._handle)[0]
-            for batch in itertools.chain(first_two, parts):
-                _core.tally_add(handle, batch.handle, thread_count(n_jobs))
-            self._handle = handle
+            if self._is_adding:
+                raise ValueError("the tally is still reading a stream; add to it after that")
+            if len(first_two) == 1:  # which the core adds whole or not at all
+                _core.tally_add(self._handle, first_two[0].handle, threads)
+                return self
+            try:
+                self._is_adding = True
+                _core.tally_begin(self._handle)
+                for batch in itertools.chain(first_two, parts):
+                    _core.tally_add(self._handle, batch.handle, threads)
+                _core.tally_end(self._handle, True)
+            finally:
+                self._take_back()
         return self
 
     def merge(self, other: "Tally") -> Self:

@@ -1,6 +1,8 @@
 /* Batches going in, and matrices coming out. */
 #include "extension.h"
 
+#include "base/parallel.h"
+
 #include <stdlib.h>
 
 typedef struct {
@@ -100,8 +102,15 @@ static PyObject *thread_share(PyObject *module, PyObject *unused) {
     return PyUnicode_DecodeFSDefault(share ? share : "");
 }
 
+static PyObject *usable_cpus(PyObject *module, PyObject *unused) {
+    (void)module;
+    (void)unused;
+    return PyLong_FromLong(ce_thread_count(0));
+}
+
 PyMethodDef batch_functions[] = {
     {"batch_of_nothing", batch_of_nothing, METH_NOARGS, NULL},
+    {"usable_cpus", usable_cpus, METH_NOARGS, NULL},
     {"thread_share", thread_share, METH_NOARGS, NULL},
     {0},
 };

@@ -5,6 +5,7 @@
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <string.h>
 
@@ -51,6 +52,8 @@ int parse_path(PyObject *object, void *path);
 
 /* An object that is not safe to share is claimed while the GIL is released. */
 bool claim(handle *claimed);
+/* The calls that are changing such objects. A fork waits for them, so that none is torn. */
+extern atomic_int changing_calls;
 
 /* Runs a C call without the GIL, as the only user of `claimed`, which may be NULL. Sets `ok`, or an
  * exception. The call writes to a variable named `error`. */
@@ -61,8 +64,10 @@ bool claim(handle *claimed);
         (ok) = !held || claim(held);                                                               \
         if (!(ok))                                                                                 \
             break;                                                                                 \
+        changing_calls += held != NULL;                                                            \
         PyThreadState *thread = PyEval_SaveThread();                                               \
         catenc_status status = (call);                                                             \
+        changing_calls -= held != NULL;                                                            \
         PyEval_RestoreThread(thread);                                                              \
         if (held)                                                                                  \
             held->is_busy = false;                                                                 \

@@ -1,7 +1,22 @@
 /* Python objects that own the C core's. */
 #include "extension.h"
 
+#include <pthread.h>
+#include <time.h>
+
 static PyTypeObject *handle_type;
+
+atomic_int changing_calls;
+
+/* Python forks with the GIL, which a call needs in order to start, but not to end. */
+static void await_calls(void) {
+    while (changing_calls > 0)
+        nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
+}
+
+static void forget_calls(void) {
+    changing_calls = 0;
+}
 
 static void handle_dealloc(PyObject *object) {
     handle *self = (handle *)object;
@@ -16,6 +31,10 @@ static void handle_dealloc(PyObject *object) {
 }
 
 int add_handle_type(PyObject *module) {
+    if (pthread_atfork(await_calls, NULL, forget_calls) != 0) {
+        PyErr_NoMemory();
+        return -1;
+    }
     PyType_Slot slots[] = {{Py_tp_dealloc, __extension__(void *) handle_dealloc}, {0, NULL}};
     PyType_Spec spec = {"catenc._core.Handle", sizeof(handle), 0,
                         Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};

@@ -1,6 +1,7 @@
 /* catenc_history_*. Python holds a lock around each use of a history. */
 #include "catenc/history.h"
 #include "extension.h"
+#include "history/mark.h"
 
 typedef struct {
     catenc_history *history;
@@ -109,15 +110,19 @@ static PyObject *history_hold(PyObject *module, PyObject *arguments) {
     return ok ? Py_NewRef(Py_None) : NULL;
 }
 
-static PyObject *history_discard(PyObject *module, PyObject *object) {
+/* (history, whether to keep the call that was made). The caller holds the history's lock, so any
+ * claim is that of a thread which a fork left behind. */
+static PyObject *history_end(PyObject *module, PyObject *arguments) {
     (void)module;
-    handle *self = unwrap(object, &history_kind);
-    if (!self || !claim(self))
+    handle_argument self = {&history_kind, NULL};
+    int keeps;
+    if (!PyArg_ParseTuple(arguments, "O&p", HANDLE(self), &keeps))
         return NULL;
-    history_state *state = self->pointer;
-    catenc_history_discard(state->history);
-    state->held = 0;
-    self->is_busy = false;
+    if (keeps)
+        ce_history_drop_mark(STATE(self)->history);
+    ce_history_take_back(STATE(self)->history);
+    STATE(self)->held = 0;
+    self.found->is_busy = false;
     Py_RETURN_NONE;
 }
 
@@ -136,7 +141,8 @@ static PyObject *history_finish(PyObject *module, PyObject *arguments) {
         return NULL;
     bool ok;
     RUN(ok, self.found,
-        purpose == CATENC_TO_REPLAY
+        ce_history_mark(history, &error) != CATENC_OK ? CATENC_NO_MEMORY
+        : purpose == CATENC_TO_REPLAY
             ? catenc_history_replay(history, NULL, threads, &view.matrix, &error)
         : purpose == CATENC_TO_RECORD
             ? catenc_history_record(history, NULL, threads, &error)
@@ -219,16 +225,11 @@ static PyObject *history_record_row(PyObject *module, PyObject *arguments) {
     int outcome = read_row(self.found, row, keys);
     if (outcome <= 0)
         return outcome < 0 ? NULL : Py_NewRef(Py_None);
-    catenc_table *warnings;
     if (!succeeded(catenc_history_record_row(state->history, state->texts, state->texts[keys],
                                              label, &error),
-                   &error) ||
-        !succeeded(catenc_history_report(state->history, CATENC_WARNINGS, &warnings, &error),
                    &error))
         return NULL;
-    const bool is_quiet = catenc_table_rows(warnings) == 0;
-    catenc_table_free(warnings);
-    return PyBool_FromLong(is_quiet);
+    return PyBool_FromLong(!ce_history_has_warnings(state->history));
 }
 
 PyMethodDef history_functions[] = {
@@ -237,7 +238,7 @@ PyMethodDef history_functions[] = {
     {"history_save", history_save, METH_VARARGS, NULL},
     {"history_report", history_report, METH_VARARGS, NULL},
     {"history_hold", history_hold, METH_VARARGS, NULL},
-    {"history_discard", history_discard, METH_O, NULL},
+    {"history_end", history_end, METH_VARARGS, NULL},
     {"history_finish", history_finish, METH_VARARGS, NULL},
     {"history_encode", history_encode, METH_VARARGS, NULL},
     {"history_encode_row", history_encode_row, METH_VARARGS, NULL},

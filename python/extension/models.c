@@ -1,5 +1,6 @@
 /* catenc_model_* and catenc_encoder_*. */
 #include "extension.h"
+#include "report/codes.h"
 
 static void free_model(void *pointer) {
     catenc_model_free(pointer);
@@ -47,6 +48,41 @@ static PyObject *model_categories(PyObject *module, PyObject *arguments) {
     if (ok)
         RUN(ok, NULL, catenc_model_categories(POINTER(model), column, &table, &error));
     return ok ? table_object(table) : NULL;
+}
+
+/* (model, feature) -> (the first code, each code's id as the bytes of a uint32) */
+static PyObject *model_label_ids(PyObject *module, PyObject *arguments) {
+    (void)module;
+    handle_argument model = {&model_kind, NULL};
+    Py_ssize_t index;
+    int64_t start;
+    uint32_t *ids;
+    size_t count;
+    bool ok = PyArg_ParseTuple(arguments, "O&n", HANDLE(model), &index);
+    if (ok)
+        RUN(ok, NULL, ce_label_ids(POINTER(model), (size_t)index, &start, &ids, &count, &error));
+    return ok ? Py_BuildValue("LN", (long long)start, bytes_object(ids, count * sizeof *ids))
+              : NULL;
+}
+
+/* (model, feature, some of those bytes) -> list of keys */
+static PyObject *model_label_keys(PyObject *module, PyObject *arguments) {
+    (void)module;
+    handle_argument model = {&model_kind, NULL};
+    Py_ssize_t index, size;
+    const char *ids;
+    if (!PyArg_ParseTuple(arguments, "O&ny#", HANDLE(model), &index, &ids, &size))
+        return NULL;
+    PyObject *keys = PyList_New(size / 4);
+    for (Py_ssize_t i = 0; keys && i < size / 4; i++) {
+        char buffer[CATENC_KEY_BUFFER];
+        uint32_t id;
+        memcpy(&id, ids + 4 * i, sizeof id);
+        PyObject *text = text_object(ce_label_key(POINTER(model), (size_t)index, id, buffer));
+        if (!text || PyList_SetItem(keys, i, text) < 0)
+            Py_CLEAR(keys);
+    }
+    return keys;
 }
 
 /* (model, path or None): saves to the path, or returns the bytes. */
@@ -148,6 +184,8 @@ PyMethodDef model_functions[] = {
     {"model_shape", model_shape, METH_O, NULL},
     {"model_report", model_report, METH_VARARGS, NULL},
     {"model_categories", model_categories, METH_VARARGS, NULL},
+    {"model_label_ids", model_label_ids, METH_VARARGS, NULL},
+    {"model_label_keys", model_label_keys, METH_VARARGS, NULL},
     {"model_save", model_save, METH_VARARGS, NULL},
     {"model_from_bytes", model_from_bytes, METH_VARARGS, NULL},
     {"encoder_create", encoder_create, METH_O, NULL},

@@ -1,5 +1,6 @@
 /* catenc_tally_*. */
 #include "extension.h"
+#include "tally/savepoint.h"
 
 static void free_tally(void *pointer) {
     catenc_tally_free(pointer);
@@ -52,6 +53,31 @@ static PyObject *tally_add(PyObject *module, PyObject *arguments) {
         RUN(ok, tally.found,
             catenc_tally_add(POINTER(tally), batch_of(batch.found), threads, &error));
     return ok ? Py_NewRef(Py_None) : NULL;
+}
+
+static PyObject *tally_begin(PyObject *module, PyObject *object) {
+    (void)module;
+    handle *tally = unwrap(object, &tally_kind);
+    bool ok = tally;
+    if (ok)
+        RUN(ok, tally, ce_savepoint_set(tally->pointer, &error));
+    return ok ? Py_NewRef(Py_None) : NULL;
+}
+
+/* (tally, whether to keep what was added since tally_begin). The caller holds the tally's lock, so
+ * any claim is that of a thread which a fork left behind. */
+static PyObject *tally_end(PyObject *module, PyObject *arguments) {
+    (void)module;
+    handle_argument tally = {&tally_kind, NULL};
+    int keeps;
+    catenc_error error;
+    if (!PyArg_ParseTuple(arguments, "O&p", HANDLE(tally), &keeps))
+        return NULL;
+    tally.found->is_busy = false;
+    if (keeps)
+        ce_savepoint_drop(POINTER(tally));
+    return succeeded(ce_savepoint_restore(POINTER(tally), &error), &error) ? Py_NewRef(Py_None)
+                                                                           : NULL;
 }
 
 static PyObject *tally_merge(PyObject *module, PyObject *arguments) {
@@ -127,6 +153,8 @@ PyMethodDef tally_functions[] = {
     {"tally_create", tally_create, METH_VARARGS, NULL},
     {"tally_copy", tally_copy, METH_O, NULL},
     {"tally_add", tally_add, METH_VARARGS, NULL},
+    {"tally_begin", tally_begin, METH_O, NULL},
+    {"tally_end", tally_end, METH_VARARGS, NULL},
     {"tally_merge", tally_merge, METH_VARARGS, NULL},
     {"tally_freeze", tally_freeze, METH_VARARGS, NULL},
     {"tally_save", tally_save, METH_VARARGS, NULL},

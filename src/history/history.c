@@ -35,6 +35,7 @@ const feature_kind *const ce_history_kinds[] = {&count, &ce_history_frequency, &
 void catenc_history_free(catenc_history *history) {
     if (!history)
         return;
+    ce_history_drop_mark(history);
     for (size_t i = 0; history->dictionaries && i < history->plan->vocabulary_count; i++)
         ce_dictionary_free(history->dictionaries[i]);
     for (size_t i = 0; history->windows && i < history->plan->feature_count; i++)
@@ -180,11 +181,23 @@ static catenc_table report_counters(const catenc_history *history) {
     return table;
 }
 
+static void add_warnings(const catenc_history *history, catenc_table *table) {
+    ce_warn_of_times(history, table);
+    ce_warn_of_gaps(history->plan, history->classes, &history->target, table);
+}
+
 static catenc_table report_warnings(const catenc_history *history) {
     catenc_table table = TABLE_OF("column", "warning");
-    ce_warn_of_times(history, &table);
-    ce_warn_of_gaps(history->plan, history->classes, &history->target, &table);
+    add_warnings(history, &table);
     return table;
+}
+
+bool ce_history_has_warnings(const catenc_history *history) {
+    catenc_table table = {0};
+    add_warnings(history, &table);
+    ce_release(table.cells);
+    ce_release(table.texts.data);
+    return table.cell_count > 0 || table.texts.failed;
 }
 
 catenc_status catenc_history_report(const catenc_history *history, catenc_topic topic,

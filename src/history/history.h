@@ -11,6 +11,7 @@
 #include "history/changes.h"
 #include "history/events.h"
 #include "history/fixed.h"
+#include "history/mark.h"
 #include "tally/labels.h"
 
 typedef struct {
@@ -65,6 +66,7 @@ struct catenc_history {
     catenc_purpose purpose;
     uint32_t *old_sizes; /* of the dictionaries, and last of the classes, before any row was held */
     size_t tidy_size;    /* keys and changes after the last sweep */
+    struct history_mark *mark; /* or NULL */
 
     /* Room for one row. */
     event_list question;
@@ -129,6 +131,8 @@ catenc_status ce_window_reserve(const catenc_history *history, window *own, cate
 bool ce_window_copy(const catenc_history *history, const window *own, window *copy);
 void ce_window_clear(window *own);
 void ce_window_slide(const catenc_history *history, window *own, moment time);
+/* Puts out of sight the events past those recorded, and every change that was made. */
+void ce_window_rewind(const catenc_history *history, window *own);
 
 ALWAYS_INLINE void window_add_label(window *own, uint32_t id, double label, int sign) {
     fixed value = fixed_of(sign * label);

@@ -7,6 +7,7 @@ void catenc_history_discard(catenc_history *history) {
     const size_t count = history->plan->vocabulary_count;
     if (!history->is_holding)
         return;
+    ce_history_drop_mark(history);
     for (size_t i = 0; i < count; i++)
         ce_dictionary_truncate(history->dictionaries[i], history->old_sizes[i]);
     ce_dictionary_truncate(history->classes, history->old_sizes[count]);

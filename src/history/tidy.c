@@ -175,6 +175,7 @@ static bool half_has_expired(const catenc_history *history) {
 }
 
 catenc_status ce_tidy(catenc_history *history, bool always, catenc_error *error) {
+    ce_history_drop_mark(history);
     if (history->recorded == 0)
         return CATENC_OK;
     bool sweeps = always || keys_and_changes(history) >

@@ -101,17 +101,28 @@ static void add_events(const catenc_history *history, window *own, size_t begin,
     }
 }
 
+ALWAYS_INLINE void unmake_change(window *own) {
+    label_change change = ce_heap_pop(&own->made, LATEST_FIRST);
+    window_add_label(own, change.id, change.label, -change.sign);
+    ce_heap_push(&own->coming, EARLIEST_FIRST, change);
+}
+
+void ce_window_rewind(const catenc_history *history, window *own) {
+    add_events(history, own, MAX(own->begin, history->recorded), own->end, -1);
+    own->begin = MIN(own->begin, history->recorded);
+    own->end = MIN(own->end, history->recorded);
+    while (own->made.count > 0)
+        unmake_change(own);
+}
+
 static void settle_changes(window *own, moment time) {
     while (own->coming.count > 0 && is_before(own->coming.items->time, time)) {
         label_change change = ce_heap_pop(&own->coming, EARLIEST_FIRST);
         window_add_label(own, change.id, change.label, change.sign);
         ce_heap_push(&own->made, LATEST_FIRST, change);
     }
-    while (own->made.count > 0 && !is_before(own->made.items->time, time)) {
-        label_change change = ce_heap_pop(&own->made, LATEST_FIRST);
-        window_add_label(own, change.id, change.label, -change.sign);
-        ce_heap_push(&own->coming, EARLIEST_FIRST, change);
-    }
+    while (own->made.count > 0 && !is_before(own->made.items->time, time))
+        unmake_change(own);
 }
 
 void ce_window_slide(const catenc_history *history, window *own, moment time) {

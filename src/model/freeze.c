@@ -1,6 +1,7 @@
 /* From a tally to a model, and to the training rows' values. */
 #include "base/parallel.h"
 #include "guards/guards.h"
+#include "tally/room.h"
 
 typedef struct {
     const catenc_tally *tally;
@@ -154,6 +155,8 @@ static catenc_status freeze(freezing *job, int threads, bool wants_training, cat
         return FAIL(error, CATENC_BAD_DATA, "the pool is empty: %s",
                     tally->rows == 0 ? "there are no rows to fit; give at least one"
                                      : "every weight is zero; give some row a weight above 0");
+    TRY(ce_check_room(tally, tally->is_weighted,
+                      wants_training ? ROOM_FOR_TRAINING : ROOM_FOR_MODEL, error));
     TRY(ce_model_start(tally->plan, &job->model, error));
     job->model->rows = tally->counted_rows;
     job->model->fold_count = tally->folds.count;

@@ -2,6 +2,7 @@
 #include "base/parallel.h"
 #include "dictionary/checksum.h"
 #include "tally/pairs.h"
+#include "tally/savepoint.h"
 #include "tally/sums.h"
 
 typedef struct {
@@ -182,6 +183,7 @@ static catenc_status add_rows(addition *job, int threads, catenc_error *error) {
         TRY(read_labels_and_folds(job, threads, error));
     TRY(find_ids(job, threads, error));
     TRY(check_rules(job, error));
+    TRY(ce_savepoint_note(job->tally, job->found.ids, batch->rows, job->change.is_weighted, error));
     cell_rows rows = {batch->rows,
                       NULL,
                       job->found.folds,

@@ -1,6 +1,7 @@
 #include "tally/change.h"
 
 #include "tally/pairs.h"
+#include "tally/room.h"
 
 catenc_status ce_change_begin(catenc_tally *tally, tally_change *change, catenc_error *error) {
     size_t count = tally->plan->vocabulary_count;
@@ -82,6 +83,7 @@ static void settle_cells(cells *own, cells next, bool is_made) {
 catenc_status ce_change_make_room(tally_change *change, catenc_error *error) {
     catenc_tally *tally = change->tally;
     size_t count = tally->plan->served_vocabulary_count;
+    TRY(ce_check_room(tally, change->is_weighted, ROOM_FOR_SUMS, error));
     vocabulary_tally *next;
     ALLOCATE(next, count, error);
     catenc_status status = CATENC_OK;

@@ -183,6 +183,7 @@ catenc_status catenc_tally_merge(catenc_tally *tally, const catenc_tally *other,
                                  catenc_error *error) {
     if (tally == other)
         return FAIL(error, CATENC_BAD_USAGE, "a tally cannot be merged into itself; copy it first");
+    TRY(ce_refuse_in_savepoint(tally, error));
     TRY(merge_part(tally, other, other->lone.first, error));
     catenc_tally *halves = tally->lone.halves;
     if (!halves)

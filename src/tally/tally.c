@@ -1,8 +1,11 @@
 #include "tally/tally.h"
 
+#include "tally/savepoint.h"
+
 void catenc_tally_free(catenc_tally *tally) {
     if (!tally)
         return;
+    ce_savepoint_drop(tally);
     for (size_t i = 0; tally->vocabularies && i < tally->plan->vocabulary_count; i++) {
         ce_dictionary_free(tally->dictionaries[i]);
         ce_release(tally->vocabularies[i].sums.values);

@@ -38,7 +38,14 @@ struct catenc_tally {
     lone_fold lone;
     row_positions positions; /* of rows with seeded folds */
     fold_spread spreads[MAX_FOLDS];
+    struct savepoint *savepoint; /* or NULL */
 };
+
+static inline catenc_status ce_refuse_in_savepoint(const catenc_tally *tally, catenc_error *error) {
+    return tally->savepoint ? FAIL(error, CATENC_BAD_USAGE,
+                                   "the tally is still reading a stream; add to it after that")
+                            : CATENC_OK;
+}
 
 /* An empty tally, which shares the plan. */
 catenc_status ce_tally_start(spec *plan, catenc_tally **started, catenc_error *error);

@@ -27,6 +27,7 @@ from catenc._evaluation.report import Report
 from catenc._evaluation.scores import Predictions, default_estimator, scorer_of
 from catenc._language import options_text
 from catenc._reports import warn
+from catenc._sources import Table
 from catenc._survey import own_name
 from catenc._tables import hold, open_table
 
@@ -41,8 +42,11 @@ def _read(X: Any, y: Any, names: list[str], test: Any) -> tuple[pd.DataFrame, pd
         raise TypeError("test must be (X_test, y_test); give rows with no labels as unseen_share")
     frames, labels = [], []
     for table, target in [(X, y), *([test] if test is not None else [])]:
+        opened = table if isinstance(table, pd.DataFrame) else open_table(table)
+        if isinstance(opened, Table):
+            opened.check_order([target])
         frames.append(
-            read.frame_of(table, [*names, *([target] if isinstance(target, str) else [])])
+            read.frame_of(opened, [*names, *([target] if isinstance(target, str) else [])])
         )
         labels.append(read.beside(target, frames[-1], "y"))
     if test is None:
@@ -192,6 +196,7 @@ def evaluate(
     if target_name and y in listed:
         raise ValueError(f'"{y}" is the target, so it cannot also be an input; leave it out')
     table, picks = open_table(X), needs_columns and columns is None
+    table.check_order([y, groups, time, label_time])
     table = hold(table, table.names if picks else [*listed, y, unseen_column])
     X, given_y = X if isinstance(X, pd.DataFrame) else table, y
     y = y if target_name else read.frame_of({"y": y}, ["y"])["y"]

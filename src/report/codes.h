@@ -1,0 +1,15 @@
+/* From a label's codes back to its keys. */
+#ifndef CATENC_REPORT_CODES_H
+#define CATENC_REPORT_CODES_H
+
+#include "catenc/catenc.h"
+
+/* For each code of a label on one column, from `*start` on: the id of its key, or UINT32_MAX if
+ * keys share it. Free `*ids` with catenc_bytes_free. */
+catenc_status ce_label_ids(const catenc_model *model, size_t index, int64_t *start, uint32_t **ids,
+                           size_t *count, catenc_error *error);
+/* The key of one of those ids. No data stands for a missing key, or for no key. */
+catenc_text ce_label_key(const catenc_model *model, size_t index, uint32_t id,
+                         char buffer[CATENC_KEY_BUFFER]);
+
+#endif

@@ -1,0 +1,71 @@
+#include "tally/room.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <unistd.h>
+#ifdef __linux__
+#include <sys/sysinfo.h>
+#endif
+
+#include "tally/change.h"
+
+#define ALWAYS_FITS 64e6 /* bytes, for which the limits are not worth reading */
+
+/* A container sees its own group at the top. No limit is written as "max", or as a huge number. */
+static double group_limit(const char *path) {
+    char text[32];
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return INFINITY;
+    const double bytes = fgets(text, sizeof text, file) ? (double)strtoull(text, NULL, 10) : 0;
+    fclose(file);
+    return bytes > 0 ? bytes : INFINITY;
+}
+
+static double memory_limit(void) {
+    double limit = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    limit = fmin(limit, group_limit("/sys/fs/cgroup/memory.max"));
+    limit = fmin(limit, group_limit("/sys/fs/cgroup/memory/memory.limit_in_bytes"));
+#ifdef __linux__
+    struct sysinfo machine;
+    if (sysinfo(&machine) == 0)
+        limit += (double)machine.totalswap * machine.mem_unit;
+#endif
+    struct rlimit addresses;
+    return getrlimit(RLIMIT_AS, &addresses) == 0 ? fmin(limit, (double)addresses.rlim_cur) : limit;
+}
+
+catenc_status ce_check_room(const catenc_tally *tally, bool is_weighted, room_use use,
+                            catenc_error *error) {
+    const spec *plan = tally->plan;
+    const uint32_t classes = tally->labels.classes->size;
+    const double outputs = classes > 2 ? classes : 1;
+    const double tables = (use >= ROOM_FOR_MODEL) + (use == ROOM_FOR_TRAINING) * tally->folds.count;
+    double bytes = 0;
+    for (size_t i = 0; i < plan->served_vocabulary_count; i++)
+        bytes += (double)tally->dictionaries[i]->size * sizeof(double) *
+                 (double)category_width(ce_tally_shape(tally, i, is_weighted));
+    const feature *largest = NULL;
+    uint32_t most_keys = 0;
+    for (const feature *own = plan->features; own < plan->features + plan->feature_count; own++) {
+        const uint32_t keys =
+            own->kind->needs_target ? tally->dictionaries[own->vocabulary]->size : 0;
+        bytes += keys * outputs * tables * sizeof(double);
+        largest = keys > most_keys ? own : largest;
+        most_keys = MAX(most_keys, keys);
+    }
+    const double limit = bytes > ALWAYS_FITS && largest ? memory_limit() : INFINITY;
+    if (!largest || bytes <= limit)
+        return CATENC_OK;
+    char times_classes[32] = "";
+    if (classes > 2)
+        snprintf(times_classes, sizeof times_classes, " times %u classes", classes);
+    return FAIL(error, CATENC_NO_MEMORY,
+                "the fit would run out of memory: it needs %.1f GB of the %.1f GB here, and %s has "
+                "%u keys%s times %u folds; %suse fewer folds, or count or hash that column",
+                bytes / 1e9, limit / 1e9, feature_quote(largest).text, most_keys, times_classes,
+                tally->folds.count,
+                classes > 2 ? "if the target is an amount set target_type=continuous, or else "
+                            : "");
+}

@@ -1,0 +1,14 @@
+/* Keys times classes times folds can outgrow any machine, from a small table. The system may grant
+ * such memory and then kill the process for using it, so the size is checked first. */
+#ifndef CATENC_TALLY_ROOM_H
+#define CATENC_TALLY_ROOM_H
+
+#include "tally/tally.h"
+
+typedef enum { ROOM_FOR_SUMS, ROOM_FOR_MODEL, ROOM_FOR_TRAINING } room_use; /* each with the last */
+
+/* Fails if the target features need more memory than the process can ever have. */
+catenc_status ce_check_room(const catenc_tally *tally, bool is_weighted, room_use use,
+                            catenc_error *error);
+
+#endif
