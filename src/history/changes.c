@@ -1,5 +1,8 @@
 #include "history/changes.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 static bool goes_above(heap_order order, const label_change *first, const label_change *second) {
     return order == EARLIEST_FIRST ? is_before(first->time, second->time)
                                    : is_before(second->time, first->time);
@@ -25,4 +28,16 @@ label_change ce_heap_pop(change_heap *heap, heap_order order) {
     }
     items[at] = last;
     return top;
+}
+
+int ce_compare_changes(const void *first, const void *second) {
+    _Static_assert(sizeof(label_change) == 4 * sizeof(int64_t), "a change has no padding");
+    const int by_time =
+        goes_above(LATEST_FIRST, first, second) - goes_above(EARLIEST_FIRST, first, second);
+    return by_time != 0 ? by_time : memcmp(first, second, sizeof(label_change));
+}
+
+void ce_heap_sort(change_heap *heap) {
+    if (heap->count > 1)
+        qsort(heap->items, heap->count, sizeof(label_change), ce_compare_changes);
 }

@@ -24,4 +24,8 @@ typedef enum { EARLIEST_FIRST, LATEST_FIRST } heap_order;
 void ce_heap_push(change_heap *heap, heap_order order, label_change change);
 label_change ce_heap_pop(change_heap *heap, heap_order order);
 
+/* By time first, so that a sorted list is a heap with the earliest on top. */
+int ce_compare_changes(const void *first, const void *second);
+void ce_heap_sort(change_heap *heap);
+
 #endif

@@ -1,7 +1,5 @@
 #include "history/mark.h"
 
-#include <stdlib.h>
-
 #include "history/history.h"
 
 typedef struct {
@@ -51,21 +49,15 @@ catenc_status ce_history_mark(catenc_history *history, catenc_error *error) {
     return CATENC_OK;
 }
 
-static int compare_changes(const void *first, const void *second) {
-    _Static_assert(sizeof(label_change) == 4 * sizeof(int64_t), "a change has no padding");
-    return memcmp(first, second, sizeof(label_change));
-}
-
 /* Equal changes can stand for each other, so any one of them will do. */
 static void remove_changes(change_heap *coming, change_heap unwanted) {
-    if (unwanted.count == 0)
-        return;
     const size_t count = coming->count;
-    qsort(coming->items, count, sizeof(label_change), compare_changes);
-    qsort(unwanted.items, unwanted.count, sizeof(label_change), compare_changes);
+    ce_heap_sort(coming);
+    ce_heap_sort(&unwanted);
     coming->count = 0;
     for (size_t i = 0, next = 0; i < count; i++)
-        if (next < unwanted.count && compare_changes(&coming->items[i], &unwanted.items[next]) == 0)
+        if (next < unwanted.count &&
+            ce_compare_changes(&coming->items[i], &unwanted.items[next]) == 0)
             next++;
         else
             ce_heap_push(coming, EARLIEST_FIRST, coming->items[i]);

@@ -194,5 +194,10 @@ catenc_status ce_tidy(catenc_history *history, bool always, catenc_error *error)
     ce_release((void *)job.dictionaries);
     if (status == CATENC_OK)
         history->tidy_size = keys_and_changes(history);
+    /* A heap's order tells of the calls that it has met, even failed ones, and a file must not. */
+    for (size_t i = 0; always && i < history->plan->feature_count; i++) {
+        ce_window_slide(history, &history->windows[i], EARLIEST);
+        ce_heap_sort(&history->windows[i].coming);
+    }
     return status;
 }

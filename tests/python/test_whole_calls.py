@@ -6,12 +6,11 @@ import signal
 import threading
 import warnings
 
+import catenc
 import numpy as np
 import polars as pl
 import pytest
 import skops.io
-
-import catenc
 from catenc import _batches, _core
 
 FEATURES = ["target(a)", "target(a*b, missing=0.5)", "count(a, unit=b)", "label(b)"]
