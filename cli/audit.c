@@ -137,8 +137,8 @@ static catenc_status audit(audit_job *job, catenc_error *error) {
     double max_unseen;
     TRY(read_gate(given, &max_unseen, error));
     for (size_t i = 0; i < given->operands.count; i++)
-        TRY(refuse_overwrite(path, given->operands.items[i], i == 0 ? "the model" : "the input",
-                             error));
+        TRY(refuse_overwrite(path ? path : "-", given->operands.items[i],
+                             i == 0 ? "the model" : "the input", error));
     TRY(model_read(given->operands.items[0], &job->model, error));
     TRY(output_open(&job->output, path ? path : "-", error));
     TRY(catenc_audit_create(job->model, &job->audit, error));

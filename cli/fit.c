@@ -195,7 +195,7 @@ static catenc_status encode_block(void *context, const row_block *block,
 
 static catenc_status write_encoded(fit_job *job, catenc_error *error) {
     int64_t rows = job->reader.rows;
-    int64_t empty_lines = job->reader.empty_lines;
+    const csv_reader counted = job->reader;
     TRY(csv_reader_check_unchanged(&job->reader, rows, csv_reader_rewind(&job->reader, error),
                                    error));
     catenc_table *outputs;
@@ -208,7 +208,9 @@ static catenc_status write_encoded(fit_job *job, catenc_error *error) {
         return csv_reader_check_unchanged(&job->reader, rows, status, error);
     /* The reader of the rows has seen enough, but the model and its summary are of them all. */
     job->reader.rows = rows;
-    job->reader.empty_lines = empty_lines;
+    job->reader.empty_lines = counted.empty_lines;
+    job->reader.dropped_totals = counted.dropped_totals;
+    job->reader.note_lines = counted.note_lines;
     return CATENC_OK;
 }
 

@@ -128,7 +128,7 @@ static catenc_status inspect(const arguments *given, inspected_file *saved, outp
     const char *path = flag_value(given, FLAG_TABLE_OUTPUT);
     const bool lists_keys = flag_value(given, FLAG_CATEGORIES) != NULL;
     TRY(flags_exclude(given, (const flag[]){FLAG_CATEGORIES, FLAG_LIST_FEATURES, FLAG_END}, error));
-    TRY(refuse_overwrite(path, given->operands.items[0], "the model", error));
+    TRY(refuse_overwrite(path ? path : "-", given->operands.items[0], "the model", error));
     TRY(read_saved(given->operands.items[0], saved, error));
     if (lists_keys && saved->history)
         return FAIL(error, CATENC_BAD_USAGE,

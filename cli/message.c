@@ -70,20 +70,25 @@ static const char *plural(int64_t count) {
 void describe_input(const csv_reader *reader, byte_buffer *text) {
     ce_buffer_print(text, "Read %" PRId64 " row%s from ", reader->rows, plural(reader->rows));
     text_append_printable(text, text_of(reader->source.file.name), "");
+    const struct {
+        int64_t count;
+        const char *noun;
+        const char *rest;
+    } skipped[] = {
+        {reader->layout.header_line - 1, "line",
+         reader->settings->no_header ? " above the rows" : " above the header"},
+        {reader->empty_lines, "empty line", ""},
+        {reader->dropped_totals, "row", " of totals"},
+        {reader->note_lines, "line", " of notes under the table"},
+    };
     const char *joint = "; skipped";
-    int64_t above = reader->layout.header_line - 1;
-    if (above > 0) {
-        ce_buffer_print(text, "%s %" PRId64 " line%s above the header", joint, above,
-                        plural(above));
+    for (size_t i = 0; i < COUNT_OF(skipped); i++) {
+        if (skipped[i].count <= 0)
+            continue;
+        ce_buffer_print(text, "%s %" PRId64 " %s%s%s", joint, skipped[i].count, skipped[i].noun,
+                        plural(skipped[i].count), skipped[i].rest);
         joint = ",";
     }
-    if (reader->empty_lines > 0) {
-        ce_buffer_print(text, "%s %" PRId64 " empty line%s", joint, reader->empty_lines,
-                        plural(reader->empty_lines));
-        joint = ",";
-    }
-    if (reader->dropped_totals)
-        ce_buffer_print(text, "%s 1 row of totals", joint);
     ce_buffer_append_string(text, ".\n");
 }
 

@@ -103,7 +103,8 @@ static void count_chunk(const worker *self) {
     shared->next_line += (int64_t)self->chunk.marks.lines;
     reader->rows += (int64_t)self->chunk.row_count;
     reader->empty_lines += self->chunk.empty_lines;
-    reader->dropped_totals |= self->chunk.dropped_totals;
+    reader->dropped_totals += self->chunk.dropped_totals;
+    reader->note_lines += self->chunk.note_lines;
     progress_update(&shared->progress, reader->rows, self->position, reader->source.file.size);
 }
 
@@ -190,7 +191,7 @@ catenc_status pipeline_run(const pipeline *plan, csv_reader *reader, catenc_erro
         .next_line = reader->body_line,
         .progress = progress_start(plan->activity),
     };
-    reader->rows = reader->empty_lines = 0;
+    reader->rows = reader->empty_lines = reader->dropped_totals = reader->note_lines = 0;
     int threads = reader->source.ended ? 1 : plan->threads;
     ce_parallel_for(threads, (size_t)threads, work, &shared, error);
     progress_finish(&shared.progress);

@@ -22,6 +22,7 @@ needs() {
     test)
         echo "libcmocka-dev header cmocka.h"
         echo "pkg-config have pkg-config"
+        echo "strace have strace"
         ;;
     python)
         echo "python3-venv ${PYTHON:-python3} -c 'import ensurepip'"

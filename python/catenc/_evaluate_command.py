@@ -6,6 +6,7 @@ import importlib
 import io
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import sysconfig
@@ -72,6 +73,7 @@ def _parser() -> argparse.ArgumentParser:
     add(
         "--missing", "TEXT", "text that means missing; may be repeated", action="append", default=[]
     )
+    parser.add_argument("--no-header", action="store_true", help="as in catenc fit")
     add("--threads", "N", "the most threads to use (default: one for each CPU)", type=int)
     parser.add_argument("-q", "--quiet", action="store_true", help="show no progress or summary")
     parser.add_argument("--version", action="version", version=f"catenc {VERSION}")
@@ -93,6 +95,7 @@ def _read(path: str, given: argparse.Namespace, roles: list[tuple[str, str | Non
     flags = [(name.replace("_", "-"), getattr(given, name)) for name in _FILE_FLAGS]
     flags += [("missing", text) for text in given.missing] + roles
     words = [f"--{flag}={value}" for flag, value in flags if value is not None]
+    words += ["--no-header"] * given.no_header
     command = [_program(), "plain-table", *words, *["--quiet"] * given.quiet, "--", path]
     done = subprocess.run(command, stdout=subprocess.PIPE, check=False)
     if done.returncode != 0:
@@ -176,10 +179,13 @@ def main() -> int:
     parser = _parser()
     given = parser.parse_args()
     for path in (given.output, given.csv):
-        if path and Path(path).resolve() == Path(given.table).resolve() and path != "-":
+        exist = path not in (None, "-") and Path(path).exists() and Path(given.table).exists()
+        if exist and Path(path).samefile(given.table):
             parser.error(f"{path} is also the input; write to another file")
         if path and not Path(path).parent.is_dir():
             parser.error(f"there is no folder for {path}")
+    # Process 1 of a container ignores a signal that has no handler.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning

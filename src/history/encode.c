@@ -21,7 +21,7 @@ static catenc_status check_reach(const catenc_history *history, moment time, int
 static catenc_status encode(catenc_history *history, const source_rows *rows, event_list *room,
                             int threads, const catenc_matrix *matrix, catenc_error *error) {
     TRY(ce_refuse_while_holding(history, error));
-    TRY(ce_check_history_matrix(matrix, rows->count, error));
+    TRY(ce_check_history_matrix(history, matrix, rows->count, error));
     if (rows->count == 0)
         return CATENC_OK;
     TRY(ce_read_rows(history, rows, false, threads, room, 0, error));

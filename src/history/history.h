@@ -163,8 +163,8 @@ typedef struct {
     const catenc_matrix *matrix;
 } questions;
 
-catenc_status ce_check_history_matrix(const catenc_matrix *matrix, size_t rows,
-                                      catenc_error *error);
+catenc_status ce_check_history_matrix(const catenc_history *history, const catenc_matrix *matrix,
+                                      size_t rows, catenc_error *error);
 void ce_answer(catenc_history *history, const questions *asked, int threads);
 
 /* ---- tidy.c ---- */

@@ -165,7 +165,7 @@ catenc_status catenc_history_replay(catenc_history *history, const catenc_batch 
                                     const catenc_matrix *matrix, catenc_error *error) {
     catenc_status status = hold_batch(history, batch, CATENC_TO_REPLAY, threads, error);
     if (status == CATENC_OK)
-        status = ce_check_history_matrix(matrix, history->held, error);
+        status = ce_check_history_matrix(history, matrix, history->held, error);
     return finish(history, status, threads, matrix, error);
 }
 

@@ -78,11 +78,12 @@ static catenc_status read_ids(const catenc_history *history, const source_rows *
     for (size_t part = 0; part < planned->part_count; part++)
         part_ids[part] = lists[planned->parts[part]] + first;
     column tuples = tuple_column(planned->name, part_ids, planned->part_count, rows->count);
-    lookup search = {
-        .source = planned->part_count > 0 ? &tuples : history->inputs[planned->input],
-        .exact = history->plan->options.exact_keys,
-        .chance = {planned->part_count > 0 ? NULL : history->plan->options.missing.keys},
-        .first_row = rows->first_row};
+    lookup search = {.source = planned->part_count > 0 ? &tuples : history->inputs[planned->input],
+                     .exact = history->plan->options.exact_keys,
+                     .chance = {.missing_keys = planned->part_count > 0
+                                                    ? NULL
+                                                    : history->plan->options.missing.keys},
+                     .first_row = rows->first_row};
     dictionary *keys = history->dictionaries[index];
     uint32_t *ids = lists[index] + first;
     if (rows->count == 1)

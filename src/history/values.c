@@ -1,15 +1,16 @@
 /* From windows to values, for questions in time order. */
 #include "base/parallel.h"
 #include "history/history.h"
+#include "model/matrix.h"
 
 enum { TILE_ROWS = 1024, FEWEST_ROWS_A_SHARE = 64 * 1024, AHEAD = 32 };
 
-catenc_status ce_check_history_matrix(const catenc_matrix *matrix, size_t rows,
-                                      catenc_error *error) {
+catenc_status ce_check_history_matrix(const catenc_history *history, const catenc_matrix *matrix,
+                                      size_t rows, catenc_error *error) {
     if (!matrix || (unsigned)matrix->layout >= CATENC_SPARSE || (rows > 0 && !matrix->values))
         return FAIL(error, CATENC_BAD_USAGE,
                     "a history needs a dense matrix with room for its values");
-    return CATENC_OK;
+    return ce_check_strides(matrix, rows, history->plan->feature_count, error);
 }
 
 /* What a tile's rows see: n or, for a target, its mean; and then their values. */

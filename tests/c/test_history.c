@@ -141,6 +141,8 @@ TEST(held_rows_block_other_calls_until_discarded) {
     assert_fails(catenc_history_encode(history, BATCH("k: A", "t: 2"), 1, &matrix, &last_error),
                  CATENC_BAD_USAGE, "holds rows");
     catenc_history_discard(history);
+    assert_fails(catenc_history_encode(history, BATCH("k: A A", "t: 2 2"), 1, &matrix, &last_error),
+                 CATENC_BAD_USAGE, "stride");
     assert_ok(catenc_history_encode(history, BATCH("k: A", "t: 2"), 1, &matrix, &last_error));
     assert_values(&value, 0);
     catenc_history_free(history);

@@ -177,4 +177,6 @@ def test_subtotals_and_notes_across_chunks(threads):
     clean = long_table()
     table = clean.replace("\nshop 7,", "\nTotal,,1,1\nshop 7,") + "A note on the table\n" * 1500
     flags = (*FEATURES, "--threads", threads, "--totals", "drop")
-    assert encode(table, *flags).data == encode(clean, *flags).data
+    result = encode(table, *flags)
+    assert result.data == encode(clean, *flags).data
+    assert f"{table.count('Total')} rows of totals, 1500 lines of notes" in result.messages
