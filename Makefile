@@ -85,6 +85,13 @@ test-tsan: test-setup
 test-python: test-setup all venv
 	CATENC_PROGRAM=$(abspath $(BUILD))/catenc $(pytest) --junitxml $(REPORTS)/python.xml
 
+# These expect what only newer libraries do: None as missing and a splitter as cv in scikit-learn's
+# encoders, a series' index kept by set_output, and NumPy's StringDType.
+NEED_NEWER := test_classes.py::test_ordinal_equals_scikit_learn \
+	test_classes.py::test_target_equals_scikit_learn \
+	test_named_columns.py::test_a_column_transformer_may_name_one_column \
+	test_invariance.py::test_whole_numbers_of_any_type_are_one_key
+
 # Python 3.11 is the only one that all of these releases have wheels for.
 test-oldest: PYTHON = python3.11
 test-oldest: VENV = $(BUILD)/oldest
@@ -93,7 +100,9 @@ test-oldest: all
 	$(VENV)/bin/python -m pip install --quiet 'pip>=25.1'
 	$(VENV)/bin/python -m pip install --quiet --group test --group oldest
 	$(VENV)/bin/python -m pip install --quiet --config-settings build-dir=$(VENV)/wheel .
-	CATENC_PROGRAM=$(abspath $(BUILD))/catenc $(pytest) tests/python tests/released
+	$(VENV)/bin/python -m pip install --quiet --no-deps --upgrade --target $(VENV)/frames --group oldest-frames
+	PYTHONPATH=$(VENV)/frames $(pytest) tests/python/test_versions.py -k null
+	CATENC_PROGRAM=$(abspath $(BUILD))/catenc $(pytest) tests/python tests/released $(NEED_NEWER:%=--deselect tests/python/%)
 
 test-arm:
 	@$(packages) install build arm

@@ -323,13 +323,13 @@ _OPENERS: list[tuple[Callable[[Any], Table], str, list[str]]] = [
     (_Relation, "duckdb", ["DuckDBPyRelation"]),
     (ArrowFrame, "pyarrow", ["Table", "RecordBatch"]),
     (_reader_table, "pyarrow", ["RecordBatchReader"]),
+    (_refuse_sparse, "scipy.sparse", ["sparray", "spmatrix"]),  # one kind is also a dict
     (_Mapping, "builtins", ["dict"]),
     (_pandas_series_table, "pandas", ["Series"]),
     (_polars_series_table, "polars", ["Series"]),
     (_Dataset, "pyarrow.dataset", ["Dataset"]),
     (_scanner_table, "pyarrow.dataset", ["Scanner"]),
     (_narwhals_table, "narwhals", ["DataFrame", "LazyFrame", "Series"]),
-    (_refuse_sparse, "scipy.sparse", ["sparray", "spmatrix"]),
 ]
 
 

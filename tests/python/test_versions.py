@@ -8,6 +8,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+import scipy.sparse
 from catenc import _columns, _tables
 from toolchain import ROOT
 
@@ -57,6 +58,31 @@ def test_a_null_in_chunks_is_missing(levels):
     """Through NumPy, it would become the last level, or round the ids beside it."""
     chunks = pa.chunked_array([[2**60, None], [], [2**60 + 1, 2**60]], pa.int64())
     assert counts({"k": chunks.dictionary_encode() if levels else chunks}) == [2, 1, 1, 2]
+
+
+@pytest.mark.parametrize("copies", [1, 1000])
+def test_a_null_in_any_frame_is_missing(copies):
+    texts, ids = ["a", None, "b", "a"] * copies, [2**60, None, 2**60 + 1, 2**60] * copies
+    columns = {
+        pd.DataFrame: [
+            *(pd.Series(texts, dtype=kind) for kind in (object, "category", "string[pyarrow]")),
+            *(pd.array(ids, kind) for kind in ("Int64", pd.ArrowDtype(pa.int64()))),
+        ],
+        pl.DataFrame: [
+            *(pl.Series(texts, dtype=kind) for kind in (pl.String, pl.Categorical, pl.Object)),
+            pl.Series(ids),
+        ],
+        pa.table: [pa.array(texts), pa.array(texts).dictionary_encode(), pa.array(ids)],
+    }
+    expected = [2 * copies, copies, copies, 2 * copies] * copies
+    for frame, own in columns.items():
+        for column in own:
+            assert counts({"k": column}) == counts(frame({"k": column})) == expected
+
+
+def test_a_sparse_matrix_that_is_also_a_dict_is_refused():
+    with pytest.raises(TypeError, match="sparse input is not supported"):
+        counts(scipy.sparse.dok_matrix([[1, 0]]))
 
 
 def test_the_declared_floors_are_the_ones_that_are_tested():
