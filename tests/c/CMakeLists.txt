@@ -9,6 +9,10 @@ target_include_directories(test_support SYSTEM PUBLIC ${CMOCKA_INCLUDE_DIR})
 target_link_libraries(test_support PUBLIC catenc_cli ${CMOCKA_LIBRARY})
 
 file(GLOB test_sources CONFIGURE_DEPENDS test_*.c)
+# These are long and start no thread, so TSan has nothing to see in them.
+if(CATENC_SANITIZE STREQUAL "thread")
+    list(FILTER test_sources EXCLUDE REGEX "test_(allocation|csv_chunks)\\.c$")
+endif()
 foreach(source ${test_sources})
     get_filename_component(name ${source} NAME_WE)
     add_executable(${name} ${source})
@@ -25,6 +29,8 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64" AND NOT CATENC_SANITIZE S
     endforeach()
 endif()
 
-target_link_options(test_allocation PRIVATE
-    LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc,--wrap=free
-    LINKER:--wrap=mmap,--wrap=mremap,--wrap=munmap)
+if(TARGET test_allocation)
+    target_link_options(test_allocation PRIVATE
+        LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc,--wrap=free
+        LINKER:--wrap=mmap,--wrap=mremap,--wrap=munmap)
+endif()
