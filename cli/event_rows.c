@@ -2,8 +2,6 @@
 
 #include "base/memory.h"
 
-static const flag time_flags[] = {FLAG_TIME, FLAG_LABEL_TIME};
-
 static bool is_time_column(const event_rows *rows, const char *name, size_t among) {
     for (size_t i = 0; i < among; i++)
         if (strcmp(rows->times[i].name, name) == 0)
@@ -29,12 +27,13 @@ static catenc_status request_columns(event_rows *rows, const arguments *given,
     names->count = request->kept_names.length = 0;
     for (size_t i = 0; i < rows->time_count; i++) {
         time_column *own = &rows->times[i];
-        own->name = flag_value(given, time_flags[i]);
+        const flag naming = i == 0 ? FLAG_TIME : FLAG_LABEL_TIME;
+        own->name = flag_value(given, naming);
         own->first = names->count;
         if (!strchr(own->name, ',') || (header && has_column(header, own->name)))
             TRY(string_list_add(names, own->name, error));
         else if (header)
-            TRY(flag_names(given, time_flags[i], &own->part_names, names, error));
+            TRY(flag_names(given, naming, &own->part_names, names, error));
         own->count = names->count - own->first;
     }
     rows->key_start = names->count;
