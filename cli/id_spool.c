@@ -45,7 +45,7 @@ catenc_status id_spool_create(const catenc_tally *tally, id_spool **spool, caten
     id_spool *made = *spool;
     made->descriptor = open_scratch_file();
     made->lists = tally->plan->served_vocabulary_count;
-    made->has_folds = tally->plan->needs_target;
+    made->has_folds = tally->plan->needs_folds;
     made->tally_identity = tally->identity;
     ALLOCATE(made->widenings, made->lists, error);
     for (size_t list = 0; list < made->lists; list++)

@@ -174,7 +174,11 @@ typedef enum catenc_topic {
     CATENC_FEATURES = 1, /* name, feature, categories, seen_once, m, prior, unseen, missing */
     CATENC_FACTS = 2,    /* name, value: rows, the target and its classes, the options */
     CATENC_WARNINGS = 3, /* column, warning */
-    CATENC_COUNTERS = 4  /* name, rows, unseen, missing: a row for each feature of an encoder */
+    CATENC_COUNTERS = 4, /* name, rows, unseen, missing: a row for each feature of an encoder */
+    /* A row for each column that a feature reads: column (empty for the one with the target's
+     * role), read_as (key, number, time or list), role (key, unit, measure or target), feature.
+     * Serving needs only those whose role is key. */
+    CATENC_INPUTS = 5
 } catenc_topic;
 
 CATENC_API void catenc_model_free(catenc_model *model);
@@ -187,7 +191,7 @@ CATENC_API size_t catenc_model_sparse_width(const catenc_model *model);
 /* Any topic but CATENC_COUNTERS. */
 CATENC_API catenc_status catenc_model_report(const catenc_model *model, catenc_topic topic,
                                              catenc_table **table, catenc_error *error);
-/* CATENC_FACTS, or CATENC_FEATURES as far as its third column. */
+/* CATENC_FACTS, CATENC_INPUTS, or CATENC_FEATURES as far as its third column. */
 CATENC_API catenc_status catenc_tally_report(const catenc_tally *tally, catenc_topic topic,
                                              catenc_table **table, catenc_error *error);
 /* A row for each key of a column, or of a cross written "a*b", in sorted order: the key (a cell a

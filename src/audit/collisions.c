@@ -26,7 +26,7 @@ typedef struct {
 static target_view find_target(const catenc_model *model, size_t index) {
     for (size_t i = 0; i < model->plan->feature_count; i++) {
         const feature *other = &model->plan->features[i];
-        if (other->vocabulary == index && other->kind->needs_target)
+        if (other->vocabulary == index && feature_has_classes(other))
             return (target_view){other, &model->features[i].table,
                                  model->vocabularies[index].counts};
     }
@@ -112,9 +112,7 @@ static const feature *find_identity(const catenc_model *model, const feature *as
     const spec *plan = model->plan;
     for (const feature *other = plan->features; other < plan->features + plan->feature_count;
          other++)
-        if (!encoding_of(other)->of_count && other->column_count == asked->column_count &&
-            memcmp(other->columns, asked->columns, asked->column_count * sizeof *asked->columns) ==
-                0 &&
+        if (!encoding_of(other)->of_count && have_same_key(other, asked) &&
             (other->vocabulary != asked->vocabulary || !pools_tie(model, other, found)))
             return other;
     return NULL;

@@ -85,7 +85,7 @@ catenc_status catenc_audit_add(catenc_audit *audit, const catenc_batch *batch,
     uint32_t **ids = (uint32_t **)ce_allocate(lists, sizeof *ids);
     resolver bound = {0};
     catenc_status status =
-        room && ids ? ce_resolver_bind(&bound, audit->model, batch, error) : FAIL_MEMORY(error);
+        room && ids ? ce_resolver_bind(&bound, audit->model, batch, 1, error) : FAIL_MEMORY(error);
     for (size_t list = 0; status == CATENC_OK && list < lists; list++)
         ids[list] = room + list * TILE_ROWS;
     if (status == CATENC_OK)

@@ -7,6 +7,7 @@ enum {
     MAX_COLUMNS = 100000,
     MAX_FEATURES = 10000,
     MAX_CROSS_PARTS = 16,
+    MAX_STEPS = 4, /* functions of one column */
     MAX_CLASSES = 1000,
     MAX_FOLDS = 100,
     MAX_CATEGORIES = 2147483646,

@@ -93,12 +93,12 @@ static bool marks_are_sound(const value_table *table, size_t length) {
 static catenc_status get_table(reader *file, catenc_model *model, size_t index,
                                catenc_error *error) {
     const feature *asked = &model->plan->features[index];
-    output_form form = encoding_of(asked)->form;
+    output_form form = form_of(asked);
     size_t size = form == FORM_HASHED ? 0 : model->dictionaries[asked->vocabulary]->size;
     reader section = ce_get_section(file, "VALS");
     value_table *table = &model->features[index].table;
     table->folds = 1;
-    table->width = asked->kind->needs_target && model->classes ? model->classes->size : 1;
+    table->width = feature_has_classes(asked) && model->classes ? model->classes->size : 1;
     table->outputs = ce_get_integer(&section, INT32_MAX);
     table->rare_categories = ce_get_integer(&section, size);
     table->rare_member = (uint32_t)ce_get_integer(&section, MAX(size, 1) - 1);

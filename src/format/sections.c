@@ -6,7 +6,7 @@ void ce_put_spec(byte_buffer *file, const spec *plan) {
     ce_section_end(file, mark);
     mark = ce_section_begin(file, "FEAT");
     for (size_t i = 0; i < plan->feature_count; i++) {
-        ce_spec_print_feature(plan, &plan->features[i], true, file);
+        ce_spec_print_feature(&plan->features[i], true, file);
         ce_buffer_append_string(file, "\n");
     }
     ce_section_end(file, mark);

@@ -182,7 +182,7 @@ catenc_status ce_guard_leaks(const fit_facts *fit, catenc_table *warnings, caten
     for (int of_crosses = 0; of_crosses <= 1; of_crosses++)
         for (size_t i = 0; i < plan->feature_count; i++) {
             const feature *asked = &plan->features[i];
-            if (asked->kind->needs_target && (asked->column_count > 1) == of_crosses &&
+            if (asked->measure == LABELS_MEASURE && (asked->part_count > 1) == of_crosses &&
                 !found[asked->vocabulary].is_checked)
                 check_feature(fit, i, found, warnings);
         }

@@ -55,9 +55,9 @@ catenc_status ce_guard_weights(const fit_facts *fit, catenc_table *warnings, cat
     const spec *plan = fit->model->plan;
     for (size_t i = 0; fit->tally->is_weighted && i < plan->feature_count; i++) {
         const feature *asked = &plan->features[i];
-        if (asked->kind->needs_target && isnan(asked->m))
+        if (asked->kind->reads == READS_LABELS && isnan(asked->m))
             check_estimate(fit, asked, warnings);
-        else if (asked->kind->needs_target)
+        else if (asked->kind->reads == READS_LABELS)
             check_option(fit, asked, "m", asked->m, "draws every value to the pool's mean",
                          "m=auto", warnings);
         if (!asked->unit && fit->model->features[i].table.rare_categories > 0)

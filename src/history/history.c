@@ -3,6 +3,7 @@
 
 #include "dictionary/lookup.h"
 #include "guards/classes.h"
+#include "report/report.h"
 
 static const char *check(const feature *parsed) {
     if (isnan(parsed->m))
@@ -19,16 +20,16 @@ static const feature_kind count = {"count",
                                    OPTIONS_OF_HISTORY | OPTION_UNIT | OPTION_LOG,
                                    {RULE_NUMBER, 0},
                                    .is_history = true,
+                                   .is_in_format_1 = true,
                                    .check = check};
-const feature_kind ce_history_frequency = {"frequency",
-                                           OPTIONS_OF_HISTORY | OPTION_UNIT,
-                                           {RULE_NUMBER, 0},
-                                           .is_history = true,
-                                           .check = check};
+const feature_kind ce_history_frequency = {
+    "frequency",        OPTIONS_OF_HISTORY | OPTION_UNIT, {RULE_NUMBER, 0},
+    .is_history = true, .is_in_format_1 = true,           .check = check};
 static const feature_kind target = {
     "target",           OPTIONS_OF_HISTORY | OPTION_M | OPTION_PRIOR,
-    {RULE_PRIOR, 0},    .needs_target = true,
-    .is_history = true, .check = check};
+    {RULE_PRIOR, 0},    .reads = READS_LABELS,
+    .is_history = true, .is_in_format_1 = true,
+    .check = check};
 
 const feature_kind *const ce_history_kinds[] = {&count, &ce_history_frequency, &target, NULL};
 
@@ -144,7 +145,7 @@ static catenc_table report_outputs(const spec *plan, byte_buffer *text) {
     catenc_table table = TABLE_OF("name", "feature");
     for (size_t i = 0; i < plan->feature_count; i++) {
         ce_table_add_string(&table, plan->features[i].name);
-        ce_spec_print_feature(plan, &plan->features[i], false, text);
+        ce_spec_print_feature(&plan->features[i], false, text);
         ce_table_take(&table, text);
     }
     return table;
@@ -203,6 +204,8 @@ bool ce_history_has_warnings(const catenc_history *history) {
 catenc_status catenc_history_report(const catenc_history *history, catenc_topic topic,
                                     catenc_table **result, catenc_error *error) {
     *result = NULL;
+    if (topic == CATENC_INPUTS)
+        return ce_report_inputs(history->plan, result, error);
     if (topic != CATENC_OUTPUTS && topic != CATENC_FACTS && topic != CATENC_COUNTERS &&
         topic != CATENC_WARNINGS)
         return FAIL(error, CATENC_BAD_USAGE, "a history has no report on topic %d", (int)topic);

@@ -106,7 +106,7 @@ static catenc_status hold_late_label(catenc_history *history, size_t row, double
     for (size_t i = 0; i < history->plan->feature_count; i++) {
         window *own = &history->windows[i];
         const feature *asked = own->asked;
-        if (!asked->kind->needs_target ||
+        if (asked->measure != LABELS_MEASURE ||
             (asked->missing.kind != RULE_CATEGORY &&
              ce_event_is_missing(history, &history->log, asked->vocabulary, row)))
             continue;

@@ -1,8 +1,8 @@
 /* From a batch, or a lone row, to times and ids. */
 #include "base/parallel.h"
 #include "batch/batch.h"
-#include "encodings/encoding.h"
 #include "history/history.h"
+#include "kinds/kind.h"
 
 static source_rows start_rows(const spec *plan, size_t count, int64_t first_row, bool with_units) {
     return (source_rows){.count = count,
@@ -78,7 +78,9 @@ static catenc_status read_ids(const catenc_history *history, const source_rows *
     for (size_t part = 0; part < planned->part_count; part++)
         part_ids[part] = lists[planned->parts[part]] + first;
     column tuples = tuple_column(planned->name, part_ids, planned->part_count, rows->count);
-    lookup search = {.source = planned->part_count > 0 ? &tuples : history->inputs[planned->input],
+    lookup search = {.source = planned->part_count > 0
+                                   ? &tuples
+                                   : history->inputs[history->plan->terms[planned->term]->input],
                      .exact = history->plan->options.exact_keys,
                      .chance = {.missing_keys = planned->part_count > 0
                                                     ? NULL

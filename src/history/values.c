@@ -54,7 +54,7 @@ static void look(const catenc_history *history, window *own, const event_list *r
 }
 
 static bool is_unseen(const feature *asked, const sights *tile, size_t row) {
-    return asked->kind->needs_target ? tile->is_unseen[row] : tile->values[row] == 0;
+    return asked->measure == LABELS_MEASURE ? tile->is_unseen[row] : tile->values[row] == 0;
 }
 
 static void find_values(const feature *asked, sights *tile) {
@@ -77,7 +77,7 @@ static void apply_rules(const catenc_history *history, window *own, const event_
     const feature *asked = own->asked;
     const bool looks_for_missing = may_be_missing(history, rows, asked->vocabulary);
     const bool replaces_unseen = asked->unknown.kind == RULE_NUMBER &&
-                                 (asked->kind->needs_target || asked->unknown.number != 0);
+                                 (asked->measure == LABELS_MEASURE || asked->unknown.number != 0);
     own->unseen += tile->unseen;
     for (size_t i = 0; (looks_for_missing || replaces_unseen) && i < tile->count; i++) {
         const bool is_new = is_unseen(asked, tile, i);

@@ -112,7 +112,7 @@ ALWAYS_INLINE void emit_buckets(const writer *out, catenc_layout layout, const f
 }
 
 ALWAYS_INLINE void emit_in_layout(writer out, catenc_layout layout, feature_tile tile) {
-    output_form form = encoding_of(tile.asked)->form;
+    output_form form = form_of(tile.asked);
     if (tile.ready)
         for (size_t i = 0; i < tile.count; i++)
             put(&out, layout, tile.first_row + i, tile.first_output, tile.ready[i]);

@@ -49,9 +49,9 @@ catenc_status ce_fail_unseen(const spec *plan, const feature *asked, const key *
                    "column %s has the unseen key %s%s%s%s, and %s has unknown=error; correct the "
                    "key, or fit again with it or with another unknown rule",
                    ce_quote_name(plan->vocabularies[asked->vocabulary].name).text,
-                   ce_key_quote(parts[0]).text, asked->column_count > 1 ? " * " : "",
-                   asked->column_count > 1 ? ce_key_quote(parts[1]).text : "",
-                   asked->column_count > 2 ? " * ..." : "", feature_quote(asked).text);
+                   ce_key_quote(parts[0]).text, asked->part_count > 1 ? " * " : "",
+                   asked->part_count > 1 ? ce_key_quote(parts[1]).text : "",
+                   asked->part_count > 2 ? " * ..." : "", feature_quote(asked).text);
 }
 
 catenc_status ce_check_dense_width(size_t outputs, catenc_error *error) {

@@ -22,7 +22,7 @@ static size_t feature_work(const catenc_tally *tally, const feature *asked) {
         return 0;
     const size_t size = tally->dictionaries[asked->vocabulary]->size;
     const size_t pairs = asked->unit ? tally->vocabularies[asked->unit_pairs].waiting.count : 0;
-    if (asked->kind->needs_target)
+    if (asked->measure != NO_INDEX)
         return vocabulary_work(tally, asked->vocabulary);
     return pairs + (encoding_of(asked)->of_count ? size / 4 : 8 * size); /* the others sort */
 }

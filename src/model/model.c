@@ -1,6 +1,6 @@
 #include "model/model.h"
 
-#include "encodings/hashing.h"
+#include "kinds/hashing.h"
 
 void catenc_model_free(catenc_model *model) {
     if (!model)
@@ -60,11 +60,11 @@ catenc_status ce_model_lay_out(catenc_model *model, catenc_error *error) {
     for (size_t i = 0; i < plan->feature_count; i++) {
         const feature *asked = &plan->features[i];
         model_feature *placed = &model->features[i];
-        output_form form = encoding_of(asked)->form;
+        output_form form = form_of(asked);
         placed->first_output = model->output_count;
         placed->list = form == FORM_HASHED ? model->list_count++ : asked->vocabulary;
         if (form == FORM_HASHED)
-            placed->prefix = ce_hash_prefix(plan, asked);
+            placed->prefix = ce_hash_prefix(asked);
         bool may_be_full = form == FORM_VALUES || fills_every_column(asked->unknown) ||
                            fills_every_column(asked->missing);
         model->output_count += placed->table.outputs;

@@ -2,7 +2,7 @@
 #ifndef CATENC_MODEL_MODEL_H
 #define CATENC_MODEL_MODEL_H
 
-#include "encodings/encoding.h"
+#include "kinds/kind.h"
 #include "model/strands.h"
 #include "tally/folds.h"
 #include "tally/positions.h"

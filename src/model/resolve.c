@@ -1,23 +1,23 @@
 #include "model/resolve.h"
 
 #include "dictionary/checksum.h"
-#include "encodings/hashing.h"
+#include "kinds/hashing.h"
 
 catenc_status ce_resolver_bind(resolver *bound, const catenc_model *model,
-                               const catenc_batch *batch, catenc_error *error) {
+                               const catenc_batch *batch, int threads, catenc_error *error) {
     const spec *plan = model->plan;
     *bound = (resolver){.model = model, .batch = batch};
-    ALLOCATE(bound->inputs, plan->served_input_count, error);
     ALLOCATE(bound->searches, plan->served_vocabulary_count, error);
-    for (size_t i = 0; i < plan->served_input_count; i++)
-        TRY(ce_batch_find(batch, plan->inputs[i], &bound->inputs[i], error));
+    const term_rules rules = spec_term_rules(plan, batch->first_row, threads);
+    TRY(ce_bind_terms(plan->terms, plan->served_term_count, batch, &rules, &bound->terms, error));
     for (size_t i = 0; i < plan->served_vocabulary_count; i++) {
         if (plan->vocabularies[i].part_count > 0)
             continue;
-        bound->searches[i] = (lookup){.source = bound->inputs[plan->vocabularies[i].input],
-                                      .exact = plan->options.exact_keys,
-                                      .chance = model->vocabularies[i].chance,
-                                      .first_row = batch->first_row};
+        bound->searches[i] =
+            (lookup){.source = &bound->terms.columns[plan->vocabularies[i].term].keys,
+                     .exact = plan->options.exact_keys,
+                     .chance = model->vocabularies[i].chance,
+                     .first_row = batch->first_row};
     }
     return CATENC_OK;
 }
@@ -34,7 +34,7 @@ void ce_resolver_clear(resolver *bound) {
     for (size_t i = 0; bound->searches && i < bound->model->plan->served_vocabulary_count; i++)
         ce_release(bound->searches[i].codes.ids);
     ce_release(bound->searches);
-    ce_release((void *)bound->inputs);
+    ce_bound_terms_clear(&bound->terms);
 }
 
 bool ce_tile_is_missing(const catenc_model *model, const tile *rows, size_t index, size_t row) {
@@ -89,19 +89,19 @@ static catenc_status resolve_cross(const catenc_model *model, const tile *rows, 
 
 static void read_parts(const resolver *bound, const feature *asked, size_t row, key *parts,
                        char printed[][CATENC_KEY_BUFFER]) {
-    for (size_t part = 0; part < asked->column_count; part++)
-        parts[part] = ce_column_key(bound->inputs[asked->columns[part]], row,
+    for (size_t part = 0; part < asked->part_count; part++)
+        parts[part] = ce_column_key(&bound->terms.columns[asked->parts[part]->place].keys, row,
                                     bound->model->plan->options.exact_keys, printed[part]);
 }
 
 static catenc_status hash_row(const resolver *bound, size_t index, key *parts, size_t row,
                               uint32_t *code, catenc_error *error) {
     const feature *asked = &bound->model->plan->features[index];
-    for (size_t part = 0; part < asked->column_count; part++)
+    for (size_t part = 0; part < asked->part_count; part++)
         if (key_is_long(parts[part]))
-            TRY(ce_check_key_length(parts[part], bound->inputs[asked->columns[part]]->name,
+            TRY(ce_check_key_length(parts[part], asked->parts[part]->name,
                                     batch_row(bound->batch, row), error));
-    forget_missing_texts(bound->model->plan, parts, asked->column_count);
+    forget_missing_texts(bound->model->plan, parts, asked->part_count);
     *code = ce_hash_code(asked, bound->model->features[index].prefix, parts);
     return CATENC_OK;
 }
@@ -114,12 +114,12 @@ static catenc_status resolve_hash(const resolver *bound, const tile *rows, size_
     key_block block;
     for (size_t i = 0; i < rows->count; i++) {
         size_t row = rows->first + i;
-        if (asked->column_count > 1)
+        if (asked->part_count > 1)
             read_parts(bound, asked, row, block.keys, block.printed);
         else if (i % KEY_BLOCK == 0)
-            ce_column_read_keys(bound->inputs[asked->columns[0]], row,
+            ce_column_read_keys(&bound->terms.columns[asked->parts[0]->place].keys, row,
                                 MIN(KEY_BLOCK, rows->count - i), plan->options.exact_keys, &block);
-        key *parts = block.keys + (asked->column_count > 1 ? 0 : i % KEY_BLOCK);
+        key *parts = block.keys + (asked->part_count > 1 ? 0 : i % KEY_BLOCK);
         TRY(hash_row(bound, index, parts, row, &codes[i], error));
     }
     return CATENC_OK;
@@ -164,7 +164,7 @@ static void count_vocabulary(const resolver *bound, const tile *rows, size_t ind
             ce_key_quote(ce_column_key(source, row, model->plan->options.exact_keys, printed));
     }
     counters->unseen += (int64_t)unseen;
-    if (model->plan->needs_target && counters->unseen == 0 &&
+    if (model->plan->needs_folds && counters->unseen == 0 &&
         (int64_t)bound->batch->rows <= model->rows)
         counters->checksum += ids_checksum(ids, rows->count);
     if (source)

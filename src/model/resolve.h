@@ -3,18 +3,19 @@
 #define CATENC_MODEL_RESOLVE_H
 
 #include "model/encoder.h"
+#include "terms/binding.h"
 
 /* Read-only once bound, so threads share it. */
 typedef struct {
     const catenc_model *model;
     const catenc_batch *batch;
-    const column **inputs;
+    bound_terms terms;
     lookup *searches; /* by vocabulary */
 } resolver;
 
 /* Finds the model's columns in the batch. Clear the resolver whatever the outcome. */
 catenc_status ce_resolver_bind(resolver *bound, const catenc_model *model,
-                               const catenc_batch *batch, catenc_error *error);
+                               const catenc_batch *batch, int threads, catenc_error *error);
 /* Spares the rows some work, where they are to be looked up. */
 catenc_status ce_resolver_prepare(resolver *bound, int threads, catenc_error *error);
 void ce_resolver_clear(resolver *bound);

@@ -1,8 +1,9 @@
 /* Encoding one row, with no allocation. */
 #include "dictionary/checksum.h"
-#include "encodings/hashing.h"
+#include "kinds/hashing.h"
 #include "model/emit.h"
 #include "model/encoder.h"
+#include "terms/binding.h"
 
 /* A feature that is one look-up in a table. */
 typedef struct {
@@ -18,6 +19,8 @@ typedef struct row_plan {
     size_t gather_count;
     size_t *others; /* the features that take more work, or may refuse the row */
     size_t other_count;
+    catenc_text *texts; /* by term; NULL, like the room, where the terms are the inputs */
+    char *room;
 } row_plan;
 
 catenc_status ce_row_plan_create(const catenc_model *model, row_plan **created,
@@ -29,11 +32,15 @@ catenc_status ce_row_plan_create(const catenc_model *model, row_plan **created,
     ALLOCATE(row->is_missing, model->list_count, error);
     ALLOCATE(row->gathers, features, error);
     ALLOCATE(row->others, features, error);
+    if (model->plan->has_functions) {
+        const size_t terms = model->plan->served_term_count;
+        ALLOCATE(row->texts, terms, error);
+        ALLOCATE_UNSET(row->room, ce_term_room(model->plan->terms, terms), error);
+    }
     for (size_t i = 0; i < features; i++) {
         const feature *asked = &model->plan->features[i];
         const model_feature *placed = &model->features[i];
-        if (encoding_of(asked)->form == FORM_VALUES && placed->table.width == 1 &&
-            !feature_may_refuse(asked))
+        if (form_of(asked) == FORM_VALUES && placed->table.width == 1 && !feature_may_refuse(asked))
             row->gathers[row->gather_count++] = (row_gather){
                 placed->table.values, (uint32_t)placed->list, (uint32_t)placed->first_output};
         else
@@ -49,6 +56,8 @@ void ce_row_plan_free(row_plan *plan) {
     ce_release(plan->is_missing);
     ce_release(plan->gathers);
     ce_release(plan->others);
+    ce_release(plan->texts);
+    ce_release(plan->room);
     ce_release(plan);
 }
 
@@ -64,8 +73,8 @@ static uint32_t find_cross(const row_plan *row, const vocabulary_plan *planned,
         index, ce_key_of_bytes((const char *)tuple, planned->part_count * sizeof *tuple));
 }
 
-static key input_key(const spec *plan, const catenc_text *keys, size_t input) {
-    return ce_key_of_text(keys[input].data, keys[input].length, plan->options.exact_keys);
+static key term_key(const spec *plan, const catenc_text *keys, size_t term) {
+    return ce_key_of_text(keys[term].data, keys[term].length, plan->options.exact_keys);
 }
 
 static catenc_status encode_other(const catenc_encoder *encoder, size_t index,
@@ -81,14 +90,13 @@ static catenc_status encode_other(const catenc_encoder *encoder, size_t index,
         return ce_fail_missing(model->plan, asked, -1, error);
     if (is_hashed || refuses_unseen(asked, model->dictionaries[placed->list], *id)) {
         key parts[MAX_CROSS_PARTS] = {0};
-        for (size_t part = 0; part < asked->column_count; part++) {
-            size_t input = asked->columns[part];
-            parts[part] = input_key(model->plan, keys, input);
-            TRY(ce_check_key_length(parts[part], model->plan->inputs[input], -1, error));
+        for (size_t part = 0; part < asked->part_count; part++) {
+            parts[part] = term_key(model->plan, keys, asked->parts[part]->place);
+            TRY(ce_check_key_length(parts[part], asked->parts[part]->name, -1, error));
         }
         if (!is_hashed)
             return ce_fail_unseen(model->plan, asked, parts, -1, error);
-        forget_missing_texts(model->plan, parts, asked->column_count);
+        forget_missing_texts(model->plan, parts, asked->part_count);
         *id = ce_hash_code(asked, placed->prefix, parts);
         *is_missing = *id == NO_ID;
     }
@@ -112,7 +120,7 @@ static void count_row(catenc_encoder *encoder, const catenc_text *keys) {
             continue;
         if (counters->unseen++ == 0 && plan->vocabularies[list].part_count == 0) {
             counters->example_row = encoder->rows;
-            counters->example = ce_key_quote(input_key(plan, keys, plan->vocabularies[list].input));
+            counters->example = ce_key_quote(term_key(plan, keys, plan->vocabularies[list].term));
         }
     }
 }
@@ -125,6 +133,12 @@ catenc_status catenc_encoder_transform_row(catenc_encoder *encoder, const catenc
     const bool exact = plan->options.exact_keys;
     if (model->output_count > CATENC_MAX_DENSE_OUTPUTS)
         return ce_check_dense_width(model->output_count, error);
+    if (row.texts) {
+        const term_rules rules = spec_term_rules(plan, -1, 1);
+        TRY(ce_term_texts(plan->terms, plan->served_term_count, keys, &rules, row.room, row.texts,
+                          error));
+        keys = row.texts;
+    }
     bool is_notable = row.other_count > 0;
     for (size_t list = 0; list < plan->served_vocabulary_count; list++) {
         const vocabulary_plan *planned = &plan->vocabularies[list];
@@ -132,7 +146,7 @@ catenc_status catenc_encoder_transform_row(catenc_encoder *encoder, const catenc
         uint32_t id;
         bool is_missing;
         if (planned->part_count == 0) {
-            key value = text_key(keys[planned->input].data, keys[planned->input].length, exact);
+            key value = text_key(keys[planned->term].data, keys[planned->term].length, exact);
             if (value.length > MAX_KEY_BYTES)
                 return ce_check_key_length(value, planned->name, -1, error);
             id = dictionary_find(index, value);
@@ -157,7 +171,7 @@ catenc_status catenc_encoder_transform_row(catenc_encoder *encoder, const catenc
             TRY(encode_other(encoder, row.others[i], keys, &matrix, error));
         count_row(encoder, keys);
     }
-    if (plan->needs_target && encoder->rows < model->rows)
+    if (plan->needs_folds && encoder->rows < model->rows)
         for (size_t list = 0; list < plan->served_vocabulary_count; list++)
             encoder->counters[list].checksum += id_checksum(row.ids[list]);
     encoder->rows++;

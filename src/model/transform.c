@@ -100,9 +100,9 @@ static catenc_status encode_tile(const transformation *job, const workspace *spa
     const uint8_t *folds = own_folds;
     if (!job->training)
         TRY(ce_review(&job->bound, &rows, space->counters, error));
-    else if (plan->needs_target && job->remembered && !job->folds.split.bit)
+    else if (plan->needs_folds && job->remembered && !job->folds.split.bit)
         folds = job->remembered->folds + first;
-    else if (plan->needs_target)
+    else if (plan->needs_folds)
         TRY(ce_read_folds(&job->folds, first, count, own_folds, error));
     emit_features(job, &rows, folds);
     return CATENC_OK;
@@ -141,7 +141,7 @@ static bool goes_by_strands(const transformation *job) {
     const spec *plan = job->model->plan;
     bool goes = job->batch->rows > LONGEST_TILE && job->matrix->layout != CATENC_SPARSE &&
                 job->matrix->row_stride == 1 &&
-                (!job->training || job->remembered || !plan->needs_target);
+                (!job->training || job->remembered || !plan->needs_folds);
     for (size_t i = 0; goes && i < plan->feature_count; i++)
         goes = !feature_may_refuse(&plan->features[i]);
     return goes;
@@ -178,7 +178,7 @@ static catenc_status prepare_training(transformation *job, catenc_error *error) 
                                .names = training->folds.names,
                                .split = training->folds.split};
     TRY(ce_fold_source(job->batch, &job->folds.source, error));
-    if (plan->needs_target && job->folds.source != training->folds.source)
+    if (plan->needs_folds && job->folds.source != training->folds.source)
         return FAIL(error, CATENC_BAD_USAGE,
                     "the fit's folds were %s, but these rows' would be %s; give the training rows "
                     "the same group, row id or fold as in the fit",
@@ -197,7 +197,7 @@ static catenc_status encode(transformation *job, int threads, catenc_error *erro
     TRY(ce_check_matrix(job->model, job->matrix, rows, error));
     if (job->training)
         TRY(prepare_training(job, error));
-    TRY(ce_resolver_bind(&job->bound, job->model, job->batch, error));
+    TRY(ce_resolver_bind(&job->bound, job->model, job->batch, threads, error));
     if (!job->remembered)
         TRY(ce_resolver_prepare(&job->bound, threads, error));
     threads = ce_threads_for(threads, rows * job->model->plan->feature_count / 2);

@@ -22,7 +22,7 @@ static catenc_status find_vocabulary(const spec *plan, const char *name, size_t 
 static bool reads_same_keys(const spec *plan, const feature *asked, size_t index) {
     if (asked->vocabulary == index || asked->vocabulary == NO_INDEX)
         return asked->vocabulary == index;
-    return asked->column_count == 1 && plan->vocabularies[index].input == asked->columns[0];
+    return asked->part_count == 1 && plan->vocabularies[index].term == asked->parts[0]->place;
 }
 
 static void add_header(const catenc_model *model, size_t index, const size_t *shown, size_t count,
@@ -37,7 +37,7 @@ static void add_header(const catenc_model *model, size_t index, const size_t *sh
     for (size_t i = 0; i < count; i++) {
         const feature *asked = &plan->features[shown[i]];
         for (size_t output = 0; output < model->features[shown[i]].table.width; output++) {
-            if (asked->kind->needs_target && model_is_multiclass(model))
+            if (feature_has_classes(asked) && model_is_multiclass(model))
                 ce_print_class_output(model, asked, output, &name);
             else
                 ce_buffer_append_string(&name, asked->name);
@@ -60,7 +60,7 @@ static void add_values(const catenc_model *model, size_t index, uint32_t id, siz
     }
     for (size_t output = 0; output < values->width; output++) {
         double value = table_row(values, id)[output];
-        bool is_mark = encoding_of(asked)->form == FORM_INDICATOR && value < 0;
+        bool is_mark = form_of(asked) == FORM_INDICATOR && value < 0;
         ce_table_add_number(table, is_mark ? NAN : value);
     }
 }

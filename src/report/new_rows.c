@@ -10,7 +10,7 @@ enum { TELLING_ONCE_SEEN = 20 };
  * file, it is enough that they have no unseen key where many were due. */
 static bool are_training_rows(const catenc_encoder *encoder) {
     const catenc_model *model = encoder->model;
-    if (!model->plan->needs_target || encoder->rows != model->rows)
+    if (!model->plan->needs_folds || encoder->rows != model->rows)
         return false;
     for (size_t list = 0; list < model->plan->served_vocabulary_count; list++)
         if (encoder->counters[list].unseen > 0)
@@ -44,7 +44,7 @@ static void warn_of_training_rows(const catenc_encoder *encoder, catenc_table *t
     if (!are_training_rows(encoder))
         return;
     const feature *leaking = plan->features;
-    while (!leaking->kind->needs_target)
+    while (!feature_is_cross_fitted(plan, leaking))
         leaking++;
     const char *name = plan->vocabularies[leaking->vocabulary].name;
     ce_table_add_string(table, name);

@@ -19,9 +19,9 @@ void ce_print_class_output(const catenc_model *model, const feature *asked, size
 }
 
 static bool has_many_outputs(const catenc_model *model, const feature *asked) {
-    output_form form = encoding_of(asked)->form;
+    output_form form = form_of(asked);
     return form == FORM_INDICATOR || (form == FORM_HASHED && !asked->gives_index) ||
-           (asked->kind->needs_target && model_is_multiclass(model));
+           (feature_has_classes(asked) && model_is_multiclass(model));
 }
 
 static catenc_status add_made_up(naming *job, const feature *asked, catenc_error *error) {
@@ -62,10 +62,10 @@ static catenc_status name_feature(naming *job, size_t index, catenc_error *error
         ce_table_add_string(&job->table, asked->name);
         return CATENC_OK;
     }
-    if (encoding_of(asked)->form == FORM_INDICATOR)
+    if (form_of(asked) == FORM_INDICATOR)
         return name_categories(job, asked, values, error);
     for (size_t output = 0; output < values->outputs; output++) {
-        if (asked->kind->needs_target)
+        if (feature_has_classes(asked))
             ce_print_class_output(job->model, asked, output, &job->name);
         else
             ce_buffer_print(&job->name, "%s_%zu", asked->name, output);

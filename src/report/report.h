@@ -5,6 +5,7 @@
 #include "base/table.h"
 #include "model/model.h"
 
+catenc_status ce_report_inputs(const spec *plan, catenc_table **result, catenc_error *error);
 catenc_status ce_report_outputs(const catenc_model *model, catenc_table **result,
                                 catenc_error *error);
 catenc_status ce_report_fit_warnings(const catenc_model *model, catenc_table **result,

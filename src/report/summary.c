@@ -25,7 +25,7 @@ static catenc_status report_features(const catenc_model *model, catenc_table **r
     for (size_t i = 0; i < plan->feature_count; i++) {
         const feature *asked = &plan->features[i];
         ce_table_add_string(&table, asked->name);
-        ce_spec_print_feature(plan, asked, false, &text);
+        ce_spec_print_feature(asked, false, &text);
         ce_table_take(&table, &text);
         if (asked->vocabulary != NO_INDEX) {
             add_vocabulary_cells(model, i, &table, &text);
@@ -78,6 +78,8 @@ catenc_status catenc_model_report(const catenc_model *model, catenc_topic topic,
         return ce_report_outputs(model, table, error);
     case CATENC_FEATURES:
         return report_features(model, table, error);
+    case CATENC_INPUTS:
+        return ce_report_inputs(model->plan, table, error);
     case CATENC_FACTS:
         return report_facts(model, table, error);
     case CATENC_WARNINGS:

@@ -8,7 +8,7 @@ bool ce_speaks_for_column(const spec *plan, size_t index) {
     const vocabulary_plan *planned = &plan->vocabularies[index];
     for (size_t i = 0; planned->listed && i < plan->served_vocabulary_count; i++) {
         const vocabulary_plan *other = &plan->vocabularies[i];
-        if (other->input == planned->input && (!other->listed || i < index))
+        if (other->term == planned->term && (!other->listed || i < index))
             return false;
     }
     return planned->part_count == 0;

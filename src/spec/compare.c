@@ -9,7 +9,7 @@ static void print_item(const spec *plan, size_t item, byte_buffer *text) {
     if (item == 0)
         ce_print_fit_options(&compared, text);
     else if (item <= plan->feature_count)
-        ce_spec_print_feature(plan, &plan->features[item - 1], false, text);
+        ce_spec_print_feature(&plan->features[item - 1], false, text);
     else
         ce_buffer_append_string(text, "no such feature");
 }

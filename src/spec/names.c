@@ -1,8 +1,12 @@
 #include "spec/names.h"
 
-void ce_default_name(const spec *plan, const feature *named, byte_buffer *name) {
-    for (size_t part = 0; part < named->column_count; part++)
-        ce_buffer_print(name, "%s%s", part > 0 ? "_x_" : "", plan->inputs[named->columns[part]]);
+void ce_default_name(const feature *named, byte_buffer *name) {
+    for (size_t part = 0; part < named->part_count; part++) {
+        ce_buffer_append_string(name, part > 0 ? "_x_" : "");
+        ce_term_label(named->parts[part], name);
+    }
+    if (named->of)
+        ce_buffer_print(name, "_%s", named->of);
     ce_buffer_print(name, "_%s", named->kind->name);
 }
 
@@ -63,7 +67,7 @@ static catenc_status refuse_repeats(const spec *plan, dictionary *seen, byte_buf
         if (named->name)
             ce_buffer_append_string(name, named->name);
         else
-            ce_default_name(plan, named, name);
+            ce_default_name(named, name);
         if (name->failed)
             return FAIL_MEMORY(error);
         uint32_t id;
@@ -91,7 +95,7 @@ static catenc_status make_up_names(spec *plan, name_set *taken, byte_buffer *nam
         if (plan->features[i].name)
             continue;
         name->length = 0;
-        ce_default_name(plan, &plan->features[i], name);
+        ce_default_name(&plan->features[i], name);
         ce_clean_name(name, 0);
         TRY(ce_claim_name(taken, name, error));
         if (name->length > MAX_KEY_BYTES)

@@ -5,7 +5,7 @@
 #include "spec/spec.h"
 
 /* Appends "shop_x_city_target": the name of a feature that was given none. */
-void ce_default_name(const spec *plan, const feature *named, byte_buffer *name);
+void ce_default_name(const feature *named, byte_buffer *name);
 
 /* Names each feature that has no name. Two that would share one are an error. */
 catenc_status ce_name_features(spec *plan, catenc_error *error);

@@ -7,10 +7,12 @@
 #define CHOICES(...) .choices = ((const char *const[]){__VA_ARGS__, NULL})
 
 static const option feature_options[] = {
+    {"of", OPTION_OF, VALUE_TEXT, FEATURE_FIELD(of), .optional = true},
+    {"q", OPTION_Q, VALUE_NUMBER, FEATURE_FIELD(q), .most = 1},
     {"window", OPTION_TIMES, VALUE_DURATION, FEATURE_FIELD(window), .optional = true},
     {"delay", OPTION_TIMES, VALUE_DURATION, FEATURE_FIELD(delay)},
     {"log", OPTION_LOG, VALUE_BOOLEAN, FEATURE_FIELD(log)},
-    {"unit", OPTION_UNIT, VALUE_TEXT, FEATURE_FIELD(unit), .optional = true},
+    {"unit", OPTION_UNIT, VALUE_TERM, FEATURE_FIELD(unit), .optional = true},
     {"exclude_self", OPTION_EXCLUDE_SELF, VALUE_BOOLEAN, FEATURE_FIELD(exclude_self)},
     {"order", OPTION_ORDER, VALUE_ORDER, FEATURE_FIELD(order),
      CHOICES("sorted", "first", "count", "random")},
@@ -48,6 +50,8 @@ static const option whole_fit_options[] = {
     {"target_type", OF_FIT, VALUE_CHOICE, FIT_FIELD(target_type),
      CHOICES("auto", "continuous", "binary", "multiclass")},
     {"positive", OF_FIT | OF_HISTORY, VALUE_TEXT, FIT_FIELD(positive), .optional = true},
+    {"m", OF_FIT, VALUE_NUMBER_OR_AUTO, FIT_FIELD(m), .most = 1e100, .optional = true},
+    {"target", OF_FIT, VALUE_TEXT, FIT_FIELD(target), .optional = true},
     {"missing", OF_FIT | OF_HISTORY, VALUE_WORDS, FIT_FIELD(missing), .optional = true},
     {0},
 };
@@ -56,6 +60,8 @@ feature ce_default_feature(const feature_kind *kind) {
     return (feature){.kind = kind,
                      .vocabulary = NO_INDEX,
                      .unit_pairs = NO_INDEX,
+                     .measure = NO_INDEX,
+                     .q = NAN,
                      .unknown = kind->unknown,
                      .missing = {RULE_CATEGORY, 0},
                      .m = kind->is_history ? 10 : NAN,
@@ -68,7 +74,10 @@ void ce_feature_clear(feature *cleared) {
         ce_release(cleared->order.words[i]);
     ce_release((void *)cleared->order.words);
     ce_dictionary_free(cleared->order.keys);
-    ce_release(cleared->unit);
+    for (size_t part = 0; part < cleared->part_count; part++)
+        ce_term_free(cleared->parts[part]);
+    ce_term_free(cleared->unit);
+    ce_release(cleared->of);
     ce_release(cleared->name);
 }
 
@@ -122,7 +131,7 @@ catenc_status ce_parse_feature_option(scanner *input, feature *parsed, uint32_t 
     const feature_kind *kind = parsed->kind;
     TRY(parse_option(input, feature_options, kind->options, kind->name, parsed, given));
     if (parsed->unknown.kind == RULE_PRIOR && kind->unknown.kind != RULE_PRIOR)
-        return FAIL_HERE(input, "only target has a prior; use a number, nan, error or rare");
+        return FAIL_HERE(input, "%s has no prior; use a number, nan, error or rare", kind->name);
     if (parsed->name && !*parsed->name)
         return FAIL_HERE(input, "a name must not be empty");
     return CATENC_OK;
@@ -159,7 +168,7 @@ void ce_print_feature_options(const feature *printed, bool in_full, byte_buffer 
             print_option(known, ", ", printed, &defaults, in_full, text);
 }
 
-static const fit_options default_fit_options = {.folds = 5};
+static const fit_options default_fit_options = {.folds = 5, .m = NAN};
 
 catenc_status ce_parse_fit_options(scanner *input, bool is_history, fit_options *parsed) {
     *parsed = default_fit_options;

@@ -2,7 +2,7 @@
 #ifndef CATENC_SPEC_OPTIONS_H
 #define CATENC_SPEC_OPTIONS_H
 
-#include "spec/scanner.h"
+#include "base/scanner.h"
 #include "spec/spec.h"
 
 feature ce_default_feature(const feature_kind *kind);

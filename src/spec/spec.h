@@ -1,4 +1,8 @@
-/* A parsed list of features, with the options that they share. */
+/* A parsed list of features, with the options that they share.
+ *
+ * A feature is a *kind* of formula, over a *key* (a term, or a cross of terms) and perhaps a
+ * *measure* (a column of numbers, of which the target is one). The spec lists each input, term,
+ * vocabulary and measure once, however many features use it. */
 #ifndef CATENC_SPEC_SPEC_H
 #define CATENC_SPEC_SPEC_H
 
@@ -6,6 +10,7 @@
 
 #include "base/buffer.h"
 #include "dictionary/vocabulary.h"
+#include "terms/term.h"
 
 #define NO_INDEX SIZE_MAX
 
@@ -41,10 +46,11 @@ typedef struct {
 typedef struct {
     const struct feature_kind *kind;
     char *name;
-    size_t column_count;
-    size_t columns[MAX_CROSS_PARTS]; /* indices of inputs */
-    size_t vocabulary;               /* NO_INDEX for a kind that keeps none */
-    size_t unit_pairs;               /* the vocabulary of (category, unit) pairs, or NO_INDEX */
+    size_t part_count;
+    key_term *parts[MAX_CROSS_PARTS];
+    size_t vocabulary; /* NO_INDEX for a kind that keeps none */
+    size_t unit_pairs; /* the vocabulary of (category, unit) pairs, or NO_INDEX */
+    size_t measure;    /* or NO_INDEX */
 
     rule unknown;
     rule missing;
@@ -53,7 +59,9 @@ typedef struct {
     int64_t max_categories;
     bool log;
     bool exclude_self;
-    char *unit;
+    key_term *unit;
+    char *of; /* the measure's column, or NULL for the target */
+    double q; /* NaN until it is given */
     label_order order;
     int64_t start;
     double m; /* NaN for auto */
@@ -84,18 +92,28 @@ enum {
     OPTION_NAME = 1 << 13,
     OPTION_TIMES = 1 << 14,
     OPTION_PRIOR = 1 << 15,
+    OPTION_OF = 1 << 16,
+    OPTION_Q = 1 << 17,
     OPTIONS_OF_VOCABULARY = OPTION_UNKNOWN | OPTION_MISSING | OPTION_POOLING | OPTION_NAME
 };
 
-/* What the language needs to know of a kind. The kinds themselves are in encodings/. */
+typedef enum {
+    READS_NO_MEASURE,
+    READS_NUMBERS,
+    READS_LABELS /* whatever it reads is a target, and the fit's own may be classes */
+} measure_need;
+
+/* What the language needs to know of a kind. The kinds themselves are in kinds/ and history/. */
 typedef struct feature_kind {
     const char *name;
     unsigned options;
     rule unknown; /* the default */
-    bool needs_target;
+    measure_need reads;
     bool needs_binary_target;
     bool keeps_no_vocabulary;
+    bool refuses_members;
     bool is_history;
+    bool is_in_format_1;
     /* NULL, or what is wrong with the feature's options taken together. May itself be NULL. */
     const char *(*check)(const feature *parsed);
 } feature_kind;
@@ -116,6 +134,8 @@ typedef struct {
     int exact_keys;
     int target_type;
     char *positive;
+    double m;          /* for the features that give none */
+    char *target;      /* the target's column, where some of= names it too */
     word_list missing; /* keys that stand for a missing one */
     bool is_history;   /* the rest are a history's alone */
     char *time;
@@ -123,33 +143,52 @@ typedef struct {
     int time_unit;
 } fit_options;
 
-/* Features on one column, or on one cross, share its vocabulary. */
+/* Features on one term, or on one cross, share its vocabulary. */
 typedef struct {
     char *name;                    /* "shop", "shop*city" */
-    size_t input;                  /* for a column */
-    size_t part_count;             /* 0 for a column */
+    size_t term;                   /* NO_INDEX for a cross */
+    size_t part_count;             /* 0 but for a cross */
     size_t parts[MAX_CROSS_PARTS]; /* earlier vocabularies */
     /* A label with listed keys has a vocabulary of its own that starts with them, so that each has
      * its code whether or not the pool holds it. NULL for any other vocabulary. */
     const dictionary *listed;
+    bool has_members;
     bool sums_target;
     bool excuses_missing; /* some target feature leaves missing rows out of its pool */
 } vocabulary_plan;
 
-/* Inputs and vocabularies that only fitting needs (those of `unit=`) come after those that a model
- * serves. A spec never changes, and is shared by a tally and its models. */
+typedef struct {
+    size_t input;   /* NO_INDEX for the column that has the target's role */
+    bool is_target; /* so that training rows get its statistics out of fold */
+} measure_plan;
+
+/* The first measure is always the target as labels, whether or not a feature reads it. */
+enum { LABELS_MEASURE = 0 };
+
+/* What only fitting needs (for `unit=` and `of=`) comes after what a model serves. Where no term
+ * has a function, the served terms are the served inputs. A spec never changes, and is shared by a
+ * tally and its models. */
 typedef struct {
     fit_options options;
     feature *features;
     size_t feature_count;
-    char **inputs;
+    const char **inputs; /* like the terms, borrowed from the features */
     size_t input_count;
     size_t served_input_count;
+    key_term **terms;
+    size_t term_count;
+    size_t served_term_count;
+    measure_plan *measures;
+    size_t measure_count;
     vocabulary_plan *vocabularies;
     size_t vocabulary_count;
     size_t served_vocabulary_count;
-    bool needs_target;
+    bool needs_target; /* the column with that role */
+    bool needs_folds;  /* some feature's measure is a target */
+    bool names_target; /* by target= and of= */
     bool estimates_m;
+    bool has_functions;
+    bool has_members;
     atomic_size_t owners;
 } spec;
 
@@ -165,8 +204,7 @@ catenc_status ce_spec_compare(const spec *first, const spec *second, const char 
                               catenc_error *error);
 
 /* In full, every default is written out. Otherwise only what differs from the defaults is. */
-void ce_spec_print_feature(const spec *plan, const feature *printed, bool in_full,
-                           byte_buffer *text);
+void ce_spec_print_feature(const feature *printed, bool in_full, byte_buffer *text);
 void ce_print_fit_options(const fit_options *options, byte_buffer *text);
 static inline void ce_spec_print_options(const spec *plan, byte_buffer *text) {
     ce_print_fit_options(&plan->options, text);
@@ -176,6 +214,21 @@ void ce_print_rule(rule printed, byte_buffer *text);
 /* The feature's name, for messages. */
 static inline quoted feature_quote(const feature *named) {
     return ce_quote_name(named->name);
+}
+
+static inline bool feature_is_cross_fitted(const spec *plan, const feature *asked) {
+    return asked->measure != NO_INDEX && plan->measures[asked->measure].is_target;
+}
+
+static inline bool have_same_key(const feature *one, const feature *other) {
+    bool same = one->part_count == other->part_count;
+    for (size_t part = 0; same && part < one->part_count; part++)
+        same = one->parts[part]->place == other->parts[part]->place;
+    return same;
+}
+
+static inline term_rules spec_term_rules(const spec *plan, int64_t first_row, int threads) {
+    return (term_rules){plan->options.exact_keys, plan->options.missing.keys, first_row, threads};
 }
 
 static inline bool feature_pools(const feature *asked) {

@@ -1,13 +1,6 @@
 #include "spec/values.h"
 
-#include <stdio.h>
-
 #include "base/ticks.h"
-
-void ce_list_word(char *list, size_t room, const char *word) {
-    size_t used = strlen(list);
-    snprintf(list + used, room - used, "%s%s", used > 0 ? ", " : "", word);
-}
 
 static catenc_status parse_choice(scanner *input, const option *known, int *choice) {
     char list[200] = "";
@@ -126,7 +119,7 @@ static catenc_status parse_rule(scanner *input, const option *known, rule *parse
     double number;
     if (!ce_parse_double(input->word.data, input->word.length, &number) || isinf(number))
         return FAIL_HERE(input, "%s must be a finite number, nan, error or %s", known->name,
-                         for_missing ? "category" : "rare (or prior, for a target)");
+                         for_missing ? "category" : "rare (or prior, for a target or a statistic)");
     *parsed = (rule){RULE_NUMBER, isnan(number) ? NAN : number + 0.0};
     return CATENC_OK;
 }
@@ -166,6 +159,8 @@ catenc_status ce_parse_value(scanner *input, const option *known, void *field) {
         return parse_order(input, known, field);
     if (known->type == VALUE_WORDS)
         return parse_list(input, known, field);
+    if (known->type == VALUE_TERM)
+        return ce_term_parse(input, field);
     TRY(ce_scan_word(input, "a value"));
     double number;
     switch (known->type) {
@@ -247,6 +242,10 @@ void ce_print_value(const option *known, const void *field, byte_buffer *text) {
     case VALUE_TEXT:
         if (*(char *const *)field)
             ce_print_word(text, *(char *const *)field);
+        break;
+    case VALUE_TERM:
+        if (*(key_term *const *)field)
+            ce_term_print(*(key_term *const *)field, text);
         break;
     case VALUE_UNKNOWN_RULE:
     case VALUE_MISSING_RULE:

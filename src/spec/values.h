@@ -2,7 +2,7 @@
 #ifndef CATENC_SPEC_VALUES_H
 #define CATENC_SPEC_VALUES_H
 
-#include "spec/scanner.h"
+#include "base/scanner.h"
 #include "spec/spec.h"
 
 typedef enum {
@@ -15,6 +15,7 @@ typedef enum {
     VALUE_DURATION,       /* duration */
     VALUE_CHOICE,         /* int: the place among `choices` */
     VALUE_TEXT,           /* char *, owned */
+    VALUE_TERM,           /* key_term *, owned */
     VALUE_UNKNOWN_RULE,   /* rule */
     VALUE_MISSING_RULE,   /* rule */
     VALUE_WORDS,          /* word_list */
@@ -34,8 +35,5 @@ typedef struct {
 
 catenc_status ce_parse_value(scanner *input, const option *known, void *field);
 void ce_print_value(const option *known, const void *field, byte_buffer *text);
-
-/* Adds to a list for a message: "a, b, c". */
-void ce_list_word(char *list, size_t room, const char *word);
 
 #endif

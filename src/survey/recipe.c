@@ -1,9 +1,9 @@
 /* The features of each chosen column and cross, and the reason for each choice. */
 #include <stdio.h>
 
+#include "base/scanner.h"
 #include "report/report.h"
 #include "spec/names.h"
-#include "spec/scanner.h"
 #include "survey/choice.h"
 
 enum { FEW_CATEGORIES = 8, MOST_TREE_CODES = 255, MOST_INDICATORS = 200, LISTED_NAMES = 8 };

@@ -1,7 +1,7 @@
 /* Taking the sample. */
 #include "survey/survey.h"
 
-#include "spec/scanner.h"
+#include "base/scanner.h"
 
 /* The sample has at most so many rows, and fewer where they are very wide. */
 enum { MOST_ROWS = 200000, MOST_CELLS = 20000000 };

@@ -4,12 +4,13 @@
 #include "tally/pairs.h"
 #include "tally/savepoint.h"
 #include "tally/sums.h"
+#include "terms/binding.h"
 
 typedef struct {
     catenc_tally *tally;
     const catenc_batch *batch;
     tally_change change;
-    const column **inputs;
+    bound_terms terms;
     number_list weights;
     label_list labels;
     fold_source source;
@@ -50,11 +51,11 @@ static catenc_status fill_task(void *context, size_t task, int worker, catenc_er
     for (size_t part = 0; part < planned->part_count; part++)
         part_ids[part] = job->found.ids[planned->parts[part]];
     column tuples = tuple_column(planned->name, part_ids, planned->part_count, job->batch->rows);
-    lookup search = {.source = planned->part_count > 0 ? &tuples : job->inputs[planned->input],
-                     .exact = plan->options.exact_keys,
-                     .chance.missing_keys =
-                         planned->part_count > 0 ? NULL : plan->options.missing.keys,
-                     .first_row = job->batch->first_row};
+    lookup search = {
+        .source = planned->part_count > 0 ? &tuples : &job->terms.columns[planned->term].keys,
+        .exact = plan->options.exact_keys,
+        .chance.missing_keys = planned->part_count > 0 ? NULL : plan->options.missing.keys,
+        .first_row = job->batch->first_row};
     ALLOCATE_UNSET(job->found.ids[index], job->batch->rows, error);
     return ce_lookup_add(search, job->tally->dictionaries[index], job->weights.values,
                          job->threads_each, job->found.ids[index], error);
@@ -105,7 +106,7 @@ static catenc_status refuse_unlisted(const addition *job, const feature *asked,
             return FAIL_AT(error, batch_row(job->batch, row), CATENC_BAD_DATA,
                            "column %s has the key %s, which the order of %s does not list; add it "
                            "to the list",
-                           ce_quote_name(job->inputs[asked->columns[0]]->name).text,
+                           ce_quote_name(asked->parts[0]->name).text,
                            ce_key_quote(dictionary_key(index, ids[row])).text,
                            feature_quote(asked).text);
     return CATENC_OK;
@@ -125,7 +126,7 @@ static catenc_status check_rules(const addition *job, catenc_error *error) {
 
 /* A whole float is an integer key. So where all keys are integers, their range spares a pass. */
 static bool has_rounded_ids(const addition *job, size_t index) {
-    const column *source = job->inputs[job->tally->plan->vocabularies[index].input];
+    const column *source = &job->terms.columns[job->tally->plan->vocabularies[index].term].keys;
     const dictionary *keys = job->tally->dictionaries[index];
     const double limit = ce_exact_float_limit(source);
     const bool is_ruled_out = !job->weights.values && holds_only_integers(keys) &&
@@ -166,9 +167,8 @@ static void note_rows(const addition *job, size_t counted) {
 static catenc_status add_rows(addition *job, int threads, catenc_error *error) {
     const catenc_batch *batch = job->batch;
     const spec *plan = job->tally->plan;
-    ALLOCATE(job->inputs, plan->input_count, error);
-    for (size_t i = 0; i < plan->input_count; i++)
-        TRY(ce_batch_find(batch, plan->inputs[i], &job->inputs[i], error));
+    const term_rules rules = spec_term_rules(plan, batch->first_row, threads);
+    TRY(ce_bind_terms(plan->terms, plan->term_count, batch, &rules, &job->terms, error));
     if (plan->needs_target && !ce_batch_role(batch, CATENC_TARGET))
         return FAIL(error, CATENC_BAD_USAGE,
                     "target and woe features need a target; say which column holds it");
@@ -211,7 +211,7 @@ static catenc_status add_batch(catenc_tally *tally, const catenc_batch *batch, i
     ce_change_end(&job.change);
     ce_lone_fold_settle(tally, job.lone, status == CATENC_OK);
     *found = job.found;
-    ce_release((void *)job.inputs);
+    ce_bound_terms_clear(&job.terms);
     ce_release(job.weights.owned);
     ce_release(job.labels.numbers.owned);
     ce_release(job.labels.classes);

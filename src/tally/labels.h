@@ -3,8 +3,8 @@
 #define CATENC_TALLY_LABELS_H
 
 #include "batch/batch.h"
-#include "encodings/encoding.h"
-#include "tally/numbers.h"
+#include "kinds/kind.h"
+#include "measures/numbers.h"
 
 typedef enum { LABELS_UNDECIDED, LABELS_NUMBERS, LABELS_CLASSES } label_form;
 

@@ -50,7 +50,7 @@ catenc_status ce_check_room(const catenc_tally *tally, bool is_weighted, room_us
     uint32_t most_keys = 0;
     for (const feature *own = plan->features; own < plan->features + plan->feature_count; own++) {
         const uint32_t keys =
-            own->kind->needs_target ? tally->dictionaries[own->vocabulary]->size : 0;
+            own->measure != NO_INDEX ? tally->dictionaries[own->vocabulary]->size : 0;
         bytes += keys * outputs * tables * sizeof(double);
         largest = keys > most_keys ? own : largest;
         most_keys = MAX(most_keys, keys);

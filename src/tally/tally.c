@@ -44,7 +44,8 @@ static catenc_status start_parts(catenc_tally *tally, catenc_error *error) {
         TRY(start_vocabulary(tally, i, error));
     for (size_t i = 0; i < tally->plan->feature_count; i++) {
         const feature *asked = &tally->plan->features[i];
-        if (asked->kind->needs_target && (isnan(asked->m) || asked->unknown.kind == RULE_RARE))
+        if (asked->measure == LABELS_MEASURE &&
+            (isnan(asked->m) || asked->unknown.kind == RULE_RARE))
             tally->vocabularies[asked->vocabulary].wants_row_counts = true;
     }
     TRY(ce_dictionary_create(&tally->labels.classes, error));

@@ -1,0 +1,120 @@
+/* What a kind of feature provides. To add one: write its file, and list it in kinds.c. */
+#ifndef CATENC_KINDS_KIND_H
+#define CATENC_KINDS_KIND_H
+
+#include "accumulators/spreads.h"
+#include "kinds/pool.h"
+
+/* The target as a model sees it: one output, or one for each class. */
+typedef struct {
+    bool is_numeric;
+    size_t outputs;
+    uint32_t *positions; /* of each output's s in a cell; 0 for a class that has no rows */
+} target_layout;
+
+/* All that is known about one feature's categories when a tally is frozen. */
+typedef struct {
+    const spec *plan;
+    const feature *asked;
+    vocabulary keys;
+    pool within;
+    const cells *sums;
+    const cells *row_counts; /* by id and fold; NULL where n counts rows, as whole weights do */
+    const target_layout *target;
+    const fold_spread *spreads;
+    bool is_weighted;
+    int threads;
+} evidence;
+
+/* Threads take a vocabulary's ids this many at a time. */
+enum { TASK_IDS = 4096 };
+
+static inline size_t id_tasks(size_t size) {
+    return (size + TASK_IDS - 1) / TASK_IDS;
+}
+
+/* A feature's finished values: `width` numbers for each id and fold, with the two ids past the
+ * vocabulary (see lookup.h). A model's tables have one fold. */
+typedef struct {
+    size_t folds;
+    size_t width;
+    size_t outputs; /* columns */
+    double *values;
+    double total; /* N */
+    double m;     /* NaN, like the prior, where it does not apply */
+    double prior;
+    size_t rare_categories;
+    uint32_t rare_member; /* the id of one of them, or 0 */
+} value_table;
+
+/* What a kind has an output column for. */
+typedef enum { OUTPUTS_ONE, OUTPUTS_BY_CLASS, OUTPUTS_BY_CATEGORY, OUTPUTS_BY_BUCKET } output_set;
+
+/* How those are written, which follows from it. */
+typedef enum {
+    FORM_VALUES,    /* the table holds the outputs */
+    FORM_INDICATOR, /* the table holds the column that is 1, or one of the marks below */
+    FORM_HASHED     /* there is no table */
+} output_form;
+
+enum { MARK_ZEROS = -1, MARK_UNKNOWN_NUMBER = -2, MARK_MISSING_NUMBER = -3 };
+
+typedef struct {
+    feature_kind language; /* first, so that a feature's kind leads back to its encoding */
+    output_set outputs;
+    /* Fills the table for the categories in the pool. `training` is NULL unless training values are
+     * wanted; it is left empty where they are the table's own. */
+    catenc_status (*fill)(const evidence *known, value_table *table, value_table *training,
+                          catenc_error *error);
+    /* For a kind with `exclude_self`: the value of n rows out of `total`. */
+    double (*of_count)(const feature *asked, double n, double total);
+} encoding;
+
+/* Those that code elsewhere knows by name. */
+extern const encoding ce_label, ce_target, ce_woe;
+
+/* Ends with NULL. */
+extern const feature_kind *const ce_kinds[];
+
+static inline const encoding *encoding_of(const feature *asked) {
+    return (const encoding *)asked->kind;
+}
+
+static inline output_form form_of(const feature *asked) {
+    const output_set outputs = encoding_of(asked)->outputs;
+    return outputs == OUTPUTS_BY_CATEGORY ? FORM_INDICATOR
+           : outputs == OUTPUTS_BY_BUCKET ? FORM_HASHED
+                                          : FORM_VALUES;
+}
+
+/* Only the fit's own target can have classes. */
+static inline bool feature_has_classes(const feature *asked) {
+    return encoding_of(asked)->outputs == OUTPUTS_BY_CLASS && asked->measure == LABELS_MEASURE;
+}
+
+static inline double *table_row(const value_table *table, size_t id) {
+    return table->values + id * table->folds * table->width;
+}
+
+/* The values are unset: a kind writes the row of every category, and the rules write the rest. */
+catenc_status ce_table_allocate(value_table *table, size_t size, size_t folds, size_t width,
+                                catenc_error *error);
+
+/* Fills a feature's tables, and then applies its rules for unseen and missing keys. */
+catenc_status ce_encoding_freeze(const evidence *known, value_table *table, value_table *training,
+                                 catenc_error *error);
+
+/* The columns that a feature has whatever its rows: categories and classes may add more. */
+size_t ce_least_outputs(const feature *asked);
+/* Fails unless a sparse matrix can number so many columns. */
+catenc_status ce_check_output_count(size_t outputs, catenc_error *error);
+
+/* The error that missing=error asks for. */
+catenc_status ce_fail_missing(const spec *plan, const feature *asked, int64_t row,
+                              catenc_error *error);
+
+/* Numbers the categories that have a place of their own, in the order of `ids`, and then the rare
+ * group. Returns how many numbers were used. */
+size_t ce_number_categories(const pool *within, const uint32_t *ids, double first, double *codes);
+
+#endif

@@ -1,0 +1,411 @@
+#include "kinds/means.h"
+
+#include "base/parallel.h"
+#include "kinds/shrinkage.h"
+#include "kinds/views.h"
+
+enum { COMMON_FOLDS = 5 };
+
+#define ONCE_SEEN_M 10.0
+
+typedef struct {
+    const evidence *known;
+    mean_link link;
+    view_shape shape;
+    const double *no_rows; /* the cells of an unseen category */
+    double *total;         /* the cells of all categories together */
+    double *rare;          /* and of the rare group */
+    double *parts;         /* the same two for each thread, while they are added up */
+    size_t shares;         /* of the views, while m is estimated */
+    double total_n[MAX_VIEWS];
+    double rows[MAX_VIEWS];       /* 0 where n counts them */
+    double row_weight[MAX_VIEWS]; /* their mean weight, or else 1 */
+    double m[MAX_VIEWS];
+    double least_n[MAX_VIEWS]; /* a mean needs more: 0, or infinity where the labels are constant */
+    double *priors;            /* by output, then view */
+    double *absents;           /* likewise: the mean of a category that the view lacks */
+    value_table *table;
+    value_table *training;
+} means;
+
+/* Calls `function(shape, ...)`, with a shape that is constant for the commonest fits. */
+#define WITH_SHAPE(shape, function, ...)                                                           \
+    do {                                                                                           \
+        const cell_shape given = (shape).cells;                                                    \
+        if (given.folds != COMMON_FOLDS || (shape).outputs != 1 || (shape).first_view != 0)        \
+            function(shape, __VA_ARGS__);                                                          \
+        else if (given.keeps_error)                                                                \
+            function((view_shape){{COMMON_FOLDS, CELL_ERROR + 1, true}, 1, 0}, __VA_ARGS__);       \
+        else                                                                                       \
+            function((view_shape){{COMMON_FOLDS, given.width, false}, 1, 0}, __VA_ARGS__);         \
+    } while (0)
+
+static size_t place_of(view_shape shape, size_t output, size_t view) {
+    return output * (shape.cells.folds + 1) + view;
+}
+
+static couple alone(const double *category) {
+    return (couple){{category, category}};
+}
+
+ALWAYS_INLINE void prefetch_couple(view_shape shape, const double *category) {
+    for (size_t i = 0; i < 2 * category_width(shape.cells); i += 8)
+        prefetch_past(category + i, STREAM_AHEAD);
+}
+
+/* Two categories' cells, and room to keep threads off each other's cache lines. */
+static size_t part_width(const means *state) {
+    return 2 * category_width(state->shape.cells) + 16;
+}
+
+ALWAYS_INLINE void add_up(view_shape shape, const means *state, size_t first, size_t end,
+                          double *restrict total, double *restrict rare) {
+    const pool within = state->known->within;
+    const size_t width = category_width(shape.cells);
+    const double *restrict category = cells_of(state->known->sums, first);
+    for (size_t id = first; id < end; id++, category += width) {
+        const pool_place place = pool_place_of(&within, id);
+        prefetch_past(category, STREAM_AHEAD);
+        if (place != PLACE_OUTSIDE && shape.cells.keeps_error)
+            category_merge(total, category, shape.cells);
+        else if (place != PLACE_OUTSIDE)
+            for (size_t i = 0; i < width; i++)
+                total[i] += category[i];
+        if (place == PLACE_RARE)
+            category_merge(rare, category, shape.cells);
+    }
+}
+
+static catenc_status add_up_task(void *context, size_t task, int worker, catenc_error *error) {
+    (void)error;
+    const means *state = context;
+    double *part = state->parts + (size_t)worker * part_width(state);
+    WITH_SHAPE(state->shape, add_up, state, task * TASK_IDS,
+               MIN((task + 1) * TASK_IDS, state->known->within.size), part,
+               part + category_width(state->shape.cells));
+    return CATENC_OK;
+}
+
+/* Only sums of whole numbers are the same in any order, so only those are shared out. */
+static catenc_status add_up_pool(means *state, catenc_error *error) {
+    const evidence *known = state->known;
+    const size_t size = known->within.size;
+    const size_t width = category_width(state->shape.cells);
+    const int threads = known->is_weighted || state->shape.cells.keeps_error
+                            ? 1
+                            : ce_threads_for(known->threads, size * width / 8);
+    ALLOCATE(state->parts, (size_t)threads * part_width(state), error);
+    ce_parallel_for(threads, id_tasks(size), add_up_task, state, NULL);
+    for (size_t worker = 0; worker < (size_t)threads; worker++) {
+        const double *part = state->parts + worker * part_width(state);
+        for (size_t i = 0; i < width; i++) {
+            state->total[i] += part[i];
+            state->rare[i] += part[width + i];
+        }
+    }
+    ce_release(state->parts);
+    return CATENC_OK;
+}
+
+static catenc_status find_priors(means *state, catenc_error *error) {
+    const evidence *known = state->known;
+    const view_shape shape = state->shape;
+    const size_t folds = shape.cells.folds;
+    duo n[MAX_VIEWS];
+    duo s[MAX_VIEWS];
+    read_views(shape, alone(state->total), CELL_COUNT, n);
+    for (size_t output = 0; output < shape.outputs; output++) {
+        read_sums(shape, alone(state->total), known->target->positions[output], s);
+        for (size_t view = shape.first_view; view <= folds; view++)
+            state->priors[place_of(shape, output, view)] = (s[view] / n[view])[0];
+    }
+    for (size_t view = shape.first_view; view <= folds; view++) {
+        state->total_n[view] = n[view][0];
+        if (state->total_n[view] == 0)
+            return FAIL(error, CATENC_BAD_DATA,
+                        "all the rows of %s are in one fold, so there is no other fold to encode "
+                        "them from; give more rows, or groups or folds that differ",
+                        feature_quote(known->asked).text);
+        if (known->target->is_numeric &&
+            ce_spread_is_constant(known->spreads, folds, view, &state->priors[view]))
+            state->least_n[view] = INFINITY;
+        state->m[view] = known->asked->m;
+    }
+    memcpy(state->absents, state->priors, shape.outputs * (folds + 1) * sizeof(double));
+    return CATENC_OK;
+}
+
+/* `counts` has a number for each fold. */
+static void read_rows(const means *state, const double *counts, duo *rows) {
+    const view_shape shape = {state->known->row_counts->shape, 1, state->shape.first_view};
+    read_views(shape, alone(counts), CELL_COUNT, rows);
+}
+
+static void weigh_rows(means *state) {
+    const evidence *known = state->known;
+    const size_t folds = state->shape.cells.folds;
+    duo rows[MAX_VIEWS] = {{0}};
+    if (known->row_counts) {
+        double counts[MAX_FOLDS] = {0};
+        for (size_t id = 0; id < known->within.size; id++)
+            if (pool_place_of(&known->within, id) != PLACE_OUTSIDE)
+                for (size_t fold = 0; fold < folds; fold++)
+                    counts[fold] += cells_of(known->row_counts, id)[fold];
+        read_rows(state, counts, rows);
+    }
+    for (size_t view = state->shape.first_view; view <= folds; view++) {
+        state->rows[view] = rows[view][0];
+        state->row_weight[view] = known->row_counts ? state->total_n[view] / rows[view][0] : 1;
+    }
+}
+
+/* An estimate adds its categories in order, so threads take whole views. */
+typedef struct {
+    size_t first;
+    size_t end;
+    double *deviations; /* by lane, view and output */
+    shrinkage estimates[MAX_VIEWS];
+} view_share;
+
+/* Adds the first `count` of the couple. */
+ALWAYS_INLINE void add_to_estimates(view_shape shape, const means *state, couple two, size_t count,
+                                    view_share *own) {
+    const size_t views = shape.cells.folds + 1;
+    double *deviations = own->deviations;
+    duo n[MAX_VIEWS];
+    duo s[MAX_VIEWS];
+    read_views(shape, two, CELL_COUNT, n);
+    for (size_t output = 0; output < shape.outputs; output++) {
+        read_sums(shape, two, state->known->target->positions[output], s);
+        for (size_t view = own->first; view < own->end; view++) {
+            const duo deviation =
+                choose(n[view] > state->least_n[view],
+                       s[view] / n[view] - state->priors[place_of(shape, output, view)], both(0));
+            deviations[view * shape.outputs + output] = deviation[0];
+            deviations[(views + view) * shape.outputs + output] = deviation[1];
+        }
+    }
+    for (size_t lane = 0; lane < count; lane++)
+        for (size_t view = own->first; view < own->end; view++)
+            shrinkage_add(&own->estimates[view], shape.outputs, n[view][lane],
+                          deviations + (lane * views + view) * shape.outputs);
+}
+
+/* The cells of the next category from `*id` on that has a place of its own, or else NULL. */
+ALWAYS_INLINE const double *next_own(const evidence *known, size_t *id) {
+    while (*id < known->within.size && pool_place_of(&known->within, *id) != PLACE_OWN)
+        ++*id;
+    return *id < known->within.size ? cells_of(known->sums, (*id)++) : NULL;
+}
+
+/* The rare group comes last, as one category. */
+ALWAYS_INLINE void add_pool_to_estimates(view_shape shape, const means *state, view_share *own) {
+    size_t id = 0;
+    for (bool is_last = false; !is_last;) {
+        const double *first = next_own(state->known, &id);
+        const double *second = next_own(state->known, &id);
+        const couple two = {{first ? first : state->rare, second ? second : state->rare}};
+        prefetch_couple(shape, two.of[0]);
+        add_to_estimates(shape, state, two, first ? 2 : 1, own);
+        is_last = !second;
+    }
+}
+
+static double label_squares(const means *state, size_t view) {
+    if (state->known->target->is_numeric)
+        return ce_spread_squares_about(state->known->spreads, state->shape.cells.folds, view,
+                                       state->priors[view]);
+    double squares = 0;
+    for (size_t output = 0; output < state->shape.outputs; output++) {
+        double share = state->priors[place_of(state->shape, output, view)];
+        squares += state->total_n[view] * share * (1 - share);
+    }
+    return squares;
+}
+
+static catenc_status estimate_task(void *context, size_t share, int worker, catenc_error *error) {
+    (void)worker;
+    means *state = context;
+    const view_shape shape = state->shape;
+    const size_t views = shape.cells.folds + 1 - shape.first_view;
+    view_share own = {.first = shape.first_view + views * share / state->shares,
+                      .end = shape.first_view + views * (share + 1) / state->shares};
+    ALLOCATE(own.deviations, 2 * shape.outputs * (shape.cells.folds + 1), error);
+    for (size_t view = own.first; view < own.end; view++)
+        own.estimates[view].outputs = shape.outputs;
+    WITH_SHAPE(shape, add_pool_to_estimates, state, &own);
+    bool failed = false;
+    for (size_t view = own.first; view < own.end; view++) {
+        failed |= own.estimates[view].failed;
+        state->m[view] = ce_shrinkage_m(&own.estimates[view], label_squares(state, view),
+                                        state->rows[view], state->row_weight[view]);
+        ce_release(own.estimates[view].groups);
+    }
+    ce_release(own.deviations);
+    return failed ? FAIL_MEMORY(error) : CATENC_OK;
+}
+
+static catenc_status estimate_m(means *state, catenc_error *error) {
+    const size_t views = state->shape.cells.folds + 1 - state->shape.first_view;
+    const int threads = ce_threads_for(state->known->threads, state->known->within.size * views);
+    state->shares = MIN((size_t)threads, views);
+    return ce_parallel_for(threads, state->shares, estimate_task, state, error);
+}
+
+ALWAYS_INLINE duo shrink(duo n, duo s, double m, double prior) {
+    return (s + m * prior) / (n + m);
+}
+
+/* Where the labels are constant, every mean stays the prior. */
+static void learn_absent(const means *state, size_t output, size_t view, double n, double s,
+                         double m) {
+    const size_t place = place_of(state->shape, output, view);
+    if (n > state->least_n[view])
+        state->absents[place] = shrink(both(n), both(s), m, state->priors[place])[0];
+}
+
+static void learn_from_rare_group(const means *state, size_t output) {
+    const view_shape shape = state->shape;
+    duo n[MAX_VIEWS];
+    duo s[MAX_VIEWS] = {{0}};
+    read_views(shape, alone(state->rare), CELL_COUNT, n);
+    read_sums(shape, alone(state->rare), state->known->target->positions[output], s);
+    for (size_t view = shape.first_view; view <= shape.cells.folds; view++)
+        learn_absent(state, output, view, n[view][0], s[view][0], state->m[view]);
+}
+
+static void learn_from_once_seen(const means *state, size_t output) {
+    const view_shape shape = state->shape;
+    const cells *row_counts = state->known->row_counts;
+    double once_n[MAX_VIEWS] = {0};
+    exact_sum once_s[MAX_VIEWS] = {{0}};
+    size_t id = 0;
+    for (const double *category; (category = next_own(state->known, &id));) {
+        duo n[MAX_VIEWS];
+        duo s[MAX_VIEWS];
+        read_views(shape, alone(category), CELL_COUNT, n);
+        read_sums(shape, alone(category), state->known->target->positions[output], s);
+        duo counted[MAX_VIEWS];
+        if (row_counts)
+            read_rows(state, cells_of(row_counts, id - 1), counted);
+        const duo *rows = row_counts ? counted : n;
+        for (size_t view = shape.first_view; view <= shape.cells.folds; view++) {
+            once_n[view] += choose(rows[view] <= 1, n[view], both(0))[0];
+            sum_add(&once_s[view], choose(rows[view] <= 1, s[view], both(0))[0]);
+        }
+    }
+    for (size_t view = shape.first_view; view <= shape.cells.folds; view++)
+        learn_absent(state, output, view, once_n[view], sum_value(once_s[view]),
+                     ONCE_SEEN_M * state->row_weight[view]);
+}
+
+/* Writes the rows of `id` and of the id after it. */
+ALWAYS_INLINE void write_couple(view_shape shape, const means *state, couple two, size_t id) {
+    const size_t folds = shape.cells.folds;
+    double *table = state->table->values + id * shape.outputs;
+    double *training = shape.first_view == 0 ? table_row(state->training, id) : NULL;
+    duo n[MAX_VIEWS];
+    duo s[MAX_VIEWS];
+    read_views(shape, two, CELL_COUNT, n);
+    for (size_t output = 0; output < shape.outputs; output++) {
+        read_sums(shape, two, state->known->target->positions[output], s);
+        for (size_t view = shape.first_view; view <= folds; view++) {
+            const size_t place = place_of(shape, output, view);
+            const duo mean = choose(n[view] > state->least_n[view],
+                                    shrink(n[view], s[view], state->m[view], state->priors[place]),
+                                    both(state->absents[place]));
+            for (size_t lane = 0; lane < 2; lane++)
+                if (view == folds)
+                    table[lane * shape.outputs + output] = mean[lane];
+                else if (training)
+                    training[(lane * folds + view) * shape.outputs + output] = mean[lane];
+        }
+    }
+}
+
+/* The ids past the vocabulary have no rows. */
+ALWAYS_INLINE const double *cells_to_write(const means *state, size_t id) {
+    const evidence *known = state->known;
+    if (id >= known->within.size)
+        return state->no_rows;
+    return pool_place_of(&known->within, id) == PLACE_RARE ? state->rare
+                                                           : cells_of(known->sums, id);
+}
+
+ALWAYS_INLINE void write_means(view_shape shape, const means *state, size_t first, size_t end) {
+    for (size_t id = first; id < end; id += 2) {
+        const couple two = {{cells_to_write(state, id), cells_to_write(state, id + 1)}};
+        prefetch_couple(shape, two.of[0]);
+        write_couple(shape, state, two, id);
+    }
+}
+
+static void apply_link(const means *state, size_t id) {
+    const view_shape shape = state->shape;
+    for (size_t view = shape.first_view; view <= shape.cells.folds; view++) {
+        double *row = view == shape.cells.folds
+                          ? table_row(state->table, id)
+                          : table_row(state->training, id) + view * shape.outputs;
+        for (size_t output = 0; output < shape.outputs; output++)
+            row[output] = state->link(row[output], state->priors[place_of(shape, output, view)]);
+    }
+}
+
+/* Covers the unseen id too. The last couple may reach the missing id, which its rule then sets. */
+static catenc_status write_task(void *context, size_t task, int worker, catenc_error *error) {
+    (void)worker, (void)error;
+    const means *state = context;
+    const size_t first = task * TASK_IDS;
+    const size_t end = MIN(first + TASK_IDS, state->known->within.size + 1);
+    WITH_SHAPE(state->shape, write_means, state, first, end);
+    for (size_t id = first; state->link && id < end; id++)
+        apply_link(state, id);
+    return CATENC_OK;
+}
+
+static catenc_status fill_tables(means *state, bool learns_unseen, catenc_error *error) {
+    const evidence *known = state->known;
+    const size_t size = known->within.size;
+    const size_t folds = state->shape.cells.folds;
+    const size_t outputs = state->shape.outputs;
+    TRY(ce_table_allocate(state->table, size, 1, outputs, error));
+    if (state->training)
+        TRY(ce_table_allocate(state->training, size, folds, outputs, error));
+    TRY(add_up_pool(state, error));
+    TRY(find_priors(state, error));
+    weigh_rows(state);
+    if (isnan(known->asked->m))
+        TRY(estimate_m(state, error));
+    for (size_t output = 0; known->asked->unknown.kind == RULE_RARE && output < outputs; output++) {
+        if (known->within.rare_member != NO_ID)
+            learn_from_rare_group(state, output);
+        else if (learns_unseen)
+            learn_from_once_seen(state, output);
+    }
+    state->table->m = state->m[folds];
+    state->table->prior = outputs == 1 ? state->priors[folds] : NAN;
+    return ce_parallel_for(ce_threads_for(known->threads, size * folds), id_tasks(size + 1),
+                           write_task, state, error);
+}
+
+catenc_status ce_fill_means(const evidence *known, mean_link link, bool learns_unseen,
+                            value_table *table, value_table *training, catenc_error *error) {
+    const cell_shape shape = known->sums->shape;
+    const size_t category = category_width(shape);
+    const size_t per_view = known->target->outputs * (shape.folds + 1);
+    double *room;
+    ALLOCATE(room, 3 * category + 2 * per_view, error);
+    means state = {.known = known,
+                   .link = link,
+                   .shape = {shape, known->target->outputs, training ? 0 : shape.folds},
+                   .no_rows = room,
+                   .total = room + category,
+                   .rare = room + 2 * category,
+                   .priors = room + 3 * category,
+                   .absents = room + 3 * category + per_view,
+                   .table = table,
+                   .training = training};
+    catenc_status status = fill_tables(&state, learns_unseen, error);
+    ce_release(room);
+    return status;
+}

@@ -1,0 +1,15 @@
+/* Shrunken target means, for the whole pool and out of fold: the work behind target and woe. */
+#ifndef CATENC_KINDS_MEANS_H
+#define CATENC_KINDS_MEANS_H
+
+#include "kinds/kind.h"
+
+/* Turns a shrunken mean and the pool's mean into a feature's value. */
+typedef double (*mean_link)(double mean, double prior);
+
+/* Fills the tables as encoding.fill does, and also the row of the unseen id. `link` may be NULL.
+ * With `learns_unseen`, categories seen once stand in for a rare group that does not exist. */
+catenc_status ce_fill_means(const evidence *known, mean_link link, bool learns_unseen,
+                            value_table *table, value_table *training, catenc_error *error);
+
+#endif

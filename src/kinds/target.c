@@ -1,0 +1,17 @@
+/* target: a category's mean target, shrunk toward the pool's. */
+#include "kinds/means.h"
+
+static catenc_status fill(const evidence *known, value_table *table, value_table *training,
+                          catenc_error *error) {
+    return ce_fill_means(known, NULL, true, table, training, error);
+}
+
+const encoding ce_target = {
+    .language = {"target",
+                 OPTIONS_OF_VOCABULARY | OPTION_M,
+                 {RULE_PRIOR, 0},
+                 .reads = READS_LABELS,
+                 .is_in_format_1 = true},
+    .outputs = OUTPUTS_BY_CLASS,
+    .fill = fill,
+};

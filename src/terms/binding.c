@@ -1,0 +1,66 @@
+#include "terms/binding.h"
+
+static catenc_status bind_term(const key_term *term, const catenc_batch *batch,
+                               const term_rules *rules, bound_terms *bound, catenc_error *error) {
+    derived_column *own = &bound->columns[bound->count++];
+    const column *source;
+    TRY(ce_batch_find(batch, term->column, &source, error));
+    if (term->step_count == 0)
+        own->keys = *source;
+    for (size_t i = 0; i < term->step_count; i++) {
+        const bool is_last = i + 1 == term->step_count;
+        derived_column *result = is_last ? own : &bound->inner[bound->inner_count++];
+        TRY(term->steps[i].function->derive(&term->steps[i], source, rules, result, error));
+        result->keys.name = is_last ? term->name : term->column;
+        source = &result->keys;
+    }
+    return CATENC_OK;
+}
+
+catenc_status ce_bind_terms(key_term *const *terms, size_t count, const catenc_batch *batch,
+                            const term_rules *rules, bound_terms *bound, catenc_error *error) {
+    size_t inner = 0;
+    for (size_t i = 0; i < count; i++)
+        inner += MAX(terms[i]->step_count, 1) - 1;
+    ALLOCATE(bound->columns, count + inner, error);
+    bound->inner = bound->columns + count;
+    for (size_t i = 0; i < count; i++)
+        TRY(bind_term(terms[i], batch, rules, bound, error));
+    return CATENC_OK;
+}
+
+static void clear_columns(const derived_column *columns, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        for (size_t block = 0; block < OWNED_BLOCKS; block++)
+            ce_release(columns[i].owned[block]);
+}
+
+void ce_bound_terms_clear(bound_terms *bound) {
+    clear_columns(bound->columns, bound->count);
+    clear_columns(bound->inner, bound->inner_count);
+    ce_release(bound->columns);
+    *bound = (bound_terms){0};
+}
+
+size_t ce_term_room(key_term *const *terms, size_t count) {
+    size_t bytes = 0;
+    for (size_t i = 0; i < count; i++)
+        for (size_t step = 0; step < terms[i]->step_count; step++)
+            bytes += terms[i]->steps[step].function->room_bytes;
+    return bytes;
+}
+
+catenc_status ce_term_texts(key_term *const *terms, size_t count, const catenc_text *inputs,
+                            const term_rules *rules, char *room, catenc_text *texts,
+                            catenc_error *error) {
+    for (size_t i = 0; i < count; i++) {
+        const key_term *term = terms[i];
+        texts[i] = inputs[term->input];
+        for (const key_step *step = term->steps; step < term->steps + term->step_count; step++) {
+            if (step->function->derive_text)
+                TRY(step->function->derive_text(step, term->column, rules, &texts[i], room, error));
+            room += step->function->room_bytes;
+        }
+    }
+    return CATENC_OK;
+}
