@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "base/number.h"
+#include "inputs.h"
 #include "message.h"
 #include "model_file.h"
 #include "options.h"
@@ -39,6 +40,7 @@ typedef struct {
     catenc_table *shares;
     catenc_table *findings;
     string_list names;
+    input_columns inputs;
     csv_reader reader;
     output_file output;
 } audit_job;
@@ -65,6 +67,7 @@ static catenc_status read_gate(const arguments *given, double *share, catenc_err
 
 static catenc_status count_block(void *context, const row_block *block, catenc_error *error) {
     audit_job *job = context;
+    TRY(input_columns_rewrite(&job->inputs, block, true, error));
     catenc_batch *batch = NULL;
     catenc_status status = block_to_batch(block, &job->names, job->names.count, &batch, error);
     if (status == CATENC_OK)
@@ -80,6 +83,7 @@ static catenc_status count_rows(audit_job *job, const char *path, catenc_error *
     for (size_t i = 0; i < catenc_model_input_count(job->model); i++)
         TRY(string_list_add(&job->names, catenc_model_input_name(job->model, i), error));
     TRY(csv_reader_open(&job->reader, path, &given->csv, &job->names, false, error));
+    TRY(input_columns_serve(&job->inputs, job->model, given, &job->reader, error));
     pipeline plan = {.stages = {{count_block, job, true}},
                      .columns = job->names.count,
                      .threads = given->threads,
@@ -159,6 +163,7 @@ static catenc_status run_audit(const arguments *given, catenc_error *error) {
     audit_job job = {.given = given};
     catenc_status status = audit(&job, error);
     output_close(&job.output);
+    input_columns_free(&job.inputs);
     csv_reader_close(&job.reader);
     ce_release((const void *)job.names.items);
     catenc_table_free(job.findings);

@@ -44,6 +44,7 @@ typedef struct {
     auto_choice chosen;
     catenc_tally *tally;
     byte_buffer input_names; /* outlive the tally */
+    catenc_table *uses;
     column_request request;
     training_rows rows;
     csv_reader reader;
@@ -100,6 +101,8 @@ static catenc_status create_tally(fit_job *job, catenc_error *error) {
     if (status == CATENC_OK)
         status = append_missing_option(job->given, &options, error);
     if (status == CATENC_OK)
+        status = recipe_name_target(job->given, features.data, &options, error);
+    if (status == CATENC_OK)
         status = catenc_tally_create(features.data, options.data, &job->tally, error);
     ce_release(features.data);
     ce_release(options.data);
@@ -132,6 +135,9 @@ static catenc_status open_files(fit_job *job, catenc_error *error) {
         TRY(csv_reader_open(&job->reader, given->operands.items[0], &given->csv,
                             &job->request.names, job->encoded_path != NULL, error));
     training_rows_begin(&job->rows, given, job->reader.layout.delimiter);
+    TRY(catenc_tally_report(job->tally, CATENC_INPUTS, &job->uses, error));
+    TRY(input_columns_plan(&job->rows.inputs, job->uses, job->rows.input_count, given, &job->reader,
+                           error));
     TRY(model_output_open(&job->model_output, flag_value(given, FLAG_MODEL_OUTPUT), error));
     if (!job->encoded_path)
         return CATENC_OK;
@@ -283,6 +289,7 @@ static catenc_status run_fit(const arguments *given, catenc_error *error) {
     auto_choice_free(&job.chosen);
     training_rows_free(&job.rows);
     column_request_free(&job.request);
+    catenc_table_free(job.uses);
     ce_release(job.input_names.data);
     catenc_tally_free(job.tally);
     return status;

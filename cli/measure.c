@@ -59,9 +59,9 @@ static bool is_plain_number(catenc_text value, bool point_is_decimal) {
 static catenc_status fail_value(const measure_column *column, catenc_text value, int64_t row,
                                 const char *problem, catenc_error *error) {
     return FAIL_AT(error, row, CATENC_BAD_DATA, "the %s %s in column %s %s",
-                   column->kind == MEASURE_WEIGHT   ? "weight"
-                   : column->kind == MEASURE_NUMBER ? "number"
-                                                    : "target",
+                   column->kind == MEASURE_WEIGHT ? "weight"
+                   : column->kind <= MEASURE_KEY  ? "number"
+                                                  : "target",
                    ce_quote(value.data, value.length).text, ce_quote_name(column->name).text,
                    problem);
 }

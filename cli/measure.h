@@ -1,4 +1,5 @@
-/* Target and weight columns, from the way that people write them to the way the core reads them. */
+/* Columns of numbers or labels, from the way that people write them to the way the core reads them.
+ */
 #ifndef CATENC_CLI_MEASURE_H
 #define CATENC_CLI_MEASURE_H
 
@@ -7,6 +8,7 @@
 typedef enum {
     MEASURE_WEIGHT,
     MEASURE_NUMBER, /* of any other column */
+    MEASURE_KEY,    /* numbers that are keys too, so that a yes must stay a yes */
     MEASURE_TARGET, /* numbers or classes */
     MEASURE_BINARY, /* two classes, which may be numbers */
     MEASURE_CLASSES /* taken as they are written */

@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "csv/file.h"
+#include "inputs.h"
 #include "message.h"
 
 static catenc_status append_file(const char *path, byte_buffer *text, catenc_error *error) {
@@ -21,32 +22,45 @@ static catenc_status append_file(const char *path, byte_buffer *text, catenc_err
     return CATENC_OK;
 }
 
-/* Whether the features read the column. A header's names match in any letter case. */
-static bool reads(const catenc_tally *tally, const char *name) {
-    for (size_t i = 0; i < catenc_tally_input_count(tally); i++)
-        if (strcasecmp(catenc_tally_input_name(tally, i), name) == 0)
-            return true;
-    return false;
+/* CATENC_INPUTS, or NULL for features that do not parse, which are left for the command to report.
+ */
+static catenc_table *uses_of(const char *features) {
+    catenc_tally *tally = NULL;
+    catenc_table *uses = NULL;
+    if (catenc_tally_create(features, "keys=exact", &tally, NULL) == CATENC_OK)
+        catenc_tally_report(tally, CATENC_INPUTS, &uses, NULL);
+    catenc_tally_free(tally);
+    return uses;
 }
 
-/* The core has labels only for the keys of target features, so the others are checked by name.
- * Features that do not parse are left for the command to report. */
-static void warn_of_named_target(const char *features, const char *target) {
-    enum { DEFINITION = 1 };
-    catenc_tally *all = NULL;
-    catenc_table *listed = NULL;
-    bool is_unchecked = catenc_tally_create(features, NULL, &all, NULL) == CATENC_OK &&
-                        reads(all, target) &&
-                        catenc_tally_report(all, CATENC_FEATURES, &listed, NULL) == CATENC_OK;
-    for (size_t row = 0; is_unchecked && row < catenc_table_rows(listed); row++) {
-        catenc_tally *one = NULL;
-        if (catenc_tally_create(catenc_table_text(listed, row, DEFINITION).data, NULL, &one,
-                                NULL) == CATENC_OK)
-            is_unchecked = !catenc_tally_needs_target(one) || !reads(one, target);
-        catenc_tally_free(one);
+/* A header's names match in any letter case. */
+static bool is_column(const catenc_table *uses, size_t row, const char *name) {
+    const char *column = catenc_table_text(uses, row, INPUT_COLUMN).data;
+    return column && strcasecmp(column, name) == 0;
+}
+
+/* The core checks the plain keys of features that read the labels. The rest are checked by name. */
+static bool is_unchecked_key(const catenc_table *uses, const char *target) {
+    const char *supervised = NULL; /* a feature's measure is its last row */
+    bool is_key = false;
+    for (size_t row = catenc_table_rows(uses); row-- > 0;) {
+        if (!catenc_table_text(uses, row, INPUT_COLUMN).data)
+            supervised = catenc_table_text(uses, row, INPUT_FEATURE).data;
+        if (!is_column(uses, row, target) ||
+            !(input_has(uses, row, INPUT_ROLE, "key") || input_has(uses, row, INPUT_ROLE, "unit")))
+            continue;
+        if (supervised && input_has(uses, row, INPUT_FEATURE, supervised) &&
+            input_has(uses, row, INPUT_READ_AS, "key"))
+            return false;
+        is_key = true;
     }
-    catenc_table_free(listed);
-    catenc_tally_free(all);
+    return is_key;
+}
+
+static void warn_of_named_target(const char *features, const char *target) {
+    catenc_table *uses = uses_of(features);
+    const bool is_unchecked = uses && is_unchecked_key(uses, target);
+    catenc_table_free(uses);
     if (!is_unchecked)
         return;
     byte_buffer message = {0};
@@ -119,6 +133,30 @@ catenc_status recipe_options(const arguments *given, byte_buffer *text, catenc_e
             TRY(check_option(text->data + start, options[i].name, value, error));
     }
     return text->failed ? FAIL_MEMORY(error) : CATENC_OK;
+}
+
+/* The target's name as an of= spells it. */
+static const char *measure_name(const catenc_table *uses, const char *target) {
+    const char *found = target;
+    for (size_t row = 0; row < catenc_table_rows(uses); row++) {
+        if (!is_column(uses, row, target) || input_has(uses, row, INPUT_ROLE, "key"))
+            continue;
+        found = catenc_table_text(uses, row, INPUT_COLUMN).data;
+        if (strcmp(found, target) == 0)
+            break;
+    }
+    return found;
+}
+
+catenc_status recipe_name_target(const arguments *given, const char *features, byte_buffer *options,
+                                 catenc_error *error) {
+    const char *target = flag_value(given, FLAG_TARGET);
+    if (!target)
+        return CATENC_OK;
+    catenc_table *uses = uses_of(features);
+    append_option("target", uses ? measure_name(uses, target) : target, true, options);
+    catenc_table_free(uses);
+    return options->failed ? FAIL_MEMORY(error) : CATENC_OK;
 }
 
 catenc_status recipe_history_options(const arguments *given, byte_buffer *text,

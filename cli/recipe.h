@@ -7,6 +7,9 @@
 /* Each appends a terminated text. */
 catenc_status recipe_features(const arguments *given, byte_buffer *text, catenc_error *error);
 catenc_status recipe_options(const arguments *given, byte_buffer *text, catenc_error *error);
+/* Tells the core which of= is the target's column, if one is. */
+catenc_status recipe_name_target(const arguments *given, const char *features, byte_buffer *options,
+                                 catenc_error *error);
 catenc_status recipe_history_options(const arguments *given, byte_buffer *text,
                                      catenc_error *error);
 

@@ -43,6 +43,7 @@ void training_rows_begin(training_rows *rows, const arguments *given, char delim
 }
 
 void training_rows_free(training_rows *rows) {
+    input_columns_free(&rows->inputs);
     for (size_t role = 0; role < ROLES; role++)
         ce_release(rows->labels[role]);
     for (size_t i = 0; i < MAX_THREADS; i++) {
@@ -80,6 +81,7 @@ static catenc_status add_weights(training_rows *rows, const row_block *block, bo
 
 catenc_status training_rows_batch(training_rows *rows, const row_block *block, bool first_pass,
                                   catenc_batch **batch, catenc_error *error) {
+    TRY(input_columns_rewrite(&rows->inputs, block, first_pass, error));
     TRY(block_to_batch(block, rows->names, rows->input_count, batch, error));
     for (catenc_role role = 0; role < (catenc_role)ROLES; role++) {
         if (!rows->labels[role] || (role == CATENC_TARGET && !first_pass))

@@ -3,7 +3,7 @@
 #define CATENC_CLI_TRAINING_ROWS_H
 
 #include "base/parallel.h"
-#include "measure.h"
+#include "inputs.h"
 #include "options.h"
 #include "pipeline.h"
 
@@ -23,6 +23,7 @@ typedef struct {
     char *labels[ROLES];   /* the column's name in a batch, or NULL for a role that none has */
     bool skips_unlabelled; /* such a row gets a weight of 0, and so keeps its place and its fold */
     int64_t unlabelled;
+    input_columns inputs;
     measure_column target;
     measure_column weight;
     role_scratch scratch[MAX_THREADS];

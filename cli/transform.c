@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "encoded.h"
+#include "inputs.h"
 #include "message.h"
 #include "model_file.h"
 #include "report.h"
@@ -34,6 +35,7 @@ typedef struct {
     catenc_encoder *total; /* gathers the counters of the others */
     catenc_encoder *encoders[MAX_THREADS];
     column_request request;
+    input_columns inputs;
     csv_reader reader;
     output_file output;
 } transform_job;
@@ -53,6 +55,7 @@ static catenc_status open_files(transform_job *job, catenc_error *error) {
         TRY(string_list_add(&job->request.names, catenc_model_input_name(job->model, i), error));
     TRY(column_request_finish(&job->request, given, error));
     TRY(csv_reader_open(&job->reader, input, &given->csv, &job->request.names, false, error));
+    TRY(input_columns_serve(&job->inputs, job->model, given, &job->reader, error));
     TRY(output_open(&job->output, output, error));
     return encoded_table_check(&job->reader, &job->output, error);
 }
@@ -63,6 +66,7 @@ static catenc_status encode_block(void *context, const row_block *block,
     catenc_encoder **encoder = &job->encoders[block->worker];
     if (!*encoder)
         TRY(catenc_encoder_create(job->model, encoder, error));
+    TRY(input_columns_rewrite(&job->inputs, block, true, error));
     catenc_batch *batch = NULL;
     catenc_status status =
         block_to_batch(block, &job->request.names, job->request.read_count, &batch, error);
@@ -97,7 +101,7 @@ static catenc_status summarise(transform_job *job, catenc_error *error) {
 static catenc_status transform(transform_job *job, catenc_error *error) {
     TRY(open_files(job, error));
     TRY(catenc_model_report(job->model, CATENC_OUTPUTS, &job->outputs, error));
-    encoded_table table = {&job->request, job->outputs, encode_block, job, false};
+    encoded_table table = {&job->request, job->outputs, encode_block, job, job->inputs.count > 0};
     TRY(encoded_table_write(&table, job->given, &job->reader, &job->output, error));
     TRY(output_sync_in_place(&job->output, &job->reader.source.file.at_open, error));
     TRY(output_commit((output_file *[]){&job->output}, 1, error));
@@ -109,6 +113,7 @@ static catenc_status run_transform(const arguments *given, catenc_error *error) 
     catenc_status status = transform(&job, error);
     output_close(&job.output);
     csv_reader_close(&job.reader);
+    input_columns_free(&job.inputs);
     column_request_free(&job.request);
     for (int i = 0; i < MAX_THREADS; i++)
         catenc_encoder_free(job.encoders[i]);

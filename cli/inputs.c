@@ -1,0 +1,70 @@
+#include "inputs.h"
+
+#include "base/memory.h"
+
+static catenc_status plan_column(input_columns *inputs, const catenc_table *uses, size_t place,
+                                 const arguments *given, const csv_reader *reader,
+                                 catenc_error *error) {
+    const char *name = reader->names->items[place];
+    bool has_numbers = false;
+    bool has_keys = false;
+    bool is_served = false;
+    for (size_t row = 0; row < catenc_table_rows(uses); row++) {
+        if (!input_has(uses, row, INPUT_COLUMN, name))
+            continue;
+        has_numbers |= input_has(uses, row, INPUT_READ_AS, "number");
+        has_keys |= input_has(uses, row, INPUT_READ_AS, "key");
+        is_served |= input_has(uses, row, INPUT_ROLE, "key");
+    }
+    if (!has_numbers)
+        return CATENC_OK;
+    RESERVE(inputs->columns, inputs->count + 1, error);
+    input_column *own = &inputs->columns[inputs->count++];
+    *own = (input_column){.place = place, .is_served = is_served};
+    own->numbers = measure_column_of(name, has_keys ? MEASURE_KEY : MEASURE_NUMBER, given->decimal,
+                                     reader->layout.delimiter);
+    return CATENC_OK;
+}
+
+catenc_status input_columns_plan(input_columns *inputs, const catenc_table *uses, size_t count,
+                                 const arguments *given, const csv_reader *reader,
+                                 catenc_error *error) {
+    bool are_all_keys = true;
+    for (size_t row = 0; row < catenc_table_rows(uses); row++)
+        are_all_keys &= input_has(uses, row, INPUT_READ_AS, "key") ||
+                        !catenc_table_text(uses, row, INPUT_COLUMN).data;
+    for (size_t place = 0; !are_all_keys && place < count; place++)
+        TRY(plan_column(inputs, uses, place, given, reader, error));
+    return CATENC_OK;
+}
+
+catenc_status input_columns_serve(input_columns *inputs, const catenc_model *model,
+                                  const arguments *given, const csv_reader *reader,
+                                  catenc_error *error) {
+    catenc_table *uses;
+    TRY(catenc_model_report(model, CATENC_INPUTS, &uses, error));
+    const catenc_status status =
+        input_columns_plan(inputs, uses, catenc_model_input_count(model), given, reader, error);
+    catenc_table_free(uses);
+    return status;
+}
+
+void input_columns_free(input_columns *inputs) {
+    for (size_t i = 0; i < inputs->count; i++)
+        for (size_t worker = 0; worker < MAX_THREADS; worker++)
+            ce_release(inputs->columns[i].rooms[worker].data);
+    ce_release(inputs->columns);
+}
+
+catenc_status input_columns_rewrite(input_columns *inputs, const row_block *block, bool first_pass,
+                                    catenc_error *error) {
+    for (size_t i = 0; i < inputs->count; i++) {
+        input_column *own = &inputs->columns[i];
+        measure_column settled = own->numbers;
+        if (first_pass || own->is_served)
+            TRY(measure_rewrite(first_pass ? &own->numbers : &settled,
+                                block_column(block, own->place), block->count, block->first_row,
+                                &own->rooms[block->worker], error));
+    }
+    return CATENC_OK;
+}
