@@ -17,26 +17,28 @@ Write = Callable[[Batch, Any], None]
 _LARGE_BYTES = 4 << 20
 
 
-def empty(rows: int, outputs: int) -> NDArray[Any]:
+def empty(rows: int, outputs: int, dtype: Any = np.float64) -> NDArray[Any]:
     """Column-major, so that a frame can take each column as it is."""
-    size = 8 * rows * outputs
+    size = np.dtype(dtype).itemsize * rows * outputs
     memory: Any = _core.Block(size) if size >= _LARGE_BYTES else None
-    return np.ndarray((rows, outputs), np.float64, memory, order="F")
+    return np.ndarray((rows, outputs), dtype, memory, order="F")
 
 
-def dense(batches: Iterable[Batch], rows: int | None, outputs: int, write: Write) -> NDArray[Any]:
+def dense(
+    batches: Iterable[Batch], rows: int | None, outputs: int, write: Write, dtype: Any = np.float64
+) -> NDArray[Any]:
     if rows is None:
-        pieces = [dense([batch], batch.rows, outputs, write) for batch in batches]
+        pieces = [dense([batch], batch.rows, outputs, write, dtype) for batch in batches]
         if len(pieces) == 1:
             return pieces[0]
         # The pages of the whole are taken as they are written, while the pieces give theirs back.
         end = sum(map(len, pieces))
-        whole = empty(end, outputs)
+        whole = empty(end, outputs, dtype)
         while pieces:
             start = end - len(pieces[-1])
             whole[start:end], end = pieces.pop(), start
         return whole
-    matrix = empty(rows, outputs)
+    matrix = empty(rows, outputs, dtype)
     done = 0
     for batch in batches:
         write(batch, matrix if batch.rows == rows else matrix[done : done + batch.rows])

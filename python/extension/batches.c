@@ -49,10 +49,12 @@ static bool open_dense(PyObject *target, Py_ssize_t rows, size_t outputs, matrix
     Py_buffer *dense = &view->views[0];
     if (PyObject_GetBuffer(target, dense, PyBUF_RECORDS) < 0)
         return false;
-    if (dense->ndim != 2 || strcmp(dense->format, "d") != 0 || dense->shape[0] != rows ||
-        dense->shape[1] != (Py_ssize_t)outputs)
+    const bool is_narrow = strcmp(dense->format, "f") == 0;
+    if (dense->ndim != 2 || (!is_narrow && strcmp(dense->format, "d") != 0) ||
+        dense->shape[0] != rows || dense->shape[1] != (Py_ssize_t)outputs)
         return fail_shape();
-    view->matrix = (catenc_matrix){.values = dense->buf,
+    view->matrix = (catenc_matrix){.layout = is_narrow ? CATENC_FLOAT32 : CATENC_FLOAT64,
+                                   .values = dense->buf,
                                    .row_stride = dense->strides[0] / dense->itemsize,
                                    .column_stride = dense->strides[1] / dense->itemsize};
     return true;

@@ -54,7 +54,7 @@ static catenc_status check_float32_codes(const catenc_model *model, catenc_error
         if (largest_code(model, i) > LARGEST_FLOAT32_CODE)
             return FAIL(error, CATENC_PAST_LIMIT,
                         "%s has codes past 2^24, where float32 gives neighbours the same value; "
-                        "use CATENC_FLOAT64",
+                        "use float64 (in C, CATENC_FLOAT64)",
                         feature_quote(&model->plan->features[i]).text);
     return CATENC_OK;
 }
@@ -69,7 +69,8 @@ catenc_status ce_check_matrix(const catenc_model *model, const catenc_matrix *ma
             return FAIL(error, CATENC_BAD_USAGE, "a sparse matrix needs indices and row starts");
         return CATENC_OK;
     }
+    if (matrix->layout == CATENC_FLOAT32)
+        TRY(check_float32_codes(model, error));
     TRY(ce_check_dense_width(model->output_count, error));
-    TRY(ce_check_strides(matrix, rows, model->output_count, error));
-    return matrix->layout == CATENC_FLOAT32 ? check_float32_codes(model, error) : CATENC_OK;
+    return ce_check_strides(matrix, rows, model->output_count, error);
 }
