@@ -100,7 +100,7 @@ catenc_status ce_encoding_freeze(const evidence *known, value_table *table, valu
 size_t ce_least_outputs(const feature *asked) {
     if (form_of(asked) == FORM_HASHED && !asked->gives_index)
         return (size_t)asked->buckets;
-    return asked->drop_first ? 0 : 1;
+    return asked->drop_first == DROP_FIRST ? 0 : 1;
 }
 
 catenc_status ce_check_output_count(size_t outputs, catenc_error *error) {

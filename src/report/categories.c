@@ -1,16 +1,61 @@
 /* Each key of a column, with its count and values. */
+#include <stdlib.h>
+
 #include "report/report.h"
+
+/* 0 unless `asked` is the key's name but for blanks, and for counts of bins in place of their
+ * edges. Ties may have made the bins fewer than were asked for, so the key with most of them scores
+ * best. */
+static size_t likeness(const char *name, const char *asked) {
+    size_t score = 1;
+    for (;; name++, asked++) {
+        name += strspn(name, " ");
+        asked += strspn(asked, " ");
+        if (*name == '[' && *asked >= '1' && *asked <= '9' && strchr(name, ']')) {
+            char *end;
+            size_t bins = 2;
+            while (*++name != ']')
+                bins += *name == ',';
+            if (bins > strtoul(asked, &end, 10))
+                return 0;
+            score += bins;
+            asked = end - 1;
+        } else if (*name != *asked || !*name) {
+            return *name == *asked ? score : 0;
+        }
+    }
+}
+
+static bool is_listable(const spec *plan, size_t index) {
+    return plan->vocabularies[index].part_count > 0 || ce_speaks_for_column(plan, index);
+}
+
+/* For a key that is not a plain column, and so has several spellings. */
+static size_t find_written_key(const spec *plan, const char *name) {
+    size_t found = NO_INDEX;
+    for (size_t i = 0, best = 0; i < plan->served_vocabulary_count; i++) {
+        const vocabulary_plan *planned = &plan->vocabularies[i];
+        const bool is_plain =
+            planned->part_count == 0 && plan->terms[planned->term]->step_count == 0;
+        const size_t score = !is_plain && is_listable(plan, i) ? likeness(planned->name, name) : 0;
+        found = score > best ? i : found;
+        best = MAX(best, score);
+    }
+    return found;
+}
 
 static catenc_status find_vocabulary(const spec *plan, const char *name, size_t *found,
                                      catenc_error *error) {
     suggestion nearest = {.word = name};
     for (*found = 0; *found < plan->served_vocabulary_count; ++*found) {
         const vocabulary_plan *planned = &plan->vocabularies[*found];
-        if (strcmp(planned->name, name) == 0 &&
-            (planned->part_count > 0 || ce_speaks_for_column(plan, *found)))
+        if (strcmp(planned->name, name) == 0 && is_listable(plan, *found))
             return CATENC_OK;
         ce_suggestion_offer(&nearest, planned->name);
     }
+    *found = find_written_key(plan, name);
+    if (*found != NO_INDEX)
+        return CATENC_OK;
     if (plan->served_vocabulary_count == 0)
         return FAIL(error, CATENC_NO_COLUMN, "the model keeps no categories: hash stores none");
     return FAIL(error, CATENC_NO_COLUMN, "the model keeps no categories of %s; %s %s%s",

@@ -76,12 +76,24 @@ static void warn_of_unseen(const catenc_encoder *encoder, catenc_table *table) {
     }
 }
 
-/* Under drop=first, all zeros is the dropped key's own row. */
+static bool drops_a_key(const catenc_model *model, size_t index) {
+    const feature *asked = &model->plan->features[index];
+    const value_table *table = &model->features[index].table;
+    if (asked->drop_first != DROP_IF_BINARY || table->outputs != 1)
+        return asked->drop_first == DROP_FIRST;
+    const vocabulary keys = model_keys(model, asked->vocabulary);
+    for (uint32_t id = 0; id < keys.index->size; id++)
+        if (table->values[id] == MARK_ZEROS && !vocabulary_is_missing(&keys, id))
+            return true;
+    return false;
+}
+
+/* All zeros is a dropped key's own row. */
 static void warn_of_dropped_keys(const catenc_encoder *encoder, catenc_table *table) {
     const catenc_model *model = encoder->model;
     for (size_t i = 0; i < model->plan->feature_count; i++) {
         const feature *asked = &model->plan->features[i];
-        if (!asked->drop_first)
+        if (!drops_a_key(model, i))
             continue;
         const vocabulary keys = model_keys(model, asked->vocabulary);
         const list_counters *met = &encoder->counters[asked->vocabulary];
@@ -94,10 +106,11 @@ static void warn_of_dropped_keys(const catenc_encoder *encoder, catenc_table *ta
         ce_table_add_string(table, name);
         ce_table_print(table,
                        "column %s: %lld of %lld rows have an unseen key, which %s gives all zeros, "
-                       "the same as the key that drop=first left out; use drop=none, or "
+                       "the same as the key that drop=%s left out; use drop=none, or "
                        "unknown=nan or unknown=error",
                        ce_quote_name(name).text, (long long)rows, (long long)encoder->rows,
-                       feature_quote(asked).text);
+                       feature_quote(asked).text,
+                       asked->drop_first == DROP_FIRST ? "first" : "if_binary");
     }
 }
 

@@ -1,13 +1,85 @@
 #include "spec/names.h"
 
-void ce_default_name(const feature *named, byte_buffer *name) {
+#include "spec/options.h"
+
+enum { MOST_WORD_BYTES = 40 };
+
+/* What differs among the features that would share a name. Each is a set of bits. */
+typedef struct {
+    uint32_t options;
+    uint32_t parts;      /* of the key */
+    uint32_t bin_counts; /* by part too */
+    size_t size;
+    size_t first; /* the earliest of the features */
+} namesakes;
+
+static bool has_edges(const key_step *step) {
+    return step->function->reads == READ_NUMBERS && step->number_count > 0;
+}
+
+static size_t edge_count(const key_term *term) {
+    size_t count = 0;
+    for (size_t i = 0; i < term->step_count; i++)
+        count += has_edges(&term->steps[i]) ? term->steps[i].number_count : 0;
+    return count;
+}
+
+/* Edges may come from a sample, so their number makes the steadier name. */
+static void label_arguments(const key_term *term, bool counts_bins, byte_buffer *name) {
+    ce_buffer_append_string(name, term->column);
+    for (const key_step *step = term->steps; step < term->steps + term->step_count; step++) {
+        ce_buffer_print(name, "_%s", step->function->name);
+        const size_t start = name->length;
+        if (counts_bins && has_edges(step))
+            ce_buffer_print(name, "_%zu", step->number_count + 1);
+        else if (step->function->print)
+            step->function->print(step, name);
+        ce_keep_words(name, start);
+    }
+}
+
+static void write_name(const feature *named, const namesakes *group, byte_buffer *name) {
     for (size_t part = 0; part < named->part_count; part++) {
         ce_buffer_append_string(name, part > 0 ? "_x_" : "");
-        ce_term_label(named->parts[part], name);
+        if (group->parts >> part & 1)
+            label_arguments(named->parts[part], group->bin_counts >> part & 1, name);
+        else
+            ce_term_label(named->parts[part], name);
     }
     if (named->of)
         ce_buffer_print(name, "_%s", named->of);
     ce_buffer_print(name, "_%s", named->kind->name);
+}
+
+void ce_default_name(const feature *named, byte_buffer *name) {
+    write_name(named, &(namesakes){0}, name);
+}
+
+static bool is_in_word(unsigned char byte) {
+    return byte >= 0x80 || byte == '-' || (byte >= '0' && byte <= '9') ||
+           ((byte | 0x20) >= 'a' && (byte | 0x20) <= 'z');
+}
+
+void ce_keep_words(byte_buffer *name, size_t start) {
+    if (name->failed || name->length == start)
+        return;
+    size_t end = start;
+    bool has_gap = false;
+    for (size_t at = start; at < name->length; at++) {
+        const char byte = name->data[at];
+        if (!is_in_word((unsigned char)byte)) {
+            has_gap = true;
+            continue;
+        }
+        if (has_gap && end - start >= MOST_WORD_BYTES)
+            break;
+        if (has_gap)
+            name->data[end++] = '_';
+        name->data[end++] = byte;
+        has_gap = false;
+    }
+    name->length = end;
+    name->data[end] = '\0';
 }
 
 void ce_clean_name(byte_buffer *name, size_t start) {
@@ -58,64 +130,126 @@ void ce_name_set_clear(name_set *taken) {
     ce_release(taken->last_suffixes);
 }
 
-/* Compares the names as the user would write them, before any is cleaned. */
-static catenc_status refuse_repeats(const spec *plan, dictionary *seen, byte_buffer *name,
-                                    catenc_error *error) {
-    for (size_t i = 0; i < plan->feature_count; i++) {
-        const feature *named = &plan->features[i];
-        name->length = 0;
-        if (named->name)
-            ce_buffer_append_string(name, named->name);
-        else
-            ce_default_name(named, name);
-        if (name->failed)
-            return FAIL_MEMORY(error);
-        uint32_t id;
-        TRY(ce_dictionary_add(seen, ce_key_of_bytes(name->data, name->length), &id, error));
-        if (id != i)
-            return FAIL(error, CATENC_BAD_USAGE,
-                        "features %u and %zu would both be named %s; give one of them another name "
-                        "with name=",
-                        id + 1, i + 1, ce_quote(name->data, name->length).text);
+typedef struct {
+    spec *plan;
+    catenc_error *error;
+    dictionary *wanted;   /* names as the user would write them, before any is cleaned */
+    namesakes *groups;    /* by their ids */
+    uint32_t *group_of;   /* by feature */
+    dictionary *meanings; /* of the features that have namesakes */
+    size_t *first_meant;  /* by their ids: a feature */
+    name_set taken;
+    byte_buffer text;
+} namer;
+
+static catenc_status add_text(namer *job, dictionary *texts, uint32_t *id) {
+    if (job->text.failed)
+        return FAIL_MEMORY(job->error);
+    return ce_dictionary_add(texts, ce_key_of_bytes(job->text.data, job->text.length), id,
+                             job->error);
+}
+
+static void note_differences(const feature *first, const feature *other, namesakes *group,
+                             byte_buffer *text) {
+    group->options |= ce_differing_options(first, other, text);
+    for (size_t part = 0; part < MIN(first->part_count, other->part_count); part++) {
+        const key_term *one = first->parts[part];
+        const key_term *two = other->parts[part];
+        group->parts |= (uint32_t)(one->place != two->place) << part;
+        group->bin_counts |= (uint32_t)(edge_count(one) != edge_count(two)) << part;
     }
+}
+
+static catenc_status join_group(namer *job, size_t index) {
+    const feature *named = &job->plan->features[index];
+    byte_buffer *name = &job->text;
+    name->length = 0;
+    if (named->name)
+        ce_buffer_append_string(name, named->name);
+    else
+        ce_default_name(named, name);
+    TRY(add_text(job, job->wanted, &job->group_of[index]));
+    namesakes *group = &job->groups[job->group_of[index]];
+    if (group->size++ == 0) {
+        group->first = index;
+        return CATENC_OK;
+    }
+    const feature *first = &job->plan->features[group->first];
+    if (first->name || named->name)
+        return FAIL(job->error, CATENC_BAD_USAGE,
+                    "features %zu and %zu would both be named %s; give one of them another name "
+                    "with name=",
+                    group->first + 1, index + 1, ce_quote(name->data, name->length).text);
+    note_differences(first, named, group, name);
     return CATENC_OK;
 }
 
+static catenc_status refuse_repeat(namer *job, size_t index) {
+    const feature *named = &job->plan->features[index];
+    job->text.length = 0;
+    ce_buffer_append_string(&job->text, named->kind->name);
+    for (size_t part = 0; part < named->part_count; part++)
+        ce_buffer_print(&job->text, " %zu", named->parts[part]->place);
+    ce_print_feature_options(named, false, &job->text);
+    if (job->text.length > MAX_KEY_BYTES) /* too long to look up; its name gets a number */
+        return CATENC_OK;
+    const uint32_t count = job->meanings->size;
+    uint32_t id;
+    TRY(add_text(job, job->meanings, &id));
+    if (id < count)
+        return FAIL(
+            job->error, CATENC_BAD_USAGE,
+            "features %zu and %zu are the same; drop one, or give it another name with name=",
+            job->first_meant[id] + 1, index + 1);
+    job->first_meant[id] = index;
+    return CATENC_OK;
+}
+
+static catenc_status name_feature(namer *job, size_t index) {
+    feature *named = &job->plan->features[index];
+    const namesakes *group = &job->groups[job->group_of[index]];
+    byte_buffer *name = &job->text;
+    if (group->size > 1)
+        TRY(refuse_repeat(job, index));
+    name->length = 0;
+    write_name(named, group, name);
+    ce_label_options(named, group->options, job->plan->options.m, name);
+    ce_clean_name(name, 0);
+    TRY(ce_claim_name(&job->taken, name, job->error));
+    if (name->length > MAX_KEY_BYTES)
+        return FAIL(job->error, CATENC_PAST_LIMIT,
+                    "feature %zu's name is longer than the limit of 1 MiB; use name=", index + 1);
+    return ce_buffer_finish(name, &named->name, job->error);
+}
+
 /* The user's names are claimed first, and stay as they were given. */
-static catenc_status make_up_names(spec *plan, name_set *taken, byte_buffer *name,
-                                   catenc_error *error) {
+static catenc_status name_all(namer *job) {
+    const spec *plan = job->plan;
+    TRY(ce_dictionary_create(&job->wanted, job->error));
+    TRY(ce_dictionary_create(&job->meanings, job->error));
+    ALLOCATE(job->groups, plan->feature_count, job->error);
+    ALLOCATE(job->group_of, plan->feature_count, job->error);
+    ALLOCATE(job->first_meant, plan->feature_count, job->error);
     for (size_t i = 0; i < plan->feature_count; i++) {
-        if (!plan->features[i].name)
-            continue;
-        name->length = 0;
-        ce_buffer_append_string(name, plan->features[i].name);
-        TRY(ce_claim_name(taken, name, error));
-    }
-    for (size_t i = 0; i < plan->feature_count; i++) {
+        TRY(join_group(job, i));
         if (plan->features[i].name)
-            continue;
-        name->length = 0;
-        ce_default_name(&plan->features[i], name);
-        ce_clean_name(name, 0);
-        TRY(ce_claim_name(taken, name, error));
-        if (name->length > MAX_KEY_BYTES)
-            return FAIL(error, CATENC_PAST_LIMIT,
-                        "feature %zu's name is longer than the limit of 1 MiB; use name=", i + 1);
-        TRY(ce_buffer_finish(name, &plan->features[i].name, error));
+            TRY(ce_claim_name(&job->taken, &job->text, job->error));
     }
+    for (size_t i = 0; i < plan->feature_count; i++)
+        if (!plan->features[i].name)
+            TRY(name_feature(job, i));
     return CATENC_OK;
 }
 
 catenc_status ce_name_features(spec *plan, catenc_error *error) {
-    dictionary *seen;
-    TRY(ce_dictionary_create(&seen, error));
-    byte_buffer name = {0};
-    name_set taken = {0};
-    catenc_status status = refuse_repeats(plan, seen, &name, error);
-    if (status == CATENC_OK)
-        status = make_up_names(plan, &taken, &name, error);
-    ce_dictionary_free(seen);
-    ce_name_set_clear(&taken);
-    ce_release(name.data);
+    namer job = {.plan = plan, .error = error};
+    const catenc_status status = name_all(&job);
+    ce_dictionary_free(job.wanted);
+    ce_dictionary_free(job.meanings);
+    ce_release(job.groups);
+    ce_release(job.group_of);
+    ce_release(job.first_meant);
+    ce_name_set_clear(&job.taken);
+    ce_release(job.text.data);
     return status;
 }

@@ -7,12 +7,16 @@
 /* Appends "shop_x_city_target": the name of a feature that was given none. */
 void ce_default_name(const feature *named, byte_buffer *name);
 
-/* Names each feature that has no name. Two that would share one are an error. */
+/* Names each feature that has no name. Those that would share one also show how they differ. It is
+ * an error if they do not, or if either was given that name. */
 catenc_status ce_name_features(spec *plan, catenc_error *error);
 
 /* Replaces, from byte `start` on, what LightGBM, XGBoost, a terminal or a spreadsheet would
  * refuse or misread. */
 void ce_clean_name(byte_buffer *name, size_t start);
+
+/* Keeps, from byte `start` on, the first few words and numbers, with one _ between them. */
+void ce_keep_words(byte_buffer *name, size_t start);
 
 /* Adds the name to `taken`, first appending _2, _3, ... if that is needed to make it new. */
 typedef struct {

@@ -1,5 +1,6 @@
 #include "spec/options.h"
 
+#include "spec/names.h"
 #include "spec/values.h"
 
 #define FEATURE_FIELD(field) .offset = offsetof(feature, field)
@@ -16,10 +17,13 @@ static const option feature_options[] = {
     {"exclude_self", OPTION_EXCLUDE_SELF, VALUE_BOOLEAN, FEATURE_FIELD(exclude_self)},
     {"order", OPTION_ORDER, VALUE_ORDER, FEATURE_FIELD(order),
      CHOICES("sorted", "first", "count", "random")},
+    {"order", OPTION_COLUMNS, VALUE_ORDER, FEATURE_FIELD(order), CHOICES("sorted"),
+     .optional = true},
     {"start", OPTION_START, VALUE_INTEGER, FEATURE_FIELD(start), .least = -1e15, .most = 1e15},
     {"m", OPTION_M, VALUE_NUMBER_OR_AUTO, FEATURE_FIELD(m), .most = 1e100},
     {"prior", OPTION_PRIOR, VALUE_NUMBER_OR_NAN, FEATURE_FIELD(prior)},
-    {"drop", OPTION_DROP, VALUE_CHOICE, FEATURE_FIELD(drop_first), CHOICES("none", "first")},
+    {"drop", OPTION_DROP, VALUE_CHOICE, FEATURE_FIELD(drop_first),
+     CHOICES("none", "first", "if_binary")},
     {"buckets", OPTION_BUCKETS, VALUE_INTEGER, FEATURE_FIELD(buckets), .least = 1,
      .most = MAX_BUCKETS},
     {"signed", OPTION_SIGNED, VALUE_BOOLEAN, FEATURE_FIELD(is_signed)},
@@ -166,6 +170,48 @@ void ce_print_feature_options(const feature *printed, bool in_full, byte_buffer 
     for (const option *known = feature_options; known->name; known++)
         if (known->bit & printed->kind->options & ~(unsigned)OPTION_NAME)
             print_option(known, ", ", printed, &defaults, in_full, text);
+}
+
+bool ce_options_are_in_format_1(const feature *asked) {
+    return asked->drop_first != DROP_IF_BINARY &&
+           !(asked->kind->options & OPTION_COLUMNS && asked->order.kind == ORDER_LISTED);
+}
+
+static bool have_same(const option *known, const feature *one, const feature *other,
+                      byte_buffer *text) {
+    return (known->offset != offsetof(feature, window) ||
+            one->window.is_set == other->window.is_set) &&
+           is_default(known, one, other, text);
+}
+
+uint32_t ce_differing_options(const feature *one, const feature *other, byte_buffer *text) {
+    const unsigned compared = one->kind->options & ~(unsigned)(OPTION_NAME | OPTION_OF);
+    uint32_t rows = 0;
+    for (const option *known = feature_options; known->name; known++)
+        if (known->bit & compared && !have_same(known, one, other, text))
+            rows |= 1U << (known - feature_options);
+    return rows;
+}
+
+void ce_label_options(const feature *named, uint32_t rows, double usual_m, byte_buffer *name) {
+    feature defaults = ce_default_feature(named->kind);
+    defaults.m = named->kind->is_history ? defaults.m : usual_m;
+    for (const option *known = feature_options; known->name; known++) {
+        if (!(rows >> (known - feature_options) & 1) || have_same(known, named, &defaults, name))
+            continue;
+        const void *field = (const char *)named + known->offset;
+        if (known->offset != offsetof(feature, window))
+            ce_buffer_print(name, "_%s", known->name);
+        if (known->type == VALUE_BOOLEAN && *(const bool *)field)
+            continue;
+        const size_t start = name->length;
+        ce_buffer_append_string(name, known->name[1] ? "_" : "");
+        if (known->type == VALUE_DURATION)
+            ce_buffer_append_string(name, ((const duration *)field)->written);
+        else
+            ce_print_value(known, field, name);
+        ce_keep_words(name, start);
+    }
 }
 
 static const fit_options default_fit_options = {.folds = 5, .m = NAN};

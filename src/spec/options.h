@@ -13,6 +13,16 @@ catenc_status ce_parse_feature_option(scanner *input, feature *parsed, uint32_t 
 /* Writes ", option=value" for each option but the name. */
 void ce_print_feature_options(const feature *printed, bool in_full, byte_buffer *text);
 
+/* False where an option of a kind of format 1 has a value that its readers do not know. */
+bool ce_options_are_in_format_1(const feature *asked);
+
+/* A bit for each option, but for name= and of=, in which two features of one kind differ. `text` is
+ * scratch space. */
+uint32_t ce_differing_options(const feature *one, const feature *other, byte_buffer *text);
+/* Appends "_m50" or "_1h" for each of those options that the feature has changed from its default,
+ * which for m is the fit's. */
+void ce_label_options(const feature *named, uint32_t rows, double usual_m, byte_buffer *name);
+
 catenc_status ce_parse_fit_options(scanner *input, bool is_history, fit_options *parsed);
 
 #endif

@@ -142,9 +142,10 @@ static catenc_status parse_all(parser *state, const char *features) {
         return FAIL(input->error, CATENC_BAD_USAGE,
                     "there are no features; give at least one, such as count(shop)");
 
-    plan->options.m = NAN; /* the features hold it now */
     TRY(ce_plan_features(plan, input->error));
-    return ce_name_features(plan, input->error);
+    TRY(ce_name_features(plan, input->error));
+    plan->options.m = NAN; /* the features hold it now */
+    return CATENC_OK;
 }
 
 catenc_status ce_spec_parse(const feature_kind *const *kinds, const char *features,

@@ -37,10 +37,13 @@ typedef struct {
     dictionary *keys; /* the listed keys; an id is a place in the list */
 } label_order;
 
+typedef enum { DROP_NONE, DROP_FIRST, DROP_IF_BINARY } drop_rule;
+
 typedef struct {
     int128 ticks; /* of seconds if it has a suffix, and else of the time column's own unit */
     bool has_suffix;
     bool is_set;
+    char written[16]; /* for names, in which 24h stays 24h */
 } duration;
 
 typedef struct {
@@ -64,8 +67,8 @@ typedef struct {
     double q; /* NaN until it is given */
     label_order order;
     int64_t start;
-    double m; /* NaN for auto */
-    int drop_first;
+    double m;       /* NaN for auto */
+    int drop_first; /* a drop_rule */
     int64_t buckets;
     bool is_signed;
     int gives_index;
@@ -94,6 +97,7 @@ enum {
     OPTION_PRIOR = 1 << 15,
     OPTION_OF = 1 << 16,
     OPTION_Q = 1 << 17,
+    OPTION_COLUMNS = 1 << 18, /* one-hot's order= */
     OPTIONS_OF_VOCABULARY = OPTION_UNKNOWN | OPTION_MISSING | OPTION_POOLING | OPTION_NAME
 };
 

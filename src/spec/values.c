@@ -71,6 +71,7 @@ static catenc_status parse_duration(scanner *input, const option *known, duratio
     while (digits > 0 && word[digits - 1] >= 'A')
         digits--;
     *parsed = (duration){.has_suffix = word[digits] != '\0', .is_set = true};
+    memcpy(parsed->written, word, MIN(input->word.length, sizeof parsed->written - 1));
     bool is_valid = !parsed->has_suffix;
     bool is_number = ce_parse_ticks(word, digits, &parsed->ticks);
     for (size_t i = 0; is_number && i < COUNT_OF(suffixes); i++)

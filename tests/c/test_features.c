@@ -70,7 +70,11 @@ TEST(a_bad_feature_is_refused_with_the_part_at_fault) {
         {"label(shop, order=[a, b)", "]"},
         {"label(shop, order=[low, low])", "low"},
         {"label(shop, start=1.5)", "1.5"},
-        {"count(shop), count(shop, log=true)", "name="},
+        {"count(shop), count(city), count(shop, log=false)", "1 and 3 are the same"},
+        {"count(shop), count(shop, log=true, name=shop_count)", "name="},
+        {"onehot(shop, order=count)", "list"},
+        {"onehot(shop*city, order=[a])", "cross"},
+        {"onehot(shop, order=[a], min_count=2)", "pooled"},
         {"count(shop, name=n), count(city, name=n)", "name="},
     };
     for (size_t i = 0; i < COUNT(cases); i++) {

@@ -263,7 +263,7 @@ def test_bad_events_are_named_and_change_nothing(events, y, message):
         ("target(k, m=auto)", "give a number"),
         ("count(k, window=7days)", "such as 90s"),
         ("count(k, delay=-1)", "such as 90s"),
-        ("count(k, window=1d), count(k, window=7d)", "name="),
+        ("count(k, window=1w), count(k, window=7d)", "name="),
     ],
 )
 def test_bad_features(feature, message):

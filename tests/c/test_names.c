@@ -1,0 +1,97 @@
+/* The names of features that would share one, the columns of a one-hot, and a key's spellings. */
+#include "support/fitted.h"
+
+static void assert_names(const char *features, const char *options, const char *expected) {
+    catenc_tally *tally;
+    catenc_table *table;
+    char names[400] = "";
+    char written[800] = "";
+    assert_ok(catenc_tally_create(features, options, &tally, &last_error));
+    assert_ok(catenc_tally_report(tally, CATENC_FEATURES, &table, &last_error));
+    for (size_t row = 0; row < catenc_table_rows(table); row++) {
+        snprintf(strchr(names, 0), sizeof names - strlen(names), "%s%s", row ? " " : "",
+                 text_at(table, row, "name"));
+        snprintf(strchr(written, 0), sizeof written - strlen(written), "%s\n",
+                 text_at(table, row, "feature"));
+    }
+    assert_string_equal(names, expected);
+    catenc_table_free(table);
+    /* Written out and read again, they are the same features under the same names. */
+    catenc_tally *again;
+    assert_ok(catenc_tally_create(written, NULL, &again, &last_error));
+    assert_ok(catenc_tally_merge(tally, again, &last_error));
+    catenc_tally_free(again);
+    catenc_tally_free(tally);
+}
+
+TEST(namesakes_show_only_how_they_differ) {
+    assert_names("target(a, m=1, unknown=0), target(a, m=50, unknown=0), count(a, log=true)", NULL,
+                 "a_target_m1 a_target_m50 a_count");
+    assert_names("count(a), count(a, log=true), count(a, unit=u), count(a, min_count=2.5)", NULL,
+                 "a_count a_count_log a_count_unit_u a_count_min_count_2_5");
+    assert_names("target(a), target(a, m=auto), target(a, m=2)", "m=10",
+                 "a_target a_target_mauto a_target_m2");
+    assert_names("label(a, order=[S, \"<M>\"]), label(a, order=count, unknown=-2)", NULL,
+                 "a_label_order_S_M a_label_order_count_unknown_-2");
+    assert_names("hash(a, buckets=4), hash(a, buckets=4, signed=false)", NULL,
+                 "a_hash a_hash_signed_false");
+    assert_names("count(a*b), count(a_x_b)", NULL, "a_x_b_count a_x_b_count_2");
+}
+
+static void assert_columns(const char *features, catenc_batch *pool, const char *expected) {
+    fitted model = fit(features, NULL, pool);
+    catenc_table *outputs;
+    assert_ok(catenc_model_report(model.model, CATENC_OUTPUTS, &outputs, &last_error));
+    char keys[100] = "";
+    for (size_t row = 0; row < catenc_table_rows(outputs); row++)
+        snprintf(strchr(keys, 0), sizeof keys - strlen(keys), "%s",
+                 text_at(outputs, row, "name") + strlen("x_onehot"));
+    assert_string_equal(keys, expected);
+    catenc_table_free(outputs);
+    fitted_free(&model);
+}
+
+TEST(a_list_fixes_the_columns_whatever_the_pool) {
+    catenc_batch *pools[] = {BATCH("x: p"), BATCH("x: r q _ p")};
+    for (size_t i = 0; i < COUNT(pools); i++) {
+        assert_columns("onehot(x, order=[q, p, r])", pools[i], "_q_p_r");
+        assert_columns("onehot(x, order=[q, \"\", p, r], drop=first)", pools[i], "_missing_p_r");
+        fitted model = fit("onehot(x, order=[q, p, r], unknown=7)", NULL, pools[i]);
+        assert_values(encode(&model, BATCH("x: r p _ new")), 0, 0, 1, 0, 1, 0, 7, 7, 7, 7, 7, 7);
+        fitted_free(&model);
+    }
+    assert_fails(try_fit("onehot(x, order=[p])", NULL, BATCH("x: p z")), CATENC_BAD_DATA, "\"z\"");
+}
+
+TEST(if_binary_drops_one_of_two_columns) {
+    const char *feature = "onehot(x, drop=if_binary)";
+    assert_columns(feature, BATCH("x: a"), "_a");
+    assert_columns(feature, BATCH("x: b a"), "_b");
+    assert_columns(feature, BATCH("x: b a _"), "_a_b_missing");
+    assert_columns("onehot(x, drop=if_binary, missing=nan)", BATCH("x: b a _"), "_b");
+    assert_columns("onehot(x, drop=if_binary, order=[b, a])", BATCH("x: a _"), "_a");
+    fitted model = fit(feature, NULL, BATCH("x: b a"));
+    assert_values(encode(&model, BATCH("x: a b")), 0, 1);
+    fitted_free(&model);
+}
+
+TEST(a_cross_is_found_whatever_its_blanks) {
+    fitted model = fit("count(x*z), count(xz)", NULL, BATCH("x: a b", "z: c c", "xz: d d"));
+    catenc_table *table;
+    assert_ok(catenc_model_categories(model.model, "x * z", &table, &last_error));
+    assert_int_equal(catenc_table_rows(table), 2);
+    catenc_table_free(table);
+    assert_fails(catenc_model_categories(model.model, "x z", &table, &last_error), CATENC_NO_COLUMN,
+                 "x z");
+    fitted_free(&model);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(namesakes_show_only_how_they_differ),
+        cmocka_unit_test(a_list_fixes_the_columns_whatever_the_pool),
+        cmocka_unit_test(if_binary_drops_one_of_two_columns),
+        cmocka_unit_test(a_cross_is_found_whatever_its_blanks),
+    };
+    return cmocka_run_group_tests(tests, NULL, release_batches);
+}
