@@ -9,7 +9,6 @@ from catenc._batches import Role
 from catenc._estimator import BaseEncoder, Plan
 from catenc._folds import folds_of, is_count
 from catenc._language import features_text, options_text
-from catenc._leaks import warn_of_named_target
 from catenc._sources import Table
 from catenc._survey import candidates, choose, own_name
 from catenc._tables import hold
@@ -24,6 +23,13 @@ class Encoder(BaseEncoder):
         Each is `kind(column[*column...][, option=value...])`. "auto" chooses them when fitting.
     columns : list of str, optional
         Those that "auto" chooses from; by default the text, boolean and categorical ones.
+    remainder : {"drop", "passthrough"}
+        With "passthrough", the columns that no feature reads follow the outputs. The target, the
+        groups, the folds and the weights never do.
+    m : float or "auto"
+        For the target and woe features that give none.
+    groups : str, optional
+        A column of X. Rows with one value there share a fold, unless `fit` is given other folds.
     cv : int, splitter or list of (train, test), default 5
         The folds behind the training rows' target features. Each row must be tested once, with
         all the others to train on.
@@ -35,6 +41,8 @@ class Encoder(BaseEncoder):
         The positive class of a binary target.
     keys : {"canonical", "exact"}
         With "exact", text is not trimmed, and "7.0" is not 7.
+    dtype : {"float64", "float32"}
+        Of the outputs. NumPy's types will do too.
     sparse_output : bool, default False
         Give a SciPy CSR matrix.
     n_jobs : int, optional
@@ -64,6 +72,7 @@ class Encoder(BaseEncoder):
     """
 
     __module__ = "catenc"
+    m: float | str = "auto"  # which older pickles lack
 
     def __init__(
         self,
@@ -77,6 +86,10 @@ class Encoder(BaseEncoder):
         keys: str = "canonical",
         sparse_output: bool = False,
         n_jobs: int | None = None,
+        remainder: str = "drop",
+        dtype: Any = "float64",
+        m: float | str = "auto",
+        groups: str | None = None,
     ) -> None:
         self.features = features
         self.columns = columns
@@ -87,14 +100,16 @@ class Encoder(BaseEncoder):
         self.keys = keys
         self.sparse_output = sparse_output
         self.n_jobs = n_jobs
+        self.remainder = remainder
+        self.dtype = dtype
+        self.m = m
+        self.groups = groups
 
     def _choose_features(self, table: Table, roles: dict[Role, Any]) -> Plan:
         if not (isinstance(self.features, str) and self.features == "auto"):
             if self.columns is not None:
                 raise ValueError('columns is for "auto"; a list of features names its own columns')
-            features = features_text(self.features)
-            warn_of_named_target(table, features, roles[Role.y], self.keys)
-            return Plan(features, table)
+            return Plan(features_text(self.features), table)
         seed = self.random_state if isinstance(self.random_state, numbers.Integral) else 0
         options: dict[str, Any] = {"seed": seed, "keys": self.keys, "target_type": self.target_type}
         options |= {"positive": self.positive, "folds": self.cv if is_count(self.cv) else None}

@@ -1,5 +1,6 @@
 """What all of the scikit-learn encoders share."""
 
+from collections.abc import Iterator
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -11,10 +12,15 @@ from sklearn.utils.validation import check_is_fitted
 from catenc import _core
 from catenc._batches import Role, thread_count
 from catenc._folds import folds_of, is_count, seed_of
+from catenc._language import features_text
+from catenc._leaks import warn_of_named_target
+from catenc._memory import in_memory
 from catenc._model import Model
 from catenc._names import outputs_for
+from catenc._remainder import remainder_of, with_remainder
 from catenc._reports import warn
 from catenc._sources import Table, have_moved
+from catenc._survey import namesake
 from catenc._tables import hold, open_table
 from catenc._tally import Tally
 from catenc._turns import lock_of
@@ -25,6 +31,7 @@ _MISMATCHES = {
     (True, False): "other column names than the encoder was fitted with",
     (False, False): "column names, but the encoder was fitted without them",
 }
+_NARROW = ("float32", np.float32)
 
 
 class Plan(NamedTuple):
@@ -34,7 +41,10 @@ class Plan(NamedTuple):
 
 
 class BaseEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """A subclass says which features to make. Parameters that it lacks keep the defaults here."""
+    """A subclass says which features to make.
+
+    Parameters that it lacks, or that an older pickle lacks, keep the defaults here.
+    """
 
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
     __metadata_request__partial_fit: ClassVar[dict[str, bool]] = {"groups": True}
@@ -46,7 +56,13 @@ class BaseEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     keys: str = "canonical"
     sparse_output: bool = False
     n_jobs: int | None = None
+    remainder: str = "drop"
+    dtype: Any = "float64"
+    m: Any = None
+    groups: str | None = None
     _model: Model | None
+    _passed: list[str] | None = None  # the columns of the remainder
+    _written: str | None = None  # the features, before the core named them
     _labels: list[str] | None = None  # of a frame that had no names
 
     def _choose_features(self, table: Table, roles: dict[Role, Any]) -> Plan:
@@ -88,15 +104,16 @@ class BaseEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         sample_weight: Any = None,
     ) -> Self:
         """Add rows to those fitted so far. A call that fails changes nothing."""
-        columns = {"y": y, "groups": groups, "folds": folds, "sample_weight": sample_weight}
+        roles = self._all_roles(_roles(y, groups, folds, sample_weight))
+        columns = {role.name: values for role, values in roles.items()}
         with lock_of(self):  # the first call has no tally to take turns at
             if self.__sklearn_is_fitted__():
                 self._add(X, columns)
                 return self
-            whole = self._open_for_fit(X)
-            features, table, choices = self._plan(whole, _roles(**columns), encodes=False)
-            tally = self._new_tally(features).add(table, **columns, n_jobs=self.n_jobs)
-            self._adopt(whole, tally, None, choices)
+            whole = self._open_for_fit(X, roles, encodes=False)
+            plan, tally, passed = self._prepare(whole, roles, encodes=False)
+            tally.add(plan.table, **columns, n_jobs=self.n_jobs)
+            self._adopt(whole, plan, passed, tally, None)
         return self
 
     def _add(self, X: Any, columns: dict[str, Any]) -> None:
@@ -113,9 +130,11 @@ class BaseEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 self._model = kept
 
     def transform(self, X: Any) -> Any:
-        """Encode new rows: float64, with a column for each output."""
+        """Encode new rows: a column for each output, and then any remainder."""
         model = self.model_
-        return model.transform(self._open(X), sparse_output=self.sparse_output, n_jobs=self.n_jobs)
+        table = self._open(in_memory(X) if self._passed else X)
+        values, _ = model._transform(table, self.sparse_output, self.n_jobs, _float(self.dtype))
+        return with_remainder(self, values, X, table, self._passed) if self._passed else values
 
     @property
     def model_(self) -> Model:
@@ -135,9 +154,9 @@ class BaseEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         """The output columns' names. `input_features` names the columns of an array."""
-        outputs = self.model_.outputs
+        outputs, passed = self.model_.outputs, self._passed or []
         if input_features is None:
-            return np.array(outputs, dtype=object)
+            return _names_out(outputs, passed)
         given = list(input_features)
         if hasattr(self, "feature_names_in_") and given != list(self.feature_names_in_):
             raise ValueError("input_features is not equal to feature_names_in_")
@@ -149,8 +168,11 @@ class BaseEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         if not hasattr(self, "feature_names_in_"):
             places = range(len(given))
             known = [*map(str, self._labels or places), *(f"x{i}" for i in places)]
-            outputs = outputs_for(self.model_, dict(zip(known, map(str, given * 2), strict=True)))
-        return np.array(outputs, dtype=object)
+            names = dict(zip(known, map(str, given * 2), strict=True))
+            written = self._written or features_text(self.features_)
+            outputs = outputs_for(self.model_, written, names, keys=self.keys, m=self.m)
+            passed = [names[name] for name in passed]
+        return _names_out(outputs, passed)
 
     def _new_tally(self, features: Any, **options: Any) -> Tally:
         return Tally(
@@ -159,6 +181,7 @@ class BaseEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             random_state=seed_of(self.random_state),
             positive=self.positive,
             keys=self.keys,
+            m=self.m,
             **({"target_type": self.target_type} | options),
         )
 
@@ -171,11 +194,39 @@ class BaseEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             whole.check_order(roles.values())
         return plan
 
+    def _all_roles(self, roles: dict[Role, Any]) -> dict[Role, Any]:
+        if not isinstance(self.groups, str | None):
+            raise TypeError(
+                f"groups must name a column of X, not be a {type(self.groups).__name__}; give the "
+                "values themselves to fit"
+            )
+        if roles[Role.groups] is None and roles[Role.folds] is None:
+            roles = roles | {Role.groups: self.groups}
+        if self.remainder == "passthrough":  # which reads them twice
+            roles = {role: list(v) if isinstance(v, Iterator) else v for role, v in roles.items()}
+        return roles
+
+    def _prepare(
+        self, whole: Table, roles: dict[Role, Any], encodes: bool
+    ) -> tuple[Plan, Tally, list[str] | None]:
+        """The plan, its empty tally, and the columns to pass through."""
+        plan, y = self._plan(whole, roles, encodes), roles[Role.y]
+        tally = self._new_tally(
+            plan.features, target=y if isinstance(y, str) else namesake(whole, y)
+        )
+        if plan.choices is None:
+            warn_of_named_target(plan.table, tally, y)
+        if self.remainder == "drop":
+            return plan, tally, None
+        said = [own["column"] for own in plan.choices or () if "target" in own["reason"]]
+        return plan, tally, remainder_of(whole, [*tally.inputs, self.groups], roles, said)
+
     def _fit(self, X: Any, roles: dict[Role, Any], encodes: bool) -> Any:
-        whole = self._open_for_fit(X)
-        features, table, choices = self._plan(whole, roles, encodes)
-        tally = self._new_tally(features)
-        if tally._needs_target and not is_count(self.cv) and roles[Role.folds] is None:
+        roles = self._all_roles(roles)
+        whole = self._open_for_fit(X, roles, encodes)
+        plan, tally, passed = self._prepare(whole, roles, encodes)
+        table = plan.table
+        if tally._needs_folds and not is_count(self.cv) and roles[Role.folds] is None:
             whole.check_order([None if hasattr(self.cv, "split") else self.cv])
             table = hold(table, [*tally.inputs, *roles.values()])
             assert table.rows is not None
@@ -194,13 +245,21 @@ class BaseEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             # Each batch, with its ids, is freed as soon as it is encoded.
             kept.reverse()
             parts = (kept.pop() for _ in range(len(kept)))
-            values = model._encode(encoder, training, parts, rows, self.sparse_output, self.n_jobs)
-        self._adopt(whole, tally, model, choices)
+            values = model._encode(
+                encoder, training, parts, rows, self.sparse_output, self.n_jobs, _float(self.dtype)
+            )
+            if passed:
+                values = with_remainder(self, values, X, whole, passed)
+        self._adopt(whole, plan, passed, tally, model)
         return values
 
-    def _adopt(self, table: Table, tally: Tally, model: Model | None, choices: Any) -> None:
-        if choices is not None:
-            self.choices_ = choices
+    def _adopt(
+        self, table: Table, plan: Plan, passed: list[str] | None, tally: Tally, model: Model | None
+    ) -> None:
+        self._passed = passed
+        self._written = features_text(plan.features) if table.positional else None
+        if plan.choices is not None:
+            self.choices_ = plan.choices
         elif hasattr(self, "choices_"):
             del self.choices_
         self.n_features_in_, self._labels = len(table.names), table.labels
@@ -210,9 +269,15 @@ class BaseEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             del self.feature_names_in_
         self._model, self.tally_ = model, tally  # last, since a tally means that it is fitted
 
-    @staticmethod
-    def _open_for_fit(X: Any) -> Table:
-        table = open_table(X)
+    def _open_for_fit(self, X: Any, roles: dict[Role, Any], encodes: bool) -> Table:
+        _float(self.dtype)
+        if self.remainder not in ("drop", "passthrough"):
+            raise ValueError(f'remainder must be "drop" or "passthrough", not {self.remainder!r}')
+        is_beside = any(not isinstance(values, str | None) for values in roles.values())
+        if self.remainder == "passthrough" and (encodes or is_beside):
+            table = in_memory(X, roles.values(), gives_rows=encodes)
+        else:
+            table = open_table(X)
         if not table.names and table.rows == 0:
             raise ValueError("the pool is empty: there are no rows to fit; give at least one")
         if not table.names:
@@ -226,9 +291,9 @@ class BaseEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """Columns are found by name. Where one side has no names, they go by position."""
         table = open_table(X)
         had_names = hasattr(self, "feature_names_in_")
-        by_name = had_names or all(name in table for name in self.tally_._inputs)
+        by_name = had_names or all(name in table for name in self.tally_._served)
         if table.may_go_by_position and had_names and len(table.names) == self.n_features_in_:
-            found = all(name in table for name in self.tally_._inputs)
+            found = all(name in table for name in self.tally_._served)
             by_name = found or have_moved(self.feature_names_in_.tolist(), table.names)
         if not table.positional and (by_name or not table.names):
             return table
@@ -251,7 +316,25 @@ class BaseEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.categorical = tags.input_tags.string = tags.input_tags.allow_nan = True
+        tags.transformer_tags.preserves_dtype = ["float32" if self.dtype in _NARROW else "float64"]
         return tags
+
+
+def _float(dtype: Any) -> type:
+    if dtype in _NARROW:
+        return np.float32
+    if dtype in ("float64", np.float64, float, None):
+        return np.float64
+    raise ValueError(f"dtype must be float64 or float32, not {dtype!r}")
+
+
+def _names_out(outputs: list[str], passed: list[str]) -> NDArray[np.object_]:
+    if passed and (shared := set(passed).intersection(outputs)):
+        raise ValueError(
+            f'column "{min(shared)}" is passed through, but an output has its name; drop the '
+            "column, or give the feature another name="
+        )
+    return np.array(outputs + passed, dtype=object)
 
 
 def _roles(y: Any, groups: Any, folds: Any, sample_weight: Any) -> dict[Role, Any]:

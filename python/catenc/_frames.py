@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from catenc import _core
-from catenc._columns import column_pieces, polars_pieces
+from catenc._columns import polars_pieces
 from catenc._sources import Columns, Source, Table, places_of
 
 # The types whose values keep their keys as polars makes Python objects of them.
@@ -41,9 +41,7 @@ def pandas_table(frame: Any) -> Table:
     """Every public way to a column's array builds a Series, at many times the cost of a row."""
     labels, array_at = _PandasLabels.of(frame.columns), frame._get_column_array
     positional = not any(isinstance(label, str) for label in labels)
-    table = Columns(
-        labels, len(frame), lambda name, place: column_pieces(name, array_at(place)), positional
-    )
+    table = Columns(labels, len(frame), array_at, positional)
     if positional:
         table.labels = list(map(str, labels))
     return table
@@ -86,6 +84,9 @@ class PolarsFrame(Table):
         columns = zip(names, chosen.dtype_strings(), chosen.get_columns(), strict=True)
         yield [(polars_pieces(name, kind, column), name) for name, kind, column in columns]
 
+    def column(self, name: str) -> Any:
+        return self._frame.to_series(self.place(name))
+
     def listed_rows(self, names: Sequence[str]) -> Iterable[tuple[Any, ...]] | None:
         chosen = self._chosen(names)
         return chosen.row_tuples() if _PLAIN_KINDS.issuperset(chosen.dtype_strings()) else None
@@ -97,6 +98,9 @@ class ArrowFrame(Table):
     def __init__(self, frame: Any) -> None:
         super().__init__(frame.schema.names, frame.num_rows)
         self._frame = frame
+
+    def column(self, name: str) -> Any:
+        return self._frame.column(self.place(name))
 
     def segments(self, names: Sequence[str]) -> Iterator[list[Source]]:
         frame, children = self._frame, {name: self.place(name) for name in names}

@@ -9,7 +9,6 @@ from sklearn.utils import ClassifierTags, Tags
 from catenc._batches import Role
 from catenc._estimator import BaseEncoder, Plan
 from catenc._language import feature_text, features_text
-from catenc._leaks import warn_of_named_target
 from catenc._sources import Table
 from catenc._survey import own_name
 from catenc._tally import Tally
@@ -37,7 +36,6 @@ class _OneKind(BaseEncoder):
         for name in columns:
             table.place(name)
         features = features_text(feature_text(self._kind, name, options) for name in columns)
-        warn_of_named_target(table, features, roles[Role.y], self.keys)
         return Plan(features, table)
 
 
@@ -98,7 +96,7 @@ class WOEEncoder(_Supervised):
     def _new_tally(self, features: Any, **options: Any) -> Tally:
         """Any two values will do as the classes, such as 1 and 2."""
         chosen = "binary" if self.target_type == "auto" else self.target_type
-        return super()._new_tally(features, target_type=chosen)
+        return super()._new_tally(features, target_type=chosen, **options)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -207,7 +205,9 @@ class OrdinalEncoder(_OneKind):
 
 
 class OneHotEncoder(_OneKind):
-    """A column for each category, in sorted order. An unseen key gives all zeros.
+    """A column for each category, in sorted order or as `order` lists them.
+
+    An unseen key gives all zeros. `drop` may be "first" or "if_binary".
 
     >>> import catenc
     >>> catenc.OneHotEncoder().fit([["A"], ["B"]]).transform([["B"], ["new"]]).tolist()
@@ -216,10 +216,12 @@ class OneHotEncoder(_OneKind):
 
     __module__ = "catenc"
     _kind = "onehot"
+    order: Any = None  # which older pickles lack
 
     def __init__(
         self,
         *,
+        order: Any = None,
         drop: str | None = None,
         unknown: float | str = 0,
         missing: float | str = "category",

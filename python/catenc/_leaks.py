@@ -1,6 +1,5 @@
 """Finding the target among the inputs, where the core has no name or no labels to find it by."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -24,25 +23,21 @@ def judge_column(table: Table, name: str, y: Any, options: str = "") -> tuple[bo
         return IS_THE_TARGET in str(error), []
 
 
-def _may_name(table: Table, features: str, name: str) -> bool:
-    """To parse the features costs more than a small fit can spare, so their text is searched."""
-    spellings = (name, own_name(table, name))
-    words = "|".join(re.escape(own.replace('"', '""')) for own in spellings)
-    return re.search(rf"(?<!\w)(?:{words})(?!\w)", features) is not None
+def _is_unchecked_key(table: Table, tally: Tally, name: str) -> bool:
+    """The core checks the plain keys of the features that read y."""
+    with_labels = {read["feature"] for read in tally._reads if read["column"] is None}
+    checked = [
+        read["feature"] in with_labels and read["read_as"] == "key"
+        for read in tally._reads
+        if read["role"] in ("key", "unit") and own_name(table, read["column"]) == name
+    ]
+    return bool(checked) and not any(checked)
 
 
-def _inputs_without_labels(features: str, keys: str) -> set[str]:
-    tallies = [Tally(feature, keys=keys) for feature in Tally(features, keys=keys).features]
-    with_labels = {name for tally in tallies if tally._needs_target for name in tally.inputs}
-    return {name for tally in tallies for name in tally.inputs} - with_labels
-
-
-def warn_of_named_target(table: Table, features: str, y: Any, keys: str) -> None:
-    """For counts, labels and the like. The core checks the keys of target features by itself."""
+def warn_of_named_target(table: Table, tally: Tally, y: Any) -> None:
+    """For counts, labels and the like, which the core has no labels to check."""
     name = own_name(table, y) if isinstance(y, str) else namesake(table, y)
-    if name is None or not _may_name(table, features, y if isinstance(y, str) else name):
-        return
-    if name not in {own_name(table, own) for own in _inputs_without_labels(features, keys)}:
+    if name is None or not _is_unchecked_key(table, tally, name):
         return
     # A series may keep the name of a column that it was shifted from, so its values decide.
     can_reread = table.rows is not None and not isinstance(y, Iterator)

@@ -12,7 +12,7 @@ import numpy as np
 from catenc import _core, _matrices
 from catenc._audit import Audit
 from catenc._batches import Batch, Cutter, batches, thread_count
-from catenc._reports import Counts, Topic, counts, facts, records, warn
+from catenc._reports import Counts, Report, Topic, counts, facts, records, warn
 from catenc._rows import row_values as row_values
 from catenc._scalars import plain_value, unreadable
 from catenc._sources import Table
@@ -21,6 +21,11 @@ from catenc._tables import open_table
 FilePath = str | os.PathLike[str]
 
 _VALUES_A_COLUMN = 24  # to add a column to a batch takes as long as to list so many values
+
+
+def _key_width(table: Report) -> int:
+    """The keys are text or missing, and the counts follow them."""
+    return next(place for place, (_, cells) in enumerate(table) if isinstance(cells[0], float))
 
 
 class _Rows(_core.RowEncoder):
@@ -88,10 +93,27 @@ class Model(_core.RowEncoder):
     def categories(self, column: str) -> list[Any]:
         """A column's keys in sorted order, with None for missing. Those of "a*b" are tuples."""
         table = _core.model_categories(self._handle, column)
-        if column in self._inputs:
-            return table[0][1]
-        parts = next(n for n in range(2, len(table)) if "*".join(c for c, _ in table[:n]) == column)
-        return list(zip(*(cells for _, cells in table[:parts]), strict=True))
+        keys = [cells for _, cells in table[: _key_width(table)]]
+        return keys[0] if len(keys) == 1 else list(zip(*keys, strict=True))
+
+    def table(self, column: str) -> dict[str, list[Any]]:
+        """The keys of a column, cross or derived key, with their counts and each feature's values.
+
+        >>> import catenc
+        >>> model = catenc.Encoder(["frequency(shop)"]).fit({"shop": list("AAAB")}).model_
+        >>> model.table("shop")
+        {'shop': ['A', 'B'], 'count': [3.0, 1.0], 'shop_frequency': [0.75, 0.25]}
+        """
+        table = _core.model_categories(self._handle, column)
+        width, names = _key_width(table), [name for name, _ in table]
+        columns: dict[str, list[Any]] = {}
+        for place, (name, cells) in enumerate(table):
+            while name in columns or (place == width and name in names[place + 1 :]):
+                name += "_"
+            columns[name] = (
+                cells if place < width else [math.nan if c is None else c for c in cells]
+            )
+        return columns
 
     @overload
     def transform(
@@ -123,20 +145,26 @@ class Model(_core.RowEncoder):
 
         With `return_counts`, also return each feature's counts of rows, unseen and missing.
         """
-        table = open_table(X)
+        values, encoder = self._transform(open_table(X), sparse_output, n_jobs)
+        if return_counts:
+            return values, counts(_core.encoder_report(encoder, Topic.COUNTERS))
+        return values
+
+    def _transform(
+        self, table: Table, sparse_output: bool, n_jobs: int | None, dtype: Any = np.float64
+    ) -> tuple[Any, _core.Handle]:
         if table.rows is None:
             table.check_order(gives_rows=True)
-        if (done := None if sparse_output else self._by_rows(table)) is not None:
+        is_plain = not sparse_output and dtype is np.float64
+        if (done := self._by_rows(table) if is_plain else None) is not None:
             thread_count(n_jobs)  # a bad one is refused however few the rows
             encoder, values = done
         else:
             encoder, parts = _core.encoder_create(self._handle), self._cutter.cut(table)
-            values = self._encode(encoder, None, parts, table.rows, sparse_output, n_jobs)
+            values = self._encode(encoder, None, parts, table.rows, sparse_output, n_jobs, dtype)
         for message in _core.encoder_warnings(encoder):
             warn(message)
-        if return_counts:
-            return values, counts(_core.encoder_report(encoder, Topic.COUNTERS))
-        return values
+        return values, encoder
 
     def audit(self, X: Any = None, *, max_unseen: float | None = None) -> Audit:
         """Find where the features may mislead and, given new rows, how those differ from the pool.
@@ -211,17 +239,26 @@ class Model(_core.RowEncoder):
         rows: int | None,
         sparse_output: bool,
         n_jobs: int | None,
+        dtype: Any = np.float64,
     ) -> Any:
         threads = thread_count(n_jobs)
 
         def write(batch: Batch, matrix: Any) -> None:
             _core.encoder_transform(encoder, training, batch.handle, threads, matrix)
 
+        if sparse_output and dtype is not np.float64:
+            # The core's sparse rows are float64, so it judges the codes on no dense ones.
+            try:
+                write(Batch(_core.batch_of_nothing(), 0), np.empty((0, self._output_count), dtype))
+            except ValueError as error:
+                if "float32" in str(error):
+                    raise
+            return self._encode(encoder, training, parts, rows, True, n_jobs).astype(dtype)
         if sparse_output:
             return _matrices.sparse(parts, self._output_count, self._sparse_width, write)
         if self._output_count > _core.MAX_DENSE_OUTPUTS:  # refused before any room is taken
             write(Batch(_core.batch_of_nothing(), 0), np.empty((0, self._output_count)))
-        return _matrices.dense(parts, rows, self._output_count, write)
+        return _matrices.dense(parts, rows, self._output_count, write, dtype)
 
     def _row_values(self, row: Any) -> tuple[Any, ...]:
         return row_values(row, self._inputs)

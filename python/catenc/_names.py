@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from typing import Any
 
 from catenc import _core
 from catenc._language import quote
@@ -9,22 +10,27 @@ from catenc._model import Model
 from catenc._reports import Topic
 from catenc._tally import Tally
 
-
-def _renamed(feature: str, name: str, columns: Mapping[str, str]) -> str:
-    """The feature on the new columns, with only what decides its name."""
-    kind, key = re.split(r"[(,)]", feature)[:2]
-    parts = [part.strip('"') for part in key.split("*")]
-    if name != f"{'_x_'.join(parts)}_{kind}" or not all(part in columns for part in parts):
-        return f"count(x, name={quote(name)})"
-    needed = ", buckets=2" if kind == "hash" else ""
-    return f"{kind}({'*'.join(quote(columns[part]) for part in parts)}{needed})"
+_TOKENS = re.compile(r"""(?:"[^"]*")+|#[^\r\n]*|[^\x00-\x20()\[\],*="'#;]+|[^\x00-\x20]""")
 
 
-def outputs_for(model: Model, columns: Mapping[str, str]) -> list[str]:
+def _renamed(features: str, columns: Mapping[str, str]) -> str:
+    """A column follows an opening bracket, a * or the = of `of` or `unit`, and opens no bracket."""
+    tokens = ["", "", *(token for token in _TOKENS.findall(features) if token[0] != "#"), ""]
+    for place in range(2, len(tokens) - 1):
+        option, mark, word, following = tokens[place - 2 : place + 2]
+        is_named = mark == "=" and option.strip('"') in ("of", "unit")
+        if (mark in ("(", "*") or is_named) and following != "(":
+            name = word[1:-1].replace('""', '"') if word[0] == '"' else word
+            tokens[place] = quote(columns.get(name, name))
+    return "".join(tokens)
+
+
+def outputs_for(
+    model: Model, written: str, columns: Mapping[str, str], **options: Any
+) -> list[str]:
     """An output is its feature's name and then perhaps a key. The core names the features anew."""
     old = dict(_core.model_report(model._handle, Topic.FEATURES))
-    features = zip(old["feature"], old["name"], strict=True)
-    tally = Tally([_renamed(feature, name, columns) for feature, name in features])
+    tally = Tally(_renamed(written, columns), **options)
     new = dict(_core.tally_report(tally._handle, Topic.FEATURES))
     stems = dict(zip(old["name"], new["name"], strict=True))
     outputs = dict(_core.model_report(model._handle, Topic.OUTPUTS))

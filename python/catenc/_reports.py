@@ -25,6 +25,7 @@ class Topic(enum.IntEnum):
     FACTS = 2
     WARNINGS = 3
     COUNTERS = 4
+    INPUTS = 5
 
 
 def records(report: Report) -> list[dict[str, Any]]:

@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
-from catenc._columns import Pieces
+from catenc._columns import Pieces, column_pieces
 from catenc._reports import warn
 
 # One column and its name, or structs and the child that has each name.
@@ -117,6 +117,10 @@ class Table:
         """For each run of rows, the sources that hold these columns side by side."""
         raise NotImplementedError
 
+    def column(self, name: str) -> Any:
+        """As its container holds it. A stream has none to give: see `in_memory`."""
+        raise NotImplementedError
+
     def listed_rows(self, names: Sequence[str]) -> Iterable[tuple[Any, ...]] | None:
         """These columns a row at a time, if they can be had so at next to no cost."""
         return None
@@ -129,11 +133,15 @@ class Columns(Table):
         self,
         labels: Sequence[Any],
         rows: int | None,
-        take: Callable[[str, int], Pieces],
+        take: Callable[[int], Any],
         positional: bool = False,
+        read: Callable[[str, Any], Pieces] = column_pieces,
     ) -> None:
         super().__init__(labels, rows, positional)
-        self._take = take
+        self._take, self._read = take, read
+
+    def column(self, name: str) -> Any:
+        return self._take(self.place(name))
 
     def segments(self, names: Sequence[str]) -> Iterator[list[Source]]:
-        yield [(self._take(name, self.place(name)), name) for name in names]
+        yield [(self._read(name, self._take(self.place(name))), name) for name in names]

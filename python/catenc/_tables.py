@@ -39,7 +39,7 @@ def _stream_table(X: Any) -> Table:
     return _Stream(stream, names)
 
 
-class _Parts(Table):
+class Parts(Table):
     """Tables that come one after another, such as a CSV file read in chunks."""
 
     def __init__(self, parts: Iterator[Any]) -> None:
@@ -74,7 +74,7 @@ class _Parts(Table):
 def _reader_table(reader: Any) -> Table:
     """Exported whole, a batch that strays from the reader's schema would be misread."""
     empty = sys.modules["pyarrow"].Table.from_batches([], reader.schema)
-    return _Parts(itertools.chain([empty], reader))
+    return Parts(itertools.chain([empty], reader))
 
 
 class _Dataset(Table):
@@ -187,12 +187,11 @@ def _array_table(array: NDArray[Any]) -> Table:
         shape = f"Expected a 2D table, got an array of shape {array.shape}"
         raise ValueError(_one_dimensional(array) if array.ndim == 1 else shape)
 
-    def take(name: str, place: int) -> Pieces:
-        column = array[:, place]
+    def read(name: str, column: NDArray[Any]) -> Pieces:
         all_dicts = all(isinstance(value, dict) for value in column)
         return numpy_pieces(name, column, plain_value if all_dicts else _with_stray_dicts)
 
-    return Columns(range(array.shape[1]), len(array), take, positional=True)
+    return Columns(range(array.shape[1]), len(array), lambda place: array[:, place], True, read)
 
 
 def _length(column: Any) -> int | None:
@@ -212,6 +211,9 @@ class _Mapping(Table):
     def segments(self, names: Sequence[str]) -> Iterator[list[Source]]:
         yield [(column_pieces(name, self._values[self.place(name)]), name) for name in names]
 
+    def column(self, name: str) -> Any:
+        return self._values[self.place(name)]
+
     def listed_rows(self, names: Sequence[str]) -> Iterable[tuple[Any, ...]] | None:
         if not self._are_lists:
             return None
@@ -222,8 +224,8 @@ def _records_table(records: Sequence[Mapping[Any, Any]]) -> Table:
     """A record that lacks a column which others have is missing there."""
     labels = list(dict.fromkeys(itertools.chain.from_iterable(records)))
 
-    def take(name: str, place: int) -> Pieces:
-        return column_pieces(name, [record.get(labels[place]) for record in records])
+    def take(place: int) -> list[Any]:
+        return [record.get(labels[place]) for record in records]
 
     return Columns(labels, len(records), take)
 
@@ -233,6 +235,9 @@ class _NoRows(Table):
 
     def segments(self, names: Sequence[str]) -> Iterator[list[Source]]:
         return iter([])
+
+    def column(self, name: str) -> Any:
+        return []
 
 
 def _rows_table(rows: Sequence[Any]) -> Table:
@@ -254,8 +259,8 @@ def _rows_table(rows: Sequence[Any]) -> Table:
         if len(row) != width:
             raise ValueError(f"row {number}: it has {len(row)} values, but row 0 has {width}")
 
-    def take(name: str, place: int) -> Pieces:
-        return column_pieces(name, [row[place] for row in rows])
+    def take(place: int) -> list[Any]:
+        return [row[place] for row in rows]
 
     table = Columns(fields or range(width), len(rows), take, positional=not fields)
     if fields and not hasattr(rows[0], "_fields"):
@@ -280,9 +285,7 @@ def _pandas_series_table(series: Any) -> Table:
 def _polars_series_table(series: Any) -> Table:
     if is_a(series.dtype, "polars", "Struct"):
         return _stream_table(series)
-    return Columns(
-        [series.name], len(series), lambda name, _: column_pieces(name, series), not series.name
-    )
+    return Columns([series.name], len(series), lambda _: series, not series.name)
 
 
 def _narwhals_table(X: Any) -> Table:
@@ -309,7 +312,7 @@ def _other_table(X: Any) -> Table:
     if hasattr(X, "__array__"):
         return _array_table(X if isinstance(X, np.ma.MaskedArray) else np.asarray(X))
     if isinstance(X, Iterator):
-        return _Parts(X)
+        return Parts(X)
     raise TypeError(
         "X must be a frame, an Arrow table or stream, a dict of columns, a list of records or a "
         f"2D array, not {type(X).__name__}"

@@ -1,5 +1,6 @@
 """Growing, mergeable statistics."""
 
+import functools
 import itertools
 import numbers
 import os
@@ -10,7 +11,7 @@ from catenc import _core
 from catenc._batches import Batch, Role, batches, thread_count
 from catenc._language import feature_text, features_text, options_text
 from catenc._model import FilePath, Model
-from catenc._reports import Topic, warn_all
+from catenc._reports import Topic, records, warn_all
 from catenc._sources import Table
 from catenc._tables import open_table
 from catenc._turns import Shared
@@ -25,8 +26,9 @@ class Tally(Shared):
     >>> monday.merge(tuesday).freeze().encode_row(["A"])
     [2.0]
 
-    The options are `Encoder`'s, and `cv` is a number of folds. A call that fails changes nothing.
-    Threads that share a tally take turns.
+    The options are `Encoder`'s, and `cv` is a number of folds. `target` is the name of y's column,
+    for features that name it by `of=`. A call that fails changes nothing. Threads that share a
+    tally take turns.
     """
 
     __module__ = "catenc"
@@ -41,12 +43,14 @@ class Tally(Shared):
         target_type: str = "auto",
         positive: Any = None,
         keys: str = "canonical",
+        m: float | str = "auto",
+        target: str | None = None,
     ) -> None:
         for name, number in (("cv", cv), ("random_state", random_state)):
             if not isinstance(number, numbers.Integral):
                 raise TypeError(f"{name} must be a whole number, not {number!r}")
         options = {"folds": cv, "seed": random_state, "keys": keys}
-        options |= {"target_type": target_type, "positive": positive}
+        options |= {"target_type": target_type, "positive": positive, "m": m, "target": target}
         self._adopt(_core.tally_create(features_text(features), options_text(options)))
 
     def _adopt(self, parts: tuple[_core.Handle, list[str], bool]) -> Self:
@@ -57,6 +61,26 @@ class Tally(Shared):
     def _take_back(self) -> None:
         self._is_adding = False
         _core.tally_end(self._handle, False)
+
+    @functools.cached_property
+    def _reads(self) -> list[dict[str, Any]]:
+        """For each column that a feature reads: `column`, `read_as`, `role` and `feature`."""
+        with self._lock:
+            return records(_core.tally_report(self._handle, Topic.INPUTS))
+
+    @functools.cached_property
+    def _served(self) -> list[str]:
+        return list(dict.fromkeys(read["column"] for read in self._reads if read["role"] == "key"))
+
+    @functools.cached_property
+    def _needs_folds(self) -> bool:
+        """A second target does, though it needs no y."""
+        return self._needs_target or any(read["role"] == "target" for read in self._reads)
+
+    @functools.cached_property
+    def _takes_target(self) -> bool:
+        """The core compares a measure with y, to warn if they are the same."""
+        return self._needs_folds or any(read["role"] == "measure" for read in self._reads)
 
     @property
     def inputs(self) -> list[str]:
@@ -120,8 +144,11 @@ class Tally(Shared):
             _core.tally_save(self._handle, os.fsencode(path))
 
     def _batches(self, X: Any, roles: dict[Role, Any], remember: bool = False) -> Iterator[Batch]:
-        if not self._needs_target:
+        if not self._takes_target:
             roles = {Role.sample_weight: roles.get(Role.sample_weight)}
+        elif not self._needs_target:
+            if getattr(roles.get(Role.y), "shape", ())[1:] not in ((), (1,)):
+                roles = roles | {Role.y: None}  # several targets, for a later step of a pipeline
         elif roles.get(Role.y) is None:
             raise ValueError(
                 "a target feature requires y to be passed, but the target y is None; "

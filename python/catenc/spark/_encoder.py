@@ -20,7 +20,6 @@ from pyspark.sql import DataFrame
 from catenc import _core
 from catenc._batches import Role
 from catenc._files import from_bytes
-from catenc._language import features_text
 from catenc._leaks import warn_of_named_target
 from catenc._model import FilePath, Model
 from catenc._reports import Counts, warn
@@ -93,8 +92,13 @@ class SparkEncoder(
             raise ValueError(
                 'choose features on a sample with catenc.Encoder("auto"), and pass its features_'
             )
+        reads = Tally(self._features(), keys=self._value("keys"))._reads
+        measures = [
+            r["column"] for r in reads if r["column"] and r["role"] in ("measure", "target")
+        ]
         empty = Tally(
             self._features(),
+            target=_columns.spelling_in(dataset, measures, self._value("labelCol")),
             cv=self._value("numFolds"),
             random_state=self._value("seed"),
             target_type=self._value("targetType"),
@@ -102,14 +106,17 @@ class SparkEncoder(
             keys=self._value("keys"),
         )
         _refuse_row_order(empty)
-        roles, limit = self._roles(empty._needs_target), self._value("maxBroadcastBytes")
+        roles, limit = self._roles(empty._takes_target), self._value("maxBroadcastBytes")
+        has_label = _columns.spelling_in(dataset, dataset.columns, self._value("labelCol"))
+        if not (empty._needs_target or has_label):
+            roles.pop("y", None)
         names = list(dict.fromkeys([*empty.inputs, *roles.values()]))
         needed = dataset.select(_columns.columns_of(dataset, names))
         # With no target feature, a column that merely has the default name may be anything.
         label = _columns.spelling_in(dataset, empty.inputs, self._value("labelCol"))
         if label and (empty._needs_target or self.isSet("labelCol")):
             header = open_table({name: [] for name in names})
-            warn_of_named_target(header, features_text(empty.features), label, self._value("keys"))
+            warn_of_named_target(header, empty, label)
         tally = _tallies.tally_of(
             needed.toDF(*_columns.by_position(len(names))), empty, names, roles, limit
         )
@@ -140,7 +147,7 @@ class SparkEncoderModel(SparkModel, EncoderParams, MLReadable["SparkEncoderModel
 
     def _adopt(self, tally: Tally, packed: bytes) -> None:
         self.model: Model = tally.freeze()
-        self._packed_tally, self._needs_target = packed, tally._needs_target
+        self._packed_tally, self._needs_folds = packed, tally._needs_folds
 
     @property
     def outputs(self) -> list[str]:
@@ -169,7 +176,7 @@ class SparkEncoderModel(SparkModel, EncoderParams, MLReadable["SparkEncoderModel
     def _transform(self, dataset: DataFrame) -> DataFrame:
         if self._fit and self._fit.wants_training_values():
             return self.transform_training(dataset)
-        if self._fit and self._needs_target and self._fit.has_seen(dataset):
+        if self._fit and self._needs_folds and self._fit.has_seen(dataset):
             warn(_LEAK)
         return self._encode(dataset, "model", {})
 
@@ -177,10 +184,10 @@ class SparkEncoderModel(SparkModel, EncoderParams, MLReadable["SparkEncoderModel
         """Encode the rows that were fitted. A row's target features come from the other folds."""
         roles = {
             Role[name]: column
-            for name, column in self._roles(self._needs_target).items()
+            for name, column in self._roles(self._needs_folds).items()
             if name != "y"
         }
-        if self._needs_target and not roles.keys() - {Role.sample_weight}:
+        if self._needs_folds and not roles.keys() - {Role.sample_weight}:
             raise ValueError(
                 "out-of-fold values need folds that a repartition cannot change; fit with one of "
                 "rowIdCol, groupCol and foldCol"

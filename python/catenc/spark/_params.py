@@ -57,10 +57,10 @@ class EncoderParams(FeatureParams):
         self._setDefault(labelCol="label", numFolds=5, seed=0, targetType="auto")
         self._setDefault(maxBroadcastBytes=1 << 30)
 
-    def _roles(self, needs_target: bool) -> dict[str, str]:
+    def _roles(self, has_folds: bool) -> dict[str, str]:
         """Columns by the argument of `Tally.add` that they are for."""
         arguments = {"sample_weight": "weightCol"}
-        if needs_target:
+        if has_folds:
             arguments |= {
                 "y": "labelCol",
                 "row_ids": "rowIdCol",
