@@ -48,13 +48,17 @@ static catenc_status create_survey(auto_choice *choice, const arguments *given, 
     return status;
 }
 
+/* `uses` is NULL unless the survey is of bins. */
 static catenc_status survey(auto_choice *choice, const arguments *given, surveying *job,
-                            csv_reader *reader, catenc_error *error) {
+                            const catenc_table *uses, csv_reader *reader, catenc_error *error) {
     TRY(training_rows_request(&job->rows, given, &choice->names, error));
     job->first_other = choice->names.count;
     TRY(csv_reader_open(reader, given->operands.items[0], &given->csv, &choice->names, true,
                         error));
-    if (!flag_value(given, FLAG_COLUMNS))
+    if (uses)
+        TRY(input_columns_plan(&job->rows.inputs, uses, job->rows.input_count, given, reader,
+                               error));
+    else if (!flag_value(given, FLAG_COLUMNS))
         TRY(csv_request_others(&reader->layout, &choice->names, &choice->others, error));
     training_rows_begin(&job->rows, given, reader->layout.delimiter);
     pipeline plan = {.stages = {{survey_block, job, true}},
@@ -72,7 +76,7 @@ catenc_status auto_choose(auto_choice *choice, const arguments *given, const cha
     surveying job = {0};
     catenc_status status = create_survey(choice, given, options, &job.survey, error);
     if (status == CATENC_OK)
-        status = survey(choice, given, &job, reader, error);
+        status = survey(choice, given, &job, NULL, reader, error);
     catenc_survey_free(job.survey);
     training_rows_free(&job.rows);
     TRY(status);
@@ -91,6 +95,28 @@ catenc_status auto_choose(auto_choice *choice, const arguments *given, const cha
                            &choice->reasons, error);
 }
 
+catenc_status auto_choose_edges(auto_choice *choice, const arguments *given, const char *options,
+                                csv_reader *reader, byte_buffer *features, catenc_error *error) {
+    surveying job = {0};
+    TRY(catenc_survey_create_bins(features->data, options, &job.survey, &choice->uses, error));
+    if (!job.survey)
+        return CATENC_OK;
+    catenc_status status = CATENC_OK;
+    for (size_t row = 0; status == CATENC_OK && row < catenc_table_rows(choice->uses); row++) {
+        const char *name = catenc_table_text(choice->uses, row, INPUT_COLUMN).data;
+        if (name && !string_list_has(&choice->names, name))
+            status = string_list_add(&choice->names, name, error);
+    }
+    if (status == CATENC_OK)
+        status = survey(choice, given, &job, choice->uses, reader, error);
+    catenc_survey_free(job.survey);
+    training_rows_free(&job.rows);
+    TRY(status);
+    features->length = 0;
+    ce_buffer_append_string(features, catenc_table_text(choice->choices, 0, 0).data);
+    return features->failed ? FAIL_MEMORY(error) : CATENC_OK;
+}
+
 void auto_describe(const auto_choice *choice, byte_buffer *text) {
     bool asks = false;
     for (size_t row = 0; row < catenc_table_rows(choice->choices); row++)
@@ -107,6 +133,7 @@ void auto_describe(const auto_choice *choice, byte_buffer *text) {
 void auto_choice_free(auto_choice *choice) {
     catenc_table_free(choice->choices);
     catenc_table_free(choice->reasons);
+    catenc_table_free(choice->uses);
     ce_release((const void *)choice->names.items);
     ce_release(choice->named.data);
     ce_release(choice->others.data);

@@ -1,4 +1,4 @@
-/* fit --auto: a first pass, from which the core chooses the features. */
+/* A fit's first pass, from which the core chooses the features of --auto, or the edges of bins. */
 #ifndef CATENC_CLI_AUTO_H
 #define CATENC_CLI_AUTO_H
 
@@ -9,6 +9,7 @@
 typedef struct {
     catenc_table *choices;
     catenc_table *reasons; /* their columns for people */
+    catenc_table *uses;    /* for bins, in place of reasons */
     string_list names;     /* the reader's request */
     byte_buffer named;
     byte_buffer others;
@@ -17,6 +18,10 @@ typedef struct {
 /* Opens the reader, appends the features, warns, and leaves the reader at the first row. */
 catenc_status auto_choose(auto_choice *choice, const arguments *given, const char *options,
                           csv_reader *reader, byte_buffer *features, catenc_error *error);
+/* The same for features that hold a count of bins, which it rewrites. For others it does nothing.
+ */
+catenc_status auto_choose_edges(auto_choice *choice, const arguments *given, const char *options,
+                                csv_reader *reader, byte_buffer *features, catenc_error *error);
 /* Appends the reasons. */
 void auto_describe(const auto_choice *choice, byte_buffer *text);
 void auto_choice_free(auto_choice *choice);

@@ -150,6 +150,24 @@ catenc_status dates_survey(date_survey *survey, const char *column, const catenc
     return CATENC_OK;
 }
 
+catenc_status dates_survey_keys(date_survey *survey, const char *column, const catenc_text *cells,
+                                size_t count, int64_t first_row, catenc_error *error) {
+    TRY(dates_survey(survey, column, NULL, 0, first_row, false, error));
+    for (size_t i = 0; i < count; i++) {
+        const catenc_text text = text_trim(cells[i]);
+        read_time times[READINGS];
+        if (text.length == 0 || read_plainly(survey, text, times))
+            continue;
+        bool is_date = false;
+        for (date_reading tried = 0; !is_date && tried < READINGS; tried++)
+            is_date = read_spelt(survey, (survey->chosen + tried) % READINGS, text, times) &&
+                      !times->is_number;
+        if (is_date && !try_readings(survey, text, times))
+            return fail_time(survey, column, text, first_row + (int64_t)i, false, error);
+    }
+    return CATENC_OK;
+}
+
 static catenc_status check_numbers(const date_survey *survey, catenc_error *error) {
     if (survey->has_decimal_point && survey->has_decimal_comma)
         return FAIL(error, CATENC_BAD_DATA,

@@ -42,6 +42,10 @@ unsigned dates_refused(const arguments *given, bool assumes_seconds);
 catenc_status dates_survey(date_survey *survey, const char *column, const catenc_text *cells,
                            size_t count, int64_t first_row, bool is_event_time,
                            catenc_error *error);
+/* The same for a column under a function such as hour. What is no date in any reading is left for
+ * the core, which may know it as a missing one. */
+catenc_status dates_survey_keys(date_survey *survey, const char *column, const catenc_text *cells,
+                                size_t count, int64_t first_row, catenc_error *error);
 /* Chooses the reading, once every row has been seen. */
 catenc_status dates_settle(date_survey *survey, bool *is_sorted, catenc_error *error);
 /* Rewrites times as ISO 8601 or plain numbers, keeping new text in `room`. */

@@ -50,6 +50,26 @@ static catenc_status request_columns(event_rows *rows, const arguments *given,
     return column_request_finish(request, given, error);
 }
 
+static catenc_status plan_inputs(event_rows *rows, const arguments *given,
+                                 const catenc_history *history, const csv_reader *reader,
+                                 catenc_error *error) {
+    input_columns *inputs = &rows->inputs;
+    catenc_table *uses;
+    TRY(catenc_history_report(history, CATENC_INPUTS, &uses, error));
+    const catenc_status status =
+        input_columns_plan(inputs, uses, rows->key_end, given, reader, error);
+    catenc_table_free(uses);
+    size_t kept = 0;
+    for (size_t i = 0; i < inputs->count; i++) {
+        const size_t place = inputs->columns[i].place;
+        if (place >= rows->key_start &&
+            !is_time_column(rows, rows->names->items[place], rows->time_count))
+            inputs->columns[kept++] = inputs->columns[i];
+    }
+    inputs->count = kept;
+    return status;
+}
+
 catenc_status event_rows_open(event_rows *rows, const arguments *given,
                               const catenc_history *history, column_request *request,
                               csv_reader *reader, catenc_error *error) {
@@ -58,13 +78,15 @@ catenc_status event_rows_open(event_rows *rows, const arguments *given,
     rows->time_count = rows->has_target && flag_value(given, FLAG_LABEL_TIME) ? 2 : 1;
     TRY(request_columns(rows, given, history, NULL, request, error));
     TRY(csv_reader_open(reader, given->operands.items[0], &given->csv, rows->names, true, error));
-    if (rows->key_start == rows->time_count)
-        return CATENC_OK;
-    TRY(request_columns(rows, given, history, reader, request, error));
-    return csv_reader_request(reader, rows->names, error);
+    if (rows->key_start != rows->time_count) {
+        TRY(request_columns(rows, given, history, reader, request, error));
+        TRY(csv_reader_request(reader, rows->names, error));
+    }
+    return plan_inputs(rows, given, history, reader, error);
 }
 
 void event_rows_free(event_rows *rows) {
+    input_columns_free(&rows->inputs);
     ce_release(rows->target_label);
     for (size_t i = 0; i < COUNT_OF(rows->times); i++) {
         ce_release(rows->times[i].part_names.data);
@@ -147,6 +169,7 @@ catenc_status event_rows_survey(event_rows *rows, const arguments *given, const 
 
 catenc_status event_rows_batch(event_rows *rows, const row_block *block, catenc_batch **batch,
                                catenc_error *error) {
+    TRY(input_columns_rewrite(&rows->inputs, block, true, error));
     TRY(catenc_batch_create(block->first_row, (int64_t)block->count, batch, error));
     for (size_t i = 0; i < rows->time_count; i++) {
         time_column *own = &rows->times[i];

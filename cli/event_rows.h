@@ -5,6 +5,7 @@
 #include "catenc/history.h"
 #include "dates.h"
 #include "encoded.h"
+#include "inputs.h"
 #include "measure.h"
 #include "options.h"
 #include "pipeline.h"
@@ -29,6 +30,7 @@ typedef struct {
     size_t key_end;
     bool has_target;
     date_survey dates;
+    input_columns inputs; /* but for the times themselves */
     measure_column target;
     char *target_label; /* its name in a batch */
     byte_buffer target_text;

@@ -100,6 +100,9 @@ static catenc_status create_tally(fit_job *job, catenc_error *error) {
         status = recipe_features(job->given, &features, error);
     if (status == CATENC_OK)
         status = append_missing_option(job->given, &options, error);
+    if (status == CATENC_OK && !job->chosen.choices && !flag_value(job->given, FLAG_PARTIAL))
+        status = auto_choose_edges(&job->chosen, job->given, options.data, &job->reader, &features,
+                                   error);
     if (status == CATENC_OK)
         status = recipe_name_target(job->given, features.data, &options, error);
     if (status == CATENC_OK)
@@ -233,7 +236,7 @@ static catenc_status summarise(const fit_job *job, catenc_error *error) {
     byte_buffer text = {0};
     describe_input(&job->reader, &text);
     training_rows_describe(&job->rows, &text);
-    if (job->chosen.choices)
+    if (job->chosen.reasons)
         auto_describe(&job->chosen, &text);
     catenc_status status = report_append_model(job->model, false, &text, error);
     print_summary(&text);

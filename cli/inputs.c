@@ -7,20 +7,24 @@ static catenc_status plan_column(input_columns *inputs, const catenc_table *uses
                                  catenc_error *error) {
     const char *name = reader->names->items[place];
     bool has_numbers = false;
+    bool has_times = false;
     bool has_keys = false;
     bool is_served = false;
     for (size_t row = 0; row < catenc_table_rows(uses); row++) {
         if (!input_has(uses, row, INPUT_COLUMN, name))
             continue;
         has_numbers |= input_has(uses, row, INPUT_READ_AS, "number");
+        has_times |= input_has(uses, row, INPUT_READ_AS, "time");
         has_keys |= input_has(uses, row, INPUT_READ_AS, "key");
         is_served |= input_has(uses, row, INPUT_ROLE, "key");
     }
-    if (!has_numbers)
+    if (!has_numbers && !has_times)
         return CATENC_OK;
     RESERVE(inputs->columns, inputs->count + 1, error);
     input_column *own = &inputs->columns[inputs->count++];
     *own = (input_column){.place = place, .is_served = is_served};
+    if (has_times)
+        own->dates = key_dates_of(name, given, reader);
     own->numbers = measure_column_of(name, has_keys ? MEASURE_KEY : MEASURE_NUMBER, given->decimal,
                                      reader->layout.delimiter);
     return CATENC_OK;
@@ -61,7 +65,12 @@ catenc_status input_columns_rewrite(input_columns *inputs, const row_block *bloc
     for (size_t i = 0; i < inputs->count; i++) {
         input_column *own = &inputs->columns[i];
         measure_column settled = own->numbers;
-        if (first_pass || own->is_served)
+        if (!first_pass && !own->is_served)
+            continue;
+        if (own->dates.name)
+            TRY(key_dates_rewrite(&own->dates, block, own->place, first_pass,
+                                  &own->rooms[block->worker], error));
+        else
             TRY(measure_rewrite(first_pass ? &own->numbers : &settled,
                                 block_column(block, own->place), block->count, block->first_row,
                                 &own->rooms[block->worker], error));

@@ -2,13 +2,14 @@
  *
  * CATENC_INPUTS says what each column is read as, and every command that reads a feature's column
  * passes it through here. A batch has one column of each name. So a column that any feature reads
- * as numbers is rewritten for all of them, in fitting and in serving alike. */
+ * as numbers or times is rewritten for all of them, in fitting and in serving alike. */
 #ifndef CATENC_CLI_INPUTS_H
 #define CATENC_CLI_INPUTS_H
 
 #include <string.h>
 
 #include "base/parallel.h"
+#include "key_dates.h"
 #include "measure.h"
 #include "options.h"
 #include "pipeline.h"
@@ -18,6 +19,7 @@ typedef struct {
     size_t place;   /* among the requested columns */
     bool is_served; /* and not only fitted */
     measure_column numbers;
+    key_dates dates; /* in their place, where it has a name */
     byte_buffer rooms[MAX_THREADS];
 } input_column;
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "key_dates.h"
 #include "message.h"
 #include "options.h"
 #include "output.h"
@@ -109,6 +110,7 @@ int main(int count, char **words) {
     catenc_status status = run(count - 1, words + 1, &error);
     if (status == CATENC_OK || is_closed_pipe(status, &error))
         return 0;
+    key_dates_advise(&error);
     print_message("error", error.message);
     if (status == AUDIT_FAILED)
         return EXIT_FAILED_AUDIT;

@@ -60,7 +60,7 @@ static const flag_entry flag_table[FLAG_COUNT] = {
     [FLAG_TIME_UNIT] = {"time-unit", "UNIT",
                         .help = "s, ms, us or ns, where times are plain numbers"},
     [FLAG_TIME_FORMAT] = {"time-format", "FORMAT",
-                          .help = "of history's times, such as '%d/%m/%Y' (default: found)"},
+                          .help = "of the times, such as '%d/%m/%Y' (default: found)"},
     [FLAG_STATE] = {"state", "FILE",
                     .help = "carry on from this file if it exists, and save to it"},
     [FLAG_KEY] = {"key", "COLUMN", .help = "a column of keys", .repeats = true},

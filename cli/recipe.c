@@ -26,8 +26,11 @@ static catenc_status append_file(const char *path, byte_buffer *text, catenc_err
  */
 static catenc_table *uses_of(const char *features) {
     catenc_tally *tally = NULL;
-    catenc_table *uses = NULL;
-    if (catenc_tally_create(features, "keys=exact", &tally, NULL) == CATENC_OK)
+    catenc_survey *survey;
+    catenc_table *uses;
+    catenc_survey_create_bins(features, "keys=exact", &survey, &uses, NULL);
+    catenc_survey_free(survey);
+    if (!uses && catenc_tally_create(features, "keys=exact", &tally, NULL) == CATENC_OK)
         catenc_tally_report(tally, CATENC_INPUTS, &uses, NULL);
     catenc_tally_free(tally);
     return uses;

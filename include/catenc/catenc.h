@@ -274,6 +274,12 @@ typedef struct catenc_survey catenc_survey;
  * text, boolean and dictionary-encoded columns that have no role. `options` are a tally's. */
 CATENC_API catenc_status catenc_survey_create(const char *columns, const char *options,
                                               catenc_survey **survey, catenc_error *error);
+/* A survey that turns each count, as in bin(x, 10), into the edges that a tally needs. Its choice
+ * is one cell: the features, with those edges. `inputs` gets their CATENC_INPUTS, of which it reads
+ * the keys and units that are binned. Both are NULL where the features hold no count. */
+CATENC_API catenc_status catenc_survey_create_bins(const char *features, const char *options,
+                                                   catenc_survey **survey, catenc_table **inputs,
+                                                   catenc_error *error);
 CATENC_API void catenc_survey_free(catenc_survey *survey);
 
 /* After a failure, only free the survey. */

@@ -1,6 +1,9 @@
 /* catenc_survey_*. */
 #include "extension.h"
 
+#include "base/memory.h"
+#include "survey/edges.h"
+
 static void free_survey(void *pointer) {
     catenc_survey_free(pointer);
 }
@@ -16,6 +19,55 @@ static PyObject *survey_create(PyObject *module, PyObject *arguments) {
     if (ok)
         RUN(ok, NULL, catenc_survey_create(columns, options, &survey, &error));
     return ok ? wrap(&survey_kind, survey, NULL) : NULL;
+}
+
+/* (features, options) to (survey, inputs), or None */
+static PyObject *survey_create_bins(PyObject *module, PyObject *arguments) {
+    (void)module;
+    const char *features, *options;
+    catenc_survey *survey;
+    catenc_table *inputs;
+    bool ok = PyArg_ParseTuple(arguments, "ss", &features, &options);
+    if (ok)
+        RUN(ok, NULL, catenc_survey_create_bins(features, options, &survey, &inputs, &error));
+    if (!ok || !survey)
+        return ok ? Py_NewRef(Py_None) : NULL;
+    PyObject *report = table_object(inputs);
+    if (!report) {
+        catenc_survey_free(survey);
+        return NULL;
+    }
+    return Py_BuildValue("NN", wrap(&survey_kind, survey, NULL), report);
+}
+
+static catenc_status export_edges(const catenc_survey *survey, byte_buffer *bytes,
+                                  catenc_error *error) {
+    ce_edges_export(survey, bytes);
+    return bytes->failed ? FAIL_MEMORY(error) : CATENC_OK;
+}
+
+static PyObject *survey_export(PyObject *module, PyObject *object) {
+    (void)module;
+    handle *survey = unwrap(object, &survey_kind);
+    byte_buffer bytes = {0};
+    bool ok = survey;
+    if (ok)
+        RUN(ok, survey, export_edges(survey->pointer, &bytes, &error));
+    PyObject *result = ok ? PyBytes_FromStringAndSize(bytes.data, (Py_ssize_t)bytes.length) : NULL;
+    ce_release(bytes.data);
+    return result;
+}
+
+/* (survey, bytes) */
+static PyObject *survey_absorb(PyObject *module, PyObject *arguments) {
+    (void)module;
+    handle_argument survey = {&survey_kind, NULL};
+    const char *bytes;
+    Py_ssize_t length;
+    bool ok = PyArg_ParseTuple(arguments, "O&y#", HANDLE(survey), &bytes, &length);
+    if (ok)
+        RUN(ok, survey.found, ce_edges_absorb(POINTER(survey), bytes, (size_t)length, &error));
+    return ok ? Py_NewRef(Py_None) : NULL;
 }
 
 /* (survey, batch) */
@@ -40,6 +92,9 @@ static PyObject *survey_choose(PyObject *module, PyObject *object) {
 
 PyMethodDef survey_functions[] = {
     {"survey_create", survey_create, METH_VARARGS, NULL},
+    {"survey_create_bins", survey_create_bins, METH_VARARGS, NULL},
+    {"survey_export", survey_export, METH_O, NULL},
+    {"survey_absorb", survey_absorb, METH_VARARGS, NULL},
     {"survey_add", survey_add, METH_VARARGS, NULL},
     {"survey_choose", survey_choose, METH_O, NULL},
     {0},

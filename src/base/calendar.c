@@ -4,26 +4,14 @@
 
 #include "base/number.h"
 
-/* Years are taken to start in March, which puts the leap day last. */
-enum { DAYS_BEFORE_1970 = 719468, DAYS_IN_400_YEARS = 146097 };
+enum { DAYS_BEFORE_1970 = 719468 };
 
-typedef struct {
-    int64_t year;
-    int month;
-    int day;
-} date;
-
-static date date_of(int64_t days) {
+static calendar_date date_of(int64_t days) {
     days += DAYS_BEFORE_1970;
     int64_t era = days / DAYS_IN_400_YEARS - (days % DAYS_IN_400_YEARS < 0);
-    int rest = (int)(days - era * DAYS_IN_400_YEARS);
-    int century = (4 * rest + 3) / DAYS_IN_400_YEARS;
-    rest -= century * 36524;
-    int year = (4 * rest + 3) / 1461;
-    rest -= year * 1461 / 4;
-    int month = (5 * rest + 2) / 153;
-    return (date){era * 400 + (int64_t)century * 100 + year + (month >= 10), (month + 2) % 12 + 1,
-                  rest - (153 * month + 2) / 5 + 1};
+    calendar_date date = date_in_era((uint32_t)(days - era * DAYS_IN_400_YEARS));
+    date.year += era * 400;
+    return date;
 }
 
 bool ce_days_of_date(int year, int month, int day, int64_t *days) {
@@ -50,7 +38,7 @@ size_t ce_format_instant(int128 nanoseconds, char *text) {
         days--;
         clock += NANOSECONDS_PER_DAY;
     }
-    date day = date_of(days);
+    calendar_date day = date_of(days);
     char *end = llabs(day.year) > 9999
                     ? text + ce_format_integer(day.year, text)
                     : put_digits(text, day.year < 0 ? '-' : 0, llabs(day.year), 4);

@@ -11,6 +11,7 @@ typedef struct {
     const char *start; /* of the last word or mark that was looked at */
     byte_buffer word;  /* the last word, unquoted and terminated */
     bool was_quoted;
+    bool allows_drafts; /* such as bin(x, 10), which only a survey can read */
     catenc_error *error;
 } scanner;
 

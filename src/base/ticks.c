@@ -75,21 +75,19 @@ static int take_field(cursor *text, int width, int most) {
     return value <= most ? value : -1;
 }
 
-static bool take_clock(cursor *text, int128 *ticks) {
+static bool take_clock(cursor *text, int *clock, int64_t *fraction) {
     int hours = take_field(text, 2, 24);
     int minutes = take(text, ':') || at_digit(text) ? take_field(text, 2, 59) : 0;
     int seconds = take(text, ':') || at_digit(text) ? take_field(text, 2, 60) : -2;
-    int64_t fraction = 0;
     if (seconds >= 0 && (take(text, '.') || take(text, ','))) {
         if (!at_digit(text))
             return false;
         for (int64_t place = TICKS_PER_UNIT / 10; at_digit(text); place /= 10)
-            fraction += place * (*text->at++ - '0');
+            *fraction += place * (*text->at++ - '0');
     }
-    *ticks = (int128)(3600 * hours + 60 * minutes + (seconds > 0 ? seconds : 0)) * TICKS_PER_UNIT +
-             fraction;
+    *clock = 3600 * hours + 60 * minutes + (seconds > 0 ? seconds : 0);
     return hours >= 0 && minutes >= 0 && seconds != -1 &&
-           (hours < 24 || *ticks == (int128)86400 * TICKS_PER_UNIT);
+           (hours < 24 || (*clock == 86400 && *fraction == 0));
 }
 
 static bool take_offset(cursor *text, int *seconds) {
@@ -106,7 +104,7 @@ static bool take_offset(cursor *text, int *seconds) {
     return sign != 0 && hours >= 0 && minutes >= 0;
 }
 
-bool ce_parse_instant(const char *text, size_t length, int128 *ticks) {
+static bool parse_instant(const char *text, size_t length, int64_t *seconds, int64_t *fraction) {
     cursor rest = {text, text + length};
     int year = take_field(&rest, 4, 9999);
     bool is_extended = take(&rest, '-');
@@ -115,15 +113,29 @@ bool ce_parse_instant(const char *text, size_t length, int128 *ticks) {
     int64_t days;
     if (year < 0 || !ce_days_of_date(year, month, day, &days))
         return false;
-    int128 clock = 0;
+    int clock = 0;
     int offset = 0;
     /* Eight digits alone are a number. */
     if ((rest.at < rest.end || !is_extended) &&
-        !((take(&rest, 'T') || take(&rest, 't') || take(&rest, ' ')) && take_clock(&rest, &clock) &&
-          take_offset(&rest, &offset)))
+        !((take(&rest, 'T') || take(&rest, 't') || take(&rest, ' ')) &&
+          take_clock(&rest, &clock, fraction) && take_offset(&rest, &offset)))
         return false;
-    *ticks = (int128)(86400 * days - offset) * TICKS_PER_UNIT + clock;
+    *seconds = 86400 * days - offset + clock;
     return rest.at == rest.end;
+}
+
+bool ce_parse_instant(const char *text, size_t length, int128 *ticks) {
+    int64_t seconds;
+    int64_t fraction = 0;
+    if (!parse_instant(text, length, &seconds, &fraction))
+        return false;
+    *ticks = (int128)seconds * TICKS_PER_UNIT + fraction;
+    return true;
+}
+
+bool ce_parse_seconds(const char *text, size_t length, int64_t *seconds) {
+    int64_t fraction = 0;
+    return parse_instant(text, length, seconds, &fraction);
 }
 
 size_t ce_format_ticks(int128 ticks, char *text) {

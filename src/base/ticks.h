@@ -15,6 +15,8 @@ bool ce_parse_ticks(const char *text, size_t length, int128 *ticks);
 /* ISO 8601, as ticks since 1970: a date, and perhaps a time of day and an offset. With no offset it
  * is UTC. */
 bool ce_parse_instant(const char *text, size_t length, int128 *ticks);
+/* The same as whole seconds, rounded down. */
+bool ce_parse_seconds(const char *text, size_t length, int64_t *seconds);
 
 /* As a decimal number. Writes fewer than INSTANT_TEXT bytes and a terminator. */
 size_t ce_format_ticks(int128 ticks, char *text);

@@ -39,17 +39,21 @@ static catenc_status encode(catenc_history *history, const source_rows *rows, ev
 catenc_status catenc_history_encode(catenc_history *history, const catenc_batch *batch, int threads,
                                     const catenc_matrix *matrix, catenc_error *error) {
     source_rows rows;
-    event_list room;
-    TRY(ce_bind_batch(history, batch, false, &rows, error));
-    TRY(ce_events_start(&room, rows.list_count, false, error));
-    catenc_status status = encode(history, &rows, &room, threads, matrix, error);
+    event_list room = {0};
+    catenc_status status = ce_bind_batch(history, batch, false, threads, &rows, error);
+    if (status == CATENC_OK)
+        status = ce_events_start(&room, rows.list_count, false, error);
+    if (status == CATENC_OK)
+        status = encode(history, &rows, &room, threads, matrix, error);
+    ce_bound_terms_clear(&rows.bound);
     ce_events_clear(&room);
     return status;
 }
 
 catenc_status catenc_history_encode_row(catenc_history *history, const catenc_text *keys,
                                         catenc_text time, double *values, catenc_error *error) {
-    const source_rows row = ce_bind_row(history, keys, &time, false);
+    source_rows row;
+    TRY(ce_bind_row(history, keys, &time, false, &row, error));
     catenc_matrix matrix = {.column_stride = 1};
     matrix.values = values;
     return encode(history, &row, &history->question, 1, &matrix, error);

@@ -1,37 +1,9 @@
-/* A history's kinds of feature, its making, and its reports. */
+/* A history's making, and its reports. */
 #include "history/history.h"
 
 #include "dictionary/lookup.h"
 #include "guards/classes.h"
 #include "report/report.h"
-
-static const char *check(const feature *parsed) {
-    if (isnan(parsed->m))
-        return "m=auto needs the whole pool, which lies partly in the future; give a number, such "
-               "as m=10";
-    if (parsed->unknown.kind == RULE_ERROR || parsed->unknown.kind == RULE_RARE)
-        return "every key is new to a history at first, so unknown must be a number or nan";
-    return NULL;
-}
-
-enum { OPTIONS_OF_HISTORY = OPTION_TIMES | OPTION_UNKNOWN | OPTION_MISSING | OPTION_NAME };
-
-static const feature_kind count = {"count",
-                                   OPTIONS_OF_HISTORY | OPTION_UNIT | OPTION_LOG,
-                                   {RULE_NUMBER, 0},
-                                   .is_history = true,
-                                   .is_in_format_1 = true,
-                                   .check = check};
-const feature_kind ce_history_frequency = {
-    "frequency",        OPTIONS_OF_HISTORY | OPTION_UNIT, {RULE_NUMBER, 0},
-    .is_history = true, .is_in_format_1 = true,           .check = check};
-static const feature_kind target = {
-    "target",           OPTIONS_OF_HISTORY | OPTION_M | OPTION_PRIOR,
-    {RULE_PRIOR, 0},    .reads = READS_LABELS,
-    .is_history = true, .is_in_format_1 = true,
-    .check = check};
-
-const feature_kind *const ce_history_kinds[] = {&count, &ce_history_frequency, &target, NULL};
 
 void catenc_history_free(catenc_history *history) {
     if (!history)
@@ -47,8 +19,9 @@ void catenc_history_free(catenc_history *history) {
     ce_release((void *)history->dictionaries);
     ce_release(history->windows);
     ce_release(history->old_sizes);
-    ce_release(history->row_columns);
-    ce_release((void *)history->inputs);
+    ce_release(history->row_texts);
+    ce_release(history->row_terms);
+    ce_release(history->row_room);
     ce_spec_free(history->plan);
     ce_release(history);
 }
@@ -58,8 +31,7 @@ static catenc_status start_parts(catenc_history *history, catenc_error *error) {
     ALLOCATE(history->dictionaries, plan->vocabulary_count, error);
     ALLOCATE(history->windows, plan->feature_count, error);
     ALLOCATE(history->old_sizes, plan->vocabulary_count + 1, error);
-    ALLOCATE(history->row_columns, plan->input_count + 1, error);
-    ALLOCATE(history->inputs, plan->input_count, error);
+    TRY(ce_row_room_create(history, error));
     for (size_t i = 0; i < plan->vocabulary_count; i++)
         TRY(ce_dictionary_create(&history->dictionaries[i], error));
     TRY(ce_dictionary_create(&history->classes, error));

@@ -11,8 +11,10 @@
 #include "history/changes.h"
 #include "history/events.h"
 #include "history/fixed.h"
+#include "history/kind.h"
 #include "history/mark.h"
 #include "tally/labels.h"
+#include "terms/binding.h"
 
 typedef struct {
     const feature *asked;
@@ -24,7 +26,7 @@ typedef struct {
     size_t end;
     uint64_t *counts; /* n by id, with room for the two ids past the vocabulary */
     uint64_t total;
-    fixed *sums; /* s, for a target */
+    fixed *sums; /* s, for a kind that keeps sums */
     fixed total_sum;
     uint64_t *pair_rows; /* for unit=: the events in sight, by pair and by unit */
     uint64_t *unit_rows;
@@ -70,13 +72,11 @@ struct catenc_history {
 
     /* Room for one row. */
     event_list question;
-    column *row_columns;
-    const column **inputs;
+    catenc_text *row_texts; /* by term, like the next */
+    derived_column *row_terms;
+    char *row_room;
+    column row_time;
 };
-
-/* Ends with NULL. */
-extern const feature_kind *const ce_history_kinds[];
-extern const feature_kind ce_history_frequency;
 
 /* An empty history, which shares the plan. */
 catenc_status ce_history_start(spec *plan, catenc_history **started, catenc_error *error);
@@ -90,16 +90,20 @@ typedef struct {
     size_t count;
     int64_t first_row; /* -1 for a lone row */
     size_t list_count; /* of the vocabularies that are read */
+    const derived_column *terms;
+    bound_terms bound; /* what the terms of a batch lie in */
     const column *time;
     const column *target; /* or NULL, like the next */
     const column *label_time;
 } source_rows;
 
-/* Each leaves the key columns in the history's `inputs`. */
-catenc_status ce_bind_batch(catenc_history *history, const catenc_batch *batch, bool with_units,
-                            source_rows *rows, catenc_error *error);
-source_rows ce_bind_row(catenc_history *history, const catenc_text *keys, const catenc_text *time,
-                        bool with_units);
+/* Clear `rows->bound` whatever the outcome. */
+catenc_status ce_bind_batch(const catenc_history *history, const catenc_batch *batch,
+                            bool with_units, int threads, source_rows *rows, catenc_error *error);
+catenc_status ce_row_room_create(catenc_history *history, catenc_error *error);
+/* Allocates nothing: the row lies in the history's own room. */
+catenc_status ce_bind_row(catenc_history *history, const catenc_text *keys, const catenc_text *time,
+                          bool with_units, source_rows *row, catenc_error *error);
 
 /* Writes the rows' times and ids from row `first` of `events` on. `adds` enters new keys. */
 catenc_status ce_read_rows(catenc_history *history, const source_rows *rows, bool adds, int threads,

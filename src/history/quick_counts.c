@@ -7,9 +7,8 @@
 bool ce_can_count_quickly(const catenc_history *history, const window *own, const event_list *rows,
                           size_t first) {
     const feature *asked = own->asked;
-    return rows == &history->log && !rows->rests && !own->sums && !asked->unit &&
-           asked->kind != &ce_history_frequency && asked->missing.kind == RULE_CATEGORY &&
-           history->recorded <= INT32_MAX &&
+    return rows == &history->log && !rows->rests && history_kind_of(asked)->needs == 0 &&
+           !asked->unit && asked->missing.kind == RULE_CATEGORY && history->recorded <= INT32_MAX &&
            own->total <= INT32_MAX - (history->recorded - own->end) &&
            rows->wholes[first] > INT64_MIN + own->reach.whole;
 }

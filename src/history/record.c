@@ -96,10 +96,14 @@ static catenc_status hold_batch(catenc_history *history, const catenc_batch *bat
         return CATENC_OK;
     if (ce_batch_role(batch, CATENC_WEIGHT))
         return FAIL(error, CATENC_BAD_USAGE, "a history takes no weights; leave them out");
-    TRY(ce_bind_batch(history, batch, purpose != CATENC_TO_RECORD_LABELS, &rows, error));
-    if (history->plan->needs_target)
-        TRY(bind_labels(history, batch, &rows, error));
-    return hold_rows(history, &rows, threads, error);
+    catenc_status status =
+        ce_bind_batch(history, batch, purpose != CATENC_TO_RECORD_LABELS, threads, &rows, error);
+    if (status == CATENC_OK && history->plan->needs_target)
+        status = bind_labels(history, batch, &rows, error);
+    if (status == CATENC_OK)
+        status = hold_rows(history, &rows, threads, error);
+    ce_bound_terms_clear(&rows.bound);
+    return status;
 }
 
 static catenc_status make_room(catenc_history *history, uint32_t **order, catenc_error *error) {
@@ -176,9 +180,11 @@ catenc_status catenc_history_record_row(catenc_history *history, const catenc_te
                            .width = sizeof label,
                            .rows = 1,
                            .values = (const char *)&label};
-    source_rows row = ce_bind_row(history, keys, &time, true);
+    source_rows row;
+    catenc_status status = ce_bind_row(history, keys, &time, true, &row, error);
     row.target = isnan(label) ? NULL : &target;
-    catenc_status status = begin_holding(history, CATENC_TO_RECORD, error);
+    if (status == CATENC_OK)
+        status = begin_holding(history, CATENC_TO_RECORD, error);
     if (status == CATENC_OK)
         status = hold_rows(history, &row, 1, error);
     return finish(history, status, 1, NULL, error);

@@ -11,32 +11,50 @@ static source_rows start_rows(const spec *plan, size_t count, int64_t first_row,
                              with_units ? plan->vocabulary_count : plan->served_vocabulary_count};
 }
 
-catenc_status ce_bind_batch(catenc_history *history, const catenc_batch *batch, bool with_units,
-                            source_rows *rows, catenc_error *error) {
+static size_t term_count(const spec *plan, bool with_units) {
+    return with_units ? plan->term_count : plan->served_term_count;
+}
+
+catenc_status ce_bind_batch(const catenc_history *history, const catenc_batch *batch,
+                            bool with_units, int threads, source_rows *rows, catenc_error *error) {
     const spec *plan = history->plan;
+    const term_rules rules = spec_term_rules(plan, batch->first_row, threads);
     *rows = start_rows(plan, batch->rows, batch->first_row, with_units);
-    for (size_t i = 0; i < (with_units ? plan->input_count : plan->served_input_count); i++)
-        TRY(ce_batch_find(batch, plan->inputs[i], &history->inputs[i], error));
+    TRY(ce_bind_terms(plan->terms, term_count(plan, with_units), batch, &rules, &rows->bound,
+                      error));
+    rows->terms = rows->bound.columns;
     return ce_batch_find(batch, plan->options.time, &rows->time, error);
 }
 
-static const column *text_column(column *room, const char *name, const catenc_text *text) {
-    *room = (column){.name = name,
-                     .type = TYPE_TEXTS,
-                     .width = sizeof *text,
-                     .rows = 1,
-                     .values = (const char *)text};
-    return room;
+static column text_column(const char *name, const catenc_text *text) {
+    return (column){.name = name,
+                    .type = TYPE_TEXTS,
+                    .width = sizeof *text,
+                    .rows = 1,
+                    .values = (const char *)text};
 }
 
-source_rows ce_bind_row(catenc_history *history, const catenc_text *keys, const catenc_text *time,
-                        bool with_units) {
+catenc_status ce_row_room_create(catenc_history *history, catenc_error *error) {
     const spec *plan = history->plan;
-    source_rows row = start_rows(plan, 1, -1, with_units);
-    for (size_t i = 0; i < (with_units ? plan->input_count : plan->served_input_count); i++)
-        history->inputs[i] = text_column(&history->row_columns[i], plan->inputs[i], &keys[i]);
-    row.time = text_column(&history->row_columns[plan->input_count], plan->options.time, time);
-    return row;
+    ALLOCATE(history->row_texts, plan->term_count, error);
+    ALLOCATE(history->row_terms, plan->term_count, error);
+    ALLOCATE(history->row_room, ce_term_room(plan->terms, plan->term_count), error);
+    for (size_t i = 0; i < plan->term_count; i++)
+        history->row_terms[i].keys = text_column(plan->terms[i]->name, &history->row_texts[i]);
+    history->row_time = text_column(plan->options.time, NULL);
+    return CATENC_OK;
+}
+
+catenc_status ce_bind_row(catenc_history *history, const catenc_text *keys, const catenc_text *time,
+                          bool with_units, source_rows *row, catenc_error *error) {
+    const spec *plan = history->plan;
+    const term_rules rules = spec_term_rules(plan, -1, 1);
+    history->row_time.values = (const char *)time;
+    *row = start_rows(plan, 1, -1, with_units);
+    row->terms = history->row_terms;
+    row->time = &history->row_time;
+    return ce_term_texts(plan->terms, term_count(plan, with_units), keys, &rules, history->row_room,
+                         history->row_texts, error);
 }
 
 time_reader ce_time_reader(const catenc_history *history, const source_rows *rows,
@@ -78,13 +96,9 @@ static catenc_status read_ids(const catenc_history *history, const source_rows *
     for (size_t part = 0; part < planned->part_count; part++)
         part_ids[part] = lists[planned->parts[part]] + first;
     column tuples = tuple_column(planned->name, part_ids, planned->part_count, rows->count);
-    lookup search = {.source = planned->part_count > 0
-                                   ? &tuples
-                                   : history->inputs[history->plan->terms[planned->term]->input],
+    lookup search = {.source = planned->part_count > 0 ? &tuples : &rows->terms[planned->term].keys,
                      .exact = history->plan->options.exact_keys,
-                     .chance = {.missing_keys = planned->part_count > 0
-                                                    ? NULL
-                                                    : history->plan->options.missing.keys},
+                     .chance.missing_keys = spec_missing_keys(history->plan, index),
                      .first_row = rows->first_row};
     dictionary *keys = history->dictionaries[index];
     uint32_t *ids = lists[index] + first;

@@ -3,7 +3,7 @@
 #include "history/history.h"
 #include "model/matrix.h"
 
-enum { TILE_ROWS = 1024, FEWEST_ROWS_A_SHARE = 64 * 1024, AHEAD = 32 };
+enum { FEWEST_ROWS_A_SHARE = 64 * 1024, AHEAD = 32 };
 
 catenc_status ce_check_history_matrix(const catenc_history *history, const catenc_matrix *matrix,
                                       size_t rows, catenc_error *error) {
@@ -13,56 +13,31 @@ catenc_status ce_check_history_matrix(const catenc_history *history, const caten
     return ce_check_strides(matrix, rows, history->plan->feature_count, error);
 }
 
-/* What a tile's rows see: n or, for a target, its mean; and then their values. */
-typedef struct {
-    size_t first;
-    size_t count;
-    int64_t unseen;
-    double values[TILE_ROWS];
-    double totals[TILE_ROWS];  /* for a frequency */
-    bool is_unseen[TILE_ROWS]; /* for a target */
-} sights;
-
-static double shrunken_mean(const window *own, uint32_t id, double pool_mean) {
-    double n = (double)own->counts[id];
-    double m = own->asked->m;
-    return n > 0 ? (fixed_value(own->sums[id]) + m * pool_mean) / (n + m) : pool_mean;
-}
-
 static void look(const catenc_history *history, window *own, const event_list *rows, sights *tile) {
     const uint32_t *ids = rows->ids[own->asked->vocabulary] + tile->first;
-    double pool_mean = NAN;
+    const bool needs_sums = feature_needs(own->asked, NEEDS_SUMS);
+    const bool needs_pool = feature_needs(own->asked, NEEDS_POOL);
+    double pool_sum = 0;
     for (size_t i = 0; i < tile->count; i++) {
         moment time = event_time(rows, tile->first + i);
         if (i == 0 || is_before(event_time(rows, tile->first + i - 1), time)) {
             ce_window_slide(history, own, time);
-            pool_mean = own->sums && own->total > 0
-                            ? fixed_value(own->total_sum) / (double)own->total
-                            : own->asked->prior;
+            pool_sum = needs_sums && needs_pool ? fixed_value(own->total_sum) : 0;
         }
-        uint32_t later = ids[MIN(i + AHEAD, tile->count - 1)];
+        const uint32_t later = ids[MIN(i + AHEAD, tile->count - 1)];
+        const uint64_t n = own->counts[ids[i]];
         prefetch(&own->counts[later]);
-        tile->values[i] = (double)own->counts[ids[i]];
-        tile->totals[i] = (double)own->total;
-        tile->is_unseen[i] = own->counts[ids[i]] == 0;
-        tile->unseen += tile->is_unseen[i];
-        if (own->sums) {
+        tile->counts[i] = (double)n;
+        tile->unseen += n == 0;
+        if (needs_pool) {
+            tile->pool_counts[i] = (double)own->total;
+            tile->pool_sums[i] = pool_sum;
+        }
+        if (needs_sums) {
             prefetch(&own->sums[later]);
-            tile->values[i] = shrunken_mean(own, ids[i], pool_mean);
+            tile->sums[i] = n > 0 ? fixed_value(own->sums[ids[i]]) : 0;
         }
     }
-}
-
-static bool is_unseen(const feature *asked, const sights *tile, size_t row) {
-    return asked->measure == LABELS_MEASURE ? tile->is_unseen[row] : tile->values[row] == 0;
-}
-
-static void find_values(const feature *asked, sights *tile) {
-    double *values = tile->values;
-    for (size_t i = 0; asked->kind == &ce_history_frequency && i < tile->count; i++)
-        values[i] /= MAX(tile->totals[i], 1);
-    for (size_t i = 0; asked->log && i < tile->count; i++)
-        values[i] = log1p(values[i]);
 }
 
 /* In the log, a key can be missing only if its dictionary knows that key. */
@@ -73,41 +48,44 @@ static bool may_be_missing(const catenc_history *history, const event_list *rows
 
 /* A missing key is not also counted as unseen. */
 static void apply_rules(const catenc_history *history, window *own, const event_list *rows,
-                        sights *tile) {
+                        const sights *tile, double *values) {
     const feature *asked = own->asked;
+    const rule usual = asked->kind->unknown; /* which the formula has followed */
     const bool looks_for_missing = may_be_missing(history, rows, asked->vocabulary);
-    const bool replaces_unseen = asked->unknown.kind == RULE_NUMBER &&
-                                 (asked->measure == LABELS_MEASURE || asked->unknown.number != 0);
+    const bool replaces_unseen =
+        asked->unknown.kind == RULE_NUMBER &&
+        (usual.kind != RULE_NUMBER || asked->unknown.number != usual.number);
     own->unseen += tile->unseen;
     for (size_t i = 0; (looks_for_missing || replaces_unseen) && i < tile->count; i++) {
-        const bool is_new = is_unseen(asked, tile, i);
+        const bool is_new = tile->counts[i] == 0;
         const bool is_missing =
             looks_for_missing &&
             ce_event_is_missing(history, rows, asked->vocabulary, tile->first + i);
         own->missing += is_missing;
         own->unseen -= is_missing && is_new;
         if (is_missing && asked->missing.kind == RULE_NUMBER)
-            tile->values[i] = asked->missing.number;
+            values[i] = asked->missing.number;
         else if (is_new && replaces_unseen)
-            tile->values[i] = asked->unknown.number;
+            values[i] = asked->unknown.number;
     }
 }
 
-static void write_tile(const questions *asked, size_t output, const sights *tile) {
+static void write_tile(const questions *asked, size_t output, const sights *tile,
+                       const double *values) {
     const catenc_matrix matrix = *asked->matrix;
     const size_t first = tile->first - asked->first;
     if (!asked->order && matrix.layout == CATENC_FLOAT64 && matrix.row_stride == 1) {
-        memcpy((double *)matrix.values + first + (int64_t)output * matrix.column_stride,
-               tile->values, tile->count * sizeof *tile->values);
+        memcpy((double *)matrix.values + first + (int64_t)output * matrix.column_stride, values,
+               tile->count * sizeof *values);
         return;
     }
     for (size_t i = 0; i < tile->count; i++) {
         size_t row = asked->order ? asked->order[first + i] : first + i;
         int64_t place = (int64_t)row * matrix.row_stride + (int64_t)output * matrix.column_stride;
         if (matrix.layout == CATENC_FLOAT64)
-            ((double *)matrix.values)[place] = tile->values[i];
+            ((double *)matrix.values)[place] = values[i];
         else
-            ((float *)matrix.values)[place] = (float)tile->values[i];
+            ((float *)matrix.values)[place] = (float)values[i];
     }
 }
 
@@ -136,12 +114,12 @@ static catenc_status answer_task(void *context, size_t task, int worker, catenc_
         tile.count = MIN(TILE_ROWS, end - tile.first);
         tile.unseen = 0;
         if (ce_can_count_quickly(job->history, &own, asked->rows, tile.first))
-            tile.unseen = ce_count_quickly(job->history, &own, tile.first, tile.count, tile.values);
+            tile.unseen = ce_count_quickly(job->history, &own, tile.first, tile.count, tile.counts);
         else
             look(job->history, &own, asked->rows, &tile);
-        find_values(own.asked, &tile);
-        apply_rules(job->history, &own, asked->rows, &tile);
-        write_tile(asked, output, &tile);
+        double *values = history_kind_of(own.asked)->formula(own.asked, &tile);
+        apply_rules(job->history, &own, asked->rows, &tile, values);
+        write_tile(asked, output, &tile, values);
     }
     *kept = own;
     return CATENC_OK;

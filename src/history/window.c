@@ -12,7 +12,7 @@ catenc_status ce_window_reserve(const catenc_history *history, window *own, cate
         RESERVE(own->pair_rows, size_of(history, asked->unit_pairs), error);
         RESERVE(own->unit_rows, size_of(history, unit_vocabulary(history->plan, asked)), error);
     }
-    if (asked->measure == LABELS_MEASURE) {
+    if (feature_needs(asked, NEEDS_SUMS)) {
         size_t changes = own->coming.count + own->held_changes + own->made.count;
         RESERVE(own->sums, size_of(history, asked->vocabulary), error);
         RESERVE_UNSET(own->coming.items, changes, error);
@@ -41,7 +41,7 @@ bool ce_window_copy(const catenc_history *history, const window *own, window *co
         memcpy(copy->unit_rows, own->unit_rows,
                size_of(history, unit_vocabulary(history->plan, asked)) * sizeof *own->unit_rows);
     }
-    if (asked->measure == LABELS_MEASURE) {
+    if (feature_needs(asked, NEEDS_SUMS)) {
         memcpy(copy->sums, own->sums, size_of(history, asked->vocabulary) * sizeof *own->sums);
         memcpy(copy->coming.items, own->coming.items, own->coming.count * sizeof(label_change));
         memcpy(copy->made.items, own->made.items, own->made.count * sizeof(label_change));

@@ -33,9 +33,9 @@ catenc_status ce_fail_unseen(const spec *plan, const feature *asked, const key *
 catenc_status ce_check_dense_width(size_t outputs, catenc_error *error);
 
 /* For a hash, which has no dictionary to miss in. */
-static inline void forget_missing_texts(const spec *plan, key *parts, size_t count) {
-    for (size_t part = 0; plan->options.missing.keys && part < count; part++)
-        if (stands_for_missing(plan->options.missing.keys, parts[part]))
+static inline void forget_missing_texts(const spec *plan, const feature *asked, key *parts) {
+    for (size_t part = 0; plan->options.missing.keys && part < asked->part_count; part++)
+        if (stands_for_missing(term_missing_keys(plan, asked->parts[part]), parts[part]))
             parts[part] = MISSING_KEY;
 }
 

@@ -73,7 +73,7 @@ catenc_status ce_model_lay_out(catenc_model *model, catenc_error *error) {
     for (size_t i = 0; i < plan->served_vocabulary_count; i++)
         if (plan->vocabularies[i].part_count == 0)
             model->vocabularies[i].chance =
-                (second_chance){plan->options.missing.keys, ce_twins_of(model->dictionaries[i])};
+                (second_chance){spec_missing_keys(plan, i), ce_twins_of(model->dictionaries[i])};
     TRY(ce_check_output_count(model->output_count, error));
     return ce_find_strands(model, &model->strands, error);
 }

@@ -101,7 +101,7 @@ static catenc_status hash_row(const resolver *bound, size_t index, key *parts, s
         if (key_is_long(parts[part]))
             TRY(ce_check_key_length(parts[part], asked->parts[part]->name,
                                     batch_row(bound->batch, row), error));
-    forget_missing_texts(bound->model->plan, parts, asked->part_count);
+    forget_missing_texts(bound->model->plan, asked, parts);
     *code = ce_hash_code(asked, bound->model->features[index].prefix, parts);
     return CATENC_OK;
 }

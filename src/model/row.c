@@ -96,7 +96,7 @@ static catenc_status encode_other(const catenc_encoder *encoder, size_t index,
         }
         if (!is_hashed)
             return ce_fail_unseen(model->plan, asked, parts, -1, error);
-        forget_missing_texts(model->plan, parts, asked->part_count);
+        forget_missing_texts(model->plan, asked, parts);
         *id = ce_hash_code(asked, placed->prefix, parts);
         *is_missing = *id == NO_ID;
     }

@@ -148,11 +148,13 @@ static catenc_status parse_all(parser *state, const char *features) {
     return CATENC_OK;
 }
 
-catenc_status ce_spec_parse(const feature_kind *const *kinds, const char *features,
-                            const char *options, spec **parsed, catenc_error *error) {
+static catenc_status parse(const feature_kind *const *kinds, const char *features,
+                           const char *options, bool allows_drafts, spec **parsed,
+                           catenc_error *error) {
     *parsed = NULL;
     options = options ? options : "";
     parser state = {.kinds = kinds, .input = {.text = options, .at = options, .error = error}};
+    state.input.allows_drafts = allows_drafts;
     ALLOCATE(state.plan, 1, error);
     atomic_init(&state.plan->owners, 1);
     catenc_status status = parse_all(&state, features ? features : "");
@@ -162,6 +164,16 @@ catenc_status ce_spec_parse(const feature_kind *const *kinds, const char *featur
     else
         ce_spec_free(state.plan);
     return status;
+}
+
+catenc_status ce_spec_parse(const feature_kind *const *kinds, const char *features,
+                            const char *options, spec **parsed, catenc_error *error) {
+    return parse(kinds, features, options, false, parsed, error);
+}
+
+catenc_status ce_spec_parse_draft(const feature_kind *const *kinds, const char *features,
+                                  const char *options, spec **parsed, catenc_error *error) {
+    return parse(kinds, features, options, true, parsed, error);
 }
 
 spec *ce_spec_share(spec *shared) {

@@ -199,6 +199,9 @@ typedef struct {
 /* `kinds` ends with NULL. */
 catenc_status ce_spec_parse(const feature_kind *const *kinds, const char *features,
                             const char *options, spec **parsed, catenc_error *error);
+/* The same for a survey: it may hold a count of bins, and so cannot be fitted. */
+catenc_status ce_spec_parse_draft(const feature_kind *const *kinds, const char *features,
+                                  const char *options, spec **parsed, catenc_error *error);
 spec *ce_spec_share(spec *shared);
 void ce_spec_free(spec *shared);
 
@@ -233,6 +236,17 @@ static inline bool have_same_key(const feature *one, const feature *other) {
 
 static inline term_rules spec_term_rules(const spec *plan, int64_t first_row, int threads) {
     return (term_rules){plan->options.exact_keys, plan->options.missing.keys, first_row, threads};
+}
+
+/* A function has met missing=[...] in its column, so its own keys are spared: the hour 0 is no gap.
+ */
+static inline const dictionary *term_missing_keys(const spec *plan, const key_term *term) {
+    return term->step_count == 0 ? plan->options.missing.keys : NULL;
+}
+
+static inline const dictionary *spec_missing_keys(const spec *plan, size_t index) {
+    const size_t term = plan->vocabularies[index].term;
+    return term == NO_INDEX ? NULL : term_missing_keys(plan, plan->terms[term]);
 }
 
 static inline bool feature_pools(const feature *asked) {

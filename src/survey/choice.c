@@ -102,6 +102,8 @@ static catenc_status choose(choice *job, uint32_t **order, catenc_table **table,
 
 catenc_status catenc_survey_choose(const catenc_survey *survey, catenc_table **table,
                                    catenc_error *error) {
+    if (survey->edges)
+        return ce_edges_choose(survey, table, error);
     choice job = {.survey = survey, .rows = survey->rows};
     uint32_t *order = NULL;
     *table = NULL;

@@ -20,6 +20,7 @@ void catenc_survey_free(catenc_survey *survey) {
     ce_release(survey->fold_keys);
     ce_dictionary_free(survey->fold_names);
     ce_dictionary_free(survey->target.classes);
+    ce_edges_free(survey->edges);
     ce_spec_free(survey->plan);
     ce_release(survey);
 }
@@ -203,6 +204,8 @@ static catenc_status read_folds(catenc_survey *survey, const catenc_batch *batch
 
 catenc_status catenc_survey_add(catenc_survey *survey, const catenc_batch *batch,
                                 catenc_error *error) {
+    if (survey->edges)
+        return ce_edges_add(survey, batch, error);
     if (!survey->has_begun)
         TRY(begin(survey, batch, error));
     if (survey->has_target != (ce_batch_role(batch, CATENC_TARGET) != NULL))

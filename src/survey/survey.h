@@ -2,6 +2,7 @@
 #ifndef CATENC_SURVEY_SURVEY_H
 #define CATENC_SURVEY_SURVEY_H
 
+#include "survey/edges.h"
 #include "tally/folds.h"
 #include "tally/labels.h"
 
@@ -18,7 +19,8 @@ typedef struct {
 /* A row is in the sample if the hash of its position has `halvings` leading zeros. That number
  * grows as rows come, so the sample depends on the table and not on its batches. */
 struct catenc_survey {
-    spec *plan; /* of one target feature, for its options */
+    spec *plan;         /* of one target feature, for its options */
+    edge_survey *edges; /* in a survey of bins, which has its own plan and none of the rest */
     bool has_named_columns;
     bool has_begun;
     surveyed_column *columns;

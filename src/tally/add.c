@@ -51,11 +51,11 @@ static catenc_status fill_task(void *context, size_t task, int worker, catenc_er
     for (size_t part = 0; part < planned->part_count; part++)
         part_ids[part] = job->found.ids[planned->parts[part]];
     column tuples = tuple_column(planned->name, part_ids, planned->part_count, job->batch->rows);
-    lookup search = {
-        .source = planned->part_count > 0 ? &tuples : &job->terms.columns[planned->term].keys,
-        .exact = plan->options.exact_keys,
-        .chance.missing_keys = planned->part_count > 0 ? NULL : plan->options.missing.keys,
-        .first_row = job->batch->first_row};
+    lookup search = {.source = planned->part_count > 0 ? &tuples
+                                                       : &job->terms.columns[planned->term].keys,
+                     .exact = plan->options.exact_keys,
+                     .chance.missing_keys = spec_missing_keys(plan, index),
+                     .first_row = job->batch->first_row};
     ALLOCATE_UNSET(job->found.ids[index], job->batch->rows, error);
     return ce_lookup_add(search, job->tally->dictionaries[index], job->weights.values,
                          job->threads_each, job->found.ids[index], error);

@@ -1,5 +1,11 @@
 #include "terms/binding.h"
 
+/* Only the column itself can hold a text that stands for missing. */
+static term_rules rules_of_step(term_rules rules, size_t step) {
+    rules.missing_keys = step == 0 ? rules.missing_keys : NULL;
+    return rules;
+}
+
 static catenc_status bind_term(const key_term *term, const catenc_batch *batch,
                                const term_rules *rules, bound_terms *bound, catenc_error *error) {
     derived_column *own = &bound->columns[bound->count++];
@@ -10,7 +16,8 @@ static catenc_status bind_term(const key_term *term, const catenc_batch *batch,
     for (size_t i = 0; i < term->step_count; i++) {
         const bool is_last = i + 1 == term->step_count;
         derived_column *result = is_last ? own : &bound->inner[bound->inner_count++];
-        TRY(term->steps[i].function->derive(&term->steps[i], source, rules, result, error));
+        const term_rules applied = rules_of_step(*rules, i);
+        TRY(term->steps[i].function->derive(&term->steps[i], source, &applied, result, error));
         result->keys.name = is_last ? term->name : term->column;
         source = &result->keys;
     }
@@ -57,8 +64,10 @@ catenc_status ce_term_texts(key_term *const *terms, size_t count, const catenc_t
         const key_term *term = terms[i];
         texts[i] = inputs[term->input];
         for (const key_step *step = term->steps; step < term->steps + term->step_count; step++) {
+            const term_rules applied = rules_of_step(*rules, (size_t)(step - term->steps));
             if (step->function->derive_text)
-                TRY(step->function->derive_text(step, term->column, rules, &texts[i], room, error));
+                TRY(step->function->derive_text(step, term->column, &applied, &texts[i], room,
+                                                error));
             room += step->function->room_bytes;
         }
     }

@@ -1,7 +1,15 @@
 /* The table of key functions. */
 #include "terms/term.h"
 
-#define FUNCTIONS(ROW)
+/* clang-format off */
+#define FUNCTIONS(ROW) \
+    ROW(hour)          \
+    ROW(weekday)       \
+    ROW(day)           \
+    ROW(month)         \
+    ROW(year)          \
+    ROW(bin)                                                                             \
+    /* clang-format on */
 
 #define DECLARE(name) extern const key_function ce_function_##name;
 #define LIST(name) &ce_function_##name,

@@ -13,12 +13,20 @@
 /* What a column is read as. CATENC_INPUTS tells front ends, some of which must prepare it. */
 typedef enum { READ_KEYS, READ_NUMBERS, READ_TIMES, READ_LISTS } column_use;
 
+/* A count of bins, which a survey replaces by edges in the features' text before any fit. */
+typedef struct {
+    size_t bins; /* 0 for any other step */
+    size_t start;
+    size_t end;
+} step_draft;
+
 /* A function, with the arguments that follow its column. */
 typedef struct {
     const struct key_function *function;
     double *numbers; /* owned, like the text */
     size_t number_count;
     char *text;
+    step_draft draft;
 } key_step;
 
 typedef struct {

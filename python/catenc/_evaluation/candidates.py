@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import clone
 
+from catenc._bins import with_any_edges
 from catenc._encoder import Encoder
 from catenc._evaluation.columns import Target
 from catenc._evaluation.splits import Split
@@ -56,11 +57,11 @@ def _candidate(features: Any, seed: int, time_column: str | None, columns: list[
         columns = list(encoder.columns or columns)
         return Candidate(clone(encoder).set_params(columns=columns), [], columns)
     if isinstance(features, Encoder):
-        return Candidate(features, [], Tally(features.features).inputs)
+        return Candidate(features, [], Tally(with_any_edges(features.features)).inputs)
     candidate, plain = Candidate(), []
     for feature in [features] if isinstance(features, str) else features:
         try:
-            candidate.columns += Tally([feature]).inputs
+            candidate.columns += Tally(with_any_edges([feature])).inputs
             plain.append(feature)
         except ValueError as error:
             if "point-in-time" not in str(error):

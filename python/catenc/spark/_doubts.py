@@ -13,7 +13,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql.types import DateType, TimestampNTZType, TimestampType
 
 from catenc._history import History
-from catenc._reports import Topic, warn
+from catenc._reports import Topic, records, warn
 from catenc.spark._columns import columns_of
 
 _FIRST_ROWS = 1_000
@@ -28,7 +28,10 @@ class QuietHistory(History):
 
 def _doubts(features: list[str], options: dict[str, Any], times: Any) -> list[str]:
     history = QuietHistory(features, **options)
-    events = dict.fromkeys(history._recorded, np.zeros(len(times))) | {options["time"]: times}
+    uses, zeros = records(history._report(Topic.INPUTS)), np.zeros(len(times))
+    dated = [use["column"] for use in uses if use["read_as"] == "time"]
+    events: dict[str, Any] = dict.fromkeys(history._recorded, zeros)
+    events |= dict.fromkeys(dated, zeros.astype("datetime64[s]")) | {options["time"]: times}
     with contextlib.suppress(TypeError, ValueError):  # bad times are for the replay to report
         history.record(events)
     return dict(history._report(Topic.WARNINGS))["warning"]

@@ -1,5 +1,6 @@
 """Point-in-time counts on Spark."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,7 +11,6 @@ from pyspark.sql import DataFrame
 from pyspark.sql.types import StructType
 
 from catenc._history import History
-from catenc._language import feature_text
 from catenc._sources import absent
 from catenc._tally import Tally
 from catenc.spark import _columns
@@ -33,6 +33,20 @@ def _in_utc(kind: pa.DataType) -> pa.DataType:
     if pa.types.is_map(kind):
         return pa.map_(within(kind.key_field), within(kind.item_field))
     return pa.list_(within(kind.value_field)) if pa.types.is_list(kind) else kind
+
+
+def _splitting_term(feature: str) -> str:
+    """A part of the feature's key: a plain column if it has one, since a function has few keys."""
+    terms, depth = [""], 0
+    for token in re.findall(r'"[^"]*"|.', feature.partition("(")[2], re.DOTALL):
+        if depth == 0 and token in ",)":
+            break
+        depth += (token == "(") - (token == ")")
+        if depth == 0 and token == "*":
+            terms.append("")
+        else:
+            terms[-1] += token
+    return min(terms, key=lambda term: term.endswith(")"))
 
 
 def _replay(
@@ -87,32 +101,33 @@ class SparkHistory(
             if name not in dataset.columns:
                 raise absent(name, dataset.columns)
         _columns.refuse_clashes(dataset, whole.outputs)
-        by_column: dict[str, list[str]] = {}
+        by_term: dict[str, list[str]] = {}
         for feature in whole.features:
             if not feature.startswith("count("):
                 raise ValueError(
                     f"{feature} needs the total of every key at each time, so it cannot be split "
                     "by key; use count, or replay it on one machine with catenc.History"
                 )
-            by_column.setdefault(History([feature], **options).inputs[0], []).append(feature)
+            by_term.setdefault(_splitting_term(feature), []).append(feature)
         warn_of_times(dataset, whole.features, options)
         order = [*dataset.columns, *whole.outputs]
-        for column, features in by_column.items():
-            dataset = self._replay_by(dataset, column, features, options)
+        for term, features in by_term.items():
+            dataset = self._replay_by(dataset, term, features, options)
         return dataset.select(_columns.columns_of(dataset, order))
 
     @staticmethod
     def _replay_by(
-        frame: DataFrame, column: str, features: list[str], options: dict[str, Any]
+        frame: DataFrame, term: str, features: list[str], options: dict[str, Any]
     ) -> DataFrame:
         """The core picks each row's group, since Spark would part 7 from 7.0 and "A" from " A"."""
         setting = frame.sparkSession.conf.get("spark.sql.shuffle.partitions") or ""
         buckets = int(setting) if setting.isdecimal() else _USUAL_GROUPS  # as for "auto"
-        hashed = feature_text("hash", "key", {"buckets": buckets, "output": "index"})
-        model = Tally([hashed], keys=options["keys"]).add({"key": [0]}).freeze()
+        tally = Tally([f"hash({term}, buckets={buckets}, output=index)"], keys=options["keys"])
+        (column,) = tally.inputs
+        model = tally.add({column: [None]}).freeze()
 
         def bucket(keys: pa.Array) -> pa.Array:
-            return pa.array(model.transform({"key": keys})[:, 0])
+            return pa.array(model.transform({column: keys})[:, 0])
 
         # Spark cannot group columns that have dots in their names, so all go by position.
         names, outputs = frame.columns, History(features, **options).outputs

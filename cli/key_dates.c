@@ -1,0 +1,66 @@
+#include "key_dates.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+key_dates key_dates_of(const char *name, const arguments *given, const csv_reader *reader) {
+    const input_file *file = &reader->source.file;
+    const bool can_reopen = S_ISREG(file->at_open.st_mode) && file->descriptor != STDIN_FILENO;
+    return (key_dates){.name = name,
+                       .path = can_reopen ? file->name : NULL,
+                       .settings = &given->csv,
+                       .survey.format = flag_value(given, FLAG_TIME_FORMAT)};
+}
+
+static catenc_status survey_column(key_dates *dates, const row_block *block, size_t place,
+                                   catenc_error *error) {
+    return dates_survey_keys(&dates->survey, dates->name, block_column(block, place), block->count,
+                             block->first_row, error);
+}
+
+static catenc_status survey_block(void *context, const row_block *block, catenc_error *error) {
+    return survey_column(context, block, 0, error);
+}
+
+static catenc_status read_ahead(key_dates *dates, catenc_error *error) {
+    const string_list names = {.items = &dates->name, .count = 1};
+    const pipeline plan = {.stages = {{survey_block, dates, true}}, .columns = 1, .threads = 1};
+    csv_reader reader;
+    catenc_status status =
+        csv_reader_open(&reader, dates->path, dates->settings, &names, false, error);
+    if (status == CATENC_OK)
+        status = pipeline_run(&plan, &reader, error);
+    csv_reader_close(&reader);
+    dates->has_seen_all = true;
+    return status;
+}
+
+static catenc_status learn(key_dates *dates, const row_block *block, size_t place,
+                           catenc_error *error) {
+    bool is_sorted;
+    TRY(survey_column(dates, block, place, error));
+    if (dates->path && dates_settle(&dates->survey, &is_sorted, NULL) != CATENC_OK)
+        TRY(read_ahead(dates, error));
+    catenc_error cause;
+    if (dates_settle(&dates->survey, &is_sorted, &cause) != CATENC_OK)
+        return FAIL(error, CATENC_BAD_DATA, "in column %s, %s", ce_quote_name(dates->name).text,
+                    cause.message);
+    return CATENC_OK;
+}
+
+catenc_status key_dates_rewrite(key_dates *dates, const row_block *block, size_t place,
+                                bool first_pass, byte_buffer *room, catenc_error *error) {
+    if (first_pass && !dates->has_seen_all)
+        TRY(learn(dates, block, place, error));
+    date_survey settled = dates->survey; /* a copy, since rewriting notes the latest format */
+    return dates_rewrite(&settled, block_column(block, place), block->count, room, error);
+}
+
+void key_dates_advise(catenc_error *error) {
+    const size_t length = strlen(error->message);
+    if (strstr(error->message, " cannot read ") && strstr(error->message, " not a time"))
+        snprintf(error->message + length, sizeof error->message - length, "%s",
+                 "; here --time-format can describe a spelling, such as %Y%m%d, and --missing name "
+                 "a gap");
+}

@@ -1,0 +1,49 @@
+/* A kind of point-in-time feature: a formula over what its window keeps of the events in sight.
+ *
+ * A kind declares what it needs. The window keeps, copies, saves and shows just that, and knows no
+ * kind by name. To add one, write its formula and list it in kinds.c. */
+#ifndef CATENC_HISTORY_KIND_H
+#define CATENC_HISTORY_KIND_H
+
+#include "spec/spec.h"
+
+/* Beyond a key's count, which every kind gets. */
+enum {
+    NEEDS_SUMS = 1 << 0, /* of its measure; an event then counts only while its value is known */
+    NEEDS_POOL = 1 << 1  /* the same over every key, so that keys cannot be replayed apart */
+};
+
+enum { TILE_ROWS = 1024 };
+
+/* What some rows see, each at its own time. Only what the kind needs is filled in. */
+typedef struct {
+    size_t first;
+    size_t count;
+    int64_t unseen; /* rows with a count of 0 */
+    double counts[TILE_ROWS];
+    double sums[TILE_ROWS];
+    double pool_counts[TILE_ROWS];
+    double pool_sums[TILE_ROWS];
+    double values[TILE_ROWS]; /* room for the formula */
+} sights;
+
+typedef struct {
+    feature_kind language;
+    unsigned needs;
+    /* Returns the rows' values, before the rules for unseen and missing keys: `values`, or another
+     * of the tile's lists as it stands. */
+    double *(*formula)(const feature *asked, sights *tile);
+} history_kind;
+
+/* Ends with NULL. */
+extern const feature_kind *const ce_history_kinds[];
+
+static inline const history_kind *history_kind_of(const feature *asked) {
+    return (const history_kind *)asked->kind;
+}
+
+static inline bool feature_needs(const feature *asked, unsigned need) {
+    return history_kind_of(asked)->needs & need;
+}
+
+#endif

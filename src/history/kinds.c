@@ -1,0 +1,60 @@
+/* The table of a history's kinds, and their formulas. */
+#include "history/kind.h"
+
+static const char *check(const feature *parsed) {
+    if (isnan(parsed->m))
+        return "m=auto needs the whole pool, which lies partly in the future; give a number, such "
+               "as m=10";
+    if (parsed->unknown.kind == RULE_ERROR || parsed->unknown.kind == RULE_RARE)
+        return "every key is new to a history at first, so unknown must be a number or nan";
+    return NULL;
+}
+
+static double *counts(const feature *asked, sights *tile) {
+    if (!asked->log)
+        return tile->counts;
+    for (size_t i = 0; i < tile->count; i++)
+        tile->values[i] = log1p(tile->counts[i]);
+    return tile->values;
+}
+
+static double *frequencies(const feature *asked, sights *tile) {
+    (void)asked;
+    for (size_t i = 0; i < tile->count; i++)
+        tile->values[i] = tile->counts[i] / MAX(tile->pool_counts[i], 1);
+    return tile->values;
+}
+
+static double *shrunken_means(const feature *asked, sights *tile) {
+    for (size_t i = 0; i < tile->count; i++) {
+        const double n = tile->counts[i];
+        const double pool_mean =
+            tile->pool_counts[i] > 0 ? tile->pool_sums[i] / tile->pool_counts[i] : asked->prior;
+        tile->values[i] =
+            n > 0 ? (tile->sums[i] + asked->m * pool_mean) / (n + asked->m) : pool_mean;
+    }
+    return tile->values;
+}
+
+#define LANGUAGE(word, own_options, ...)                                                           \
+    {                                                                                              \
+        .name = (word),                                                                            \
+        .options = OPTION_TIMES | OPTION_UNKNOWN | OPTION_MISSING | OPTION_NAME | (own_options),   \
+        .is_history = true, .check = check, __VA_ARGS__                                            \
+    }
+
+static const history_kind count = {LANGUAGE("count", OPTION_UNIT | OPTION_LOG,
+                                            .unknown = {RULE_NUMBER, 0}, .is_in_format_1 = true),
+                                   .formula = counts};
+
+static const history_kind frequency = {
+    LANGUAGE("frequency", OPTION_UNIT, .unknown = {RULE_NUMBER, 0}, .is_in_format_1 = true),
+    .needs = NEEDS_POOL, .formula = frequencies};
+
+static const history_kind target = {LANGUAGE("target", OPTION_M | OPTION_PRIOR,
+                                             .unknown = {RULE_PRIOR, 0}, .reads = READS_LABELS,
+                                             .is_in_format_1 = true),
+                                    .needs = NEEDS_SUMS | NEEDS_POOL, .formula = shrunken_means};
+
+const feature_kind *const ce_history_kinds[] = {&count.language, &frequency.language,
+                                                &target.language, NULL};

@@ -1,0 +1,15 @@
+/* What the survey needs of bin, to turn a count of bins into their edges. */
+#ifndef CATENC_TERMS_BINS_H
+#define CATENC_TERMS_BINS_H
+
+#include "terms/coder.h"
+
+/* The number that its key spells: 0.1 for the float32 nearest to that. */
+double ce_spelt_float(float value);
+
+/* Reads rows of one chunk as bin does, with NaN for a missing one. A float32 may be only widened.
+ */
+catenc_status ce_read_binned(const key_step *step, const column *source, size_t first, size_t count,
+                             const term_rules *rules, double *numbers, catenc_error *error);
+
+#endif

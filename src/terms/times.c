@@ -1,0 +1,127 @@
+/* hour, weekday, day, month and year, all in UTC. */
+#include "base/ticks.h"
+#include "terms/coder.h"
+
+/* A time is first made a count of hours from the start of the year 0, a Saturday. Text can spell
+ * only the years up to 9999, so no others are taken, and the count fits 32 bits. */
+enum { HOURS_BEFORE_1970 = 719528 * 24, ALL_HOURS = 25 * DAYS_IN_400_YEARS * 24, LAST_YEAR = 9999 };
+
+extern const key_function ce_function_hour, ce_function_weekday, ce_function_day, ce_function_month,
+    ce_function_year;
+
+/* `ticks` in an hour is a constant wherever this is used, so the division is a product. Counting
+ * from an early hour makes it round down, and whatever wraps around lands out of range. */
+ALWAYS_INLINE int32_t hours_of(int64_t time, uint64_t ticks) {
+    const uint64_t early = MIN(HOURS_BEFORE_1970, INT64_MAX / ticks);
+    const uint64_t shifted = (uint64_t)time + early * ticks;
+    if (early < HOURS_BEFORE_1970 && time < -(int64_t)(early * ticks))
+        return (int32_t)(HOURS_BEFORE_1970 - early - 1);
+    const uint64_t hours = shifted / ticks + (HOURS_BEFORE_1970 - early);
+    return hours < ALL_HOURS ? (int32_t)hours : CODE_REFUSED;
+}
+
+ALWAYS_INLINE void read_timestamps(column_run run, uint64_t ticks, int32_t *hours) {
+    const char *values = run_values(run);
+    for (size_t i = 0; i < run.count; i++)
+        hours[i] = hours_of((int64_t)load64(values + 8 * i), ticks);
+}
+
+static void read_dates(column_run run, int32_t *hours) {
+    const char *values = run_values(run);
+    for (size_t i = 0; i < run.count; i++)
+        hours[i] = hours_of(24 * load_integer(values + 4 * i, 4, true), 1);
+}
+
+/* The calendar repeats after 400 years, and date_in_era counts from a March. */
+ALWAYS_INLINE calendar_date date_of_hours(uint32_t hours) {
+    const uint32_t days = hours / 24 + DAYS_IN_400_YEARS - (31 + 29);
+    calendar_date date = date_in_era(days % DAYS_IN_400_YEARS);
+    date.year += 400 * (int64_t)(days / DAYS_IN_400_YEARS) - 400;
+    return date;
+}
+
+ALWAYS_INLINE void take_parts(const key_function *part, int32_t *codes, size_t count) {
+#define EACH(formula)                                                                              \
+    for (size_t i = 0; i < count; i++) {                                                           \
+        const uint32_t hours = (uint32_t)codes[i];                                                 \
+        const int32_t value = (int32_t)(formula);                                                  \
+        codes[i] = codes[i] < 0 ? codes[i] : value;                                                \
+    }
+    if (part == &ce_function_hour)
+        EACH(hours % 24)
+    else if (part == &ce_function_weekday)
+        EACH((hours / 24 + 5) % 7 + 1)
+    else if (part == &ce_function_day)
+        EACH(date_of_hours(hours).day)
+    else if (part == &ce_function_month)
+        EACH(date_of_hours(hours).month)
+    else
+        EACH(date_of_hours(hours).year)
+#undef EACH
+}
+
+static bool code_values(const key_step *step, column_run run, int32_t *codes) {
+    const int64_t scale = run.chunk->scale;
+    if (run.chunk->type != TYPE_INSTANT)
+        return false;
+    if (scale == NANOSECONDS_PER_DAY)
+        read_dates(run, codes);
+    else if (scale == NANOSECONDS_PER_SECOND)
+        read_timestamps(run, 3600, codes);
+    else if (scale == 1000000)
+        read_timestamps(run, UINT64_C(3600000), codes);
+    else if (scale == 1000)
+        read_timestamps(run, UINT64_C(3600000000), codes);
+    else
+        read_timestamps(run, UINT64_C(3600000000000), codes);
+    take_parts(step->function, codes, run.count);
+    return true;
+}
+
+static int32_t code_key(const key_step *step, key value) {
+    char buffer[NUMBER_TEXT];
+    const catenc_text text = ce_key_text(value, buffer);
+    int64_t seconds;
+    if (!ce_parse_seconds(text.data, text.length, &seconds))
+        return CODE_REFUSED;
+    int32_t code = hours_of(seconds, 3600);
+    take_parts(step->function, &code, 1);
+    return code;
+}
+
+static const char *fault(key value) {
+    char buffer[NUMBER_TEXT];
+    const catenc_text text = ce_key_text(value, buffer);
+    double number;
+    if (ce_parse_double(text.data, text.length, &number))
+        return "is a plain number and not a time; convert the column to timestamps, dates or ISO "
+               "8601 text such as 2024-03-01T09:30:00";
+    return "is not a time in the years 0 to 9999; give a timestamp, a date, or ISO 8601 text such "
+           "as 2024-03-01T09:30:00, and leave a missing time empty";
+}
+
+static const coder times = {code_key, code_values, fault};
+
+static catenc_status derive(const key_step *step, const column *source, const term_rules *rules,
+                            derived_column *result, catenc_error *error) {
+    const int32_t largest = step->function == &ce_function_year ? LAST_YEAR : 31;
+    return ce_code_column(&times, largest, step, source, rules, result, error);
+}
+
+static catenc_status derive_text(const key_step *step, const char *name, const term_rules *rules,
+                                 catenc_text *text, char *room, catenc_error *error) {
+    return ce_code_text(&times, step, name, rules, text, room, error);
+}
+
+#define TIME_PART(part)                                                                            \
+    const key_function ce_function_##part = {.name = #part,                                        \
+                                             .reads = READ_TIMES,                                  \
+                                             .derive = derive,                                     \
+                                             .derive_text = derive_text,                           \
+                                             .room_bytes = NUMBER_TEXT}
+
+TIME_PART(hour);
+TIME_PART(weekday);
+TIME_PART(day);
+TIME_PART(month);
+TIME_PART(year);
