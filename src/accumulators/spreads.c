@@ -1,20 +1,28 @@
 #include "accumulators/spreads.h"
 
-void ce_spread_add(fold_spread *spreads, size_t folds, const cell_rows *rows,
-                   const uint8_t *excused, bool with_sums) {
+static cell_shape shape_of(const accumulator *own, const demand *asked) {
+    (void)own;
+    return (cell_shape){.folds = asked->folds, .width = sizeof(fold_spread) / sizeof(double)};
+}
+
+static void add(accumulator *own, const cell_rows *rows, uint32_t share, uint32_t shares) {
+    (void)share, (void)shares;
+    fold_spread *spreads = spreads_of(own);
+    const size_t folds = own->kept.shape.folds;
+    const bool with_sums = !own->is_rough;
     size_t varying = 0;
     for (size_t fold = 0; fold < folds; fold++)
-        varying += spreads[fold].varies;
+        varying += spreads[fold].varies != 0;
     for (size_t row = 0; row < rows->count && (with_sums || varying < folds); row++) {
         double weight = rows->weights ? rows->weights[row] : 1;
-        if (weight == 0 || (excused && excused[row]))
+        if (weight == 0)
             continue;
         fold_spread *spread = &spreads[rows->folds[row]];
-        if (!spread->varies) {
+        if (spread->varies == 0) {
             if (spread->count == 0)
                 spread->centre = rows->numbers[row];
             spread->varies = rows->numbers[row] != spread->centre;
-            varying += spread->varies;
+            varying += spread->varies != 0;
         }
         if (!with_sums) {
             spread->count = 1;
@@ -27,7 +35,7 @@ void ce_spread_add(fold_spread *spreads, size_t folds, const cell_rows *rows,
     }
 }
 
-void ce_spread_merge(fold_spread *into, const fold_spread *from) {
+static void merge_spread(fold_spread *into, const fold_spread *from) {
     if (into->count == 0 || from->count == 0) {
         *into = into->count == 0 ? *from : *into;
         return;
@@ -36,8 +44,20 @@ void ce_spread_merge(fold_spread *into, const fold_spread *from) {
     into->squares += from->squares + shift * (2 * from->sum + shift * from->count);
     into->sum += from->sum + shift * from->count;
     into->count += from->count;
-    into->varies |= from->varies || shift != 0;
+    into->varies = into->varies != 0 || from->varies != 0 || shift != 0;
 }
+
+static void merge(accumulator *own, const accumulator *other, number_maps maps) {
+    for (size_t fold = 0; fold < other->kept.shape.folds; fold++)
+        merge_spread(&spreads_of(own)[mapped(maps.folds, fold)], &spreads_of(other)[fold]);
+}
+
+static bool is_sound(const accumulator *own, const demand *asked) {
+    return own->size == asked->id_count;
+}
+
+const accumulator_type ce_spreads = {
+    .tag = "ASPR", .shape = shape_of, .add = add, .merge = merge, .is_sound = is_sound};
 
 bool ce_spread_is_constant(const fold_spread *spreads, size_t folds, size_t left_out,
                            double *constant) {
@@ -47,7 +67,7 @@ bool ce_spread_is_constant(const fold_spread *spreads, size_t folds, size_t left
         if (fold == left_out || spread->count == 0)
             continue;
         first = first ? first : spread;
-        if (spread->varies || spread->centre != first->centre)
+        if (spread->varies != 0 || spread->centre != first->centre)
             return false;
     }
     if (first)

@@ -14,4 +14,8 @@ enum {
     MAX_BUCKETS = 1 << 30
 };
 
+#define MAX_QUANTILE_VALUES 4294967295U
+/* Of a target, a measure or a weight. Products of three, summed over any rows, stay finite. */
+#define LARGEST_NUMBER 1e90
+
 #endif

@@ -24,7 +24,10 @@ catenc_status catenc_batch_create(int64_t first_row, int64_t rows, catenc_batch 
 void ce_batch_ids_clear(batch_ids *ids) {
     for (size_t i = 0; ids->ids && i < ids->list_count; i++)
         ce_release(ids->ids[i]);
+    for (size_t i = 0; ids->starts && i < ids->list_count; i++)
+        ce_release(ids->starts[i]);
     ce_release((void *)ids->ids);
+    ce_release((void *)ids->starts);
     ce_release(ids->folds);
     *ids = (batch_ids){0};
 }

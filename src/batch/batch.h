@@ -12,8 +12,19 @@ typedef struct {
     int64_t tally_rows;      /* the tally's rows, these included */
     size_t list_count;
     uint32_t **ids; /* a list for each vocabulary */
+    /* NULL unless some vocabulary has members. Its list then has an id for each member, and this
+     * has its own copy of their starts (see terms/term.h). */
+    size_t **starts;
     uint8_t *folds;
 } batch_ids;
+
+static inline const size_t *list_starts(const batch_ids *found, size_t list) {
+    return found->starts ? found->starts[list] : NULL;
+}
+
+static inline size_t list_length(const batch_ids *found, size_t list, size_t rows) {
+    return list_starts(found, list) ? found->starts[list][rows] : rows;
+}
 
 typedef struct {
     column view;

@@ -13,7 +13,7 @@ static void insertion_sort(ranked_id *items, size_t count) {
 }
 
 /* A radix sort from the highest byte that differs. No input can make it slow. */
-static void radix_sort(ranked_id *items, ranked_id *spare, size_t count) {
+void ce_sort_ranked_in(ranked_id *items, ranked_id *spare, size_t count) {
     if (count <= SMALL_SORT) {
         insertion_sort(items, count);
         return;
@@ -33,13 +33,13 @@ static void radix_sort(ranked_id *items, ranked_id *spare, size_t count) {
         spare[starts[items[i].rank >> shift & 0xFF]++] = items[i];
     memcpy(items, spare, count * sizeof *items);
     for (size_t digit = 0, begin = 0; shift > 0 && digit < 256; begin = starts[digit++])
-        radix_sort(items + begin, spare, starts[digit] - begin);
+        ce_sort_ranked_in(items + begin, spare, starts[digit] - begin);
 }
 
 catenc_status ce_sort_ranked(ranked_id *items, size_t count, catenc_error *error) {
     ranked_id *spare;
     ALLOCATE(spare, count, error);
-    radix_sort(items, spare, count);
+    ce_sort_ranked_in(items, spare, count);
     ce_release(spare);
     return CATENC_OK;
 }
@@ -114,7 +114,7 @@ static void sort_keys(const key_sorter *sorter, ranked_id *items, size_t count, 
         has_more = false;
         for (size_t i = 0; i < count; i++)
             items[i].rank = rank_at(sorter, items[i].id, depth, &has_more);
-        radix_sort(items, sorter->spare, count);
+        ce_sort_ranked_in(items, sorter->spare, count);
         ranked_id *largest = items;
         size_t largest_count = 0;
         for (size_t begin = 0, end = 0; has_more && begin < count; begin = end) {

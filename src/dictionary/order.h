@@ -17,6 +17,8 @@ typedef struct {
 
 /* Sorts by rank; equal ranks keep their order. */
 catenc_status ce_sort_ranked(ranked_id *items, size_t count, catenc_error *error);
+/* The same, given room for as many more. */
+void ce_sort_ranked_in(ranked_id *items, ranked_id *spare, size_t count);
 
 /* Puts the ids with the largest counts first; equal counts keep their order. */
 catenc_status ce_sort_by_count(uint32_t *ids, size_t count, const double *counts,
@@ -27,6 +29,13 @@ static inline uint64_t rank_of_number(double number) {
     number += 0.0; /* -0 becomes 0 */
     uint64_t bits = load64(&number);
     return bits >> 63 ? ~bits : bits | UINT64_C(1) << 63;
+}
+
+static inline double number_of_rank(uint64_t rank) {
+    const uint64_t bits = rank >> 63 ? rank ^ UINT64_C(1) << 63 : ~rank;
+    double number;
+    memcpy(&number, &bits, sizeof number);
+    return number;
 }
 
 #endif

@@ -6,7 +6,8 @@
 /* Like PNG's, the magic number shows at once if a transfer has changed line ends or high bits. */
 static const char magic[8] = {'\x89', 'C', 'A', 'T', 'E', 'N', 'C', '\n'};
 
-/* Version 2 is version 1 with optional sections. A file has the lowest that can hold it. */
+/* Version 2 is version 1 with more sections, and more words in its features. A file has the lowest
+ * that can hold it. */
 enum { FIRST_VERSION = 1, FORMAT_VERSION = 2 };
 enum { KIND_AT = 8, VERSION_AT = 12, LENGTH_AT = 16, HEADER_BYTES = 24, CHECKSUM_BYTES = 4 };
 enum { TAG_BYTES = 4 };
@@ -43,10 +44,14 @@ size_t ce_section_begin(byte_buffer *file, const char *tag) {
     return file->length;
 }
 
-size_t ce_optional_section_begin(byte_buffer *file, const char *tag) {
+void ce_file_needs_format_2(byte_buffer *file) {
     const uint32_t version = FORMAT_VERSION;
     if (!file->failed)
         memcpy(file->data + VERSION_AT, &version, sizeof version);
+}
+
+size_t ce_optional_section_begin(byte_buffer *file, const char *tag) {
+    ce_file_needs_format_2(file);
     return ce_section_begin(file, tag);
 }
 

@@ -14,6 +14,8 @@ void ce_file_begin(byte_buffer *file, file_kind kind);
 size_t ce_section_begin(byte_buffer *file, const char *tag);
 /* The same for one that only some files have, and that format 1 lacks. */
 size_t ce_optional_section_begin(byte_buffer *file, const char *tag);
+/* Marks the file as one that format 1 cannot hold. */
+void ce_file_needs_format_2(byte_buffer *file);
 void ce_section_end(byte_buffer *file, size_t mark);
 /* Seals the file and hands its bytes over, or frees them. */
 catenc_status ce_file_finish(byte_buffer *file, void **bytes, size_t *size, catenc_error *error);

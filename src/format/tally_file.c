@@ -1,43 +1,48 @@
 /* The tally file. */
+#include "format/accumulators.h"
 #include "format/sections.h"
 #include "tally/change.h"
 #include "tally/pairs.h"
 
-static void put_spreads(byte_buffer *file, const fold_spread *spreads, size_t folds) {
-    for (size_t fold = 0; spreads && fold < folds; fold++) {
-        const fold_spread *spread = &spreads[fold];
+/* `own` may be NULL, here and in the next. */
+static void put_spreads(byte_buffer *file, const accumulator *own, size_t folds) {
+    for (size_t fold = 0; own && fold < folds; fold++) {
+        const fold_spread *spread = &spreads_of(own)[fold];
         ce_put_numbers(
             file, (const double[]){spread->centre, spread->count, spread->sum, spread->squares}, 4);
-        ce_put_integer(file, spread->varies);
+        ce_put_integer(file, spread->varies != 0);
     }
 }
 
-static void get_spreads(reader *section, fold_spread *spreads, size_t folds) {
-    for (size_t fold = 0; spreads && fold < folds; fold++) {
-        spreads[fold].centre = ce_get_number(section);
-        spreads[fold].count = ce_get_number(section);
-        spreads[fold].sum = ce_get_number(section);
-        spreads[fold].squares = ce_get_number(section);
-        spreads[fold].varies = ce_get_integer(section, 1);
+static catenc_status get_spreads(reader *section, const catenc_tally *tally, accumulator *own,
+                                 catenc_error *error) {
+    if (own)
+        TRY(ce_start_reading(tally, own, error));
+    for (size_t fold = 0; own && fold < tally->folds.count; fold++) {
+        fold_spread *spread = &spreads_of(own)[fold];
+        spread->centre = ce_get_number(section);
+        spread->count = ce_get_number(section);
+        spread->sum = ce_get_number(section);
+        spread->squares = ce_get_number(section);
+        spread->varies = (double)ce_get_integer(section, 1);
     }
+    return CATENC_OK;
 }
 
 static bool keeps_row_counts(const catenc_tally *tally) {
     bool wants = false;
-    for (size_t i = 0; i < tally->plan->served_vocabulary_count; i++)
-        wants |= tally->vocabularies[i].wants_row_counts;
+    for (size_t i = 0; i < tally->accumulator_count; i++)
+        wants |=
+            tally->accumulators[i].plan.type == &ce_rows && tally->accumulators[i].plan.by_fold;
     return wants && tally->is_weighted;
 }
 
 static void put_row_counts(byte_buffer *file, const catenc_tally *tally) {
     const size_t mark = ce_optional_section_begin(file, "WGHT");
     ce_put_integer(file, tally->has_fractional_weights);
-    for (size_t i = 0; i < tally->plan->served_vocabulary_count; i++) {
-        const cells *counts = &tally->vocabularies[i].row_counts;
-        if (counts->values)
-            ce_put_numbers(file, counts->values,
-                           tally->dictionaries[i]->size * category_width(counts->shape));
-    }
+    for (size_t i = 0; i < tally->plan->served_vocabulary_count; i++)
+        if (tally->vocabularies[i].row_counts)
+            ce_put_cells(file, tally->vocabularies[i].row_counts);
     ce_section_end(file, mark);
 }
 
@@ -62,9 +67,10 @@ static void put_sections(byte_buffer *file, const catenc_tally *tally) {
         size_t categories = tally->dictionaries[i]->size;
         mark = ce_section_begin(file, "SUMS");
         ce_put_integer(file, tallied->has_rounded_ids);
-        ce_put_numbers(file, tallied->sums.values,
-                       categories * category_width(tallied->sums.shape));
-        ce_buffer_append(file, tallied->sightings, tally->is_weighted ? categories : 0);
+        ce_put_cells(file, tallied->sums);
+        char *sightings = ce_buffer_extend(file, tally->is_weighted ? categories : 0);
+        for (size_t id = 0; sightings && tally->is_weighted && id < categories; id++)
+            sightings[id] = (char)tally_sightings(tallied, id, 0);
         put_spreads(file, tallied->present_spreads, tally->folds.count);
         ce_section_end(file, mark);
     }
@@ -78,7 +84,8 @@ static catenc_status put_tally(byte_buffer *file, const catenc_tally *tally, cat
     if (status == CATENC_OK)
         put_sections(file, copy ? copy : tally);
     catenc_tally_free(copy);
-    return status;
+    TRY(status);
+    return ce_put_accumulators(file, tally, error);
 }
 
 static catenc_status put_lone_fold(byte_buffer *file, lone_fold lone, catenc_error *error) {
@@ -124,7 +131,7 @@ static catenc_status get_rows(reader *file, catenc_tally *tally, catenc_error *e
     labels->has_fractions = ce_get_integer(&section, 1);
     folds->source = (fold_source)ce_get_integer(&section, FOLDS_MIXED);
     folds->count = (uint32_t)ce_get_integer(&section, MAX_FOLDS);
-    get_spreads(&section, tally->spreads, folds->count);
+    TRY(get_spreads(&section, tally, tally->spreads, error));
 
     bool has_labels = tally->plan->needs_target && tally->rows > 0;
     bool has_classes = labels->form == LABELS_CLASSES && tally->counted_rows > 0;
@@ -134,9 +141,9 @@ static catenc_status get_rows(reader *file, catenc_tally *tally, catenc_error *e
                                                            : (size_t)tally->plan->options.folds;
     bool is_sound =
         (labels->form == LABELS_UNDECIDED ? !has_labels || tally->counted_rows == 0 : has_labels) &&
-        has_labels == (folds->count > 0) && folds->count == expected_folds &&
-        folds->names->size <= folds->count && has_classes == (labels->classes->size > 0) &&
-        labels->classes->size <= MAX_CLASSES;
+        (tally->plan->needs_folds && tally->rows > 0) == (folds->count > 0) &&
+        folds->count == expected_folds && folds->names->size <= folds->count &&
+        has_classes == (labels->classes->size > 0) && labels->classes->size <= MAX_CLASSES;
     return ce_reader_close(&section, is_sound, error);
 }
 
@@ -144,24 +151,15 @@ static catenc_status get_sums(reader *file, catenc_tally *tally, size_t index,
                               catenc_error *error) {
     reader section = ce_get_section(file, "SUMS");
     vocabulary_tally *tallied = &tally->vocabularies[index];
-    size_t categories = tally->dictionaries[index]->size;
-    cell_shape shape = ce_tally_shape(tally, index, tally->is_weighted);
     tallied->has_rounded_ids = ce_get_integer(&section, 1);
-    ce_release(tallied->sums.values);
-    tallied->sums = (cells){shape, NULL};
-    TRY(ce_get_numbers(&section, categories * category_width(shape), &tallied->sums.values, error));
-    if (tally->is_weighted) {
-        tallied->sightings = ce_duplicate(ce_get_bytes(&section, categories, 1), categories, 1);
-        if (!tallied->sightings)
-            return FAIL_MEMORY(error);
-    }
-    get_spreads(&section, tallied->present_spreads, tally->folds.count);
-    bool is_sound = true;
-    for (size_t cell = 0; cell < categories * shape.folds; cell++) {
-        double count = tallied->sums.values[cell * shape.width + CELL_COUNT];
-        is_sound &= count >= 0 && count < 1e200;
-    }
-    return ce_reader_close(&section, is_sound, error);
+    TRY(ce_get_cells(&section, tally, tallied->sums, error));
+    TRY(ce_start_reading(tally, tallied->sightings, error));
+    const size_t count = tally->is_weighted ? tallied->sightings->size : 0;
+    const unsigned char *sightings = (const unsigned char *)ce_get_bytes(&section, count, 1);
+    for (size_t id = 0; sightings && id < count; id++)
+        tallied->sightings->kept.values[id] = sightings[id];
+    TRY(get_spreads(&section, tally, tallied->present_spreads, error));
+    return ce_reader_close(&section, true, error);
 }
 
 static bool comes_next(reader file, const char *tag) {
@@ -170,46 +168,31 @@ static bool comes_next(reader file, const char *tag) {
 
 /* For a file of 0.1.0, which has no row counts. Its weights go on counting as rows, so these are
  * used only once fractional weights are added to it. They are exact where its weights are equal. */
-static void estimate_row_counts(const catenc_tally *tally, size_t index) {
-    const vocabulary_tally *tallied = &tally->vocabularies[index];
-    const cell_shape shape = tallied->sums.shape;
-    const size_t size = tally->dictionaries[index]->size;
+static void estimate_row_counts(const catenc_tally *tally, const accumulator *rows) {
+    const cells *sums = &rows->stand_in->kept;
     double total = 0;
-    for (size_t id = 0; id < size; id++)
-        total += cells_count(&tallied->sums, id);
-    for (size_t cell = 0; cell < size * shape.folds; cell++) {
-        const double n = tallied->sums.values[cell * shape.width + CELL_COUNT];
-        tallied->row_counts.values[cell] =
+    for (size_t id = 0; id < rows->size; id++)
+        total += cells_count(sums, id);
+    for (size_t cell = 0; cell < rows->size * sums->shape.folds; cell++) {
+        const double n = sums->values[cell * sums->shape.width + CELL_COUNT];
+        rows->kept.values[cell] =
             n > 0 ? fmax(round(n / total * (double)tally->counted_rows), 1) : 0;
     }
 }
 
 static catenc_status get_row_counts(reader *file, catenc_tally *tally, catenc_error *error) {
-    const bool is_stored = comes_next(*file, "WGHT");
+    const bool is_stored = keeps_row_counts(tally) && comes_next(*file, "WGHT");
     reader section = is_stored ? ce_get_section(file, "WGHT") : (reader){0};
     tally->has_fractional_weights = is_stored && ce_get_integer(&section, 1);
-    bool is_sound = true;
     for (size_t i = 0; i < tally->plan->served_vocabulary_count; i++) {
-        vocabulary_tally *tallied = &tally->vocabularies[i];
-        if (!tallied->wants_row_counts)
-            continue;
-        const cell_shape shape = tallied->sums.shape;
-        const size_t count = (size_t)tally->dictionaries[i]->size * shape.folds;
-        tallied->row_counts.shape = (cell_shape){.folds = shape.folds, .width = 1};
-        if (is_stored) {
-            TRY(ce_get_numbers(&section, count, &tallied->row_counts.values, error));
-        } else {
-            ALLOCATE(tallied->row_counts.values, count, error);
-            estimate_row_counts(tally, i);
-        }
-        for (size_t cell = 0; cell < count; cell++) {
-            const double rows = tallied->row_counts.values[cell];
-            is_sound &= tallied->sums.values[cell * shape.width + CELL_COUNT] > 0
-                            ? rows >= 1 && rows <= 0x1p63
-                            : rows == 0;
-        }
+        accumulator *rows = tally->vocabularies[i].row_counts;
+        if (rows)
+            TRY(is_stored ? ce_get_cells(&section, tally, rows, error)
+                          : ce_start_reading(tally, rows, error));
+        if (rows_are_kept(rows) && !is_stored)
+            estimate_row_counts(tally, rows);
     }
-    return ce_reader_close(&section, is_sound, error);
+    return ce_reader_close(&section, true, error);
 }
 
 static catenc_status get_tally(reader *file, catenc_tally *tally, catenc_error *error) {
@@ -218,8 +201,8 @@ static catenc_status get_tally(reader *file, catenc_tally *tally, catenc_error *
     TRY(ce_get_vocabularies(file, plan, plan->vocabulary_count, tally->dictionaries, error));
     for (size_t i = 0; i < plan->served_vocabulary_count; i++)
         TRY(get_sums(file, tally, i, error));
-    if (keeps_row_counts(tally))
-        TRY(get_row_counts(file, tally, error));
+    TRY(get_row_counts(file, tally, error));
+    TRY(ce_get_accumulators(file, tally, error));
     tally->lone.is_over = tally->counted_rows > 0;
     return CATENC_OK;
 }

@@ -3,7 +3,7 @@
 #define CATENC_GUARDS_CLASSES_H
 
 #include "base/table.h"
-#include "tally/labels.h"
+#include "measures/labels.h"
 
 /* Adds a row if a class, such as NA, is likely to stand for a missing target. */
 void ce_warn_of_gaps(const spec *plan, const dictionary *classes, const target_name *target,

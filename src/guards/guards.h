@@ -18,6 +18,7 @@ typedef struct {
 
 catenc_status ce_guard_leaks(const fit_facts *fit, catenc_table *warnings, catenc_error *error);
 catenc_status ce_guard_classes(const fit_facts *fit, catenc_table *warnings, catenc_error *error);
+catenc_status ce_guard_measures(const fit_facts *fit, catenc_table *warnings, catenc_error *error);
 catenc_status ce_guard_weights(const fit_facts *fit, catenc_table *warnings, catenc_error *error);
 
 #endif

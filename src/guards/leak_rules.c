@@ -1,6 +1,6 @@
 #include "guards/leak_rules.h"
 
-#include "tally/labels.h"
+#include "measures/labels.h"
 
 /* Odds against chance. A match of folds and keys is looked for in crosses too, so it needs more. */
 #define TARGET_ODDS 1e3

@@ -1,6 +1,6 @@
 /* What a tally's cells show of the target among the keys, and of folds that follow a key.
  *
- * Only the vocabularies of target features have labels and folds in their cells. Honest ones are
+ * Only features whose measure is a target have labels and folds in their cells. Honest ones are
  * cleared by their first few categories, or by a sample. */
 #include "guards/guards.h"
 #include "guards/leak_rules.h"
@@ -9,6 +9,9 @@ typedef struct {
     const catenc_tally *tally;
     const vocabulary_plan *planned;
     const vocabulary_tally *tallied;
+    const cells *sums;
+    bool has_classes;
+    bool has_fractions;
     vocabulary keys;
     const double *counts;
     size_t repeated; /* keys */
@@ -24,7 +27,7 @@ static double rows_of(const summed_keys *own, uint32_t id) {
 /* The label that all of a cell's rows may have, or NaN. */
 static double label_of_cell(const summed_keys *own, const double *cell) {
     const label_state *labels = &own->tally->labels;
-    if (labels->form == LABELS_CLASSES) {
+    if (own->has_classes) {
         double label = NAN;
         size_t present = 0;
         for (uint32_t id = 0; id < labels->classes->size; id++) {
@@ -33,9 +36,9 @@ static double label_of_cell(const summed_keys *own, const double *cell) {
         }
         return present == 1 ? label : NAN;
     }
-    const double rounded_away = own->tallied->sums.shape.keeps_error ? cell[CELL_ERROR] : 0;
+    const double rounded_away = own->sums->shape.keeps_error ? cell[CELL_ERROR] : 0;
     const double mean = (cell[CELL_SUM] + rounded_away) / cell[CELL_COUNT];
-    if (labels->has_fractions)
+    if (own->has_fractions)
         return mean;
     return fabs(mean - round(mean)) < 1e-9 ? round(mean) : NAN;
 }
@@ -46,7 +49,7 @@ static bool note_category(const summed_keys *own, uint32_t id, size_t part, key_
     const uint32_t part_id = vocabulary_part_id(&own->keys, id, part);
     if (part_id >= JUDGED_KEYS || own->counts[id] == 0)
         return true;
-    const cells *sums = &own->tallied->sums;
+    const cells *sums = own->sums;
     double label = NAN;
     size_t filled = 0;
     for (size_t fold = 0; fold < sums->shape.folds; fold++) {
@@ -56,8 +59,9 @@ static bool note_category(const summed_keys *own, uint32_t id, size_t part, key_
         const double found = label_of_cell(own, cell);
         label = filled++ == 0 || ce_is_same_label(label, found) ? found : NAN;
     }
-    const bool is_sure = own->tally->labels.form == LABELS_CLASSES || filled > 1 || label == 0 ||
-                         label == 1 || isnan(label);
+    if (filled == 0) /* it has only gaps */
+        return true;
+    const bool is_sure = own->has_classes || filled > 1 || label == 0 || label == 1 || isnan(label);
     return ce_note_label(seen, own->keys.parts[part], part_id, label,
                          is_sure ? rows_of(own, id) : 1);
 }
@@ -70,13 +74,12 @@ static bool part_is_target(const summed_keys *own, size_t part) {
     for (uint32_t id = 0; id < end; id++)
         if (!note_category(own, id, part, &seen))
             return false;
-    return ce_is_the_target(&seen, own->keys.parts[part],
-                            own->tally->labels.form != LABELS_CLASSES);
+    return ce_is_the_target(&seen, own->keys.parts[part], !own->has_classes);
 }
 
 /* Looks at every `step`th key, and adds their rows to `fold_sizes`. */
 static repeated_keys find_repeated(const summed_keys *own, size_t step, double *fold_sizes) {
-    const cells *sums = &own->tallied->sums;
+    const cells *sums = own->sums;
     repeated_keys seen = {0};
     for (size_t id = 0; id < own->keys.index->size; id += step) {
         if (tally_sightings(own->tallied, id, own->counts[id]) < 2)
@@ -106,12 +109,13 @@ static bool folds_follow(const summed_keys *own) {
     }
     double fold_sizes[MAX_FOLDS] = {0};
     const repeated_keys seen = find_repeated(own, 1, fold_sizes);
-    return ce_folds_follow(seen, fold_sizes, own->tallied->sums.shape.folds);
+    return ce_folds_follow(seen, fold_sizes, own->sums->shape.folds);
 }
 
 /* A column is named once, however many crosses hold it. */
 typedef struct {
-    bool is_checked, is_target, follows_folds;
+    const cells *checked; /* the last sums that were */
+    bool is_target, follows_folds;
 } finding;
 
 static void check_target(const summed_keys *own, size_t index, finding *found,
@@ -155,7 +159,13 @@ static void check_feature(const fit_facts *fit, size_t place, finding *found,
                           catenc_table *warnings) {
     const catenc_tally *tally = fit->tally;
     const size_t index = tally->plan->features[place].vocabulary;
+    const cells *sums = &tally->needs[place].sums->kept;
+    const bool is_labels = tally->plan->features[place].measure == LABELS_MEASURE;
     summed_keys own = {.tally = tally,
+                       .sums = sums,
+                       .has_classes = is_labels && tally->labels.form == LABELS_CLASSES,
+                       .has_fractions =
+                           is_labels ? tally->labels.has_fractions : sums->shape.keeps_error,
                        .planned = &tally->plan->vocabularies[index],
                        .tallied = &tally->vocabularies[index],
                        .keys = model_keys(fit->model, index),
@@ -168,22 +178,24 @@ static void check_feature(const fit_facts *fit, size_t place, finding *found,
             total += own.counts[id];
         own.mean_weight = total / (double)tally->counted_rows;
     }
-    found[index].is_checked = true;
-    check_target(&own, index, found, warnings);
-    check_folds(&own, index, found, warnings);
+    if (!own.planned->has_members)
+        check_target(&own, index, found, warnings);
+    if (!found[index].checked)
+        check_folds(&own, index, found, warnings);
+    found[index].checked = sums;
 }
 
 catenc_status ce_guard_leaks(const fit_facts *fit, catenc_table *warnings, catenc_error *error) {
     const spec *plan = fit->tally->plan;
-    if (!plan->needs_target)
+    if (!plan->needs_folds)
         return CATENC_OK;
     finding *found;
     ALLOCATE(found, plan->vocabulary_count, error);
     for (int of_crosses = 0; of_crosses <= 1; of_crosses++)
         for (size_t i = 0; i < plan->feature_count; i++) {
             const feature *asked = &plan->features[i];
-            if (asked->measure == LABELS_MEASURE && (asked->part_count > 1) == of_crosses &&
-                !found[asked->vocabulary].is_checked)
+            if (feature_is_cross_fitted(plan, asked) && (asked->part_count > 1) == of_crosses &&
+                found[asked->vocabulary].checked != &fit->tally->needs[i].sums->kept)
                 check_feature(fit, i, found, warnings);
         }
     ce_release(found);

@@ -13,7 +13,7 @@
 #include "history/fixed.h"
 #include "history/kind.h"
 #include "history/mark.h"
-#include "tally/labels.h"
+#include "measures/labels.h"
 #include "terms/binding.h"
 
 typedef struct {

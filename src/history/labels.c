@@ -1,5 +1,5 @@
 /* Reading labels, and working out when each one counts. */
-#include "tally/labels.h"
+#include "measures/labels.h"
 
 #include "history/history.h"
 

@@ -1,4 +1,5 @@
-/* What a kind of feature provides. To add one: write its file, and list it in kinds.c. */
+/* A kind is a formula over accumulators, which declares its options, needs and outputs.
+ * To add one: write its file, and list it in kinds.c. */
 #ifndef CATENC_KINDS_KIND_H
 #define CATENC_KINDS_KIND_H
 
@@ -12,16 +13,28 @@ typedef struct {
     uint32_t *positions; /* of each output's s in a cell; 0 for a class that has no rows */
 } target_layout;
 
+/* A feature's accumulators. Each is NULL where it is not needed. */
+typedef struct {
+    accumulator *kept; /* of the type that its kind declares, by key */
+    accumulator *sums; /* where its measure is a target, for the guards */
+    accumulator *rows; /* these two are for a shrunken mean */
+    accumulator *spreads;
+    /* Where a row has several keys, the pool is not the sum of its categories. So it has the kind's
+     * accumulator, and its N, to itself. */
+    accumulator *pool;
+    accumulator *pool_rows;
+} feature_accumulators;
+
 /* All that is known about one feature's categories when a tally is frozen. */
 typedef struct {
     const spec *plan;
     const feature *asked;
     vocabulary keys;
     pool within;
-    const cells *sums;
+    feature_accumulators needs;
+    size_t folds;            /* of its measure */
     const cells *row_counts; /* by id and fold; NULL where n counts rows, as whole weights do */
     const target_layout *target;
-    const fold_spread *spreads;
     bool is_weighted;
     int threads;
 } evidence;
@@ -60,7 +73,8 @@ typedef enum {
 enum { MARK_ZEROS = -1, MARK_UNKNOWN_NUMBER = -2, MARK_MISSING_NUMBER = -3 };
 
 typedef struct {
-    feature_kind language; /* first, so that a feature's kind leads back to its encoding */
+    feature_kind language;         /* first, so that a feature's kind leads back to its encoding */
+    const accumulator_type *keeps; /* of its measure; NULL where n is enough */
     output_set outputs;
     /* Fills the table for the categories in the pool. `training` is NULL unless training values are
      * wanted; it is left empty where they are the table's own. */
@@ -108,6 +122,9 @@ catenc_status ce_encoding_freeze(const evidence *known, value_table *table, valu
 size_t ce_least_outputs(const feature *asked);
 /* Fails unless a sparse matrix can number so many columns. */
 catenc_status ce_check_output_count(size_t outputs, catenc_error *error);
+
+/* The error for training values that no other fold can give. */
+catenc_status ce_fail_one_fold(const feature *asked, catenc_error *error);
 
 /* The error that missing=error asks for. */
 catenc_status ce_fail_missing(const spec *plan, const feature *asked, int64_t row,

@@ -8,8 +8,9 @@
     ROW(target)    \
     ROW(woe)       \
     ROW(onehot)    \
-    ROW(hash)                                                                             \
-    /* clang-format on */
+    ROW(hash)      \
+    /* end of the table */
+/* clang-format on */
 
 #define DECLARE(name) extern const encoding ce_##name;
 #define LIST(name) &ce_##name.language,
@@ -108,6 +109,13 @@ catenc_status ce_check_output_count(size_t outputs, catenc_error *error) {
         return FAIL(error, CATENC_PAST_LIMIT,
                     "the features have more outputs than the limit of 2^31 - 1; use fewer buckets");
     return CATENC_OK;
+}
+
+catenc_status ce_fail_one_fold(const feature *asked, catenc_error *error) {
+    return FAIL(error, CATENC_BAD_DATA,
+                "all the rows of %s are in one fold, so there is no other fold to encode them "
+                "from; give more rows, or groups or folds that differ",
+                feature_quote(asked).text);
 }
 
 catenc_status ce_fail_missing(const spec *plan, const feature *asked, int64_t row,

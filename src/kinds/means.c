@@ -62,7 +62,7 @@ ALWAYS_INLINE void add_up(view_shape shape, const means *state, size_t first, si
                           double *restrict total, double *restrict rare) {
     const pool within = state->known->within;
     const size_t width = category_width(shape.cells);
-    const double *restrict category = cells_of(state->known->sums, first);
+    const double *restrict category = cells_of(&state->known->needs.kept->kept, first);
     for (size_t id = first; id < end; id++, category += width) {
         const pool_place place = pool_place_of(&within, id);
         prefetch_past(category, STREAM_AHEAD);
@@ -113,21 +113,25 @@ static catenc_status find_priors(means *state, catenc_error *error) {
     const size_t folds = shape.cells.folds;
     duo n[MAX_VIEWS];
     duo s[MAX_VIEWS];
-    read_views(shape, alone(state->total), CELL_COUNT, n);
+    const double *rows = known->needs.pool ? known->needs.pool->kept.values : state->total;
+    read_views(shape, alone(rows), CELL_COUNT, n);
+    if (n[folds][0] == 0)
+        return FAIL(error, CATENC_BAD_DATA,
+                    "the pool of %s is empty: no row has both a key and a number; check the column "
+                    "that of= names",
+                    feature_quote(known->asked).text);
     for (size_t output = 0; output < shape.outputs; output++) {
-        read_sums(shape, alone(state->total), known->target->positions[output], s);
+        read_sums(shape, alone(rows), known->target->positions[output], s);
         for (size_t view = shape.first_view; view <= folds; view++)
             state->priors[place_of(shape, output, view)] = (s[view] / n[view])[0];
     }
+    read_views(shape, alone(state->total), CELL_COUNT, n);
     for (size_t view = shape.first_view; view <= folds; view++) {
         state->total_n[view] = n[view][0];
         if (state->total_n[view] == 0)
-            return FAIL(error, CATENC_BAD_DATA,
-                        "all the rows of %s are in one fold, so there is no other fold to encode "
-                        "them from; give more rows, or groups or folds that differ",
-                        feature_quote(known->asked).text);
-        if (known->target->is_numeric &&
-            ce_spread_is_constant(known->spreads, folds, view, &state->priors[view]))
+            return ce_fail_one_fold(known->asked, error);
+        if (known->target->is_numeric && ce_spread_is_constant(spreads_of(known->needs.spreads),
+                                                               folds, view, &state->priors[view]))
             state->least_n[view] = INFINITY;
         state->m[view] = known->asked->m;
     }
@@ -195,7 +199,7 @@ ALWAYS_INLINE void add_to_estimates(view_shape shape, const means *state, couple
 ALWAYS_INLINE const double *next_own(const evidence *known, size_t *id) {
     while (*id < known->within.size && pool_place_of(&known->within, *id) != PLACE_OWN)
         ++*id;
-    return *id < known->within.size ? cells_of(known->sums, (*id)++) : NULL;
+    return *id < known->within.size ? cells_of(&known->needs.kept->kept, (*id)++) : NULL;
 }
 
 /* The rare group comes last, as one category. */
@@ -213,12 +217,18 @@ ALWAYS_INLINE void add_pool_to_estimates(view_shape shape, const means *state, v
 
 static double label_squares(const means *state, size_t view) {
     if (state->known->target->is_numeric)
-        return ce_spread_squares_about(state->known->spreads, state->shape.cells.folds, view,
-                                       state->priors[view]);
+        return ce_spread_squares_about(spreads_of(state->known->needs.spreads),
+                                       state->shape.cells.folds, view, state->priors[view]);
     double squares = 0;
     for (size_t output = 0; output < state->shape.outputs; output++) {
         double share = state->priors[place_of(state->shape, output, view)];
-        squares += state->total_n[view] * share * (1 - share);
+        if (!state->known->needs.pool) {
+            squares += state->total_n[view] * share * (1 - share);
+            continue;
+        }
+        duo s[MAX_VIEWS]; /* of members, whose share is not that of the rows */
+        read_sums(state->shape, alone(state->total), state->known->target->positions[output], s);
+        squares += s[view][0] * (1 - 2 * share) + state->total_n[view] * share * share;
     }
     return squares;
 }
@@ -329,7 +339,7 @@ ALWAYS_INLINE const double *cells_to_write(const means *state, size_t id) {
     if (id >= known->within.size)
         return state->no_rows;
     return pool_place_of(&known->within, id) == PLACE_RARE ? state->rare
-                                                           : cells_of(known->sums, id);
+                                                           : cells_of(&known->needs.kept->kept, id);
 }
 
 ALWAYS_INLINE void write_means(view_shape shape, const means *state, size_t first, size_t end) {
@@ -390,7 +400,7 @@ static catenc_status fill_tables(means *state, bool learns_unseen, catenc_error 
 
 catenc_status ce_fill_means(const evidence *known, mean_link link, bool learns_unseen,
                             value_table *table, value_table *training, catenc_error *error) {
-    const cell_shape shape = known->sums->shape;
+    const cell_shape shape = known->needs.kept->kept.shape;
     const size_t category = category_width(shape);
     const size_t per_view = known->target->outputs * (shape.folds + 1);
     double *room;

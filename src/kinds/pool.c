@@ -59,8 +59,8 @@ static catenc_status pool_rare(const feature *asked, const vocabulary *keys, poo
 }
 
 catenc_status ce_pool_build(const feature *asked, const vocabulary *keys, const double *row_counts,
-                            const vocabulary *pairs, pair_list waiting, int threads, pool *built,
-                            catenc_error *error) {
+                            const double *rows, const vocabulary *pairs, pair_list waiting,
+                            int threads, pool *built, catenc_error *error) {
     *built = (pool){.size = keys->index->size, .counts = row_counts, .rare_member = NO_ID};
     bool excuses_missing = asked->missing.kind != RULE_CATEGORY && vocabulary_has_missing(keys);
     if (excuses_missing || feature_pools(asked))
@@ -72,7 +72,7 @@ catenc_status ce_pool_build(const feature *asked, const vocabulary *keys, const 
     if (pairs) {
         TRY(ce_count_units(pairs, waiting, threads, built, error));
     } else {
-        built->total = count_rows(built);
+        built->total = rows ? *rows : count_rows(built);
     }
     if (built->total == 0)
         return FAIL(error, CATENC_BAD_DATA, "the pool of %s is empty: %s",

@@ -27,10 +27,10 @@ typedef struct {
 } pair_list;
 
 /* Under `unit=`, the (category, unit) pairs are those in `waiting` or, if it has none, in `pairs`.
- * Otherwise `pairs` is NULL. */
+ * Otherwise `pairs` is NULL, and `rows` is NULL or, where the counts do not add up to it, N. */
 catenc_status ce_pool_build(const feature *asked, const vocabulary *keys, const double *row_counts,
-                            const vocabulary *pairs, pair_list waiting, int threads, pool *built,
-                            catenc_error *error);
+                            const double *rows, const vocabulary *pairs, pair_list waiting,
+                            int threads, pool *built, catenc_error *error);
 void ce_pool_clear(pool *built);
 
 static inline pool_place pool_place_of(const pool *within, size_t id) {

@@ -12,6 +12,7 @@ const encoding ce_target = {
                  {RULE_PRIOR, 0},
                  .reads = READS_LABELS,
                  .is_in_format_1 = true},
+    .keeps = &ce_sums,
     .outputs = OUTPUTS_BY_CLASS,
     .fill = fill,
 };

@@ -31,6 +31,7 @@ const encoding ce_woe = {
                  .needs_binary_target = true,
                  .is_in_format_1 = true,
                  .check = check},
+    .keeps = &ce_sums,
     .outputs = OUTPUTS_BY_CLASS,
     .fill = fill,
 };

@@ -24,40 +24,52 @@ ALWAYS_INLINE void widen_integers(column_run run, size_t width, bool is_signed, 
 
 static void copy_numbers(column_run run, double *numbers) {
     const column *chunk = run.chunk;
-    const bool is_plain = !chunk->levels && !ce_column_may_have_nulls(chunk, run.first, run.count);
-    if (is_plain && holds_doubles(chunk)) {
+    if (!chunk->levels && holds_doubles(chunk)) {
         memcpy(numbers, run_values(run), run.count * sizeof *numbers);
-    } else if (is_plain && column_is_integer(chunk)) {
+    } else if (!chunk->levels && column_is_integer(chunk)) {
 #define WIDEN(width, is_signed) widen_integers(run, width, is_signed, numbers)
         FOR_INTEGER_TYPE(chunk, WIDEN);
 #undef WIDEN
-    } else if (is_plain && chunk->type == TYPE_BOOLEAN) {
+    } else if (!chunk->levels && chunk->type == TYPE_BOOLEAN) {
         for (size_t row = 0, first = chunk->offset + run.first; row < run.count; row++)
             numbers[row] = bit_is_set((const uint8_t *)chunk->values, first + row);
     } else {
         for (size_t row = 0; row < run.count; row++)
             if (ce_column_number(chunk, run.first + row, &numbers[row]) != CELL_NUMBER)
                 numbers[row] = NAN;
+        return;
     }
+    FOR_EACH_NULL(run, row)
+    numbers[row] = NAN;
 }
 
-/* Adding and taking away 1.5 * 2^52 rounds to a whole number. Only bits are then tested, and the
- * shift drops the sign of a zero, so that this becomes vector code. NaN makes the answer false. */
-static bool are_small_and_whole(const double *numbers, size_t count) {
+enum { MAY_ROUND = 1, HAS_NAN = 2, HAS_HUGE = 4 };
+
+/* Adding and taking away 1.5 * 2^52 rounds to a whole number. Every comparison with NaN is false,
+ * so only the test that is meant for it finds it. */
+static unsigned find_traits(const double *numbers, size_t count) {
+    typedef double two __attribute__((vector_size(2 * sizeof(double))));
+    typedef int64_t two_masks __attribute__((vector_size(sizeof(two))));
     const double rounder = 0x1.8p52;
-    uint64_t faults = 0;
-    for (size_t i = 0; i < count; i++) {
-        double fraction = (numbers[i] + rounder - rounder) - numbers[i];
-        double room = LARGEST_PLAIN_LABEL - fabs(numbers[i]);
-        faults |= load64(&fraction) << 1 | load64(&room) >> 63;
+    two_masks rounds = {0};
+    two_masks is_number = {-1, -1};
+    two_masks is_huge = {0};
+    for (size_t i = 0; i < count; i += 2) {
+        const two_masks bits = (two_masks)(two){numbers[i], numbers[MIN(i + 1, count - 1)]};
+        const two size = (two)(bits & INT64_MAX);
+        const two fraction = (size + rounder - rounder) - size;
+        rounds |= (fraction > 0) | (fraction < 0) | (size > LARGEST_PLAIN_LABEL);
+        is_number &= size >= 0;
+        is_huge |= size > LARGEST_NUMBER;
     }
-    return faults == 0;
+    return (rounds[0] | rounds[1] ? MAY_ROUND : 0) | (is_number[0] & is_number[1] ? 0 : HAS_NAN) |
+           (is_huge[0] | is_huge[1] ? HAS_HUGE : 0);
 }
 
 typedef struct {
     const column *source;
     const number_list *list;
-    atomic_bool has_others; /* than small whole numbers */
+    atomic_uint traits;
 } reading;
 
 static catenc_status read_task(void *context, size_t task, int worker, catenc_error *error) {
@@ -70,8 +82,7 @@ static catenc_status read_task(void *context, size_t task, int worker, catenc_er
         run = column_run_at(job->source, row, end - row);
         copy_numbers(run, job->list->owned + row);
     }
-    if (!job->has_others && !are_small_and_whole(job->list->values + first, end - first))
-        job->has_others = true;
+    job->traits |= find_traits(job->list->values + first, end - first);
     return CATENC_OK;
 }
 
@@ -84,9 +95,11 @@ catenc_status ce_read_numbers(const column *source, int threads, number_list *li
         ALLOCATE_UNSET(list->owned, source->rows, error);
         list->values = list->owned;
     }
-    reading job = {source, list, false};
+    reading job = {source, list, 0};
     TRY(ce_parallel_for(ce_threads_for(threads, source->rows / 8),
                         (source->rows + TASK_ROWS - 1) / TASK_ROWS, read_task, &job, error));
-    list->are_small_and_whole = !job.has_others;
+    list->may_round = job.traits & MAY_ROUND;
+    list->has_nan = job.traits & HAS_NAN;
+    list->has_huge = job.traits & HAS_HUGE;
     return CATENC_OK;
 }

@@ -14,7 +14,8 @@ typedef struct {
 } freezing;
 
 static size_t vocabulary_work(const catenc_tally *tally, size_t index) {
-    return (size_t)tally->dictionaries[index]->size * tally->vocabularies[index].sums.shape.folds;
+    return (size_t)tally->dictionaries[index]->size *
+           tally->vocabularies[index].sums->kept.shape.folds;
 }
 
 static size_t feature_work(const catenc_tally *tally, const feature *asked) {
@@ -22,8 +23,9 @@ static size_t feature_work(const catenc_tally *tally, const feature *asked) {
         return 0;
     const size_t size = tally->dictionaries[asked->vocabulary]->size;
     const size_t pairs = asked->unit ? tally->vocabularies[asked->unit_pairs].waiting.count : 0;
-    if (asked->measure != NO_INDEX)
-        return vocabulary_work(tally, asked->vocabulary);
+    const accumulator *kept = tally->needs[asked - tally->plan->features].kept;
+    if (kept)
+        return kept->size * kept->kept.shape.folds;
     return pairs + (encoding_of(asked)->of_count ? size / 4 : 8 * size); /* the others sort */
 }
 
@@ -48,16 +50,17 @@ static catenc_status count_task(void *context, size_t task, int worker, catenc_e
     double *counts = job->counts;
     const size_t first = task * TASK_IDS;
     const size_t end = MIN(first + TASK_IDS, job->size);
-    if (category_width(tallied.sums.shape) == 1)
-        memcpy(counts + first, tallied.sums.values + first, (end - first) * sizeof *counts);
+    if (category_width(tallied.sums->kept.shape) == 1)
+        memcpy(counts + first, tallied.sums->kept.values + first, (end - first) * sizeof *counts);
     else
         for (size_t id = first; id < end; id++) {
-            prefetch_past(cells_of(&tallied.sums, id), STREAM_AHEAD);
-            counts[id] = cells_count(&tallied.sums, id);
+            prefetch_past(cells_of(&tallied.sums->kept, id), STREAM_AHEAD);
+            counts[id] = cells_count(&tallied.sums->kept, id);
         }
     uint32_t seen_once = 0;
+    const double *rows = rows_are_kept(tallied.sightings) ? tallied.sightings->kept.values : counts;
     for (size_t id = first; id < end; id++)
-        seen_once += tallied.sightings ? tallied.sightings[id] == 1 : counts[id] == 1;
+        seen_once += rows[id] == 1;
     job->seen_once += seen_once;
     return CATENC_OK;
 }
@@ -83,17 +86,15 @@ static catenc_status vocabulary_task(void *context, size_t index, int worker, ca
 static catenc_status gather_evidence(const freezing *job, evidence *known, catenc_error *error) {
     const catenc_tally *tally = job->tally;
     const feature *asked = known->asked;
-    const vocabulary_tally *tallied = &tally->vocabularies[asked->vocabulary];
     known->keys = spec_vocabulary(tally->plan, tally->dictionaries, asked->vocabulary);
-    known->sums = &tallied->sums;
-    if (tally->has_fractional_weights && tallied->row_counts.values)
-        known->row_counts = &tallied->row_counts;
-    known->spreads =
-        asked->missing.kind == RULE_CATEGORY ? tally->spreads : tallied->present_spreads;
+    known->folds = feature_is_cross_fitted(tally->plan, asked) ? tally->folds.count : 1;
+    if (tally->has_fractional_weights && rows_are_kept(known->needs.rows))
+        known->row_counts = &known->needs.rows->kept;
     vocabulary pairs;
     if (asked->unit)
         pairs = spec_vocabulary(tally->plan, tally->dictionaries, asked->unit_pairs);
     return ce_pool_build(asked, &known->keys, job->model->vocabularies[asked->vocabulary].counts,
+                         known->needs.pool_rows ? known->needs.pool_rows->kept.values : NULL,
                          asked->unit ? &pairs : NULL,
                          asked->unit ? tally->vocabularies[asked->unit_pairs].waiting
                                      : (pair_list){0},
@@ -104,9 +105,12 @@ static catenc_status feature_task(void *context, size_t index, int worker, caten
     (void)worker;
     const freezing *job = context;
     const spec *plan = job->tally->plan;
+    const target_layout numbers = {true, 1, (uint32_t[]){CELL_SUM}};
     evidence known = {.plan = plan,
                       .asked = &plan->features[index],
-                      .target = &job->target,
+                      .needs = job->tally->needs[index],
+                      .target =
+                          plan->features[index].measure == LABELS_MEASURE ? &job->target : &numbers,
                       .is_weighted = job->tally->is_weighted};
     known.threads = threads_of_part(job, feature_work(job->tally, known.asked), job->feature_work);
     catenc_status status =
@@ -144,6 +148,8 @@ static catenc_status run_guards(const freezing *job, catenc_error *error) {
     if (status == CATENC_OK)
         status = ce_guard_classes(&fit, &warnings, error);
     if (status == CATENC_OK)
+        status = ce_guard_measures(&fit, &warnings, error);
+    if (status == CATENC_OK)
         status = ce_guard_weights(&fit, &warnings, error);
     return ce_table_finish(&warnings, status, &job->model->guard_warnings, error);
 }
@@ -155,8 +161,7 @@ static catenc_status freeze(freezing *job, int threads, bool wants_training, cat
         return FAIL(error, CATENC_BAD_DATA, "the pool is empty: %s",
                     tally->rows == 0 ? "there are no rows to fit; give at least one"
                                      : "every weight is zero; give some row a weight above 0");
-    TRY(ce_check_room(tally, tally->is_weighted,
-                      wants_training ? ROOM_FOR_TRAINING : ROOM_FOR_MODEL, error));
+    TRY(ce_check_room(tally, NULL, wants_training ? ROOM_FOR_TRAINING : ROOM_FOR_MODEL, error));
     TRY(ce_model_start(tally->plan, &job->model, error));
     job->model->rows = tally->counted_rows;
     job->model->fold_count = tally->folds.count;

@@ -1,10 +1,10 @@
 /* Encoding a batch. A task is a range of rows of one strand, which a thread takes from keys to
  * values a tile at a time, while the tile is in the cache. */
 #include "base/parallel.h"
+#include "measures/labels.h"
 #include "model/emit.h"
 #include "model/matrix.h"
 #include "model/resolve.h"
-#include "tally/labels.h"
 
 enum { TILE_IDS = 256 * 1024, LONGEST_TASK = 128 * 1024 };
 

@@ -119,10 +119,6 @@ static catenc_status plan_measure(planner *state, feature *planned) {
     plan->names_target |= names_target;
     plan->needs_target |= !planned->of;
     plan->needs_folds |= measure->is_target;
-    vocabulary_plan *shared = &plan->vocabularies[planned->vocabulary];
-    shared->sums_target = true;
-    shared->excuses_missing |= planned->missing.kind != RULE_CATEGORY;
-    plan->estimates_m |= isnan(planned->m);
     return CATENC_OK;
 }
 
@@ -150,6 +146,9 @@ static catenc_status plan_all(planner *state) {
     for (feature *own = plan->features; own < end; own++)
         if (own->kind->reads != READS_NO_MEASURE)
             TRY(plan_measure(state, own));
+    for (feature *own = plan->features; own < end; own++)
+        if (feature_is_cross_fitted(plan, own))
+            plan->vocabularies[own->vocabulary].is_cross_fitted = true;
     return CATENC_OK;
 }
 

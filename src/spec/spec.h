@@ -157,8 +157,7 @@ typedef struct {
      * its code whether or not the pool holds it. NULL for any other vocabulary. */
     const dictionary *listed;
     bool has_members;
-    bool sums_target;
-    bool excuses_missing; /* some target feature leaves missing rows out of its pool */
+    bool is_cross_fitted; /* some feature of it is */
 } vocabulary_plan;
 
 typedef struct {
@@ -190,7 +189,6 @@ typedef struct {
     bool needs_target; /* the column with that role */
     bool needs_folds;  /* some feature's measure is a target */
     bool names_target; /* by target= and of= */
-    bool estimates_m;
     bool has_functions;
     bool has_members;
     atomic_size_t owners;

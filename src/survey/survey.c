@@ -155,7 +155,7 @@ static uint64_t group_hash(const catenc_survey *survey, const catenc_batch *batc
 }
 
 static catenc_status sample_rows(catenc_survey *survey, const catenc_batch *batch,
-                                 const label_list *labels, const double *weights,
+                                 const measure_values *labels, const double *weights,
                                  const uint8_t *folds, catenc_error *error) {
     const size_t most = MIN(MOST_ROWS, MOST_CELLS / MAX(survey->column_count, 1));
     const uint64_t seed = mix64(~survey->plan->options.seed);
@@ -213,7 +213,7 @@ catenc_status catenc_survey_add(catenc_survey *survey, const catenc_batch *batch
     if (batch->rows == 0)
         return CATENC_OK;
     number_list weights = {0};
-    label_list labels = {0};
+    measure_values labels = {0};
     uint8_t *folds = NULL;
     catenc_status status = ce_read_weights(batch, &weights, error);
     if (status == CATENC_OK && survey->has_target)

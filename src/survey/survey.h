@@ -2,9 +2,9 @@
 #ifndef CATENC_SURVEY_SURVEY_H
 #define CATENC_SURVEY_SURVEY_H
 
+#include "measures/labels.h"
 #include "survey/edges.h"
 #include "tally/folds.h"
-#include "tally/labels.h"
 
 /* What a column's type says of it. */
 typedef enum { TYPED_KEYS, TYPED_NUMBERS, TYPED_NOT, TYPED_TIMES, TYPED_UNREADABLE } column_typing;

@@ -1,9 +1,8 @@
 /* Adding a batch to a tally: rows to ids, labels and folds, checked before any sum changes. */
 #include "base/parallel.h"
 #include "dictionary/checksum.h"
+#include "tally/feed.h"
 #include "tally/pairs.h"
-#include "tally/savepoint.h"
-#include "tally/sums.h"
 #include "terms/binding.h"
 
 typedef struct {
@@ -12,7 +11,7 @@ typedef struct {
     tally_change change;
     bound_terms terms;
     number_list weights;
-    label_list labels;
+    measure_values *measures; /* indexed as the plan's */
     fold_source source;
     lone_fold lone;
     batch_ids found;
@@ -20,11 +19,22 @@ typedef struct {
     int threads_each;
 } addition;
 
-static catenc_status read_labels_and_folds(addition *job, int threads, catenc_error *error) {
+static catenc_status read_measures(addition *job, int threads, catenc_error *error) {
+    catenc_tally *tally = job->tally;
+    const spec *plan = tally->plan;
+    ALLOCATE(job->measures, plan->measure_count, error);
+    if (plan->needs_target)
+        TRY(ce_read_labels(plan, job->batch, job->weights.values, threads, &tally->labels,
+                           &job->measures[LABELS_MEASURE], error));
+    for (size_t i = LABELS_MEASURE + 1; i < plan->measure_count; i++)
+        TRY(ce_read_measure(plan, i, job->batch, tally->labels.classes, threads, job->measures,
+                            error));
+    return CATENC_OK;
+}
+
+static catenc_status read_folds(addition *job, int threads, catenc_error *error) {
     catenc_tally *tally = job->tally;
     TRY(ce_fold_source(job->batch, &job->source, error));
-    TRY(ce_read_labels(tally->plan, job->batch, job->weights.values, threads, &tally->labels,
-                       &job->labels, error));
     ALLOCATE_UNSET(job->found.folds, job->batch->rows, error);
     fold_reader reader = {job->batch,        &tally->plan->options, job->source,
                           tally->rows,       tally->folds.names,    true,
@@ -36,29 +46,84 @@ static catenc_status read_labels_and_folds(addition *job, int threads, catenc_er
     return CATENC_OK;
 }
 
-static catenc_status fill_task(void *context, size_t task, int worker, catenc_error *error) {
-    (void)worker;
-    addition *job = context;
+/* Repeats each row's value for each of its members. */
+ALWAYS_INLINE void *spread_over_members(const void *values, size_t size, const size_t *starts,
+                                        size_t rows) {
+    char *spread = ce_allocate_unset(starts[rows], size);
+    for (size_t row = 0; spread && row < rows; row++)
+        for (size_t member = starts[row]; member < starts[row + 1]; member++)
+            memcpy(spread + member * size, (const char *)values + row * size, size);
+    return spread;
+}
+
+/* What has a value for each place of a vocabulary's list. */
+typedef struct {
+    size_t count;
+    const double *weights;
+    const uint32_t *parts[MAX_CROSS_PARTS];
+} list_sources;
+
+static catenc_status fill_list(addition *job, size_t index, const list_sources *from,
+                               catenc_error *error) {
     const spec *plan = job->tally->plan;
-    size_t index = job->wave[task];
     const vocabulary_plan *planned = &plan->vocabularies[index];
     if (holds_unit_pairs(plan, index) && job->tally->rows == 0) {
         ALLOCATE(job->found.ids[index], 0, error);
-        return ce_list_pairs(planned, job->found.ids, job->batch->rows,
+        return ce_list_pairs(from->parts[0], from->parts[1], from->count,
                              &job->tally->vocabularies[index].waiting, error);
     }
-    const uint32_t *part_ids[MAX_CROSS_PARTS];
-    for (size_t part = 0; part < planned->part_count; part++)
-        part_ids[part] = job->found.ids[planned->parts[part]];
-    column tuples = tuple_column(planned->name, part_ids, planned->part_count, job->batch->rows);
-    lookup search = {.source = planned->part_count > 0 ? &tuples
-                                                       : &job->terms.columns[planned->term].keys,
+    const bool is_cross = planned->part_count > 0;
+    const column tuples =
+        tuple_column(planned->name, from->parts, planned->part_count, from->count);
+    lookup search = {.source = is_cross ? &tuples : &job->terms.columns[planned->term].keys,
                      .exact = plan->options.exact_keys,
                      .chance.missing_keys = spec_missing_keys(plan, index),
                      .first_row = job->batch->first_row};
-    ALLOCATE_UNSET(job->found.ids[index], job->batch->rows, error);
-    return ce_lookup_add(search, job->tally->dictionaries[index], job->weights.values,
-                         job->threads_each, job->found.ids[index], error);
+    ALLOCATE_UNSET(job->found.ids[index], from->count, error);
+    return ce_lookup_add(search, job->tally->dictionaries[index], from->weights, job->threads_each,
+                         job->found.ids[index], error);
+}
+
+/* The only cross with members is that of a key and its unit. */
+static catenc_status fill_task(void *context, size_t task, int worker, catenc_error *error) {
+    (void)worker;
+    addition *job = context;
+    const size_t index = job->wave[task];
+    const size_t rows = job->batch->rows;
+    const vocabulary_plan *planned = &job->tally->plan->vocabularies[index];
+    const size_t first = planned->part_count > 0 ? planned->parts[0] : index;
+    list_sources from = {.count = list_length(&job->found, first, rows),
+                         .weights = job->weights.values};
+    for (size_t part = 0; part < planned->part_count; part++)
+        from.parts[part] = job->found.ids[planned->parts[part]];
+    const size_t *starts = list_starts(&job->found, first);
+    if (!starts)
+        return fill_list(job, index, &from, error);
+    if (from.weights)
+        from.weights = spread_over_members(from.weights, sizeof(double), starts, rows);
+    if (from.parts[1])
+        from.parts[1] = spread_over_members(from.parts[1], sizeof(uint32_t), starts, rows);
+    const bool is_whole =
+        (from.weights || !job->weights.values) && (from.parts[1] || planned->part_count == 0);
+    const catenc_status status =
+        is_whole ? fill_list(job, index, &from, error) : FAIL_MEMORY(error);
+    ce_release(from.weights);
+    ce_release(from.parts[1]);
+    return status;
+}
+
+static catenc_status copy_starts(addition *job, catenc_error *error) {
+    const spec *plan = job->tally->plan;
+    ALLOCATE(job->found.starts, plan->vocabulary_count, error);
+    for (size_t i = 0; i < plan->vocabulary_count; i++) {
+        if (!plan->vocabularies[i].has_members)
+            continue;
+        job->found.starts[i] = ce_duplicate(job->terms.columns[plan->vocabularies[i].term].starts,
+                                            job->batch->rows + 1, sizeof(size_t));
+        if (!job->found.starts[i])
+            return FAIL_MEMORY(error);
+    }
+    return CATENC_OK;
 }
 
 static bool is_ready(const addition *job, size_t index) {
@@ -74,6 +139,8 @@ static catenc_status find_ids(addition *job, int threads, catenc_error *error) {
     size_t count = job->tally->plan->vocabulary_count;
     ALLOCATE(job->found.ids, count, error);
     job->found.list_count = count;
+    if (job->tally->plan->has_members)
+        TRY(copy_starts(job, error));
     ALLOCATE(job->wave, count, error);
     for (size_t done = 0, ready = 0; done < count; done += ready) {
         ready = 0;
@@ -91,8 +158,9 @@ static catenc_status refuse_missing(const addition *job, const feature *asked,
                                     catenc_error *error) {
     const catenc_tally *tally = job->tally;
     vocabulary keys = spec_vocabulary(tally->plan, tally->dictionaries, asked->vocabulary);
+    const size_t *starts = list_starts(&job->found, asked->vocabulary);
     for (size_t row = 0; vocabulary_has_missing(&keys) && row < job->batch->rows; row++)
-        if (row_is_missing(tally, asked->vocabulary, job->found.ids, row))
+        if (row_is_missing(tally, asked->vocabulary, job->found.ids, starts ? starts[row] : row))
             return ce_fail_missing(tally->plan, asked, batch_row(job->batch, row), error);
     return CATENC_OK;
 }
@@ -136,7 +204,7 @@ static bool has_rounded_ids(const addition *job, size_t index) {
 }
 
 static bool has_fractions(const number_list *weights, size_t rows) {
-    for (size_t row = 0; weights->values && !weights->are_small_and_whole && row < rows; row++)
+    for (size_t row = 0; weights->values && weights->may_round && row < rows; row++)
         if (weights->values[row] != floor(weights->values[row]))
             return true;
     return false;
@@ -155,13 +223,40 @@ static void note_rows(const addition *job, size_t counted) {
         if (planned->part_count == 0 && !*rounded)
             *rounded = has_rounded_ids(job, i);
     }
-    if (!job->weights.values || !tally->plan->needs_target)
+    if (!job->weights.values || !tally->plan->needs_folds)
         return;
     tally->checked_rows += (int64_t)counted;
-    for (size_t i = 0; i < tally->plan->served_vocabulary_count; i++)
+    for (size_t i = 0; i < tally->plan->served_vocabulary_count; i++) {
+        const size_t length = list_length(&job->found, i, job->batch->rows);
+        uint32_t uncounted = 0;
+        for (size_t place = 0; counted < job->batch->rows && place < length; place++)
+            uncounted += job->found.ids[i][place] == NO_ID;
         tally->vocabularies[i].checksum +=
-            ids_checksum(job->found.ids[i], job->batch->rows) -
-            id_checksum(NO_ID) * (uint32_t)(job->batch->rows - counted);
+            ids_checksum(job->found.ids[i], length) - id_checksum(NO_ID) * uncounted;
+    }
+}
+
+static void note_twin(const addition *job) {
+    catenc_tally *tally = job->tally;
+    const spec *plan = tally->plan;
+    const size_t suspect = tally->target_twin;
+    tally->target_twin = LABELS_MEASURE;
+    for (size_t i = plan->measure_count; --i > LABELS_MEASURE;)
+        if ((tally->rows == 0 || i == suspect) && !plan->measures[i].is_target &&
+            ce_measure_is_target(plan, job->batch, &job->measures[i]))
+            tally->target_twin = i;
+}
+
+static catenc_status refuse_no_target(const spec *plan, catenc_error *error) {
+    const feature *asked = plan->features;
+    while (asked->measure == NO_INDEX || asked->of)
+        asked++;
+    if (asked->measure == LABELS_MEASURE)
+        return FAIL(error, CATENC_BAD_USAGE,
+                    "target and woe features need a target; say which column holds it");
+    return FAIL(error, CATENC_BAD_USAGE,
+                "%s needs a target; say which column holds it, or name another with of=",
+                feature_quote(asked).text);
 }
 
 static catenc_status add_rows(addition *job, int threads, catenc_error *error) {
@@ -170,8 +265,7 @@ static catenc_status add_rows(addition *job, int threads, catenc_error *error) {
     const term_rules rules = spec_term_rules(plan, batch->first_row, threads);
     TRY(ce_bind_terms(plan->terms, plan->term_count, batch, &rules, &job->terms, error));
     if (plan->needs_target && !ce_batch_role(batch, CATENC_TARGET))
-        return FAIL(error, CATENC_BAD_USAGE,
-                    "target and woe features need a target; say which column holds it");
+        return refuse_no_target(plan, error);
     if (batch->rows == 0)
         return CATENC_OK;
 
@@ -179,23 +273,18 @@ static catenc_status add_rows(addition *job, int threads, catenc_error *error) {
     TRY(ce_lone_fold_before_add(job->tally, batch, job->weights.values, &job->lone, error));
     TRY(ce_change_begin(job->tally, &job->change, error));
     job->change.is_weighted |= job->weights.values != NULL;
-    if (plan->needs_target)
-        TRY(read_labels_and_folds(job, threads, error));
+    TRY(read_measures(job, threads, error));
+    if (plan->needs_folds)
+        TRY(read_folds(job, threads, error));
     TRY(find_ids(job, threads, error));
     TRY(check_rules(job, error));
-    TRY(ce_savepoint_note(job->tally, job->found.ids, batch->rows, job->change.is_weighted, error));
-    cell_rows rows = {batch->rows,
-                      NULL,
-                      job->found.folds,
-                      job->weights.values,
-                      job->labels.numbers.values,
-                      job->labels.classes,
-                      false};
-    TRY(ce_add_sums(&job->change, rows, job->found.ids, threads, error));
+    const ready_rows rows = {batch->rows, &job->found, job->weights.values, job->measures};
+    TRY(ce_feed(&job->change, &rows, threads, error));
 
     size_t counted = batch->rows;
     for (size_t row = 0; rows.weights && row < batch->rows; row++)
         counted -= rows.weights[row] == 0;
+    note_twin(job);
     note_rows(job, counted);
     /* A row of weight 0 has no id yet, though later rows may bring its key. */
     job->found.tally_identity = counted == batch->rows ? job->tally->identity : 0;
@@ -213,8 +302,9 @@ static catenc_status add_batch(catenc_tally *tally, const catenc_batch *batch, i
     *found = job.found;
     ce_bound_terms_clear(&job.terms);
     ce_release(job.weights.owned);
-    ce_release(job.labels.numbers.owned);
-    ce_release(job.labels.classes);
+    for (size_t i = 0; job.measures && i < tally->plan->measure_count; i++)
+        ce_measure_clear(&job.measures[i]);
+    ce_release(job.measures);
     ce_release(job.wave);
     return status;
 }

@@ -1,7 +1,9 @@
 #include "tally/change.h"
 
+#include "tally/needs.h"
 #include "tally/pairs.h"
 #include "tally/room.h"
+#include "tally/savepoint.h"
 
 catenc_status ce_change_begin(catenc_tally *tally, tally_change *change, catenc_error *error) {
     size_t count = tally->plan->vocabulary_count;
@@ -29,75 +31,49 @@ void ce_change_note_folds(tally_change *change, fold_source source, uint32_t cou
     folds->count = MAX(folds->count, count);
 }
 
-cell_shape ce_tally_shape(const catenc_tally *tally, size_t index, bool is_weighted) {
-    const label_state *labels = &tally->labels;
-    if (!tally->plan->vocabularies[index].sums_target || labels->form == LABELS_UNDECIDED)
-        return (cell_shape){.folds = 1, .width = 1};
-    if (labels->form == LABELS_CLASSES)
-        return (cell_shape){.folds = tally->folds.count, .width = 1 + labels->classes->size};
-    bool keeps_error = is_weighted || labels->has_fractions;
-    return (cell_shape){tally->folds.count, keeps_error ? 3 : 2, keeps_error};
-}
-
-static catenc_status prepare_row_counts(vocabulary_tally *tallied, size_t filled, size_t size,
-                                        uint32_t folds, cells *next, catenc_error *error) {
-    const cell_shape shape = {.folds = folds, .width = 1};
-    if (tallied->row_counts.values)
-        return ce_cells_prepare(&tallied->row_counts, filled, size, shape, next, error);
-    next->shape = shape;
-    ALLOCATE(next->values, size * folds, error);
-    for (size_t id = 0; id < filled; id++)
-        for (size_t fold = 0; fold < tallied->sums.shape.folds; fold++)
-            cells_of(next, id)[fold] = tally_cell_rows(tallied, id, fold);
-    return CATENC_OK;
-}
-
-/* Allocates what a vocabulary will need, leaving in `next` whatever must replace a part of it. */
-static catenc_status prepare(const tally_change *change, size_t index, vocabulary_tally *next,
-                             catenc_error *error) {
+catenc_status ce_change_list_demands(tally_change *change, catenc_error *error) {
     const catenc_tally *tally = change->tally;
-    vocabulary_tally *tallied = &tally->vocabularies[index];
-    size_t size = tally->dictionaries[index]->size;
-    size_t filled = change->old_sizes[index];
-    const cell_shape shape = ce_tally_shape(tally, index, change->is_weighted);
-    TRY(ce_cells_prepare(&tallied->sums, filled, size, shape, &next->sums, error));
-    if (change->is_weighted && tallied->wants_row_counts)
-        TRY(prepare_row_counts(tallied, filled, size, shape.folds, &next->row_counts, error));
-    if (tallied->sightings) {
-        RESERVE(tallied->sightings, size, error);
-    } else if (change->is_weighted) {
-        ALLOCATE(next->sightings, size, error);
-        for (size_t id = 0; id < filled; id++)
-            next->sightings[id] = tally_sightings(tallied, id, cells_count(&tallied->sums, id));
-    }
+    ALLOCATE(change->demands, tally->accumulator_count, error);
+    for (size_t i = 0; i < tally->accumulator_count; i++)
+        change->demands[i] = ce_demand_of(tally, &tally->accumulators[i], change->is_weighted);
     return CATENC_OK;
 }
 
-static void settle_cells(cells *own, cells next, bool is_made) {
-    const bool replaces = is_made && next.values;
-    ce_release(replaces ? own->values : next.values);
-    if (replaces)
-        *own = next;
+static catenc_status prepare(const tally_change *change, const batch_ids *found, size_t index,
+                             accumulator *next, catenc_error *error) {
+    accumulator *own = &change->tally->accumulators[index];
+    const demand *asked = &change->demands[index];
+    *next = *own;
+    next->kept.values = NULL;
+    TRY((own->plan.type->prepare ? own->plan.type->prepare : ce_prepare_cells)(own, asked, next,
+                                                                               error));
+    next->id_count = asked->id_count;
+    const uint32_t *ids = found && own->plan.by_key ? found->ids[own->plan.vocabulary] : NULL;
+    return ce_savepoint_note(change->tally, index, ids, asked->rows, next->kept.values != NULL,
+                             error);
 }
 
-catenc_status ce_change_make_room(tally_change *change, catenc_error *error) {
+catenc_status ce_change_make_room(tally_change *change, const batch_ids *found,
+                                  catenc_error *error) {
     catenc_tally *tally = change->tally;
-    size_t count = tally->plan->served_vocabulary_count;
-    TRY(ce_check_room(tally, change->is_weighted, ROOM_FOR_SUMS, error));
-    vocabulary_tally *next;
-    ALLOCATE(next, count, error);
+    TRY(ce_check_room(tally, change->demands, ROOM_FOR_SUMS, error));
+    accumulator *next;
+    ALLOCATE(next, tally->accumulator_count, error);
     catenc_status status = CATENC_OK;
-    for (size_t i = 0; status == CATENC_OK && i < count; i++)
-        status = prepare(change, i, &next[i], error);
+    for (size_t i = 0; status == CATENC_OK && i < tally->accumulator_count; i++)
+        status = prepare(change, found, i, &next[i], error);
     change->is_made = status == CATENC_OK;
-    for (size_t i = 0; i < count; i++) {
-        vocabulary_tally *tallied = &tally->vocabularies[i];
-        settle_cells(&tallied->sums, next[i].sums, change->is_made);
-        settle_cells(&tallied->row_counts, next[i].row_counts, change->is_made);
-        if (change->is_made && next[i].sightings)
-            tallied->sightings = next[i].sightings;
+    for (size_t i = 0; i < tally->accumulator_count; i++) {
+        accumulator *own = &tally->accumulators[i];
+        if (!change->is_made) {
+            ce_release(next[i].kept.values);
+            continue;
+        }
+        if (next[i].kept.values)
+            ce_release(own->kept.values);
         else
-            ce_release(next[i].sightings);
+            next[i].kept.values = own->kept.values;
+        *own = next[i];
     }
     ce_release(next);
     if (change->is_made)
@@ -119,4 +95,5 @@ void ce_change_end(tally_change *change) {
         ce_dictionary_truncate(tally->folds.names, change->old_fold_names);
     }
     ce_release(change->old_sizes);
+    ce_release(change->demands);
 }

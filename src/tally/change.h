@@ -1,7 +1,8 @@
 /* A change to a tally that either happens whole or not at all.
  *
- * Begin; add keys, classes and folds; make room; then, since nothing more can fail, add to the
- * sums. Ending a change for which no room was made takes the new keys out again. */
+ * Begin; add keys, classes and folds; list the demands; make room; then, since nothing more can
+ * fail, add to the accumulators. Ending a change for which no room was made takes the new keys out
+ * again. */
 #ifndef CATENC_TALLY_CHANGE_H
 #define CATENC_TALLY_CHANGE_H
 
@@ -11,6 +12,7 @@ typedef struct {
     catenc_tally *tally;
     bool is_weighted; /* the tally's, once the change is made */
     bool is_made;
+    demand *demands; /* by accumulator */
     uint32_t *old_sizes;
     label_state old_labels;
     uint32_t old_class_count;
@@ -23,10 +25,11 @@ catenc_status ce_change_begin(catenc_tally *tally, tally_change *change, catenc_
 /* Notes that folds came from `source`, and how many there now are. */
 void ce_change_note_folds(tally_change *change, fold_source source, uint32_t count);
 
-catenc_status ce_change_make_room(tally_change *change, catenc_error *error);
+/* The caller then adds to each what its own rows or tally will bring. */
+catenc_status ce_change_list_demands(tally_change *change, catenc_error *error);
+/* `found` has the ids that are about to be added to, or is NULL for a merge. */
+catenc_status ce_change_make_room(tally_change *change, const batch_ids *found,
+                                  catenc_error *error);
 void ce_change_end(tally_change *change);
-
-/* The shape that a served vocabulary's cells have, given what the tally has met. */
-cell_shape ce_tally_shape(const catenc_tally *tally, size_t index, bool is_weighted);
 
 #endif

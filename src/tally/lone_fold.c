@@ -29,7 +29,7 @@ catenc_status ce_lone_fold_before_add(const catenc_tally *tally, const catenc_ba
     const fit_options *options = &tally->plan->options;
     fold_source source = FOLDS_NONE;
     *next = tally->lone;
-    if (tally->plan->needs_target)
+    if (tally->plan->needs_folds)
         TRY(ce_fold_source(batch, &source, error));
     next->is_over |= !stays_hashed(tally, source);
     bool has_first = tally->counted_rows > 0;

@@ -83,49 +83,20 @@ static catenc_status map_folds(merging *job, catenc_error *error) {
     return CATENC_OK;
 }
 
-static void merge_cell(const merging *job, double *into, cell_shape shape, const double *from,
-                       cell_shape their_shape) {
-    into[CELL_COUNT] += from[CELL_COUNT];
-    if (shape.keeps_error && their_shape.width > CELL_SUM) {
-        add_keeping_error(&into[CELL_SUM], &into[CELL_ERROR], from[CELL_SUM]);
-        into[CELL_ERROR] += their_shape.keeps_error ? from[CELL_ERROR] : 0;
-        return;
+static catenc_status merge_accumulators(merging *job, catenc_error *error) {
+    catenc_tally *tally = job->tally;
+    TRY(ce_change_list_demands(&job->change, error));
+    for (size_t i = 0; i < tally->accumulator_count; i++)
+        job->change.demands[i].joining = &job->other->accumulators[i];
+    TRY(ce_change_make_room(&job->change, NULL, error));
+    for (size_t i = 0; i < tally->accumulator_count; i++) {
+        accumulator *own = &tally->accumulators[i];
+        const number_maps maps = {own->plan.by_key ? job->ids[own->plan.vocabulary] : NULL,
+                                  own->plan.by_fold ? job->folds : NULL,
+                                  job->change.demands[i].has_classes ? job->classes : NULL};
+        own->plan.type->merge(own, &job->other->accumulators[i], maps);
     }
-    /* A numeric sum sits where class 0 would, and `classes` is then all zeros. */
-    for (size_t i = 0; i + CELL_SUM < their_shape.width; i++)
-        into[CELL_SUM + job->classes[i]] += from[CELL_SUM + i];
-}
-
-static void merge_spreads(const merging *job, fold_spread *into, const fold_spread *from) {
-    for (size_t fold = 0; from && fold < job->other->folds.count; fold++)
-        ce_spread_merge(&into[job->folds[fold]], &from[fold]);
-}
-
-static void merge_vocabulary(const merging *job, size_t index) {
-    enum { PREFETCH_DISTANCE = 16 };
-    vocabulary_tally *ours = &job->tally->vocabularies[index];
-    const vocabulary_tally *theirs = &job->other->vocabularies[index];
-    const cell_shape shape = ours->sums.shape;
-    const cell_shape their_shape = theirs->sums.shape;
-    const uint32_t *ids = job->ids[index];
-    const size_t size = job->other->dictionaries[index]->size;
-    for (size_t id = 0; id < size; id++) {
-        prefetch(cells_of(&ours->sums, ids[MIN(id + PREFETCH_DISTANCE, size - 1)]));
-        for (size_t fold = 0; fold < their_shape.folds; fold++) {
-            size_t own_fold = their_shape.width > CELL_SUM ? job->folds[fold] : 0;
-            merge_cell(job, cells_of(&ours->sums, ids[id]) + own_fold * shape.width, shape,
-                       cells_of(&theirs->sums, id) + fold * their_shape.width, their_shape);
-            if (ours->row_counts.values)
-                cells_of(&ours->row_counts, ids[id])[own_fold] += tally_cell_rows(theirs, id, fold);
-        }
-        if (ours->sightings) {
-            int both = ours->sightings[ids[id]] +
-                       tally_sightings(theirs, id, cells_count(&theirs->sums, id));
-            ours->sightings[ids[id]] = (uint8_t)MIN(both, 2);
-        }
-    }
-    merge_spreads(job, ours->present_spreads, theirs->present_spreads);
-    ours->has_rounded_ids |= theirs->has_rounded_ids;
+    return CATENC_OK;
 }
 
 static catenc_status merge(merging *job, catenc_error *error) {
@@ -142,11 +113,12 @@ static catenc_status merge(merging *job, catenc_error *error) {
     ALLOCATE(job->ids, tally->plan->vocabulary_count, error);
     for (size_t i = 0; i < tally->plan->vocabulary_count; i++)
         TRY(map_keys(job, i, error));
-    TRY(ce_change_make_room(&job->change, error));
+    TRY(merge_accumulators(job, error));
 
     for (size_t i = 0; i < tally->plan->served_vocabulary_count; i++)
-        merge_vocabulary(job, i);
-    merge_spreads(job, tally->spreads, other->spreads);
+        tally->vocabularies[i].has_rounded_ids |= other->vocabularies[i].has_rounded_ids;
+    if (other->rows > 0 && other->target_twin != tally->target_twin)
+        tally->target_twin = tally->rows == 0 ? other->target_twin : LABELS_MEASURE;
     if (tally->rows == 0) /* the only merge that keeps seeded folds, and it keeps the ids too */
         tally->positions = other->positions;
     tally->rows += other->rows;

@@ -1,9 +1,7 @@
 #include "tally/pairs.h"
 
-catenc_status ce_list_pairs(const vocabulary_plan *planned, uint32_t *const *ids, size_t rows,
+catenc_status ce_list_pairs(const uint32_t *keys, const uint32_t *units, size_t rows,
                             pair_list *waiting, catenc_error *error) {
-    const uint32_t *keys = ids[planned->parts[0]];
-    const uint32_t *units = ids[planned->parts[1]];
     unit_pair *pairs;
     ALLOCATE_UNSET(pairs, rows, error);
     size_t count = 0;

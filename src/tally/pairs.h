@@ -13,8 +13,8 @@ static inline bool holds_unit_pairs(const spec *plan, size_t index) {
     return index >= plan->served_vocabulary_count && plan->vocabularies[index].part_count > 0;
 }
 
-/* Lists the pairs of a batch, given its ids by vocabulary. */
-catenc_status ce_list_pairs(const vocabulary_plan *planned, uint32_t *const *ids, size_t rows,
+/* Lists the pairs of a batch, given the ids of their two parts. */
+catenc_status ce_list_pairs(const uint32_t *keys, const uint32_t *units, size_t rows,
                             pair_list *waiting, catenc_error *error);
 
 /* Enters all waiting pairs. Even if it fails, the tally still means the same. */

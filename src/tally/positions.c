@@ -16,7 +16,7 @@ typedef struct {
 static digested target_lists(const spec *plan, uint32_t *const *ids) {
     digested found = {0};
     for (size_t i = 0; i < plan->served_vocabulary_count && found.count < DIGESTED_LISTS; i++)
-        if (plan->vocabularies[i].sums_target)
+        if (plan->vocabularies[i].is_cross_fitted && !plan->vocabularies[i].has_members)
             found.lists[found.count++] = ids[i];
     return found;
 }

@@ -8,8 +8,6 @@
 #include <sys/sysinfo.h>
 #endif
 
-#include "tally/change.h"
-
 #define ALWAYS_FITS 64e6 /* bytes, for which the limits are not worth reading */
 
 /* A container sees its own group at the top. No limit is written as "max", or as a huge number. */
@@ -36,22 +34,28 @@ static double memory_limit(void) {
     return getrlimit(RLIMIT_AS, &addresses) == 0 ? fmin(limit, (double)addresses.rlim_cur) : limit;
 }
 
-catenc_status ce_check_room(const catenc_tally *tally, bool is_weighted, room_use use,
+catenc_status ce_check_room(const catenc_tally *tally, const demand *demands, room_use use,
                             catenc_error *error) {
     const spec *plan = tally->plan;
     const uint32_t classes = tally->labels.classes->size;
     const double outputs = classes > 2 ? classes : 1;
-    const double tables = (use >= ROOM_FOR_MODEL) + (use == ROOM_FOR_TRAINING) * tally->folds.count;
     double bytes = 0;
-    for (size_t i = 0; i < plan->served_vocabulary_count; i++)
-        bytes += (double)tally->dictionaries[i]->size * sizeof(double) *
-                 (double)category_width(ce_tally_shape(tally, i, is_weighted));
+    for (size_t i = 0; i < tally->accumulator_count; i++) {
+        const accumulator *own = &tally->accumulators[i];
+        const cell_shape shape =
+            demands ? own->plan.type->shape(own, &demands[i]) : own->kept.shape;
+        const size_t size = demands && !accumulator_is_log(own) ? demands[i].id_count : own->size;
+        bytes += (double)size * sizeof(double) * (double)category_width(shape);
+    }
     const feature *largest = NULL;
     uint32_t most_keys = 0;
     for (const feature *own = plan->features; own < plan->features + plan->feature_count; own++) {
         const uint32_t keys =
             own->measure != NO_INDEX ? tally->dictionaries[own->vocabulary]->size : 0;
-        bytes += keys * outputs * tables * sizeof(double);
+        const double tables =
+            (use >= ROOM_FOR_MODEL) +
+            (use == ROOM_FOR_TRAINING && feature_is_cross_fitted(plan, own)) * tally->folds.count;
+        bytes += keys * (feature_has_classes(own) ? outputs : 1) * tables * sizeof(double);
         largest = keys > most_keys ? own : largest;
         most_keys = MAX(most_keys, keys);
     }
@@ -65,7 +69,7 @@ catenc_status ce_check_room(const catenc_tally *tally, bool is_weighted, room_us
                 "the fit would run out of memory: it needs %.1f GB of the %.1f GB here, and %s has "
                 "%u keys%s times %u folds; %suse fewer folds, or count or hash that column",
                 bytes / 1e9, limit / 1e9, feature_quote(largest).text, most_keys, times_classes,
-                tally->folds.count,
+                MAX(tally->folds.count, 1),
                 classes > 2 ? "if the target is an amount set target_type=continuous, or else "
                             : "");
 }

@@ -8,7 +8,8 @@
 typedef enum { ROOM_FOR_SUMS, ROOM_FOR_MODEL, ROOM_FOR_TRAINING } room_use; /* each with the last */
 
 /* Fails if the target features need more memory than the process can ever have. */
-catenc_status ce_check_room(const catenc_tally *tally, bool is_weighted, room_use use,
+/* `demands` is by accumulator, or NULL for the tally as it is. */
+catenc_status ce_check_room(const catenc_tally *tally, const demand *demands, room_use use,
                             catenc_error *error);
 
 #endif

@@ -1,5 +1,6 @@
 #include "tally/tally.h"
 
+#include "tally/needs.h"
 #include "tally/savepoint.h"
 
 void catenc_tally_free(catenc_tally *tally) {
@@ -8,12 +9,12 @@ void catenc_tally_free(catenc_tally *tally) {
     ce_savepoint_drop(tally);
     for (size_t i = 0; tally->vocabularies && i < tally->plan->vocabulary_count; i++) {
         ce_dictionary_free(tally->dictionaries[i]);
-        ce_release(tally->vocabularies[i].sums.values);
-        ce_release(tally->vocabularies[i].present_spreads);
-        ce_release(tally->vocabularies[i].sightings);
-        ce_release(tally->vocabularies[i].row_counts.values);
         ce_release(tally->vocabularies[i].waiting.pairs);
     }
+    for (size_t i = 0; i < tally->accumulator_count; i++)
+        ce_release(tally->accumulators[i].kept.values);
+    ce_release(tally->accumulators);
+    ce_release(tally->needs);
     ce_release((void *)tally->dictionaries);
     ce_release(tally->vocabularies);
     ce_dictionary_free(tally->labels.classes);
@@ -23,33 +24,19 @@ void catenc_tally_free(catenc_tally *tally) {
     ce_release(tally);
 }
 
-static catenc_status start_vocabulary(catenc_tally *tally, size_t index, catenc_error *error) {
-    const vocabulary_plan *planned = &tally->plan->vocabularies[index];
-    vocabulary_tally *tallied = &tally->vocabularies[index];
-    if (planned->listed) /* the plan keeps its share, so this one is copied before it changes */
-        tally->dictionaries[index] = ce_dictionary_share((dictionary *)planned->listed);
-    else
-        TRY(ce_dictionary_create(&tally->dictionaries[index], error));
-    tallied->sums.shape = (cell_shape){.folds = 1, .width = 1};
-    ALLOCATE(tallied->sums.values, tally->dictionaries[index]->size, error);
-    if (planned->excuses_missing)
-        ALLOCATE(tallied->present_spreads, MAX_FOLDS, error);
-    return CATENC_OK;
-}
-
 static catenc_status start_parts(catenc_tally *tally, catenc_error *error) {
     ALLOCATE(tally->dictionaries, tally->plan->vocabulary_count, error);
     ALLOCATE(tally->vocabularies, tally->plan->vocabulary_count, error);
-    for (size_t i = 0; i < tally->plan->vocabulary_count; i++)
-        TRY(start_vocabulary(tally, i, error));
-    for (size_t i = 0; i < tally->plan->feature_count; i++) {
-        const feature *asked = &tally->plan->features[i];
-        if (asked->measure == LABELS_MEASURE &&
-            (isnan(asked->m) || asked->unknown.kind == RULE_RARE))
-            tally->vocabularies[asked->vocabulary].wants_row_counts = true;
+    for (size_t i = 0; i < tally->plan->vocabulary_count; i++) {
+        const dictionary *listed = tally->plan->vocabularies[i].listed;
+        if (listed) /* the plan keeps its share, so this one is copied before it changes */
+            tally->dictionaries[i] = ce_dictionary_share((dictionary *)listed);
+        else
+            TRY(ce_dictionary_create(&tally->dictionaries[i], error));
     }
     TRY(ce_dictionary_create(&tally->labels.classes, error));
-    return ce_dictionary_create(&tally->folds.names, error);
+    TRY(ce_dictionary_create(&tally->folds.names, error));
+    return ce_start_accumulators(tally, error);
 }
 
 static catenc_status hand_over(catenc_tally **tally, catenc_status status) {
@@ -83,23 +70,13 @@ static void share_instead(dictionary **own, dictionary *shared) {
     *own = ce_dictionary_share(shared);
 }
 
-static catenc_status copy_cells(const cells *from, size_t size, cells *into, catenc_error *error) {
-    ce_release(into->values);
-    *into = (cells){from->shape,
-                    ce_duplicate(from->values, size * category_width(from->shape), sizeof(double))};
-    return into->values ? CATENC_OK : FAIL_MEMORY(error);
-}
-
 static catenc_status copy_vocabulary(const catenc_tally *tally, size_t index, catenc_tally *copy,
                                      catenc_error *error) {
     const vocabulary_tally *from = &tally->vocabularies[index];
     vocabulary_tally *into = &copy->vocabularies[index];
-    size_t size = tally->dictionaries[index]->size;
     share_instead(&copy->dictionaries[index], tally->dictionaries[index]);
     into->has_rounded_ids = from->has_rounded_ids;
     into->checksum = from->checksum;
-    if (from->present_spreads)
-        memcpy(into->present_spreads, from->present_spreads, MAX_FOLDS * sizeof(fold_spread));
     if (from->waiting.pairs) {
         into->waiting.pairs =
             ce_duplicate(from->waiting.pairs, from->waiting.count, sizeof(unit_pair));
@@ -107,13 +84,7 @@ static catenc_status copy_vocabulary(const catenc_tally *tally, size_t index, ca
             return FAIL_MEMORY(error);
         into->waiting.count = from->waiting.count;
     }
-    if (from->sightings)
-        into->sightings = ce_duplicate(from->sightings, size, 1);
-    if (index < tally->plan->served_vocabulary_count)
-        TRY(copy_cells(&from->sums, size, &into->sums, error));
-    if (from->row_counts.values)
-        TRY(copy_cells(&from->row_counts, size, &into->row_counts, error));
-    return into->sightings || !from->sightings ? CATENC_OK : FAIL_MEMORY(error);
+    return CATENC_OK;
 }
 
 catenc_status catenc_tally_copy(const catenc_tally *tally, catenc_tally **copy,
@@ -130,13 +101,15 @@ catenc_status catenc_tally_copy(const catenc_tally *tally, catenc_tally **copy,
     made->labels = tally->labels;
     made->folds = tally->folds;
     made->positions = tally->positions;
-    memcpy(made->spreads, tally->spreads, sizeof made->spreads);
+    made->target_twin = tally->target_twin;
     made->lone = tally->lone;
     catenc_status status = tally->lone.halves
                                ? catenc_tally_copy(tally->lone.halves, &made->lone.halves, error)
                                : CATENC_OK;
     for (size_t i = 0; status == CATENC_OK && i < tally->plan->vocabulary_count; i++)
         status = copy_vocabulary(tally, i, made, error);
+    for (size_t i = 0; status == CATENC_OK && i < tally->accumulator_count; i++)
+        status = ce_accumulator_copy(&tally->accumulators[i], &made->accumulators[i], error);
     return hand_over(copy, status);
 }
 

@@ -2,21 +2,19 @@
 #ifndef CATENC_TALLY_TALLY_H
 #define CATENC_TALLY_TALLY_H
 
+#include "accumulators/rows.h"
+#include "measures/labels.h"
 #include "tally/folds.h"
-#include "tally/labels.h"
 #include "tally/lone_fold.h"
 #include "tally/positions.h"
 
 typedef struct {
-    cells sums;
-    /* The spread of the labels of rows whose key is not missing; NULL unless a feature needs it. */
-    fold_spread *present_spreads;
-    /* Each category's rows, up to 2. NULL until there are weights, which hide that from n. */
-    uint8_t *sightings;
-    /* Each cell's rows, for m=auto and the rare value. Kept from the first weight on, even a whole
-     * one, since a later batch or part may bring fractions. */
-    bool wants_row_counts;
-    cells row_counts;
+    /* Among the tally's accumulators, for a served vocabulary. Its sums have its n. */
+    accumulator *sums;
+    accumulator *sightings; /* each category's rows; only up to 2 are ever told apart */
+    /* Those of its labels that format 1 stores with it, or NULL. */
+    accumulator *present_spreads;
+    accumulator *row_counts;
     bool has_rounded_ids;
     uint32_t checksum; /* of the ids of `checked_rows` */
     pair_list waiting; /* see pairs.h */
@@ -37,7 +35,13 @@ struct catenc_tally {
     fold_plan folds;
     lone_fold lone;
     row_positions positions; /* of rows with seeded folds */
-    fold_spread spreads[MAX_FOLDS];
+    accumulator *accumulators;
+    size_t accumulator_count;
+    feature_accumulators *needs; /* by feature */
+    accumulator *spreads; /* of all labels */
+    /* A measure that has been the same as the target in every row, though the plan does not take it
+     * for one; else LABELS_MEASURE. For a warning, so no file holds it. */
+    size_t target_twin;
     struct savepoint *savepoint; /* or NULL */
 };
 
@@ -52,12 +56,8 @@ catenc_status ce_tally_start(spec *plan, catenc_tally **started, catenc_error *e
 
 /* How many times, up to 2, a category has been seen. */
 static inline uint8_t tally_sightings(const vocabulary_tally *tallied, size_t id, double count) {
-    return tallied->sightings ? tallied->sightings[id] : (uint8_t)MIN(count, 2);
-}
-
-static inline double tally_cell_rows(const vocabulary_tally *tallied, size_t id, size_t fold) {
-    const cells *source = tallied->row_counts.values ? &tallied->row_counts : &tallied->sums;
-    return cells_of(source, id)[fold * source->shape.width + CELL_COUNT];
+    return (uint8_t)MIN(
+        rows_are_kept(tallied->sightings) ? tallied->sightings->kept.values[id] : count, 2);
 }
 
 #endif

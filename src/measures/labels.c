@@ -1,9 +1,6 @@
-#include "tally/labels.h"
+#include "measures/labels.h"
 
 #include "dictionary/order.h"
-
-/* Past this, a weighted sum of squares could overflow. */
-#define LARGEST_NUMBER 1e90
 
 static quoted quote_cell(const column *source, size_t row) {
     char printed[CATENC_KEY_BUFFER];
@@ -65,7 +62,7 @@ static bool needs_no_label(const column *source, const double *weights, size_t r
 
 static const feature *binary_feature(const spec *plan) {
     for (size_t i = 0; i < plan->feature_count; i++)
-        if (plan->features[i].kind->needs_binary_target)
+        if (plan->features[i].kind->needs_binary_target && !plan->features[i].of)
             return &plan->features[i];
     return NULL;
 }
@@ -75,9 +72,9 @@ static catenc_status check_numbers(const spec *plan, const catenc_batch *batch,
                                    label_state *state, catenc_error *error) {
     const double *numbers = list->values;
     const column *source = ce_batch_role(batch, CATENC_TARGET);
-    if (!list->are_small_and_whole) {
+    if (!are_small_and_whole(list)) {
         state->has_fractions = true;
-        for (size_t row = 0; row < batch->rows; row++)
+        for (size_t row = 0; (list->has_nan || list->has_huge) && row < batch->rows; row++)
             if (!(fabs(numbers[row]) <= LARGEST_NUMBER) && !needs_no_label(source, weights, row))
                 return fail_number(batch, source, row, error);
     }
@@ -250,7 +247,7 @@ static label_form first_form(const spec *plan, const column *source) {
 }
 
 catenc_status ce_read_labels(const spec *plan, const catenc_batch *batch, const double *weights,
-                             int threads, label_state *state, label_list *labels,
+                             int threads, label_state *state, measure_values *labels,
                              catenc_error *error) {
     const column *source = ce_batch_role(batch, CATENC_TARGET);
     size_t unlabelled = 0;

@@ -1,10 +1,10 @@
 /* Reading and checking a batch's targets and weights. */
-#ifndef CATENC_TALLY_LABELS_H
-#define CATENC_TALLY_LABELS_H
+#ifndef CATENC_MEASURES_LABELS_H
+#define CATENC_MEASURES_LABELS_H
 
 #include "batch/batch.h"
 #include "kinds/kind.h"
-#include "measures/numbers.h"
+#include "measures/measure.h"
 
 typedef enum { LABELS_UNDECIDED, LABELS_NUMBERS, LABELS_CLASSES } label_form;
 
@@ -26,14 +26,9 @@ typedef struct {
 /* Leaves `weights` empty if the batch has none. */
 catenc_status ce_read_weights(const catenc_batch *batch, number_list *weights, catenc_error *error);
 
-typedef struct {
-    number_list numbers;
-    uint32_t *classes;
-} label_list;
-
 /* Reads the target as numbers or as classes, updating `state`. Rows of weight 0 add no class. */
 catenc_status ce_read_labels(const spec *plan, const catenc_batch *batch, const double *weights,
-                             int threads, label_state *state, label_list *labels,
+                             int threads, label_state *state, measure_values *labels,
                              catenc_error *error);
 
 /* Chooses the outputs, and lists the class of each in `*names` (NULL for numbers). */

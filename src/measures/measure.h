@@ -1,0 +1,28 @@
+/* A measure is a column of numbers, of which statistics are taken. NaN stands for a gap. */
+#ifndef CATENC_MEASURES_MEASURE_H
+#define CATENC_MEASURES_MEASURE_H
+
+#include "batch/batch.h"
+#include "measures/numbers.h"
+#include "spec/spec.h"
+
+/* Starts as {0}. Only the target as labels has classes, and then no numbers. */
+typedef struct {
+    number_list numbers;
+    uint32_t *classes;
+    bool has_gaps;
+    bool may_round; /* some number is not small and whole */
+} measure_values;
+
+/* Reads a measure other than the labels. One that is the target is made from `measures[0]`, the
+ * labels, which have the classes `classes`. Text and infinity are errors that name the row. */
+catenc_status ce_read_measure(const spec *plan, size_t index, const catenc_batch *batch,
+                              const dictionary *classes, int threads, measure_values *measures,
+                              catenc_error *error);
+void ce_measure_clear(measure_values *values);
+
+/* Whether the batch has a target, and the measure is the same in every row. */
+bool ce_measure_is_target(const spec *plan, const catenc_batch *batch,
+                          const measure_values *values);
+
+#endif
