@@ -1,6 +1,18 @@
 #include "format/sections.h"
 
+#include "spec/options.h"
+
+static bool is_in_format_1(const spec *plan) {
+    bool fits = !plan->has_functions && !plan->options.missing.keys;
+    for (size_t i = 0; i < plan->feature_count; i++)
+        fits &= plan->features[i].kind->is_in_format_1 && !plan->features[i].of &&
+                ce_options_are_in_format_1(&plan->features[i]);
+    return fits;
+}
+
 void ce_put_spec(byte_buffer *file, const spec *plan) {
+    if (!is_in_format_1(plan))
+        ce_file_needs_format_2(file);
     size_t mark = ce_section_begin(file, "OPTS");
     ce_spec_print_options(plan, file);
     ce_section_end(file, mark);
@@ -28,14 +40,18 @@ catenc_status ce_get_spec(reader *file, const feature_kind *const *kinds, spec *
     catenc_status status = get_text(file, "OPTS", &options, error);
     if (status == CATENC_OK)
         status = get_text(file, "FEAT", &features, error);
-    if (status == CATENC_OK)
-        status = ce_spec_parse(kinds, features, options, plan, error);
+    catenc_error reason;
+    if (status == CATENC_OK &&
+        (status = ce_spec_parse(kinds, features, options, plan, &reason)) == CATENC_NO_MEMORY)
+        status = FAIL_MEMORY(error);
     ce_release(options);
     ce_release(features);
     if (status == CATENC_BAD_USAGE || status == CATENC_PAST_LIMIT)
-        return FAIL(error, CATENC_BAD_FILE,
-                    "the file's features cannot be read, so it is damaged or from a newer catenc; "
-                    "upgrade catenc, or make the file again");
+        return FAIL(
+            error, CATENC_BAD_FILE,
+            "the file's features cannot be read (%.*s), so it is damaged or from a newer catenc; "
+            "upgrade catenc, or make the file again",
+            (int)MIN(strcspn(reason.message, ";\n"), 300), reason.message);
     return status;
 }
 

@@ -50,6 +50,18 @@ static void check_estimate(const fit_facts *fit, const feature *asked, catenc_ta
         feature_quote(asked).text);
 }
 
+static void check_divisor(const fit_facts *fit, const feature *asked, catenc_table *warnings) {
+    const double mean = mean_weight(fit, asked->vocabulary);
+    if (!is_far_below_1(mean))
+        return;
+    ce_table_add_string(warnings, fit->model->plan->vocabularies[asked->vocabulary].name);
+    ce_table_print(
+        warnings,
+        "%s divides by n - 1, where n is the keys' weight, but the mean weight is %s, so "
+        "its values are too large or missing; scale the weights to a mean of 1",
+        feature_quote(asked).text, ce_number(ce_round_digits(mean, 3)).text);
+}
+
 catenc_status ce_guard_weights(const fit_facts *fit, catenc_table *warnings, catenc_error *error) {
     (void)error;
     const spec *plan = fit->model->plan;
@@ -60,6 +72,8 @@ catenc_status ce_guard_weights(const fit_facts *fit, catenc_table *warnings, cat
         else if (asked->kind->reads == READS_LABELS)
             check_option(fit, asked, "m", asked->m, "draws every value to the pool's mean",
                          "m=auto", warnings);
+        if (encoding_of(asked)->counts_weights_as_rows)
+            check_divisor(fit, asked, warnings);
         if (!asked->unit && fit->model->features[i].table.rare_categories > 0)
             check_option(fit, asked, "min_count", asked->min_count, "pools common keys as rare",
                          "min_frequency", warnings);

@@ -82,6 +82,9 @@ typedef struct {
                           catenc_error *error);
     /* For a kind with `exclude_self`: the value of n rows out of `total`. */
     double (*of_count)(const feature *asked, double n, double total);
+    /* For a statistic of cells: the raw value (see statistic.h) of a cell whose n is above 0. */
+    double (*of_cell)(const double *cell, cell_shape shape);
+    bool counts_weights_as_rows; /* so that weights far below 1 spoil it */
 } encoding;
 
 /* Those that code elsewhere knows by name. */

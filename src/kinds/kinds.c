@@ -9,6 +9,10 @@
     ROW(woe)       \
     ROW(onehot)    \
     ROW(hash)      \
+    ROW(sum)       \
+    ROW(mean)      \
+    ROW(min)       \
+    ROW(max)       \
     /* end of the table */
 /* clang-format on */
 

@@ -8,7 +8,7 @@ static catenc_status fill(const evidence *known, value_table *table, value_table
 
 const encoding ce_target = {
     .language = {"target",
-                 OPTIONS_OF_VOCABULARY | OPTION_M,
+                 OPTIONS_OF_VOCABULARY | OPTION_M | OPTION_OF,
                  {RULE_PRIOR, 0},
                  .reads = READS_LABELS,
                  .is_in_format_1 = true},

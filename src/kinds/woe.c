@@ -25,7 +25,7 @@ static const char *check(const feature *parsed) {
 
 const encoding ce_woe = {
     .language = {"woe",
-                 OPTIONS_OF_VOCABULARY | OPTION_M,
+                 OPTIONS_OF_VOCABULARY | OPTION_M | OPTION_OF,
                  {RULE_NUMBER, 0},
                  .reads = READS_LABELS,
                  .needs_binary_target = true,

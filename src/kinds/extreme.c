@@ -1,0 +1,27 @@
+/* min and max. */
+#include "accumulators/extremes.h"
+#include "kinds/statistic.h"
+
+static double least(const double *cell, cell_shape shape) {
+    (void)shape;
+    return cell[CELL_LEAST];
+}
+
+static double greatest(const double *cell, cell_shape shape) {
+    (void)shape;
+    return cell[CELL_GREATEST];
+}
+
+const encoding ce_min = {
+    .language = {STATISTIC("min", 0), UNSEEN_GETS_POOL},
+    .keeps = &ce_extremes,
+    .fill = ce_fill_from_cells,
+    .of_cell = least,
+};
+
+const encoding ce_max = {
+    .language = {STATISTIC("max", 0), UNSEEN_GETS_POOL},
+    .keeps = &ce_extremes,
+    .fill = ce_fill_from_cells,
+    .of_cell = greatest,
+};
