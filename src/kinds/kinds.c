@@ -13,6 +13,8 @@
     ROW(mean)      \
     ROW(min)       \
     ROW(max)       \
+    ROW(median)    \
+    ROW(quantile)  \
     /* end of the table */
 /* clang-format on */
 
