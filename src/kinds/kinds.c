@@ -15,6 +15,7 @@
     ROW(max)       \
     ROW(median)    \
     ROW(quantile)  \
+    ROW(std)       \
     /* end of the table */
 /* clang-format on */
 
