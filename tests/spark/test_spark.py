@@ -222,6 +222,30 @@ def test_timestamps_in_any_zone(running, monkeypatch, zone, groups):
     assert fitted.model.transform(in_utc)[:, 0].tolist() == [3] * 39 + [1]
 
 
+def test_derived_keys_equal_one_machine_in_any_zone(running):
+    spark = running.spark
+    features = ["count(shop*hour(t))", "label(bin(x, 7))", "frequency(weekday(t)*bin(x, 2), name=f)"]
+    windows = ["count(hour(t), window=2d)", "count(hour(t)*shop, window=2d, unit=bin(x, [3]))"]
+    spark.conf.set("spark.sql.session.timeZone", "Asia/Kolkata")
+    try:
+        events = spark.range(0, 400, 1, 3).selectExpr(
+            "*", "id % 2 shop", "timestamp_seconds(1300 * id) t", "float(sqrt(id) / 3) x"
+        )
+        fitted = SparkEncoder(features).fit(events)
+        encoded = fitted.transform(SparkHistory(windows, timeCol="t").transform(events))
+        table = encoded.toArrow().sort_by("id")
+        with pytest.raises(ValueError, match='partition 0, row 0: bin cannot read .* "t"'):
+            SparkEncoder(["count(bin(t, 3))"]).fit(events.coalesce(1))
+    finally:
+        spark.conf.unset("spark.sql.session.timeZone")
+    ids = np.arange(400)
+    plain = {"shop": ids % 2, "t": (1300 * ids).astype("datetime64[s]"), "x": table["x"]}
+    alone, history = catenc.Encoder(features).fit(plain), catenc.History(windows, "t")
+    assert fitted.model.features == alone.features_
+    assert np.array_equal(np.column_stack(table.select(fitted.outputs)), alone.transform(plain))
+    assert np.array_equal(np.column_stack(table.select(history.outputs)), history.replay(plain))
+
+
 @pytest.mark.parametrize(
     ("time", "window", "expected"),
     [
