@@ -7,7 +7,6 @@ from catenc._batches import Role, batches
 from catenc._language import features_text, options_text
 from catenc._reports import Report, records
 from catenc._sources import Table
-from catenc._tables import hold
 
 
 class BinSurvey:
@@ -37,13 +36,3 @@ def with_any_edges(features: Any) -> Any:
     """Features that a tally takes, so as to be asked what they read."""
     survey = bin_survey(features)
     return survey.features() if survey else features
-
-
-def with_edges(features: Any, table: Table, roles: dict[Role, Any], keys: str) -> tuple[Any, Table]:
-    """The features to fit, and the table to read in place of one that may have been a stream."""
-    survey = bin_survey(features, keys)
-    if not survey:
-        return features, table
-    table = hold(table, [*survey.inputs, *roles.values()])
-    survey.add(table, roles[Role.sample_weight])
-    return survey.features(), table

@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from catenc import _core
 from catenc._batches import Role, thread_count
+from catenc._bins import bin_survey
 from catenc._folds import folds_of, is_count, seed_of
 from catenc._language import features_text
 from catenc._leaks import warn_of_named_target
@@ -111,7 +112,7 @@ class BaseEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 self._add(X, columns)
                 return self
             whole = self._open_for_fit(X, roles, encodes=False)
-            plan, tally, passed = self._prepare(whole, roles, encodes=False)
+            plan, tally, passed = self._prepare(whole, roles, encodes=False, is_part=True)
             tally.add(plan.table, **columns, n_jobs=self.n_jobs)
             self._adopt(whole, plan, passed, tally, None)
         return self
@@ -207,10 +208,14 @@ class BaseEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return roles
 
     def _prepare(
-        self, whole: Table, roles: dict[Role, Any], encodes: bool
+        self, whole: Table, roles: dict[Role, Any], encodes: bool, is_part: bool = False
     ) -> tuple[Plan, Tally, list[str] | None]:
         """The plan, its empty tally, and the columns to pass through."""
         plan, y = self._plan(whole, roles, encodes), roles[Role.y]
+        if not is_part and (survey := bin_survey(plan.features, self.keys)):
+            table = hold(plan.table, [*survey.inputs, *roles.values()])
+            survey.add(table, roles[Role.sample_weight])
+            plan = plan._replace(features=survey.features(), table=table)
         tally = self._new_tally(
             plan.features, target=y if isinstance(y, str) else namesake(whole, y)
         )

@@ -39,7 +39,9 @@ def test_what_is_no_date_names_its_line_and_the_flags():
 def test_edges_are_chosen_from_a_pipe_with_decimal_commas():
     table = "x;y\n0,5;1\n1.200,5;1\n;1\n2,5;1\n7;1\n"
     fit = ("fit", "-", "-f", "label(bin(x, 2))", "-o", "fitted")
-    assert catenc(*fit, "--encoded", "-", "--features-only", stdin=table).text.split()[1:] == list("01201")
+    assert catenc(*fit, "--encoded", "-", "--features-only", stdin=table).text.split()[1:] == list(
+        "01201"
+    )
     assert catenc("inspect", "fitted", "--list-features").text == "label(bin(x, [4]))\n"
     assert "give the edges" in catenc(*fit, "--partial", stdin=table, status=2).messages
 

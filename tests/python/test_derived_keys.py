@@ -53,14 +53,14 @@ def table_of(rows=600, has_gaps=True):
     ts = ts.mask(rng.random(rows) < 0.1 * has_gaps)
     table = pd.DataFrame({"shop": rng.choice(["A", "B"], rows), "y": rng.integers(0, 2, rows)})
     table = table.assign(ts=ts.dt.tz_convert("Asia/Kolkata"), x=x.astype("float32"))
-    table = table.assign(hour=ts.dt.hour, weekday=ts.dt.weekday + 1, day=ts.dt.day)
+    table = table.assign(hour=ts.dt.hour, weekday=ts.dt.day_of_week + 1, day=ts.dt.day)
     bins = pd.Series(np.searchsorted(EDGES, x)).mask(x.isna())
     return table.assign(month=ts.dt.month, year=ts.dt.year, bin=bins)
 
 
-def program(*arguments):
+def program(*arguments, delimiter=","):
     printed = run(BUILD / "catenc", *arguments, "--features-only", "--quiet")
-    return pd.read_csv(io.StringIO(printed), float_precision="round_trip", skip_blank_lines=False)
+    return np.genfromtxt(io.StringIO(printed), delimiter=delimiter, skip_header=1)
 
 
 def in_chunks(table):
@@ -73,7 +73,10 @@ FORMS = {
     "chunks": in_chunks,
     "categories": lambda table: table.astype({"ts": "category", "x": "category"}),
     "chunks of levels": lambda table: pa.table(
-        {name: own.dictionary_encode() for name, own in zip(table, in_chunks(table).columns, strict=True)}
+        {
+            name: own.dictionary_encode()
+            for name, own in zip(table, in_chunks(table).columns, strict=True)
+        }
     ),
     "objects": lambda table: table.astype(object),
     "numpy": lambda table: {**table, "ts": table.ts.dt.tz_convert(None).to_numpy("datetime64[ns]")},
@@ -103,7 +106,17 @@ def test_a_saved_model_serves_rows_and_files(tmp_path):
     assert model.outputs[:2] == ["shop_x_ts_hour_target", "ts_weekday_x_x_bin_label"]
     for rows in (table.to_dict("records"), pl.from_pandas(table).to_dicts()):
         np.testing.assert_array_equal([model.encode_row(row) for row in rows], expected)
-    run(BUILD / "catenc", "fit", tmp_path / "rows.csv", "-f", *encoder.features, "--target", "y", "-o", tmp_path / "cli")
+    run(
+        BUILD / "catenc",
+        "fit",
+        tmp_path / "rows.csv",
+        "-f",
+        *encoder.features,
+        "--target",
+        "y",
+        "-o",
+        tmp_path / "cli",
+    )
     assert catenc.load(tmp_path / "cli").features == encoder.features_
     for name in ("python", "cli"):
         served = program("transform", tmp_path / name, tmp_path / "rows.csv")
@@ -113,7 +126,9 @@ def test_a_saved_model_serves_rows_and_files(tmp_path):
 def test_a_history_replays_and_serves_them(tmp_path):
     table = table_of(300, has_gaps=False).sort_values("ts")
     expected = catenc.History(premade(WINDOWS), "ts").replay(table, "y")
-    np.testing.assert_array_equal(catenc.History(derived(WINDOWS), "ts").replay(table, "y"), expected)
+    np.testing.assert_array_equal(
+        catenc.History(derived(WINDOWS), "ts").replay(table, "y"), expected
+    )
     history = catenc.History(derived(WINDOWS), "ts")
     for number, row in enumerate(table.to_dict("records")):
         history = pickle.loads(pickle.dumps(history)) if number == 150 else history
@@ -121,14 +136,17 @@ def test_a_history_replays_and_serves_them(tmp_path):
         history.record(row, row["y"])
     table.to_csv(tmp_path / "rows.csv", sep=";", decimal=",", date_format="%d.%m.%Y %H:%M:%S.%f %z")
     flags = ["--time", "ts", "--target", "y", "-f", *derived(WINDOWS)]
-    printed = run(BUILD / "catenc", "history", tmp_path / "rows.csv", *flags, "--features-only")
-    values = pd.read_csv(io.StringIO(printed), sep=";", float_precision="round_trip")
+    values = program("history", tmp_path / "rows.csv", *flags, delimiter=";")
     np.testing.assert_array_equal(values, expected)
 
 
 def test_dates_and_naive_times_are_read_as_they_stand():
     model = catenc.Tally(["label(day(ts), order=[1, 2])"]).add({"ts": ["2024-03-01"]}).freeze()
-    times = [datetime.date(1900, 1, 2), datetime.datetime(2024, 5, 2, 23), np.datetime64("2024-05-02")]
+    times = [
+        datetime.date(1900, 1, 2),
+        datetime.datetime(2024, 5, 2, 23),
+        np.datetime64("2024-05-02"),
+    ]
     assert [model.encode_row([time]) for time in times] == [[1.0]] * 3
     with pytest.raises(ValueError, match=r'row 1: day cannot read "7" in column "ts".* convert'):
         model.transform({"ts": [None, 7]})

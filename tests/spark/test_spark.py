@@ -224,7 +224,11 @@ def test_timestamps_in_any_zone(running, monkeypatch, zone, groups):
 
 def test_derived_keys_equal_one_machine_in_any_zone(running):
     spark = running.spark
-    features = ["count(shop*hour(t))", "label(bin(x, 7))", "frequency(weekday(t)*bin(x, 2), name=f)"]
+    features = [
+        "count(shop*hour(t))",
+        "label(bin(x, 7))",
+        "frequency(weekday(t)*bin(x, 2), name=f)",
+    ]
     windows = ["count(hour(t), window=2d)", "count(hour(t)*shop, window=2d, unit=bin(x, [3]))"]
     spark.conf.set("spark.sql.session.timeZone", "Asia/Kolkata")
     try:
@@ -234,7 +238,7 @@ def test_derived_keys_equal_one_machine_in_any_zone(running):
         fitted = SparkEncoder(features).fit(events)
         encoded = fitted.transform(SparkHistory(windows, timeCol="t").transform(events))
         table = encoded.toArrow().sort_by("id")
-        with pytest.raises(ValueError, match='partition 0, row 0: bin cannot read .* "t"'):
+        with pytest.raises(ValueError, match=r'partition 0, row 0: bin cannot read .* "t"'):
             SparkEncoder(["count(bin(t, 3))"]).fit(events.coalesce(1))
     finally:
         spark.conf.unset("spark.sql.session.timeZone")

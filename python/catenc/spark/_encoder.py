@@ -26,6 +26,7 @@ from catenc._reports import Counts, warn
 from catenc._tables import open_table
 from catenc._tally import Tally
 from catenc.spark import _columns, _tallies, _workers
+from catenc.spark._bins import with_edges
 from catenc.spark._fits import Fit
 from catenc.spark._params import EncoderParams
 
@@ -92,12 +93,15 @@ class SparkEncoder(
             raise ValueError(
                 'choose features on a sample with catenc.Encoder("auto"), and pass its features_'
             )
-        reads = Tally(self._features(), keys=self._value("keys"))._reads
+        features = with_edges(
+            self._features(), dataset, self._value("keys"), self._value("weightCol")
+        )
+        reads = Tally(features, keys=self._value("keys"))._reads
         measures = [
             r["column"] for r in reads if r["column"] and r["role"] in ("measure", "target")
         ]
         empty = Tally(
-            self._features(),
+            features,
             target=_columns.spelling_in(dataset, measures, self._value("labelCol")),
             cv=self._value("numFolds"),
             random_state=self._value("seed"),
