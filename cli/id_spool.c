@@ -43,7 +43,8 @@ struct id_spool {
 catenc_status id_spool_create(const catenc_tally *tally, id_spool **spool, catenc_error *error) {
     ALLOCATE(*spool, 1, error);
     id_spool *made = *spool;
-    made->descriptor = open_scratch_file();
+    /* A record has one id a list, so rows with members are read again. */
+    made->descriptor = tally->plan->has_members ? -1 : open_scratch_file();
     made->lists = tally->plan->served_vocabulary_count;
     made->has_folds = tally->plan->needs_folds;
     made->tally_identity = tally->identity;

@@ -185,7 +185,8 @@ CATENC_API void catenc_model_free(catenc_model *model);
 CATENC_API size_t catenc_model_input_count(const catenc_model *model);
 CATENC_API const char *catenc_model_input_name(const catenc_model *model, size_t index);
 CATENC_API size_t catenc_model_output_count(const catenc_model *model);
-/* The most entries that one sparse row can have. */
+/* The most entries that one sparse row can have. With each or words that may be every output; see
+ * catenc_encoder_transform_sparse. */
 CATENC_API size_t catenc_model_sparse_width(const catenc_model *model);
 
 /* Any topic but CATENC_COUNTERS. */
@@ -255,7 +256,15 @@ CATENC_API catenc_status catenc_encoder_transform_training(catenc_encoder *encod
                                                            const catenc_batch *batch, int threads,
                                                            const catenc_matrix *matrix,
                                                            catenc_error *error);
-/* Encodes one new row, a key for each input, into a value for each output. Allocates nothing. */
+/* Either of the two above, by whether `training` is NULL, into a sparse matrix whose size follows
+ * its entries. Free its three arrays with catenc_bytes_free. */
+CATENC_API catenc_status catenc_encoder_transform_sparse(catenc_encoder *encoder,
+                                                         const catenc_training *training,
+                                                         const catenc_batch *batch, int threads,
+                                                         catenc_matrix *matrix,
+                                                         catenc_error *error);
+/* Encodes one new row, a key for each input, into a value for each output. Allocates nothing,
+ * unless each or words meets its largest row yet, of over 1,000 members or 64 KiB. */
 CATENC_API catenc_status catenc_encoder_transform_row(catenc_encoder *encoder,
                                                       const catenc_text *keys, double *values,
                                                       catenc_error *error);

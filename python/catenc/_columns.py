@@ -18,7 +18,7 @@ from catenc._scalars import (
     FLOAT_FORMATS,
     TIMESTAMP_FORMATS,
     arrow_time_unit,
-    plain_value,
+    plain_cell,
     unreadable,
 )
 from catenc._versions import require_for
@@ -59,7 +59,7 @@ def whole(pieces: Pieces, first_row: int) -> tuple[list[_core.Handle], int]:
 # ---- Python and NumPy
 
 
-list_pieces = functools.partial(_core.objects_open, (plain_value, unreadable, datetime.date))
+list_pieces = functools.partial(_core.objects_open, (plain_cell, unreadable, datetime.date))
 
 
 def _converted(name: str, values: Any, convert: Convert) -> _core.Handle:
@@ -67,7 +67,7 @@ def _converted(name: str, values: Any, convert: Convert) -> _core.Handle:
 
 
 def _objects_in_slices(
-    name: str, values: Any, convert: Convert = plain_value
+    name: str, values: Any, convert: Convert = plain_cell
 ) -> Iterator[_core.Handle]:
     """For a sequence whose objects do not exist until they are asked for."""
     for first in range(0, len(values), OBJECT_ROWS):
@@ -101,7 +101,7 @@ def _buffer(name: str, values: NDArray[Any], missing: NDArray[Any] | None = None
     return _core.array_of_buffer(arrow_format, 8 * stored.itemsize, len(stored), stored, valid)
 
 
-def numpy_pieces(name: str, values: NDArray[Any], convert: Convert = plain_value) -> Pieces:
+def numpy_pieces(name: str, values: NDArray[Any], convert: Convert = plain_cell) -> Pieces:
     if values.ndim != 1:
         if values.ndim != 2 or values.shape[1] != 1:
             raise ValueError(

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from catenc import _core
 from catenc._batches import Batch
 
-# Writes a batch's values into a dense array, or into (values, indices, row starts).
+# Writes a batch's values into a dense array.
 Write = Callable[[Batch, Any], None]
 
 
@@ -48,19 +48,15 @@ def dense(
     return matrix
 
 
-def sparse(batches: Iterable[Batch], outputs: int, width: int, write: Write) -> Any:
+def sparse(blocks: Iterable[tuple[Any, Any, Any]], outputs: int) -> Any:
+    """From each batch's values, indices and row starts."""
     import scipy.sparse
 
     pieces = []
-    for batch in batches:
-        values, indices = np.empty(batch.rows * width), np.empty(batch.rows * width, np.int32)
-        starts = np.empty(batch.rows + 1, np.int64)
-        write(batch, (values, indices, starts))
-        used = starts[-1]
-        piece = scipy.sparse.csr_matrix(
-            (values[:used], indices[:used], starts), (batch.rows, outputs)
-        )
-        pieces.append(piece)
+    for values, indices, row_starts in blocks:
+        starts = np.frombuffer(row_starts, np.int64)
+        arrays = np.frombuffer(values), np.frombuffer(indices, np.int32), starts
+        pieces.append(scipy.sparse.csr_matrix(arrays, (len(starts) - 1, outputs)))
     if len(pieces) == 1:
         return pieces[0]
     return scipy.sparse.vstack(pieces, "csr") if pieces else scipy.sparse.csr_matrix((0, outputs))

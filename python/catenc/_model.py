@@ -14,7 +14,7 @@ from catenc._audit import Audit
 from catenc._batches import Batch, Cutter, batches, thread_count
 from catenc._reports import Counts, Report, Topic, counts, facts, records, warn
 from catenc._rows import row_values as row_values
-from catenc._scalars import plain_value, unreadable
+from catenc._scalars import plain_cell, plain_value, unreadable
 from catenc._sources import Table
 from catenc._tables import open_table
 
@@ -51,11 +51,11 @@ class Model(_core.RowEncoder):
     __module__ = "catenc"
 
     def __init__(self, handle: _core.Handle) -> None:
-        inputs, self._output_count, self._sparse_width = _core.model_shape(handle)
+        inputs, self._output_count, usual_width = _core.model_shape(handle)
         row_encoder = _core.encoder_create(handle)
         super().__init__(row_encoder, tuple(inputs))
         self._handle, self._inputs, self._row_encoder = handle, inputs, row_encoder
-        self._cutter = Cutter(inputs, self._sparse_width)
+        self._cutter = Cutter(inputs, usual_width)
 
     @property
     def inputs(self) -> list[str]:
@@ -255,7 +255,9 @@ class Model(_core.RowEncoder):
                     raise
             return self._encode(encoder, training, parts, rows, True, n_jobs).astype(dtype)
         if sparse_output:
-            return _matrices.sparse(parts, self._output_count, self._sparse_width, write)
+            encode = functools.partial(_core.encoder_transform_sparse, encoder, training)
+            blocks = (encode(batch.handle, threads) for batch in parts)
+            return _matrices.sparse(blocks, self._output_count)
         if self._output_count > _core.MAX_DENSE_OUTPUTS:  # refused before any room is taken
             write(Batch(_core.batch_of_nothing(), 0), np.empty((0, self._output_count)))
         return _matrices.dense(parts, rows, self._output_count, write, dtype)
@@ -263,9 +265,15 @@ class Model(_core.RowEncoder):
     def _row_values(self, row: Any) -> tuple[Any, ...]:
         return row_values(row, self._inputs)
 
+    @functools.cached_property
+    def _takes_lists(self) -> list[bool]:
+        uses = records(_core.model_report(self._handle, Topic.INPUTS))
+        single = {u["column"] for u in uses if u["role"] == "key" and u["read_as"] != "list"}
+        return [name not in single for name in self._inputs]
+
     def _row_key(self, place: int, value: Any) -> object:
         try:
-            return plain_value(value)
+            return (plain_cell if self._takes_lists[place] else plain_value)(value)
         except TypeError as error:
             raise unreadable(self._inputs[place], error) from None
 

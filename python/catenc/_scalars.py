@@ -4,6 +4,7 @@ import datetime
 import decimal
 import enum
 import sys
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -98,6 +99,31 @@ def plain_value(value: Any) -> object:
         width = _NARROW_ARROW_FLOATS.get(str(value.type)) if value.is_valid else None
         return plain_value(width(value.as_py()) if width else value.as_py())
     raise TypeError(f"a value of type {type(value).__name__}")
+
+
+def plain_cell(value: Any) -> object:
+    """As plain_value, but a list, tuple, set or array becomes a list of plain values."""
+    pyarrow = sys.modules.get("pyarrow")
+    if isinstance(value, set | frozenset):  # whose own order changes from one process to the next
+        return sorted(_plain_items(value), key=ascii)
+    if isinstance(value, np.ndarray) and value.ndim == 1:
+        return _plain_items(value.tolist() if value.dtype.kind in "iubOUST" else value)
+    if isinstance(value, list | tuple) or (
+        hasattr(value, "__len__") and hasattr(value, "to_list") and hasattr(value, "dtype")
+    ):
+        return _plain_items(value)
+    if pyarrow and isinstance(value, pyarrow.ListScalar):
+        return _plain_items(value.values if value.is_valid else ())
+    return plain_value(value)
+
+
+def _plain_items(items: Iterable[Any]) -> list[object]:
+    return [
+        item
+        if (type(item) is str and item.isascii()) or (type(item) is int and abs(item) < 2**63)
+        else plain_value(item)
+        for item in items
+    ]
 
 
 def unreadable(column: str, what: object, row: int | None = None) -> TypeError:

@@ -16,7 +16,7 @@ from catenc._frames import ArrowFrame, PolarsFrame, pandas_table
 from catenc._order import duckdb_has_order, polars_has_order
 from catenc._reports import warn
 from catenc._rows import fields_of, is_row
-from catenc._scalars import plain_value
+from catenc._scalars import plain_cell
 from catenc._sources import Columns, Source, Table
 from catenc._versions import require_for
 
@@ -173,7 +173,7 @@ def _one_dimensional(X: object) -> str:
 def _with_stray_dicts(value: Any) -> object:
     """scikit-learn requires an encoder of strings to accept a dict among an array's objects."""
     if not isinstance(value, dict):
-        return plain_value(value)
+        return plain_cell(value)
     warn("a dict in an object array is keyed by its text; convert it to text yourself")
     return str(value)
 
@@ -189,7 +189,7 @@ def _array_table(array: NDArray[Any]) -> Table:
 
     def read(name: str, column: NDArray[Any]) -> Pieces:
         all_dicts = all(isinstance(value, dict) for value in column)
-        return numpy_pieces(name, column, plain_value if all_dicts else _with_stray_dicts)
+        return numpy_pieces(name, column, plain_cell if all_dicts else _with_stray_dicts)
 
     return Columns(range(array.shape[1]), len(array), lambda place: array[:, place], True, read)
 

@@ -46,7 +46,7 @@ static bool fail_shape(void) {
 }
 
 static bool open_dense(PyObject *target, Py_ssize_t rows, size_t outputs, matrix_view *view) {
-    Py_buffer *dense = &view->views[0];
+    Py_buffer *dense = &view->buffer;
     if (PyObject_GetBuffer(target, dense, PyBUF_RECORDS) < 0)
         return false;
     const bool is_narrow = strcmp(dense->format, "f") == 0;
@@ -60,40 +60,20 @@ static bool open_dense(PyObject *target, Py_ssize_t rows, size_t outputs, matrix
     return true;
 }
 
-static bool open_sparse(PyObject *target, size_t rows, size_t width, matrix_view *view) {
-    const size_t needed[] = {rows * width * sizeof(double), rows * width * sizeof(int32_t),
-                             (rows + 1) * sizeof(int64_t)};
-    for (Py_ssize_t i = 0; i < 3; i++) {
-        PyObject *part = PyTuple_GetItem(target, i);
-        if (!part || PyObject_GetBuffer(part, &view->views[i], PyBUF_WRITABLE) < 0)
-            return false;
-        if ((size_t)view->views[i].len < needed[i])
-            return fail_shape();
-    }
-    view->matrix = (catenc_matrix){.layout = CATENC_SPARSE,
-                                   .values = view->views[0].buf,
-                                   .indices = view->views[1].buf,
-                                   .row_starts = view->views[2].buf};
-    return true;
-}
-
 Py_ssize_t rows_of(const handle *batch) {
     return ((sized_batch *)batch->pointer)->rows;
 }
 
-bool open_matrix(PyObject *target, Py_ssize_t rows, size_t outputs, size_t sparse_width,
-                 matrix_view *view) {
+bool open_matrix(PyObject *target, Py_ssize_t rows, size_t outputs, matrix_view *view) {
     *view = (matrix_view){0};
-    bool ok = PyTuple_Check(target) ? open_sparse(target, (size_t)rows, sparse_width, view)
-                                    : open_dense(target, rows, outputs, view);
+    bool ok = open_dense(target, rows, outputs, view);
     if (!ok)
         close_matrix(view);
     return ok;
 }
 
 void close_matrix(matrix_view *view) {
-    for (size_t i = 0; i < 3; i++)
-        PyBuffer_Release(&view->views[i]);
+    PyBuffer_Release(&view->buffer);
 }
 
 /* os.environ takes a microsecond to find that a name is not set. */

@@ -7,6 +7,24 @@ typedef struct {
     Py_ssize_t size;
 } block;
 
+static PyObject *make_block(PyTypeObject *type, void *bytes, Py_ssize_t size) {
+    block *self = type ? (block *)PyType_GenericAlloc(type, 0) : NULL;
+    if (!self) {
+        catenc_bytes_free(bytes);
+        return NULL;
+    }
+    self->bytes = bytes;
+    self->size = size;
+    return (PyObject *)self;
+}
+
+PyObject *adopt_block(PyObject *module, void *bytes, size_t size) {
+    PyObject *type = PyErr_Occurred() ? NULL : PyObject_GetAttrString(module, "Block");
+    PyObject *result = make_block((PyTypeObject *)type, bytes, (Py_ssize_t)size);
+    Py_XDECREF(type);
+    return result;
+}
+
 static PyObject *block_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords) {
     (void)keywords;
     Py_ssize_t size;
@@ -15,14 +33,7 @@ static PyObject *block_new(PyTypeObject *type, PyObject *arguments, PyObject *ke
     void *bytes = catenc_bytes_create((size_t)size);
     if (!bytes)
         return PyErr_Format(PyExc_MemoryError, "there is no room for an output of %zd bytes", size);
-    block *self = (block *)PyType_GenericAlloc(type, 0);
-    if (!self) {
-        catenc_bytes_free(bytes);
-        return NULL;
-    }
-    self->bytes = bytes;
-    self->size = size;
-    return (PyObject *)self;
+    return make_block(type, bytes, size);
 }
 
 static void block_dealloc(PyObject *object) {

@@ -92,6 +92,20 @@ int read_plain_value(PyObject *value, char buffer[CATENC_KEY_BUFFER], catenc_tex
 /* Reads the result of that conversion, which is NULL if it raised. */
 bool read_converted_value(PyObject *value, char buffer[CATENC_KEY_BUFFER], catenc_text *text);
 
+/* ---- lists.c ---- */
+
+/* Starts as {0}. Free `bytes` with PyMem_Free. */
+typedef struct {
+    char *bytes; /* NULL until a list is met */
+    size_t length, room;
+} list_writer;
+
+/* As read_plain_value, for a list or tuple of its values. The text lasts until the next call. */
+int write_list(list_writer *self, PyObject *list, catenc_text *text);
+/* As read_converted_value, where the result may also be such a list. */
+bool read_converted_cell(list_writer *lists, PyObject *value, char buffer[CATENC_KEY_BUFFER],
+                         catenc_text *text);
+
 /* ---- arrays.c ---- */
 
 /* A column, or a struct of columns, in chunks of one schema. It never changes once it is read. */
@@ -135,12 +149,11 @@ PyObject *make_batch(int64_t first_row, Py_ssize_t rows, PyObject *arrays);
 /* A writable view of Python's arrays. */
 typedef struct {
     catenc_matrix matrix;
-    Py_buffer views[3];
+    Py_buffer buffer;
 } matrix_view;
 
-/* `target` is a 2-D float64 array, or (values, indices, row_starts) for sparse rows. */
-bool open_matrix(PyObject *target, Py_ssize_t rows, size_t outputs, size_t sparse_width,
-                 matrix_view *view);
+/* `target` is a 2-D array of float64 or float32. */
+bool open_matrix(PyObject *target, Py_ssize_t rows, size_t outputs, matrix_view *view);
 void close_matrix(matrix_view *view);
 catenc_batch *batch_of(const handle *batch);
 Py_ssize_t rows_of(const handle *batch);
@@ -148,6 +161,8 @@ Py_ssize_t rows_of(const handle *batch);
 /* ---- blocks.c ---- */
 
 int add_block_type(PyObject *module);
+/* A Block that takes over bytes from the core, even on failure. */
+PyObject *adopt_block(PyObject *module, void *bytes, size_t size);
 
 /* ---- rows.c ---- */
 

@@ -137,7 +137,7 @@ static PyObject *history_finish(PyObject *module, PyObject *arguments) {
         return NULL;
     catenc_history *history = STATE(self)->history;
     if (purpose == CATENC_TO_REPLAY &&
-        !open_matrix(target, STATE(self)->held, catenc_history_output_count(history), 0, &view))
+        !open_matrix(target, STATE(self)->held, catenc_history_output_count(history), &view))
         return NULL;
     bool ok;
     RUN(ok, self.found,
@@ -161,7 +161,7 @@ static PyObject *history_encode(PyObject *module, PyObject *arguments) {
     matrix_view view;
     if (!PyArg_ParseTuple(arguments, "O&O&iO", HANDLE(self), HANDLE(batch), &threads, &target) ||
         !open_matrix(target, rows_of(batch.found),
-                     catenc_history_output_count(STATE(self)->history), 0, &view))
+                     catenc_history_output_count(STATE(self)->history), &view))
         return NULL;
     bool ok;
     RUN(ok, self.found,

@@ -13,7 +13,7 @@ static void free_encoder(void *pointer) {
 const handle_kind model_kind = {"model", free_model};
 const handle_kind encoder_kind = {"encoder", free_encoder};
 
-/* -> (inputs, output count, sparse width) */
+/* -> (inputs, output count, the entries of a usual sparse row) */
 static PyObject *model_shape(PyObject *module, PyObject *object) {
     (void)module;
     const handle *owner = unwrap(object, &model_kind);
@@ -25,7 +25,7 @@ static PyObject *model_shape(PyObject *module, PyObject *object) {
         if (!append_name(inputs, catenc_model_input_name(model, i)))
             Py_CLEAR(inputs);
     return Py_BuildValue("Nnn", inputs, (Py_ssize_t)catenc_model_output_count(model),
-                         (Py_ssize_t)catenc_model_sparse_width(model));
+                         (Py_ssize_t)ce_usual_sparse_width(model));
 }
 
 static PyObject *model_report(PyObject *module, PyObject *arguments) {
@@ -135,8 +135,7 @@ static PyObject *encoder_transform(PyObject *module, PyObject *arguments) {
     const catenc_model *model = ((handle *)encoder.found->borrowed)->pointer;
     matrix_view view;
     if ((!training && training_object != Py_None) ||
-        !open_matrix(target, rows_of(batch.found), catenc_model_output_count(model),
-                     catenc_model_sparse_width(model), &view))
+        !open_matrix(target, rows_of(batch.found), catenc_model_output_count(model), &view))
         return NULL;
     bool ok;
     const catenc_batch *rows = batch_of(batch.found);
@@ -146,6 +145,30 @@ static PyObject *encoder_transform(PyObject *module, PyObject *arguments) {
                  : catenc_encoder_transform(POINTER(encoder), rows, threads, &view.matrix, &error));
     close_matrix(&view);
     return ok ? Py_NewRef(Py_None) : NULL;
+}
+
+/* (encoder, training or None, batch, threads) -> blocks of values, indices and row starts */
+static PyObject *encoder_transform_sparse(PyObject *module, PyObject *arguments) {
+    handle_argument encoder = {&encoder_kind, NULL}, batch = {&batch_kind, NULL};
+    PyObject *training_object;
+    int threads;
+    if (!PyArg_ParseTuple(arguments, "O&OO&i", HANDLE(encoder), &training_object, HANDLE(batch),
+                          &threads))
+        return NULL;
+    const handle *training =
+        training_object == Py_None ? NULL : unwrap(training_object, &training_kind);
+    bool ok = training || training_object == Py_None;
+    catenc_matrix made;
+    if (ok)
+        RUN(ok, encoder.found,
+            catenc_encoder_transform_sparse(POINTER(encoder), training ? training->pointer : NULL,
+                                            batch_of(batch.found), threads, &made, &error));
+    if (!ok)
+        return NULL;
+    const size_t rows = (size_t)rows_of(batch.found), entries = (size_t)made.row_starts[rows];
+    return Py_BuildValue("NNN", adopt_block(module, made.values, entries * sizeof(double)),
+                         adopt_block(module, made.indices, entries * sizeof(int32_t)),
+                         adopt_block(module, made.row_starts, (rows + 1) * sizeof(int64_t)));
 }
 
 /* Keeps the GIL, which is all that guards the encoder behind encode_row. */
@@ -190,6 +213,7 @@ PyMethodDef model_functions[] = {
     {"model_from_bytes", model_from_bytes, METH_VARARGS, NULL},
     {"encoder_create", encoder_create, METH_O, NULL},
     {"encoder_transform", encoder_transform, METH_VARARGS, NULL},
+    {"encoder_transform_sparse", encoder_transform_sparse, METH_VARARGS, NULL},
     {"encoder_report", encoder_report, METH_VARARGS, NULL},
     {"encoder_warnings", encoder_warnings, METH_O, NULL},
     {0},

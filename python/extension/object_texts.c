@@ -1,6 +1,8 @@
 /* Objects as text: a key for each row or, where objects recur, for each object. */
 #include "objects.h"
 
+#include "keys/list_text.h"
+
 enum {
     SAMPLED_ROWS = 64,
     FEWEST_SAMPLED_ROWS = 1024,
@@ -70,9 +72,11 @@ static PyObject *start_texts(texts *self, Py_ssize_t most, size_t room) {
     return result;
 }
 
-static void finish_texts(const texts *self) {
+static void finish_texts(const texts *self, const reader *source) {
     self->array->rows = self->array->only.length = self->count;
     self->array->format[0] = self->has_text ? 'U' : 'Z';
+    if (source->lists.bytes)
+        memcpy(self->array->format, WRITTEN_LISTS_FORMAT, sizeof WRITTEN_LISTS_FORMAT);
 }
 
 /* Lengths vary from row to row and so cannot be predicted. A short text is therefore moved as
@@ -116,10 +120,13 @@ static bool append_other(texts *self, reader *source, PyObject *value) {
     catenc_text text = {NULL, 0};
     if (PyUnicode_CheckExact(value))
         PyErr_Clear(); /* it is not UTF-8, and is converted instead */
-    const int outcome = read_plain_value(value, buffer, &text);
+    int outcome = read_plain_value(value, buffer, &text);
+    if (outcome == 0)
+        outcome = write_list(&source->lists, value, &text);
     self->has_text |= outcome == 0 && PyUnicode_Check(value);
     if (outcome < 0 ||
-        (outcome == 0 && !read_converted_value(converted(source, value), buffer, &text)))
+        (outcome == 0 &&
+         !read_converted_cell(&source->lists, converted(source, value), buffer, &text)))
         return false;
     if (!text.data)
         set_missing(self->array, self->count);
@@ -156,7 +163,7 @@ static PyObject *read_plain(reader *source, size_t room) {
             return NULL;
         }
     }
-    finish_texts(&keys);
+    finish_texts(&keys, source);
     return result;
 }
 
@@ -232,7 +239,7 @@ static PyObject *read_coded(reader *source) {
         levels ? start_array("i", source->rows, 2, (size_t)source->rows * sizeof(int32_t)) : NULL;
     if (result && resize(&table, FIRST_SLOT_BITS) &&
         code_rows(source, &table, &keys, array_in(result)->allocated[1])) {
-        finish_texts(&keys);
+        finish_texts(&keys, source);
         array_in(result)->levels = Py_NewRef(levels);
     } else {
         Py_CLEAR(result);

@@ -204,6 +204,7 @@ PyObject *read_objects(const handle *source, Py_ssize_t start, Py_ssize_t rows, 
     Py_XDECREF(self.last_given);
     Py_XDECREF(self.last_converted);
     Py_XDECREF(self.dates);
+    PyMem_Free(self.lists.bytes);
     return result;
 }
 

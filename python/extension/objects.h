@@ -5,8 +5,8 @@
  * all a second time and costs more than the copy.
  *
  * Numbers or dates of one type become an array of that type; objects that recur become codes and
- * levels; anything else becomes text. Converting an unusual value runs Python code, which may
- * change the column, so no borrowed pointer is kept across it. */
+ * levels; anything else becomes text, in a format of its own if it has lists. Converting an unusual
+ * value runs Python code, which may change the column, so no borrowed pointer is kept across it. */
 #ifndef CATENC_PYTHON_OBJECTS_H
 #define CATENC_PYTHON_OBJECTS_H
 
@@ -36,6 +36,7 @@ typedef struct {
     Py_ssize_t failed_row;
     PyObject *last_given, *last_converted; /* for a gap such as pandas.NA, which is one object */
     PyObject *dates;                       /* a dict from each date to its conversion */
+    list_writer lists;
 } reader;
 
 /* Borrowed. NULL, with an exception, only if the list has shrunk. */

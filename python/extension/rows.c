@@ -14,6 +14,7 @@ enum { INPUTS_ON_STACK = 32 };
 
 typedef struct {
     PyObject *owner; /* keeps the key's bytes alive */
+    list_writer list;
     char buffer[CATENC_KEY_BUFFER];
 } key_room;
 
@@ -52,7 +53,8 @@ static bool read_key(row_encoder *self, Py_ssize_t input, PyObject *value, key_r
     if (outcome != 0)
         return outcome > 0;
     room->owner = PyObject_CallMethod((PyObject *)self, "_row_key", "nO", input, value);
-    return read_converted_value(room->owner, room->buffer, key);
+    room->list = (list_writer){0};
+    return read_converted_cell(&room->list, room->owner, room->buffer, key);
 }
 
 /* No Python code can run between the transform and the last float, so threads that share the
@@ -83,8 +85,11 @@ static PyObject *encode_values(row_encoder *self, PyObject *values, catenc_text 
     for (; ok && read < self->input_count; read++)
         ok = read_key(self, read, PyTuple_GetItem(values, read), &rooms[read], &keys[read]);
     PyObject *result = ok ? encode_keys(self, keys) : NULL;
-    while (read-- > 0)
+    while (read-- > 0) {
+        if (rooms[read].owner)
+            PyMem_Free(rooms[read].list.bytes);
         Py_XDECREF(rooms[read].owner);
+    }
     return result;
 }
 

@@ -38,8 +38,8 @@ static void check_vocabulary(audit_report *report) {
                    size, NAN);
 
     double unseen = ce_expected_shares(model, index).of[SHARE_UNSEEN];
-    SAY(report, "expect %s of new rows to be unseen, if they are like the training rows",
-        ce_percent(unseen).text);
+    SAY(report, "expect %s of new %s to be unseen, if they are like the training rows",
+        ce_percent(unseen).text, counted_things(model, index));
     if (unseen >= 0.05)
         ADVISE(report, "choose what they get with unknown=, and score that with evaluate");
     ce_add_finding(report, NULL, "expected_unseen", unseen >= 0.05 ? LEVEL_NOTE : LEVEL_OK, unseen,
@@ -65,7 +65,8 @@ static catenc_status check_features(audit_report *report, catenc_error *error) {
     const spec *plan = report->model->plan;
     for (const feature *asked = plan->features; asked < plan->features + plan->feature_count;
          asked++) {
-        if (asked->vocabulary != report->vocabulary)
+        /* These checks are of a key's value, which a row with members does not get. */
+        if (asked->vocabulary != report->vocabulary || feature_has_members(asked))
             continue;
         if (encoding_of(asked)->of_count)
             TRY(ce_check_collisions(report, asked, error));

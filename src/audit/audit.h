@@ -13,6 +13,7 @@ typedef struct {
     dictionary *unseen; /* a column's first distinct unseen keys; NULL for a cross */
     double *unseen_counts;
     bool has_more_unseen;
+    double keys; /* the new rows, or their members */
 } new_counts;
 
 struct catenc_audit {
@@ -48,9 +49,6 @@ static inline number_text few_digits(double number) {
 /* Whether a key has a value of its own under a feature: it is in the pool, and not in the rare
  * group. */
 bool ce_has_own_value(const catenc_model *model, const feature *asked, uint32_t id);
-
-/* The sum of a vocabulary's counts: its rows, or their weights. */
-double ce_pool_weight(const catenc_model *model, size_t index);
 
 /* Shares of rows, which add up to 1. */
 enum { SHARE_FREQUENT, SHARE_RARE, SHARE_UNSEEN, SHARE_MISSING, SHARE_COUNT };

@@ -40,8 +40,8 @@ static bool is_beyond_chance(const comparison *test) {
 static void say_drift(audit_report *report, const comparison *test, const leaders *movers) {
     const double *pool_counts = report->model->vocabularies[report->vocabulary].counts;
     const double *met = report->audit->met[report->vocabulary].counts;
-    SAY(report, "drift in prevalence: %s of the rows have moved between categories",
-        ce_percent(test->moved).text);
+    SAY(report, "drift in prevalence: %s of the %s have moved between categories",
+        ce_percent(test->moved).text, counted_things(report->model, report->vocabulary));
     for (size_t i = 0; i < movers->count; i++) {
         uint32_t id = movers->ids[i];
         SAY(report, i > 0 ? ", " : "; most of all ");
@@ -59,7 +59,8 @@ void ce_check_drift(audit_report *report) {
     const size_t index = report->vocabulary;
     const double *pool_counts = model->vocabularies[index].counts;
     const double *met = report->audit->met[index].counts;
-    comparison test = {.pool_rows = (double)model->rows, .new_rows = (double)report->audit->rows};
+    comparison test = {.pool_rows = ce_pool_keys(model, index),
+                       .new_rows = report->audit->met[index].keys};
     if (ce_pool_weight(model, index) != test.pool_rows) {
         SAY(report, "the pool is weighted and the new rows are not, so their categories' shares "
                     "are not compared");

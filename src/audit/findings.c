@@ -35,13 +35,6 @@ bool ce_has_own_value(const catenc_model *model, const feature *asked, uint32_t 
            *table_row(table, id) != *table_row(table, table->rare_member);
 }
 
-double ce_pool_weight(const catenc_model *model, size_t index) {
-    double total = 0;
-    for (size_t id = 0; id < model->dictionaries[index]->size; id++)
-        total += model->vocabularies[index].counts[id];
-    return total;
-}
-
 void ce_leaders_offer(leaders *best, uint32_t id, double score) {
     if (best->count == EXAMPLES && score <= best->scores[EXAMPLES - 1])
         return;

@@ -60,17 +60,20 @@ static catenc_status count_unseen(new_counts *met, const lookup *search, size_t 
 }
 
 static catenc_status count_tiles(catenc_audit *audit, const resolver *bound, uint32_t **ids,
-                                 catenc_error *error) {
+                                 uint32_t **room, catenc_error *error) {
     const catenc_model *model = audit->model;
     for (size_t first = 0; first < bound->batch->rows; first += TILE_ROWS) {
         tile rows = {&model->strands.whole, first, MIN(TILE_ROWS, bound->batch->rows - first), ids};
+        TRY(ce_tile_make_room(bound, &rows, 0, room, error));
         TRY(ce_resolve(bound, &rows, 0, NULL, error));
         for (size_t i = 0; i < model->plan->served_vocabulary_count; i++) {
             new_counts *met = &audit->met[i];
-            for (size_t row = 0; row < rows.count; row++) {
+            const key_span span = tile_keys(bound, &rows, i);
+            met->keys += (double)span.count;
+            for (size_t row = 0; row < span.count; row++) {
                 met->counts[ids[i][row]]++;
                 if (ids[i][row] == unseen_id(model->dictionaries[i]) && met->unseen)
-                    TRY(count_unseen(met, &bound->searches[i], first + row, error));
+                    TRY(count_unseen(met, &bound->searches[i], span.first + row, error));
             }
         }
         audit->rows += (int64_t)rows.count;
@@ -80,18 +83,15 @@ static catenc_status count_tiles(catenc_audit *audit, const resolver *bound, uin
 
 catenc_status catenc_audit_add(catenc_audit *audit, const catenc_batch *batch,
                                catenc_error *error) {
-    const size_t lists = audit->model->list_count;
-    uint32_t *room = ce_allocate(lists * TILE_ROWS, sizeof *room);
-    uint32_t **ids = (uint32_t **)ce_allocate(lists, sizeof *ids);
+    uint32_t *room = NULL;
+    uint32_t **ids = (uint32_t **)ce_allocate(audit->model->list_count, sizeof *ids);
     resolver bound = {0};
     catenc_status status =
-        room && ids ? ce_resolver_bind(&bound, audit->model, batch, 1, error) : FAIL_MEMORY(error);
-    for (size_t list = 0; status == CATENC_OK && list < lists; list++)
-        ids[list] = room + list * TILE_ROWS;
+        ids ? ce_resolver_bind(&bound, audit->model, batch, NULL, 1, error) : FAIL_MEMORY(error);
     if (status == CATENC_OK)
         status = ce_resolver_prepare(&bound, 1, error);
     if (status == CATENC_OK)
-        status = count_tiles(audit, &bound, ids, error);
+        status = count_tiles(audit, &bound, ids, &room, error);
     ce_resolver_clear(&bound);
     ce_release((void *)ids);
     ce_release(room);

@@ -5,7 +5,7 @@ row_shares ce_expected_shares(const catenc_model *model, size_t index) {
     const vocabulary keys = model_keys(model, index);
     const double *counts = model->vocabularies[index].counts;
     const double total = ce_pool_weight(model, index);
-    const double rows_a_weight = (double)model->rows / total;
+    const double rows_a_weight = ce_pool_keys(model, index) / total;
     double once = model->vocabularies[index].seen_once;
     double frequent = 0;
     double missing = 0;
@@ -27,7 +27,7 @@ row_shares ce_new_shares(const catenc_audit *audit, size_t index) {
     const catenc_model *model = audit->model;
     const vocabulary keys = model_keys(model, index);
     const double *met = audit->met[index].counts;
-    const double rows_a_weight = (double)model->rows / ce_pool_weight(model, index);
+    const double rows_a_weight = ce_pool_keys(model, index) / ce_pool_weight(model, index);
     row_shares shares = {{[SHARE_UNSEEN] = met[unseen_id(keys.index)],
                           [SHARE_MISSING] = met[unseen_missing_id(keys.index)]}};
     for (uint32_t id = 0; id < keys.index->size; id++) {
@@ -37,7 +37,7 @@ row_shares ce_new_shares(const catenc_audit *audit, size_t index) {
                                                    : SHARE_RARE] += met[id];
     }
     for (size_t i = 0; i < SHARE_COUNT; i++)
-        shares.of[i] /= (double)audit->rows;
+        shares.of[i] /= audit->met[index].keys;
     return shares;
 }
 
@@ -61,12 +61,13 @@ static void say_unseen_keys(audit_report *report, const new_counts *met) {
 
 /* The gate is for columns: a cross is unseen whenever a part is, and often when none is. */
 static finding_level judge_unseen(audit_report *report, double share, double max_unseen) {
-    const double rows = (double)report->audit->rows;
+    const double rows = report->audit->met[report->vocabulary].keys;
     if (!report->audit->met[report->vocabulary].unseen)
         return LEVEL_OK;
     bool is_far = ce_is_far_more_unseen(report->model, report->vocabulary, share * rows, rows);
     if (share > max_unseen)
-        SAY(report, "; that is %.0f of %.0f rows, and the limit is %s%%", share * rows, rows,
+        SAY(report, "; that is %.0f of %.0f %s, and the limit is %s%%", share * rows, rows,
+            counted_things(report->model, report->vocabulary),
             ce_number(ce_round_digits(100 * max_unseen, 6)).text);
     if (is_far || share > max_unseen)
         ADVISE(report, "check whether the keys' format has changed, or fit again on newer rows");
@@ -74,8 +75,8 @@ static finding_level judge_unseen(audit_report *report, double share, double max
 }
 
 static finding_level judge_missing(audit_report *report, double share, double expected) {
-    const double rows = (double)report->audit->rows;
-    const double pool_rows = (double)report->model->rows;
+    const double rows = report->audit->met[report->vocabulary].keys;
+    const double pool_rows = ce_pool_keys(report->model, report->vocabulary);
     double both = (share * rows + expected * pool_rows) / (rows + pool_rows);
     double noise = sqrt(both * (1 - both) * (1 / rows + 1 / pool_rows));
     if (!report->audit->met[report->vocabulary].unseen ||
@@ -90,8 +91,9 @@ void ce_check_new_shares(audit_report *report, double max_unseen) {
     const row_shares expected = ce_expected_shares(report->model, report->vocabulary);
     const row_shares met = ce_new_shares(report->audit, report->vocabulary);
     for (size_t i = 0; i < SHARE_COUNT; i++) {
-        SAY(report, "%s of the new rows are %s, where the training rows predict %s",
-            ce_percent(met.of[i]).text, names[i], ce_percent(expected.of[i]).text);
+        SAY(report, "%s of the new %s are %s, where the training rows predict %s",
+            ce_percent(met.of[i]).text, counted_things(report->model, report->vocabulary), names[i],
+            ce_percent(expected.of[i]).text);
         finding_level level = i == SHARE_UNSEEN ? judge_unseen(report, met.of[i], max_unseen)
                               : i == SHARE_MISSING
                                   ? judge_missing(report, met.of[i], expected.of[i])

@@ -1,11 +1,6 @@
 /* Keys that differ only in letter case, accents, width or blanks. */
-#include <stdlib.h>
-
 #include "audit/audit.h"
-
-#ifdef CATENC_HAVE_UTF8PROC
-#include <utf8proc.h>
-#endif
+#include "keys/unicode.h"
 
 typedef struct {
     uint32_t commonest; /* of the keys that fold alike */
@@ -26,41 +21,24 @@ static bool is_accent(const unsigned char *pair) {
     return pair[1] >= 0x80 && (pair[0] == 0xCC || (pair[0] == 0xCD && pair[1] < 0xB0));
 }
 
-static void append_ascii_folded(catenc_text text, byte_buffer *folded) {
-    for (size_t i = 0; i < text.length; i++) {
-        if (i + 1 < text.length && is_accent((const unsigned char *)text.data + i)) {
-            i++;
-            continue;
-        }
-        char letter = text.data[i];
-        if (letter >= 'A' && letter <= 'Z')
-            letter = (char)(letter - 'A' + 'a');
-        if (letter != ' ' && (letter < '\t' || letter > '\r'))
-            ce_buffer_append(folded, &letter, 1);
-    }
-}
-
+/* Goes further than folded(): accents and all blanks are dropped too. */
 static void fold(twin_search *search, catenc_text text) {
-    bool is_ascii = true;
-    for (size_t i = 0; i < text.length; i++)
-        is_ascii &= (unsigned char)text.data[i] < 0x80;
-    search->text.length = 0;
-    ce_buffer_extend(&search->text, 0);
-#ifdef CATENC_HAVE_UTF8PROC
-    utf8proc_uint8_t *mapped = NULL;
-    utf8proc_ssize_t length = is_ascii ? -1
-                                       : utf8proc_map((const utf8proc_uint8_t *)text.data,
-                                                      (utf8proc_ssize_t)text.length, &mapped,
-                                                      UTF8PROC_CASEFOLD | UTF8PROC_COMPAT |
-                                                          UTF8PROC_DECOMPOSE | UTF8PROC_IGNORE);
-    search->text.failed |= !is_ascii && length == UTF8PROC_ERROR_NOMEM;
-    append_ascii_folded(length < 0 ? text : (catenc_text){(const char *)mapped, (size_t)length},
-                        &search->text);
-    free(mapped);
-#else
-    search->lacks_unicode |= !is_ascii;
-    append_ascii_folded(text, &search->text);
-#endif
+    byte_buffer *folded = &search->text;
+    search->lacks_unicode |= ce_check_foldable(text, "", -1, NULL) != CATENC_OK;
+    size_t length = text.length;
+    do {
+        folded->length = 0;
+        if (!ce_buffer_extend(folded, length))
+            return;
+        length = ce_fold_text(text, FOLD_DECOMPOSED, folded->data, length);
+    } while (length > folded->length);
+    folded->length = 0;
+    for (size_t i = 0; i < length; i++) {
+        if (i + 1 < length && is_accent((const unsigned char *)folded->data + i))
+            i++;
+        else if (folded->data[i] != ' ')
+            folded->data[folded->length++] = folded->data[i];
+    }
 }
 
 static catenc_status join_family(twin_search *search, const double *counts, uint32_t id,
@@ -95,10 +73,10 @@ static void say_twins(audit_report *report, const twin_search *search, const dou
             ce_leaders_offer(&largest, place, counts[search->families[place].second]);
     double share = search->twin_rows / ce_pool_weight(report->model, report->vocabulary);
     SAY(report,
-        "twins: %zu key%s, in %s of the rows, differ%s from another only in letter case, accents "
+        "twins: %zu key%s, in %s of the %s, differ%s from another only in letter case, accents "
         "or blanks",
         search->twins, search->twins == 1 ? "" : "s", ce_percent(share).text,
-        search->twins == 1 ? "s" : "");
+        counted_things(report->model, report->vocabulary), search->twins == 1 ? "s" : "");
     for (size_t i = 0; i < largest.count; i++) {
         const family *twins = &search->families[largest.ids[i]];
         SAY(report, i == 0 ? ", as in " : "; ");
@@ -107,7 +85,8 @@ static void say_twins(audit_report *report, const twin_search *search, const dou
         ce_say_key(report, twins->second);
         SAY(report, " (%s)", few_digits(counts[twins->second]).text);
     }
-    ADVISE(report, "if they mean the same, spell them one way, both in training and in serving");
+    ADVISE(report, "if they mean the same, spell them one way, both in training and in serving, or "
+                   "use folded()");
     ce_add_finding(report, NULL, "twins", LEVEL_WARNING, (double)search->twins, NAN);
 }
 

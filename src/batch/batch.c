@@ -1,7 +1,5 @@
 #include "batch/batch.h"
 
-#include "keys/arrow.h"
-
 catenc_status catenc_batch_create(int64_t first_row, int64_t rows, catenc_batch **batch,
                                   catenc_error *error) {
     *batch = NULL;
@@ -32,16 +30,17 @@ void ce_batch_ids_clear(batch_ids *ids) {
     *ids = (batch_ids){0};
 }
 
-static void clear_column(column *view) {
-    ce_column_clear(view);
-    ce_release(view->name);
+static void clear_column(batch_column *own) {
+    ce_column_clear(&own->view);
+    ce_lists_free(own->lists);
+    ce_release(own->view.name);
 }
 
 void catenc_batch_free(catenc_batch *batch) {
     if (!batch)
         return;
     for (size_t i = 0; i < batch->names->size; i++)
-        clear_column(&batch->columns[i].view);
+        clear_column(&batch->columns[i]);
     ce_release(batch->columns);
     ce_dictionary_free(batch->names);
     ce_batch_ids_clear(&batch->remembered);
@@ -68,20 +67,20 @@ static catenc_status enter_name(catenc_batch *batch, const char *name, uint32_t 
     return ce_dictionary_add(batch->names, name_key(name), place, error);
 }
 
-/* Takes the view over if `status` is CATENC_OK, and otherwise clears it. */
-static catenc_status keep_column(catenc_batch *batch, column *view, catenc_status status,
+/* Takes the column over if `status` is CATENC_OK, and otherwise clears it. */
+static catenc_status keep_column(catenc_batch *batch, batch_column *own, catenc_status status,
                                  catenc_error *error) {
     uint32_t count = batch->names->size;
     uint32_t place = NO_ID;
     if (status == CATENC_OK)
-        status = enter_name(batch, view->name, &place, error);
+        status = enter_name(batch, own->view.name, &place, error);
     if (status == CATENC_OK && place == count) {
-        batch->columns[place].view = *view;
+        batch->columns[place] = *own;
         return CATENC_OK;
     }
     if (status == CATENC_OK)
         batch->columns[place].repeated = true;
-    clear_column(view);
+    clear_column(own);
     return status;
 }
 
@@ -89,12 +88,12 @@ static catenc_status add_plain(catenc_batch *batch, const char *name, column_typ
                                size_t width, const void *values, catenc_error *error) {
     if (!values && batch->rows > 0)
         return FAIL(error, CATENC_BAD_USAGE, "a column's values must not be NULL");
-    column view = {.type = type,
-                   .width = width,
-                   .rows = batch->rows,
-                   .values = values,
-                   .is_untyped = type != TYPE_FLOAT};
-    return keep_column(batch, &view, name_column(&view, name, error), error);
+    batch_column own = {.view = {.type = type,
+                                 .width = width,
+                                 .rows = batch->rows,
+                                 .values = values,
+                                 .is_untyped = type != TYPE_FLOAT}};
+    return keep_column(batch, &own, name_column(&own.view, name, error), error);
 }
 
 catenc_status catenc_batch_add_texts(catenc_batch *batch, const char *name,
@@ -114,11 +113,13 @@ catenc_status catenc_batch_add_doubles(catenc_batch *batch, const char *name, co
 
 static catenc_status add_column(catenc_batch *batch, const char *name, const arrow_chunks *given,
                                 catenc_error *error) {
-    column view = {0};
-    catenc_status status = name_column(&view, name, error);
+    batch_column own = {0};
+    catenc_status status = name_column(&own.view, name, error);
     if (status == CATENC_OK)
-        status = ce_column_from_arrow(&view, given, error);
-    return keep_column(batch, &view, status, error);
+        status = ce_column_from_arrow(&own.view, given, error);
+    if (status == CATENC_OK && own.view.type == TYPE_REFUSED)
+        status = ce_lists_from_arrow(own.view.name, given, &own.lists, error);
+    return keep_column(batch, &own, status, error);
 }
 
 catenc_status catenc_batch_add_chunks(catenc_batch *batch, const char *name,
@@ -178,12 +179,22 @@ catenc_status ce_batch_find(const catenc_batch *batch, const char *name, const c
     if (batch->columns[place].repeated)
         return FAIL(error, CATENC_BAD_DATA, "more than one column is named %s; rename or drop one",
                     ce_quote_name(name).text);
+    if (batch->columns[place].lists)
+        return FAIL(error, CATENC_BAD_TYPE,
+                    "column %s has the type list, which is not one value a row; convert it to "
+                    "text, or read its members with each(), as in onehot(each(tags))",
+                    ce_quote_name(name).text);
     if ((*found)->type == TYPE_REFUSED)
         return FAIL(error, CATENC_BAD_TYPE,
                     "column %s has the type %s, which cannot be read; convert it to text, numbers, "
                     "dates or timestamps",
                     ce_quote_name(name).text, (*found)->type_name);
     return CATENC_OK;
+}
+
+const list_column *ce_batch_lists(const catenc_batch *batch, const char *name) {
+    const uint32_t place = dictionary_find(batch->names, name_key(name));
+    return place == NO_ID || batch->columns[place].repeated ? NULL : batch->columns[place].lists;
 }
 
 catenc_status catenc_batch_assign(catenc_batch *batch, catenc_role role, const char *name,

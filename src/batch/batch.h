@@ -3,6 +3,7 @@
 #define CATENC_BATCH_BATCH_H
 
 #include "dictionary/dictionary.h"
+#include "keys/lists.h"
 
 enum { ROLE_COUNT = CATENC_LABEL_TIME + 1 };
 
@@ -28,7 +29,8 @@ static inline size_t list_length(const batch_ids *found, size_t list, size_t row
 
 typedef struct {
     column view;
-    bool repeated; /* another column has its name */
+    list_column *lists; /* NULL unless it has lists */
+    bool repeated;      /* another column has its name */
 } batch_column;
 
 struct catenc_batch {
@@ -44,6 +46,9 @@ struct catenc_batch {
 /* Fails, with the remedy, if the column is absent, repeated or of a type that cannot be read. */
 catenc_status ce_batch_find(const catenc_batch *batch, const char *name, const column **found,
                             catenc_error *error);
+
+/* NULL unless that is the name of one column, which has lists. */
+const list_column *ce_batch_lists(const catenc_batch *batch, const char *name);
 
 /* NULL where no column has the role. */
 const column *ce_batch_role(const catenc_batch *batch, catenc_role role);

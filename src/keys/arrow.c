@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 #include "base/calendar.h"
+#include "keys/list_text.h"
 
 /* Timestamp formats end with a colon, after which any zone may follow: the values are UTC. */
 static const struct {
@@ -137,8 +138,9 @@ static void set_extension(column *target, const struct ArrowSchema *schema) {
 
 static const char *plain_type_name(const char *format) {
     static const char *const names[][2] = {
-        {"+s", "struct"}, {"+m", "map"},         {"+u", "union"},    {"+r", "run-end encoded"},
-        {"+", "list"},    {"tt", "time of day"}, {"tD", "duration"}, {"ti", "interval"},
+        {"+s", "struct"},          {"+m", "map"},      {"+u", "union"},
+        {"+r", "run-end encoded"}, {"+", "list"},      {"tt", "time of day"},
+        {"tD", "duration"},        {"ti", "interval"}, {WRITTEN_LISTS_FORMAT, "list"},
     };
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (starts_with(format, names[i][0]))
@@ -158,11 +160,6 @@ static catenc_status refuse(column *target, const struct ArrowSchema *schema, ca
     return ce_buffer_finish(&name, (char **)&target->type_name, error);
 }
 
-static validity validity_of(const struct ArrowArray *array, size_t skipped) {
-    bool has_nulls = array->null_count != 0 && array->n_buffers > 0;
-    return (validity){has_nulls ? array->buffers[0] : NULL, (size_t)array->offset + skipped};
-}
-
 static catenc_status view_buffers(column *target, const struct ArrowArray *array, size_t skipped,
                                   catenc_error *error) {
     if (target->type == TYPE_NULL || target->rows == 0)
@@ -172,7 +169,7 @@ static catenc_status view_buffers(column *target, const struct ArrowArray *array
     if (array->n_buffers < 2 + has_text || (!array->buffers[1] && !may_be_empty))
         return FAIL(error, CATENC_BAD_USAGE, "column %s lacks a buffer that its Arrow format needs",
                     ce_quote_name(target->name).text);
-    target->valid = validity_of(array, skipped);
+    target->valid = arrow_validity(array, skipped);
     target->offset = (size_t)array->offset + skipped;
     target->values = array->buffers[1] ? array->buffers[1] : "";
     if (has_text) {
@@ -204,17 +201,13 @@ static bool is_same_array(const struct ArrowArray *one, const struct ArrowArray 
                   (size_t)one->n_buffers * sizeof(void *)) == 0;
 }
 
-static const struct ArrowArray *array_at(const arrow_chunks *given, size_t index) {
-    return given->child < 0 ? &given->arrays[index] : given->arrays[index].children[given->child];
-}
-
 /* A struct's offset and nulls apply to its children, on top of their own. */
 static catenc_status view_chunk(column *target, const arrow_chunks *given, size_t index,
                                 catenc_error *error) {
     const struct ArrowArray *outer = &given->arrays[index];
     if (given->child >= 0)
-        target->parent_valid = validity_of(outer, 0);
-    return view_array(target, given->schema, array_at(given, index),
+        target->parent_valid = arrow_validity(outer, 0);
+    return view_array(target, given->schema, arrow_chunk(given, index),
                       given->child < 0 ? 0 : (size_t)outer->offset, (size_t)outer->length, error);
 }
 
@@ -262,7 +255,7 @@ static catenc_status view_chunks(column *pieces, const char *name, const arrow_c
             continue;
         *piece = (column){.name = name, .start = start};
         TRY(view_chunk(piece, given, index, error));
-        const struct ArrowArray *levels = array_at(given, index)->dictionary;
+        const struct ArrowArray *levels = arrow_chunk(given, index)->dictionary;
         column *earlier = piece > pieces ? piece[-1].levels : NULL;
         if (is_byte_boolean(given->schema))
             TRY(view_truths(piece, earlier, error));

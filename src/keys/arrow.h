@@ -12,6 +12,15 @@ typedef struct {
     int64_t child;
 } arrow_chunks;
 
+static inline const struct ArrowArray *arrow_chunk(const arrow_chunks *given, size_t index) {
+    return given->child < 0 ? &given->arrays[index] : given->arrays[index].children[given->child];
+}
+
+static inline validity arrow_validity(const struct ArrowArray *array, size_t skipped) {
+    bool has_nulls = array->null_count != 0 && array->n_buffers > 0;
+    return (validity){has_nulls ? array->buffers[0] : NULL, (size_t)array->offset + skipped};
+}
+
 /* Fills in a column that has only its name. A type that cannot be read is no error yet, but
  * TYPE_REFUSED. Clear the column whatever the outcome. */
 catenc_status ce_column_from_arrow(column *target, const arrow_chunks *given, catenc_error *error);

@@ -6,7 +6,9 @@
 murmur ce_hash_prefix(const feature *asked) {
     murmur hash = {0};
     for (size_t part = 0; part < asked->part_count; part++) {
-        const char *name = asked->parts[part]->name;
+        /* Members hash alike however they are written, and as scikit-learn's "tags=a" does. */
+        const key_term *term = asked->parts[part];
+        const char *name = term_has_members(term) ? term->column : term->name;
         ce_murmur_add(&hash, name, strlen(name));
         ce_murmur_add(&hash, part + 1 < asked->part_count ? "*" : "=", 1);
     }
@@ -39,6 +41,9 @@ static catenc_status fill(const evidence *known, value_table *table, value_table
 }
 
 static const char *check(const feature *parsed) {
+    if (parsed->gives_index && term_has_members(parsed->parts[0]))
+        return "output=index has room for one key a row, and this has several; leave it out, and "
+               "ask for sparse output";
     return parsed->buckets == 0 ? "hash needs its number of buckets, as in buckets=1024" : NULL;
 }
 

@@ -1,8 +1,10 @@
 #include "model/emit.h"
 
+#include <stdlib.h>
+
 typedef struct {
     catenc_matrix matrix;
-    size_t sparse_width;
+    sparse_rows places;
 } writer;
 
 ALWAYS_INLINE void *dense_place(const catenc_matrix *matrix, catenc_layout layout, size_t row,
@@ -20,7 +22,7 @@ ALWAYS_INLINE void put(const writer *out, catenc_layout layout, size_t row, size
     } else if (layout == CATENC_FLOAT32) {
         *(float *)dense_place(matrix, layout, row, output) = (float)value;
     } else if (value != 0) {
-        size_t entry = row * out->sparse_width + (size_t)matrix->row_starts[row + 1]++;
+        size_t entry = sparse_place(out->places, row) + (size_t)matrix->row_starts[row + 1]++;
         ((double *)matrix->values)[entry] = value;
         matrix->indices[entry] = (int32_t)output;
     }
@@ -79,19 +81,104 @@ ALWAYS_INLINE void emit_zeros(const writer *out, catenc_layout layout, const fea
                 put(out, layout, tile->first_row + i, tile->first_output + output, 0);
 }
 
+ALWAYS_INLINE void put_mark(const writer *out, catenc_layout layout, const feature_tile *tile,
+                            size_t row, double mark) {
+    if (mark >= 0) {
+        put(out, layout, row, tile->first_output + (size_t)(int64_t)mark, 1);
+    } else if (mark != MARK_ZEROS) {
+        rule applied = mark == MARK_UNKNOWN_NUMBER ? tile->asked->unknown : tile->asked->missing;
+        for (size_t output = 0; output < tile->table->outputs; output++)
+            put(out, layout, row, tile->first_output + output, applied.number);
+    }
+}
+
 ALWAYS_INLINE void emit_indicators(const writer *out, catenc_layout layout,
                                    const feature_tile *tile) {
     emit_zeros(out, layout, tile);
-    for (size_t i = 0; i < tile->count; i++) {
-        double mark = tile->table->values[tile->ids[i]];
-        if (mark >= 0) {
-            put(out, layout, tile->first_row + i, tile->first_output + (size_t)(int64_t)mark, 1);
-        } else if (mark != MARK_ZEROS) {
-            rule applied =
-                mark == MARK_UNKNOWN_NUMBER ? tile->asked->unknown : tile->asked->missing;
-            for (size_t output = 0; output < tile->table->outputs; output++)
-                put(out, layout, tile->first_row + i, tile->first_output + output, applied.number);
+    for (size_t i = 0; i < tile->count; i++)
+        put_mark(out, layout, tile, tile->first_row + i, tile->table->values[tile->ids[i]]);
+}
+
+static int compare_codes(const void *one, const void *other) {
+    return (load32(one) > load32(other)) - (load32(one) < load32(other));
+}
+
+static void sort_codes(uint32_t *codes, size_t count) {
+    if (count > 64) {
+        qsort(codes, count, sizeof *codes, compare_codes);
+        return;
+    }
+    for (size_t next = 1; next < count; next++) {
+        uint32_t code = codes[next];
+        for (size_t at = 0; at < next; at++) { /* with no branch to mispredict */
+            const uint32_t other = codes[at];
+            codes[at] = MIN(other, code);
+            code = MAX(other, code);
         }
+        codes[next] = code;
+    }
+}
+
+/* A number for unknown keys fills a row only if none of its members is seen. */
+ALWAYS_INLINE void put_member_marks(const writer *out, catenc_layout layout,
+                                    const feature_tile *tile, size_t row, const uint32_t *ids,
+                                    size_t count) {
+    const double *marks = tile->table->values;
+    size_t unseen = 0;
+    size_t listed = 0;
+    for (size_t i = 0; i < count; i++)
+        unseen += ids[i] == tile->unseen_id;
+    if (count == 1 || unseen == count) {
+        put_mark(out, layout, tile, row, marks[*ids]);
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (marks[ids[i]] >= 0 && layout == CATENC_SPARSE)
+            tile->scratch[listed++] = (uint32_t)marks[ids[i]];
+        else if (marks[ids[i]] >= 0)
+            put_mark(out, layout, tile, row, marks[ids[i]]);
+    }
+    sort_codes(tile->scratch, listed);
+    for (size_t i = 0; i < listed; i++)
+        if (i == 0 || tile->scratch[i] != tile->scratch[i - 1])
+            put(out, layout, row, tile->first_output + tile->scratch[i], 1);
+}
+
+/* Members that share a bucket add up. */
+ALWAYS_INLINE void put_member_buckets(const writer *out, catenc_layout layout,
+                                      const feature_tile *tile, size_t row, const uint32_t *codes,
+                                      size_t count) {
+    if (*codes == NO_ID)
+        return;
+    if (layout == CATENC_SPARSE) {
+        codes = memcpy(tile->scratch, codes, count * sizeof *codes);
+        sort_codes(tile->scratch, count);
+    }
+    double sum = 0;
+    for (size_t i = 0; i < count; i++) {
+        const size_t output = tile->first_output + (codes[i] >> 1);
+        const double sign = 1 - 2.0 * (codes[i] & 1);
+        sum += sign;
+        if (layout == CATENC_FLOAT64) {
+            *(double *)dense_place(&out->matrix, layout, row, output) += sign;
+        } else if (layout == CATENC_FLOAT32) {
+            *(float *)dense_place(&out->matrix, layout, row, output) += (float)sign;
+        } else if (i + 1 == count || codes[i + 1] >> 1 != codes[i] >> 1) {
+            put(out, layout, row, output, sum);
+            sum = 0;
+        }
+    }
+}
+
+ALWAYS_INLINE void emit_members(const writer *out, catenc_layout layout, const feature_tile *tile) {
+    emit_zeros(out, layout, tile);
+    for (size_t i = 0; i < tile->count; i++) {
+        const uint32_t *ids = tile->ids + (tile->starts[i] - tile->starts[0]);
+        const size_t count = tile->starts[i + 1] - tile->starts[i];
+        if (form_of(tile->asked) == FORM_HASHED)
+            put_member_buckets(out, layout, tile, tile->first_row + i, ids, count);
+        else
+            put_member_marks(out, layout, tile, tile->first_row + i, ids, count);
     }
 }
 
@@ -116,6 +203,8 @@ ALWAYS_INLINE void emit_in_layout(writer out, catenc_layout layout, feature_tile
     if (tile.ready)
         for (size_t i = 0; i < tile.count; i++)
             put(&out, layout, tile.first_row + i, tile.first_output, tile.ready[i]);
+    else if (tile.starts)
+        emit_members(&out, layout, &tile);
     else if (form == FORM_VALUES)
         emit_values(&out, layout, &tile);
     else if (form == FORM_INDICATOR)
@@ -124,8 +213,8 @@ ALWAYS_INLINE void emit_in_layout(writer out, catenc_layout layout, feature_tile
         emit_buckets(&out, layout, &tile);
 }
 
-void ce_emit(const feature_tile *tile, const catenc_matrix *matrix, size_t sparse_width) {
-    writer out = {*matrix, sparse_width};
+void ce_emit(const feature_tile *tile, const catenc_matrix *matrix, sparse_rows places) {
+    writer out = {*matrix, places};
     if (matrix->layout == CATENC_FLOAT64)
         emit_in_layout(out, CATENC_FLOAT64, *tile);
     else if (matrix->layout == CATENC_FLOAT32)
@@ -134,13 +223,13 @@ void ce_emit(const feature_tile *tile, const catenc_matrix *matrix, size_t spars
         emit_in_layout(out, CATENC_SPARSE, *tile);
 }
 
-void ce_pack_sparse(const catenc_matrix *matrix, size_t rows, size_t sparse_width) {
+void ce_pack_sparse(const catenc_matrix *matrix, size_t rows, sparse_rows places) {
     double *values = matrix->values;
     size_t used = 0;
     matrix->row_starts[0] = 0;
     for (size_t row = 0; row < rows; row++) {
         size_t length = (size_t)matrix->row_starts[row + 1];
-        size_t from = row * sparse_width;
+        size_t from = sparse_place(places, row);
         for (size_t i = 0; from != used && i < length; i++) {
             values[used + i] = values[from + i];
             matrix->indices[used + i] = matrix->indices[from + i];

@@ -17,13 +17,27 @@ typedef struct {
     const uint8_t *folds; /* needed where the table has several */
     bool is_large;        /* whether the table outgrows the cache */
     const double *ready;  /* if set, each row's one value, and the ids are not read */
+    /* For members (members.h); else `starts` is NULL. A sparse matrix needs `scratch`, with room
+     * for any row's. */
+    const size_t *starts;
+    uint32_t unseen_id;
+    uint32_t *scratch;
 } feature_tile;
 
-/* While a sparse matrix is being written, row r starts at r * `sparse_width`, and row_starts[r + 1]
- * holds its length. */
-void ce_emit(const feature_tile *tile, const catenc_matrix *matrix, size_t sparse_width);
+/* While a sparse matrix is being written, row r starts at places[r], or where there are none at
+ * r * `width`, and row_starts[r + 1] holds its length. */
+typedef struct {
+    size_t width;
+    const size_t *places;
+} sparse_rows;
+
+static inline size_t sparse_place(sparse_rows rows, size_t row) {
+    return rows.places ? rows.places[row] : row * rows.width;
+}
+
+void ce_emit(const feature_tile *tile, const catenc_matrix *matrix, sparse_rows places);
 
 /* Closes the gaps between the rows of a sparse matrix. */
-void ce_pack_sparse(const catenc_matrix *matrix, size_t rows, size_t sparse_width);
+void ce_pack_sparse(const catenc_matrix *matrix, size_t rows, sparse_rows places);
 
 #endif

@@ -32,6 +32,8 @@ void ce_counters_add(list_counters *counters, const list_counters *other) {
     }
     counters->unseen += other->unseen;
     counters->missing += other->missing;
+    counters->members += other->members;
+    counters->unseen_rows += other->unseen_rows;
     counters->checksum += other->checksum;
 }
 

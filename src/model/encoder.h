@@ -6,11 +6,14 @@
 
 /* What new rows have met in one list of ids. A missing key is not also counted as unseen. */
 typedef struct {
-    int64_t unseen;
+    int64_t unseen; /* keys, of which a row with members may have several */
     int64_t missing;
     int64_t example_row; /* the first with an unseen key, where there is one */
     quoted example;
     uint32_t checksum; /* of the ids, while these may yet prove to be the training rows */
+    /* For members alone: all of them, and the rows with only unseen ones. */
+    int64_t members;
+    int64_t unseen_rows;
 } list_counters;
 
 struct catenc_encoder {

@@ -1,6 +1,7 @@
 /* From a tally to a model, and to the training rows' values. */
 #include "base/parallel.h"
 #include "guards/guards.h"
+#include "model/members.h"
 #include "tally/room.h"
 
 typedef struct {
@@ -118,6 +119,10 @@ static catenc_status feature_task(void *context, size_t index, int worker, caten
     if (status == CATENC_OK)
         status = ce_encoding_freeze(&known, &job->model->features[index].table,
                                     job->training ? &job->training->tables[index] : NULL, error);
+    if (status == CATENC_OK && job->training && known.needs.sums &&
+        feature_has_members(known.asked))
+        status = ce_find_sole_folds(&known.needs.sums->kept, known.keys.index->size,
+                                    &job->training->sole_folds[index], error);
     ce_pool_clear(&known.within);
     return status;
 }
@@ -131,6 +136,7 @@ static catenc_status start_training(freezing *job, catenc_error *error) {
                     "row id and fold");
     ALLOCATE(job->training, 1, error);
     ALLOCATE(job->training->tables, tally->plan->feature_count, error);
+    ALLOCATE(job->training->sole_folds, tally->plan->feature_count, error);
     job->training->table_count = tally->plan->feature_count;
     job->training->model_identity = job->model->identity;
     job->training->tally_identity = tally->identity;

@@ -26,7 +26,10 @@ void catenc_training_free(catenc_training *training) {
         return;
     for (size_t i = 0; i < training->table_count; i++)
         ce_release(training->tables[i].values);
+    for (size_t i = 0; i < training->table_count; i++)
+        ce_release(training->sole_folds[i]);
     ce_release(training->tables);
+    ce_release((void *)training->sole_folds);
     ce_dictionary_free(training->folds.names);
     ce_release(training);
 }
@@ -50,10 +53,6 @@ catenc_status ce_model_start(spec *plan, catenc_model **started, catenc_error *e
     return status;
 }
 
-static bool fills_every_column(rule applied) {
-    return applied.kind == RULE_NUMBER && applied.number != 0;
-}
-
 catenc_status ce_model_lay_out(catenc_model *model, catenc_error *error) {
     const spec *plan = model->plan;
     model->list_count = plan->served_vocabulary_count;
@@ -65,10 +64,11 @@ catenc_status ce_model_lay_out(catenc_model *model, catenc_error *error) {
         placed->list = form == FORM_HASHED ? model->list_count++ : asked->vocabulary;
         if (form == FORM_HASHED)
             placed->prefix = ce_hash_prefix(asked);
-        bool may_be_full = form == FORM_VALUES || fills_every_column(asked->unknown) ||
-                           fills_every_column(asked->missing);
-        model->output_count += placed->table.outputs;
-        model->sparse_width += may_be_full ? placed->table.outputs : 1;
+        const size_t outputs = placed->table.outputs;
+        const bool is_by_key = has_entry_by_key(asked);
+        model->output_count += outputs;
+        model->sparse_width += is_by_key && !feature_has_members(asked) ? 1 : outputs;
+        model->fixed_width += is_by_key ? !feature_has_members(asked) : outputs;
     }
     for (size_t i = 0; i < plan->served_vocabulary_count; i++)
         if (plan->vocabularies[i].part_count == 0)

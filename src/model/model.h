@@ -36,6 +36,7 @@ struct catenc_model {
     dictionary *classes;  /* the class of each output of a target feature, or NULL */
     size_t output_count;
     size_t sparse_width;
+    size_t fixed_width; /* the same, but for the entries that go by a row's members */
     size_t list_count;
     strand_set strands;
     catenc_table *guard_warnings; /* see guards/guards.h; NULL for a model from a file */
@@ -50,6 +51,9 @@ struct catenc_training {
     atomic_bool follows_head; /* see ce_positions_check_batch; the one field that changes */
     size_t table_count;
     value_table *tables; /* by feature; empty where training rows get the model's values */
+    /* By feature: NULL or, for members out of fold, each id's fold if it has only one. Any other
+     * id, the two past the vocabulary too, has MAX_FOLDS. */
+    uint8_t **sole_folds;
 };
 
 /* An empty model, which shares the plan. */
@@ -60,6 +64,24 @@ catenc_status ce_model_lay_out(catenc_model *model, catenc_error *error);
 
 static inline vocabulary model_keys(const catenc_model *model, size_t index) {
     return spec_vocabulary(model->plan, model->dictionaries, index);
+}
+
+static inline uint32_t model_unseen_id(const catenc_model *model, const feature *asked) {
+    return asked->vocabulary == NO_INDEX ? NO_ID : model->dictionaries[asked->vocabulary]->size;
+}
+
+static inline bool feature_has_members(const feature *asked) {
+    return term_has_members(asked->parts[0]);
+}
+
+static inline bool rule_fills_every_column(rule applied) {
+    return applied.kind == RULE_NUMBER && applied.number != 0;
+}
+
+/* Whether a sparse row has at most an entry for each of its keys. */
+static inline bool has_entry_by_key(const feature *asked) {
+    return form_of(asked) != FORM_VALUES && !rule_fills_every_column(asked->unknown) &&
+           !rule_fills_every_column(asked->missing);
 }
 
 static inline bool model_is_multiclass(const catenc_model *model) {

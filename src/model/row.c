@@ -3,6 +3,7 @@
 #include "kinds/hashing.h"
 #include "model/emit.h"
 #include "model/encoder.h"
+#include "model/row_members.h"
 #include "terms/binding.h"
 
 /* A feature that is one look-up in a table. */
@@ -21,6 +22,7 @@ typedef struct row_plan {
     size_t other_count;
     catenc_text *texts; /* by term; NULL, like the room, where the terms are the inputs */
     char *room;
+    row_members *members; /* or NULL; their lists and features are in none of the above */
 } row_plan;
 
 catenc_status ce_row_plan_create(const catenc_model *model, row_plan **created,
@@ -37,9 +39,13 @@ catenc_status ce_row_plan_create(const catenc_model *model, row_plan **created,
         ALLOCATE(row->texts, terms, error);
         ALLOCATE_UNSET(row->room, ce_term_room(model->plan->terms, terms), error);
     }
+    if (model->plan->has_members)
+        TRY(ce_row_members_create(model, &row->members, error));
     for (size_t i = 0; i < features; i++) {
         const feature *asked = &model->plan->features[i];
         const model_feature *placed = &model->features[i];
+        if (feature_has_members(asked))
+            continue;
         if (form_of(asked) == FORM_VALUES && placed->table.width == 1 && !feature_may_refuse(asked))
             row->gathers[row->gather_count++] = (row_gather){
                 placed->table.values, (uint32_t)placed->list, (uint32_t)placed->first_output};
@@ -58,6 +64,7 @@ void ce_row_plan_free(row_plan *plan) {
     ce_release(plan->others);
     ce_release(plan->texts);
     ce_release(plan->room);
+    ce_row_members_free(plan->members);
     ce_release(plan);
 }
 
@@ -105,7 +112,7 @@ static catenc_status encode_other(const catenc_encoder *encoder, size_t index,
                         .first_output = placed->first_output,
                         .count = 1,
                         .ids = id};
-    ce_emit(&one, matrix, 0);
+    ce_emit(&one, matrix, (sparse_rows){0});
     return CATENC_OK;
 }
 
@@ -115,7 +122,7 @@ static void count_row(catenc_encoder *encoder, const catenc_text *keys) {
     for (size_t list = 0; list < model->list_count; list++) {
         list_counters *counters = &encoder->counters[list];
         counters->missing += encoder->row->is_missing[list];
-        if (list >= plan->served_vocabulary_count ||
+        if (list >= plan->served_vocabulary_count || plan->vocabularies[list].has_members ||
             encoder->row->ids[list] != unseen_id(model->dictionaries[list]))
             continue;
         if (counters->unseen++ == 0 && plan->vocabularies[list].part_count == 0) {
@@ -139,12 +146,14 @@ catenc_status catenc_encoder_transform_row(catenc_encoder *encoder, const catenc
                           error));
         keys = row.texts;
     }
-    bool is_notable = row.other_count > 0;
+    bool is_notable = row.other_count > 0 || row.members;
     for (size_t list = 0; list < plan->served_vocabulary_count; list++) {
         const vocabulary_plan *planned = &plan->vocabularies[list];
         const dictionary *index = model->dictionaries[list];
         uint32_t id;
         bool is_missing;
+        if (planned->has_members)
+            continue;
         if (planned->part_count == 0) {
             key value = text_key(keys[planned->term].data, keys[planned->term].length, exact);
             if (value.length > MAX_KEY_BYTES)
@@ -169,6 +178,8 @@ catenc_status catenc_encoder_transform_row(catenc_encoder *encoder, const catenc
         const catenc_matrix matrix = {.values = values, .column_stride = 1};
         for (size_t i = 0; i < row.other_count; i++)
             TRY(encode_other(encoder, row.others[i], keys, &matrix, error));
+        if (row.members)
+            TRY(ce_row_members_encode(row.members, encoder, keys, &matrix, error));
         count_row(encoder, keys);
     }
     if (plan->needs_folds && encoder->rows < model->rows)

@@ -2,8 +2,8 @@
  * values a tile at a time, while the tile is in the cache. */
 #include "base/parallel.h"
 #include "measures/labels.h"
-#include "model/emit.h"
 #include "model/matrix.h"
+#include "model/members.h"
 #include "model/resolve.h"
 
 enum { TILE_IDS = 256 * 1024, LONGEST_TASK = 128 * 1024 };
@@ -11,6 +11,7 @@ enum { TILE_IDS = 256 * 1024, LONGEST_TASK = 128 * 1024 };
 typedef struct {
     uint32_t *room;
     uint32_t **ids;
+    uint32_t *scratch;
     list_counters *counters;
     spelling_cache *caches; /* by list; only those of `part` hold anything */
     const strand *part;
@@ -21,6 +22,8 @@ typedef struct {
     const catenc_training *training; /* NULL for new rows */
     const catenc_batch *batch;
     const catenc_matrix *matrix;
+    catenc_matrix *made; /* NULL, or the matrix again, where its arrays are to be allocated */
+    sparse_rows places;
     resolver bound;
     const batch_ids *remembered; /* NULL where the ids must be looked up */
     fold_reader folds;
@@ -55,7 +58,32 @@ static void exclude_weights(const transformation *job, const tile *rows, size_t 
     }
 }
 
-static void emit_features(const transformation *job, const tile *rows, const uint8_t *folds) {
+static catenc_status emit_members(const transformation *job, workspace *space, size_t index,
+                                  feature_tile part, catenc_error *error) {
+    const catenc_model *model = job->model;
+    part.starts = job->bound.starts[model->features[index].list] + part.first_row;
+    part.unseen_id = model_unseen_id(model, part.asked);
+    if (form_of(part.asked) != FORM_VALUES) {
+        RESERVE_UNSET(space->scratch, part.starts[part.count] - part.starts[0], error);
+        part.scratch = space->scratch;
+        ce_emit(&part, job->matrix, job->places);
+        return CATENC_OK;
+    }
+    member_sight sight = {.size = part.unseen_id};
+    if (job->training)
+        sight.sole_folds = job->training->sole_folds[index];
+    if (job->training && part.asked->exclude_self) {
+        sight.excluding = &model->vocabularies[part.asked->vocabulary];
+        sight.weights = job->weights.values ? job->weights.values + part.first_row : NULL;
+        sight.total = model->features[index].table.total;
+        sight.missing_id = model->dictionaries[part.asked->vocabulary]->missing_id;
+    }
+    ce_emit_means(&part, &sight, job->matrix, job->places);
+    return CATENC_OK;
+}
+
+static catenc_status emit_features(const transformation *job, workspace *space, const tile *rows,
+                                   const uint8_t *folds, catenc_error *error) {
     const catenc_model *model = job->model;
     if (job->matrix->layout == CATENC_SPARSE)
         memset(job->matrix->row_starts + rows->first + 1, 0, rows->count * sizeof(int64_t));
@@ -73,25 +101,32 @@ static void emit_features(const transformation *job, const tile *rows, const uin
             part.table = &job->training->tables[i];
         part.is_large = part.asked->vocabulary != NO_INDEX &&
                         model->dictionaries[placed->list]->size * part.table->folds > CACHED_KEYS;
+        if (job->bound.starts[placed->list]) {
+            TRY(emit_members(job, space, i, part, error));
+            continue;
+        }
         double values[LONGEST_TILE];
         if (job->weights.values && part.asked->exclude_self) {
             exclude_weights(job, rows, i, values);
             part.ready = values;
         }
-        ce_emit(&part, job->matrix, model->sparse_width);
+        ce_emit(&part, job->matrix, job->places);
     }
+    return CATENC_OK;
 }
 
-static catenc_status encode_tile(const transformation *job, const workspace *space, size_t first,
+static catenc_status encode_tile(const transformation *job, workspace *space, size_t first,
                                  size_t count, catenc_error *error) {
     const spec *plan = job->model->plan;
     size_t known = job->remembered ? plan->served_vocabulary_count : 0;
+    tile rows = {space->part, first, count, space->ids};
     for (size_t i = 0; i < space->part->list_count; i++) {
         const size_t list = space->part->lists[i];
-        space->ids[list] =
-            list < known ? job->remembered->ids[list] + first : space->room + i * job->tile_rows;
+        if (list < known)
+            space->ids[list] =
+                job->remembered->ids[list] + tile_keys(&job->bound, &rows, list).first;
     }
-    tile rows = {space->part, first, count, space->ids};
+    TRY(ce_tile_make_room(&job->bound, &rows, known, &space->room, error));
     TRY(ce_resolve(&job->bound, &rows, known, space->caches, error));
     if (job->goes_by_position)
         TRY(ce_positions_check_keys(&job->training->positions, plan, batch_row(job->batch, first),
@@ -104,8 +139,7 @@ static catenc_status encode_tile(const transformation *job, const workspace *spa
         folds = job->remembered->folds + first;
     else if (plan->needs_folds)
         TRY(ce_read_folds(&job->folds, first, count, own_folds, error));
-    emit_features(job, &rows, folds);
-    return CATENC_OK;
+    return emit_features(job, space, &rows, folds, error);
 }
 
 static void clear_caches(workspace *space) {
@@ -118,7 +152,6 @@ static catenc_status encode_task(void *context, size_t task, int worker, catenc_
     workspace *space = &job->spaces[worker];
     size_t lists = job->model->list_count;
     if (!space->counters) {
-        RESERVE_UNSET(space->room, job->most_lists * job->tile_rows, error);
         RESERVE(space->ids, lists, error);
         RESERVE(space->caches, lists, error);
         ALLOCATE(space->counters, lists, error);
@@ -192,29 +225,68 @@ static catenc_status prepare_training(transformation *job, catenc_error *error) 
     return ce_read_weights(job->batch, &job->weights, error);
 }
 
+/* A sparse row gets room for its members, and not for their whole vocabulary. */
+static catenc_status place_sparse_rows(transformation *job, catenc_error *error) {
+    const catenc_model *model = job->model;
+    const size_t rows = job->batch->rows;
+    job->places.width = model->fixed_width;
+    if (model->fixed_width == model->sparse_width)
+        return CATENC_OK;
+    size_t *places;
+    ALLOCATE(places, rows + 1, error);
+    job->places.places = places;
+    for (size_t i = 0; i < model->plan->feature_count; i++) {
+        const model_feature *placed = &model->features[i];
+        const size_t *starts = job->bound.starts[placed->list];
+        if (starts && has_entry_by_key(&model->plan->features[i]))
+            for (size_t row = 0; row < rows; row++)
+                places[row + 1] += MIN(starts[row + 1] - starts[row], placed->table.outputs);
+    }
+    for (size_t row = 0; row < rows; row++)
+        places[row + 1] += places[row] + model->fixed_width;
+    return CATENC_OK;
+}
+
+static catenc_status allocate_sparse(const transformation *job, catenc_error *error) {
+    const size_t entries = sparse_place(job->places, job->batch->rows);
+    double *values;
+    ALLOCATE_UNSET(values, entries, error);
+    job->made->values = values;
+    ALLOCATE_UNSET(job->made->indices, entries, error);
+    ALLOCATE_UNSET(job->made->row_starts, job->batch->rows + 1, error);
+    return CATENC_OK;
+}
+
 static catenc_status encode(transformation *job, int threads, catenc_error *error) {
     size_t rows = job->batch->rows;
-    TRY(ce_check_matrix(job->model, job->matrix, rows, error));
+    if (!job->made)
+        TRY(ce_check_matrix(job->model, job->matrix, rows, error));
     if (job->training)
         TRY(prepare_training(job, error));
-    TRY(ce_resolver_bind(&job->bound, job->model, job->batch, threads, error));
+    TRY(ce_resolver_bind(&job->bound, job->model, job->batch, job->remembered, threads, error));
+    if (job->matrix->layout == CATENC_SPARSE)
+        TRY(place_sparse_rows(job, error));
+    if (job->made)
+        TRY(allocate_sparse(job, error));
     if (!job->remembered)
         TRY(ce_resolver_prepare(&job->bound, threads, error));
-    threads = ce_threads_for(threads, rows * job->model->plan->feature_count / 2);
+    threads = ce_threads_for(threads, rows * job->model->plan->feature_count / 2 +
+                                          job->model->plan->has_members * 8 * rows);
     cut_work(job, (size_t)threads);
     ALLOCATE(job->spaces, (size_t)threads, error);
     job->space_count = (size_t)threads;
     TRY(ce_parallel_for(threads, job->part_count * job->range_count, encode_task, job, error));
     if (job->matrix->layout == CATENC_SPARSE)
-        ce_pack_sparse(job->matrix, rows, job->model->sparse_width);
+        ce_pack_sparse(job->matrix, rows, job->places);
     return CATENC_OK;
 }
 
 static catenc_status transform(catenc_encoder *encoder, const catenc_training *training,
                                const catenc_batch *batch, int threads, const catenc_matrix *matrix,
-                               catenc_error *error) {
+                               catenc_matrix *made, catenc_error *error) {
     const catenc_model *model = encoder->model;
-    transformation job = {.model = model, .training = training, .batch = batch, .matrix = matrix};
+    transformation job = {
+        .model = model, .training = training, .batch = batch, .matrix = matrix, .made = made};
     catenc_status status = encode(&job, threads, error);
     if (status == CATENC_OK && job.goes_by_position)
         ((catenc_training *)training)->follows_head =
@@ -228,10 +300,12 @@ static catenc_status transform(catenc_encoder *encoder, const catenc_training *t
         clear_caches(space);
         ce_release(space->caches);
         ce_release(space->room);
+        ce_release(space->scratch);
         ce_release((void *)space->ids);
         ce_release(space->counters);
     }
     ce_release(job.spaces);
+    ce_release(job.places.places);
     ce_resolver_clear(&job.bound);
     ce_release(job.weights.owned);
     return status;
@@ -240,7 +314,7 @@ static catenc_status transform(catenc_encoder *encoder, const catenc_training *t
 catenc_status catenc_encoder_transform(catenc_encoder *encoder, const catenc_batch *batch,
                                        int threads, const catenc_matrix *matrix,
                                        catenc_error *error) {
-    return transform(encoder, NULL, batch, threads, matrix, error);
+    return transform(encoder, NULL, batch, threads, matrix, NULL, error);
 }
 
 catenc_status catenc_encoder_transform_training(catenc_encoder *encoder,
@@ -249,5 +323,20 @@ catenc_status catenc_encoder_transform_training(catenc_encoder *encoder,
                                                 const catenc_matrix *matrix, catenc_error *error) {
     if (!training)
         return FAIL(error, CATENC_BAD_USAGE, "training values are needed; ask the freeze for them");
-    return transform(encoder, training, batch, threads, matrix, error);
+    return transform(encoder, training, batch, threads, matrix, NULL, error);
+}
+
+catenc_status catenc_encoder_transform_sparse(catenc_encoder *encoder,
+                                              const catenc_training *training,
+                                              const catenc_batch *batch, int threads,
+                                              catenc_matrix *matrix, catenc_error *error) {
+    catenc_matrix made = {.layout = CATENC_SPARSE};
+    const catenc_status status = transform(encoder, training, batch, threads, &made, &made, error);
+    if (status != CATENC_OK) {
+        ce_release(made.values);
+        ce_release(made.indices);
+        ce_release(made.row_starts);
+    }
+    *matrix = status == CATENC_OK ? made : (catenc_matrix){.layout = CATENC_SPARSE};
+    return status;
 }

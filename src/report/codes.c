@@ -41,3 +41,9 @@ catenc_text ce_label_key(const catenc_model *model, size_t index, uint32_t id,
     return keys && id < keys->size ? ce_key_text(dictionary_key(keys, id), buffer)
                                    : (catenc_text){0};
 }
+
+size_t ce_usual_sparse_width(const catenc_model *model) {
+    enum { USUAL_MEMBER_ENTRIES = 16 };
+    return MIN(model->sparse_width,
+               model->fixed_width + USUAL_MEMBER_ENTRIES * model->plan->feature_count);
+}

@@ -1,4 +1,4 @@
-/* From a label's codes back to its keys. */
+/* What the extension asks of a model: mainly, from a label's codes back to its keys. */
 #ifndef CATENC_REPORT_CODES_H
 #define CATENC_REPORT_CODES_H
 
@@ -11,5 +11,8 @@ catenc_status ce_label_ids(const catenc_model *model, size_t index, int64_t *sta
 /* The key of one of those ids. No data stands for a missing key, or for no key. */
 catenc_text ce_label_key(const catenc_model *model, size_t index, uint32_t id,
                          char buffer[CATENC_KEY_BUFFER]);
+
+/* catenc_model_sparse_width, with a guess for the members of a row. */
+size_t ce_usual_sparse_width(const catenc_model *model);
 
 #endif

@@ -28,7 +28,7 @@ static bool are_training_rows(const catenc_encoder *encoder) {
             checksum += are_rows ? id_checksum(id) * (uint32_t)(int64_t)count : 0;
             total += count;
         }
-        if (!pooled->has_checksum && !(are_rows && total == (double)model->rows))
+        if (!pooled->has_checksum && !(are_rows && total == ce_pool_keys(model, list)))
             is_telling |= pooled->seen_once >= TELLING_ONCE_SEEN;
         else if (encoder->counters[list].checksum ==
                  (pooled->has_checksum ? pooled->checksum : checksum))
@@ -61,19 +61,25 @@ static void warn_of_unseen(const catenc_encoder *encoder, catenc_table *table) {
     for (size_t i = 0; i < model->plan->served_vocabulary_count; i++) {
         const list_counters *met = &encoder->counters[i];
         const char *name = model->plan->vocabularies[i].name;
-        if (!ce_is_far_more_unseen(model, i, (double)met->unseen, (double)encoder->rows) ||
+        const int64_t keys = met->members > 0 ? met->members : encoder->rows;
+        if (met->unseen == 0 ||
+            !ce_is_far_more_unseen(model, i, (double)met->unseen, (double)keys) ||
             !ce_speaks_for_column(model->plan, i))
             continue;
         key seen = dictionary_key(model->dictionaries[i], ce_commonest_id(model, i));
         ce_table_add_string(table, name);
         ce_table_print(table,
-                       "column %s: %s of %lld rows are unseen, where the training rows predict %s "
+                       "column %s: %s of %lld %s are unseen, where the training rows predict %s "
                        "(seen: %s; unseen: %s); check the keys' format, or fit again on newer rows",
                        ce_quote_name(name).text,
-                       ce_percent((double)met->unseen / (double)encoder->rows).text,
-                       (long long)encoder->rows, ce_percent(expected_unseen(model, i)).text,
+                       ce_percent((double)met->unseen / (double)keys).text, (long long)keys,
+                       counted_things(model, i), ce_percent(expected_unseen(model, i)).text,
                        ce_key_quote(seen).text, met->example.text);
     }
+}
+
+static int64_t unseen_rows(const list_counters *met) {
+    return met->members > 0 ? met->unseen_rows : met->unseen;
 }
 
 static bool drops_a_key(const catenc_model *model, size_t index) {
@@ -99,7 +105,7 @@ static void warn_of_dropped_keys(const catenc_encoder *encoder, catenc_table *ta
         const list_counters *met = &encoder->counters[asked->vocabulary];
         const bool is_missing_unseen =
             asked->missing.kind == RULE_CATEGORY && !vocabulary_has_missing(&keys);
-        const int64_t rows = met->unseen + (is_missing_unseen ? met->missing : 0);
+        const int64_t rows = unseen_rows(met) + (is_missing_unseen ? met->missing : 0);
         if (rows == 0 || model->features[i].table.values[unseen_id(keys.index)] != MARK_ZEROS)
             continue;
         const char *name = model->plan->vocabularies[asked->vocabulary].name;
@@ -131,7 +137,7 @@ static catenc_status report_counters(const catenc_encoder *encoder, catenc_table
         const list_counters *met = &encoder->counters[model->features[i].list];
         ce_table_add_string(&table, model->plan->features[i].name);
         ce_table_add_number(&table, (double)encoder->rows);
-        ce_table_add_number(&table, (double)met->unseen);
+        ce_table_add_number(&table, (double)unseen_rows(met));
         ce_table_add_number(&table, (double)met->missing);
     }
     return ce_table_finish(&table, CATENC_OK, result, error);

@@ -19,9 +19,19 @@ void ce_print_class_output(const catenc_model *model, const feature *asked, size
  * where the column has another. */
 bool ce_speaks_for_column(const spec *plan, size_t index);
 
-/* The Good-Turing estimate of the share of new rows that will be unseen. */
+/* The pool's rows or, where they have members, all of those: exact unless rows are weighted. */
+double ce_pool_keys(const catenc_model *model, size_t index);
+/* The sum of a vocabulary's counts. */
+double ce_pool_weight(const catenc_model *model, size_t index);
+
+/* What a vocabulary's counts and shares are of. */
+static inline const char *counted_things(const catenc_model *model, size_t index) {
+    return model->plan->vocabularies[index].has_members ? "members" : "rows";
+}
+
+/* The Good-Turing estimate of the share of new rows, or members, that will be unseen. */
 static inline double expected_unseen(const catenc_model *model, size_t index) {
-    return model->vocabularies[index].seen_once / (double)model->rows;
+    return model->vocabularies[index].seen_once / ce_pool_keys(model, index);
 }
 
 /* Whether nearly every key occurs once. */

@@ -14,17 +14,43 @@ bool ce_speaks_for_column(const spec *plan, size_t index) {
     return planned->part_count == 0;
 }
 
+double ce_pool_weight(const catenc_model *model, size_t index) {
+    double total = 0;
+    for (size_t id = 0; id < model->dictionaries[index]->size; id++)
+        total += model->vocabularies[index].counts[id];
+    return total;
+}
+
+double ce_pool_keys(const catenc_model *model, size_t index) {
+    const spec *plan = model->plan;
+    if (!plan->vocabularies[index].has_members)
+        return (double)model->rows;
+    /* The rows' weight is a feature's N, with any missing rows that it left out. */
+    const uint32_t missing = model->dictionaries[index]->missing_id;
+    double weight = 0;
+    for (size_t i = 0; i < plan->feature_count; i++) {
+        const feature *asked = &plan->features[i];
+        const bool excuses = asked->missing.kind != RULE_CATEGORY && missing != NO_ID;
+        if (asked->vocabulary == index && !asked->unit)
+            weight = MAX(weight, model->features[i].table.total +
+                                     (excuses ? model->vocabularies[index].counts[missing] : 0));
+    }
+    return ce_pool_weight(model, index) * (weight > 0 ? (double)model->rows / weight : 1);
+}
+
 bool ce_is_id_like(const catenc_model *model, size_t index) {
     uint32_t once = model->vocabularies[index].seen_once;
-    return once > HANDFUL && once >= 0.9 * model->dictionaries[index]->size;
+    return once > HANDFUL && once >= 0.9 * model->dictionaries[index]->size &&
+           (!model->plan->vocabularies[index].has_members || expected_unseen(model, index) >= 0.9);
 }
 
 /* Far means both a large gap and one that chance, in the pool or in the new rows, cannot explain.
  */
 bool ce_is_far_more_unseen(const catenc_model *model, size_t index, double unseen, double rows) {
     double expected = expected_unseen(model, index);
-    double chance = MAX(expected, 1 / (double)(model->rows + 1));
-    double noise = sqrt(chance * (1 - chance) * (1 / rows + 1 / (double)model->rows));
+    const double pool_keys = ce_pool_keys(model, index);
+    double chance = MAX(expected, 1 / (pool_keys + 1));
+    double noise = sqrt(chance * (1 - chance) * (1 / rows + 1 / pool_keys));
     double gap = unseen / rows - expected;
     return unseen >= HANDFUL && gap > MIN(expected + 0.05, 0.2) && gap > 4 * noise;
 }

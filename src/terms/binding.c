@@ -1,5 +1,7 @@
 #include "terms/binding.h"
 
+#include "terms/members.h"
+
 /* Only the column itself can hold a text that stands for missing. */
 static term_rules rules_of_step(term_rules rules, size_t step) {
     rules.missing_keys = step == 0 ? rules.missing_keys : NULL;
@@ -9,6 +11,10 @@ static term_rules rules_of_step(term_rules rules, size_t step) {
 static catenc_status bind_term(const key_term *term, const catenc_batch *batch,
                                const term_rules *rules, bound_terms *bound, catenc_error *error) {
     derived_column *own = &bound->columns[bound->count++];
+    if (!term)
+        return CATENC_OK;
+    if (term_has_members(term))
+        return ce_derive_members(term, batch, rules, own, error);
     const column *source;
     TRY(ce_batch_find(batch, term->column, &source, error));
     if (term->step_count == 0)
@@ -28,7 +34,7 @@ catenc_status ce_bind_terms(key_term *const *terms, size_t count, const catenc_b
                             const term_rules *rules, bound_terms *bound, catenc_error *error) {
     size_t inner = 0;
     for (size_t i = 0; i < count; i++)
-        inner += MAX(terms[i]->step_count, 1) - 1;
+        inner += terms[i] ? MAX(terms[i]->step_count, 1) - 1 : 0;
     ALLOCATE(bound->columns, count + inner, error);
     bound->inner = bound->columns + count;
     for (size_t i = 0; i < count; i++)
@@ -36,10 +42,18 @@ catenc_status ce_bind_terms(key_term *const *terms, size_t count, const catenc_b
     return CATENC_OK;
 }
 
-static void clear_columns(const derived_column *columns, size_t count) {
+void ce_derived_column_clear(derived_column *derived) {
+    for (size_t block = 0; block < OWNED_BLOCKS; block++)
+        ce_release(derived->owned[block]);
+    for (size_t piece = 0; piece < derived->piece_count; piece++)
+        ce_release(derived->pieces[piece]);
+    ce_release((void *)derived->pieces);
+    *derived = (derived_column){0};
+}
+
+static void clear_columns(derived_column *columns, size_t count) {
     for (size_t i = 0; i < count; i++)
-        for (size_t block = 0; block < OWNED_BLOCKS; block++)
-            ce_release(columns[i].owned[block]);
+        ce_derived_column_clear(&columns[i]);
 }
 
 void ce_bound_terms_clear(bound_terms *bound) {
@@ -49,11 +63,21 @@ void ce_bound_terms_clear(bound_terms *bound) {
     *bound = (bound_terms){0};
 }
 
+catenc_status ce_apply_steps(const key_term *term, const term_rules *rules, char *room,
+                             catenc_text *text, catenc_error *error) {
+    for (size_t i = 0; i + term_has_members(term) < term->step_count; i++) {
+        const key_step *step = &term->steps[i];
+        const term_rules applied = rules_of_step(*rules, i);
+        TRY(step->function->derive_text(step, term->column, &applied, text, room, error));
+        room += step->function->room_bytes;
+    }
+    return CATENC_OK;
+}
+
 size_t ce_term_room(key_term *const *terms, size_t count) {
     size_t bytes = 0;
     for (size_t i = 0; i < count; i++)
-        for (size_t step = 0; step < terms[i]->step_count; step++)
-            bytes += terms[i]->steps[step].function->room_bytes;
+        bytes += term_has_members(terms[i]) ? 0 : term_room(terms[i]);
     return bytes;
 }
 
@@ -63,13 +87,10 @@ catenc_status ce_term_texts(key_term *const *terms, size_t count, const catenc_t
     for (size_t i = 0; i < count; i++) {
         const key_term *term = terms[i];
         texts[i] = inputs[term->input];
-        for (const key_step *step = term->steps; step < term->steps + term->step_count; step++) {
-            const term_rules applied = rules_of_step(*rules, (size_t)(step - term->steps));
-            if (step->function->derive_text)
-                TRY(step->function->derive_text(step, term->column, &applied, &texts[i], room,
-                                                error));
-            room += step->function->room_bytes;
-        }
+        if (term->step_count == 0 || term_has_members(term))
+            continue;
+        TRY(ce_apply_steps(term, rules, room, &texts[i], error));
+        room += term_room(term);
     }
     return CATENC_OK;
 }

@@ -13,16 +13,28 @@ typedef struct {
     size_t inner_count;
 } bound_terms;
 
-/* Clear `bound` whatever the outcome. */
+/* A term that is NULL is left out. Clear `bound` whatever the outcome. */
 catenc_status ce_bind_terms(key_term *const *terms, size_t count, const catenc_batch *batch,
                             const term_rules *rules, bound_terms *bound, catenc_error *error);
 void ce_bound_terms_clear(bound_terms *bound);
 
+/* The bytes that ce_apply_steps needs. */
+static inline size_t term_room(const key_term *term) {
+    size_t bytes = 0;
+    for (size_t step = 0; step < term->step_count; step++)
+        bytes += term->steps[step].function->room_bytes;
+    return bytes;
+}
+
+/* Applies a term's functions, but for one with members, to a text. */
+catenc_status ce_apply_steps(const key_term *term, const term_rules *rules, char *room,
+                             catenc_text *text, catenc_error *error);
+
 /* The bytes that ce_term_texts needs for these terms. */
 size_t ce_term_room(key_term *const *terms, size_t count);
 
-/* Writes each term's text, given each input's, with no allocation. A function with members is left
- * unapplied. */
+/* Writes each term's text, given each input's, with no allocation. A term with members gets its
+ * input's. */
 catenc_status ce_term_texts(key_term *const *terms, size_t count, const catenc_text *inputs,
                             const term_rules *rules, char *room, catenc_text *texts,
                             catenc_error *error);

@@ -8,8 +8,12 @@
     ROW(day)           \
     ROW(month)         \
     ROW(year)          \
-    ROW(bin)                                                                             \
-    /* clang-format on */
+    ROW(bin)           \
+    ROW(prefix)        \
+    ROW(folded)        \
+    ROW(each)          \
+    ROW(words)
+/* clang-format on */
 
 #define DECLARE(name) extern const key_function ce_function_##name;
 #define LIST(name) &ce_function_##name,

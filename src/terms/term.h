@@ -56,12 +56,16 @@ typedef struct {
      * starts[r + 1]. No two are the same key, and a row with none has the missing key alone. */
     const size_t *starts;
     void *owned[OWNED_BLOCKS]; /* what the above point into; released with the column */
+    void **pieces;             /* NULL, or more such blocks; the array is owned too */
+    size_t piece_count;
 } derived_column;
+
+void ce_derived_column_clear(derived_column *derived);
 
 typedef struct key_function {
     const char *name;
     column_use reads;
-    bool has_members;
+    bool has_members; /* then members.h applies it, and it has neither `derive` */
     /* Each of these two may be NULL. They cover all between the column and the closing bracket. */
     catenc_status (*parse)(scanner *input, key_step *step);
     void (*print)(const key_step *step, byte_buffer *text);
@@ -70,7 +74,7 @@ typedef struct key_function {
     catenc_status (*derive)(const key_step *step, const column *source, const term_rules *rules,
                             derived_column *result, catenc_error *error);
     /* For a lone row, with no allocation: replaces `text`, perhaps by one in `room`, which has
-     * `room_bytes`. `name` is the column's. NULL for a function with members. */
+     * `room_bytes`. `name` is the column's. */
     catenc_status (*derive_text)(const key_step *step, const char *name, const term_rules *rules,
                                  catenc_text *text, char *room, catenc_error *error);
     size_t room_bytes;
@@ -93,7 +97,9 @@ static inline bool term_has_members(const key_term *term) {
 }
 
 static inline column_use term_use(const key_term *term) {
-    return term->step_count > 0 ? term->steps[0].function->reads : READ_KEYS;
+    return term_has_members(term) ? READ_LISTS
+           : term->step_count > 0 ? term->steps[0].function->reads
+                                  : READ_KEYS;
 }
 
 #endif

@@ -1,0 +1,151 @@
+#include "model/members.h"
+
+/* Each value is cut in two at places fixed by the largest and by their number, so that the pieces
+ * add up with no rounding, in any order (Demmel and Nguyen). About 90 bits are kept. */
+typedef struct {
+    double high_cut;
+    double low_cut;
+    double high;
+    double low;
+} orderless_sum;
+
+ALWAYS_INLINE double rounder(int64_t exponent) {
+    const uint64_t bits = (uint64_t)MIN(MAX(exponent, 1), 2046) << 52 | UINT64_C(1) << 51;
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+ALWAYS_INLINE orderless_sum start_sum(double largest, size_t count) {
+    const int64_t spare = 65 - __builtin_clzll(count);
+    const int64_t exponent = (int64_t)(load64(&largest) >> 52) + spare;
+    return (orderless_sum){rounder(exponent), rounder(exponent - 52 + spare), 0, 0};
+}
+
+ALWAYS_INLINE void add_to_sum(orderless_sum *sum, double value) {
+    const double high = (value + sum->high_cut) - sum->high_cut;
+    sum->high += high;
+    sum->low += ((value - high) + sum->low_cut) - sum->low_cut;
+}
+
+typedef struct {
+    const feature *asked;
+    member_sight sight;
+    const double *values; /* of this fold and output, for id 0 */
+    size_t stride;
+    uint8_t fold;
+    double weight;
+} row_view;
+
+typedef enum { SIGHT_NEW, SIGHT_BY_FOLD, SIGHT_EXCLUDING } sight_kind;
+
+ALWAYS_INLINE bool is_seen(const row_view *row, sight_kind kind, uint32_t id) {
+    if (kind == SIGHT_BY_FOLD)
+        return (id < row->sight.size) & (row->sight.sole_folds[id] != row->fold);
+    return id < row->sight.size &&
+           (kind == SIGHT_NEW || row->sight.excluding->counts[id] > row->weight);
+}
+
+/* Under weights, exclude_self takes away the row's own weight, which no table can hold. */
+ALWAYS_INLINE double value_of(const row_view *row, sight_kind kind, uint32_t id) {
+    if (kind != SIGHT_EXCLUDING || !row->sight.weights || id >= row->sight.size)
+        return row->values[id * row->stride];
+    return encoding_of(row->asked)
+        ->of_count(row->asked, MAX(row->sight.excluding->counts[id] - row->weight, 0),
+                   row->sight.total - row->weight);
+}
+
+ALWAYS_INLINE double row_mean(const row_view *row, sight_kind kind, const uint32_t *ids,
+                              size_t count) {
+    size_t seen = 0;
+    for (size_t i = 0; i < count; i++)
+        seen += is_seen(row, kind, ids[i]);
+    const bool takes_all = seen == 0 || seen == count;
+    seen = takes_all ? count : seen;
+    double least = INFINITY;
+    double most = -INFINITY;
+    double plain = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!takes_all && !is_seen(row, kind, ids[i]))
+            continue;
+        const double value = value_of(row, kind, ids[i]);
+        least = MIN(least, value);
+        most = MAX(most, value);
+        plain += value;
+    }
+    if (isnan(plain) || least == most) /* equal values are their own mean, to the bit */
+        return isnan(plain) ? NAN : most;
+    orderless_sum sum = start_sum(MAX(fabs(least), fabs(most)), seen);
+    for (size_t i = 0; i < count; i++)
+        if (takes_all || is_seen(row, kind, ids[i]))
+            add_to_sum(&sum, value_of(row, kind, ids[i]));
+    return isinf(plain) ? plain : (sum.high + sum.low) / (double)seen;
+}
+
+ALWAYS_INLINE void find_means(const feature_tile *tile, const member_sight *sight, sight_kind kind,
+                              size_t output, double *means) {
+    const value_table *table = tile->table;
+    const size_t *starts = tile->starts;
+    const uint32_t *end = tile->ids + (starts[tile->count] - starts[0]);
+    row_view row = {tile->asked, *sight, .stride = table->folds * table->width};
+    const bool excuses_missing = tile->asked->missing.kind != RULE_CATEGORY;
+    for (size_t i = 0; i < tile->count; i++) {
+        const uint32_t *ids = tile->ids + (starts[i] - starts[0]);
+        const size_t count = starts[i + 1] - starts[i];
+        for (const uint32_t *later = ids + PREFETCH_ROWS;
+             tile->is_large && later < MIN(ids + PREFETCH_ROWS + count, end); later++)
+            prefetch(table->values + *later * row.stride);
+        row.fold = table->folds > 1 ? tile->folds[i] : 0;
+        row.values = table->values + row.fold * table->width + output;
+        row.weight = sight->weights ? sight->weights[i] : 1;
+        means[i] = kind == SIGHT_EXCLUDING && excuses_missing && *ids == sight->missing_id
+                       ? row.values[*ids * row.stride]
+                       : row_mean(&row, kind, ids, count);
+    }
+}
+
+void ce_emit_means(const feature_tile *tile, const member_sight *sight, const catenc_matrix *matrix,
+                   sparse_rows places) {
+    double means[LONGEST_TILE];
+    feature_tile one = *tile;
+    one.ready = means;
+    for (size_t output = 0; output < tile->table->width; output++, one.first_output++) {
+        if (sight->excluding)
+            find_means(tile, sight, SIGHT_EXCLUDING, output, means);
+        else if (sight->sole_folds)
+            find_means(tile, sight, SIGHT_BY_FOLD, output, means);
+        else
+            find_means(tile, sight, SIGHT_NEW, output, means);
+        ce_emit(&one, matrix, places);
+    }
+}
+
+catenc_status ce_find_sole_folds(const cells *sums, size_t size, uint8_t **sole_folds,
+                                 catenc_error *error) {
+    ALLOCATE_UNSET(*sole_folds, size + EXTRA_IDS, error);
+    memset(*sole_folds, MAX_FOLDS, size + EXTRA_IDS);
+    for (size_t id = 0; id < size; id++) {
+        size_t count = 0;
+        size_t last = 0;
+        for (size_t fold = 0; fold < sums->shape.folds; fold++) {
+            const bool has_rows = cells_of(sums, id)[fold * sums->shape.width + CELL_COUNT] > 0;
+            count += has_rows;
+            last = has_rows ? fold : last;
+        }
+        (*sole_folds)[id] = count == 1 ? (uint8_t)last : MAX_FOLDS;
+    }
+    return CATENC_OK;
+}
+
+void ce_count_members(const dictionary *index, const uint32_t *ids, const size_t *starts,
+                      size_t count, list_counters *counters) {
+    const uint32_t unseen = unseen_id(index);
+    for (size_t row = 0; row < count; row++) {
+        const uint32_t *own = ids + (starts[row] - starts[0]);
+        size_t left = starts[row + 1] - starts[row];
+        while (left > 0 && own[left - 1] == unseen)
+            left--;
+        counters->unseen_rows += left == 0;
+    }
+    counters->members += (int64_t)(starts[count] - starts[0]);
+}
