@@ -6,7 +6,7 @@ W3  out-of-fold target mean        W6       CSV to CSV, counts and out-of-fold m
 W7  a column in everyday forms     W8       whole tables
 W9  a few rows of a frame          W10      a column in further forms
 row one-row latency from C         scaling  W6 on ten times the rows of one vocabulary
-kinds  sparse one-hot, hashing and distinct-unit counts
+kinds  sparse one-hot, hashing, distinct-unit counts and derived keys
 awkward  keys that share long prefixes or low bits
 tallies  the bytes and merging time of a category
 busy  default threads against one, beside a busy process
@@ -20,6 +20,7 @@ from functools import partial
 from bench import (
     awkward_keys,
     busy,
+    derived,
     everyday,
     file_jobs,
     harness,
@@ -63,6 +64,7 @@ def run(workload: str, options: argparse.Namespace) -> None:
         for rows in sizes:
             for shape in options.shapes:
                 kinds.run_kinds(shape, rows, options.repeat)
+            derived.run_derived(rows, options.repeat)
             kinds.run_hash_memory(rows)
     elif workload == "awkward":
         for rows in sizes:

@@ -33,6 +33,11 @@ static catenc_status read_ahead(key_dates *dates, catenc_error *error) {
         status = pipeline_run(&plan, &reader, error);
     csv_reader_close(&reader);
     dates->has_seen_all = true;
+    /* The pass that called will name the file again. */
+    const size_t named = strlen(dates->path);
+    if (status != CATENC_OK && strncmp(error->message, dates->path, named) == 0 &&
+        strncmp(error->message + named, ", ", 2) == 0)
+        memmove(error->message, error->message + named + 2, strlen(error->message + named + 2) + 1);
     return status;
 }
 
@@ -61,6 +66,5 @@ void key_dates_advise(catenc_error *error) {
     const size_t length = strlen(error->message);
     if (strstr(error->message, " cannot read ") && strstr(error->message, " not a time"))
         snprintf(error->message + length, sizeof error->message - length, "%s",
-                 "; here --time-format can describe a spelling, such as %Y%m%d, and --missing name "
-                 "a gap");
+                 "; or give its spelling with --time-format, or name it with --missing");
 }

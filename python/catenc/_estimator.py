@@ -213,6 +213,8 @@ class BaseEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """The plan, its empty tally, and the columns to pass through."""
         plan, y = self._plan(whole, roles, encodes), roles[Role.y]
         if not is_part and (survey := bin_survey(plan.features, self.keys)):
+            if isinstance(roles[Role.sample_weight], Iterator):  # the fit reads them again
+                roles[Role.sample_weight] = list(roles[Role.sample_weight])
             table = hold(plan.table, [*survey.inputs, *roles.values()])
             survey.add(table, roles[Role.sample_weight])
             plan = plan._replace(features=survey.features(), table=table)

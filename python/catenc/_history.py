@@ -3,7 +3,7 @@
 import enum
 import math
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sized
 from typing import Any, Self
 
 import numpy as np
@@ -108,6 +108,7 @@ class History(Shared):
         self._time, self._label_time = self.facts["time"], self.facts["label_time"]
         self._has_classes = "positive=" in self.facts["options"]
         self._asked, self._recorded = [*columns[:key_count], self._time], [*columns, self._time]
+        self._keys_read_time = self._time in columns[:key_count]  # the core then takes it twice
         self._warned: set[str] = set()
         self._outputs = dict(self._report(Topic.OUTPUTS))
         return self
@@ -129,7 +130,7 @@ class History(Shared):
     @property
     def inputs(self) -> list[str]:
         """The columns that `encode` reads: the keys, and then the time. Events also need units."""
-        return list(self._asked)
+        return [*(name for name in self._asked[:-1] if name != self._time), self._time]
 
     @property
     def outputs(self) -> list[str]:
@@ -202,6 +203,8 @@ class History(Shared):
 
     def encode_row(self, row: Any) -> list[float]:
         """The same for one row: a mapping by column name, or a sequence in `inputs` order."""
+        if self._keys_read_time and not (isinstance(row, Sized) and len(row) == len(self._asked)):
+            row = dict(zip(self.inputs, row_values(row, self.inputs), strict=True))
         values = row_values(row, self._asked)
         with self._lock:
             while (encoded := _core.history_encode_row(self._handle, values)) is None:

@@ -130,6 +130,8 @@ def test_a_history_replays_and_serves_them(tmp_path):
         catenc.History(derived(WINDOWS), "ts").replay(table, "y"), expected
     )
     history = catenc.History(derived(WINDOWS), "ts")
+    assert history.inputs == ["shop", "x", "ts"]
+    assert history.encode_row(["A", 0.5, "2024-03-01"]) == [0, 0, 0]
     for number, row in enumerate(table.to_dict("records")):
         history = pickle.loads(pickle.dumps(history)) if number == 150 else history
         assert history.encode_row(row) == expected[number].tolist()
@@ -164,7 +166,7 @@ def test_a_count_gives_even_bins_in_any_order_or_form(dtype):
 
 def test_rows_of_no_weight_choose_no_edge():
     encoder = catenc.Encoder(["count(bin(x, 2))"])
-    encoder.fit({"x": [1, 2, 3, 4, 5, 6]}, sample_weight=[1, 9, 0, 0, 0, 0])
+    encoder.fit({"x": [1, 2, 3, 4, 5, 6]}, sample_weight=iter([1, 9, 0, 0, 0, 0]))
     assert encoder.features_ == ["count(bin(x, [1]))"]
     assert encoder.partial_fit({"x": [0]}).transform({"x": [1]}).tolist() == [[2.0]]
 
