@@ -1,5 +1,6 @@
 #include "base/ticks.h"
 
+#include "base/memory.h"
 #include "base/number.h"
 
 enum { TICK_DIGITS = 18, WHOLE_DIGITS = 20 };
@@ -65,17 +66,20 @@ bool ce_parse_ticks(const char *text, size_t length, int128 *ticks) {
 }
 
 /* Exactly `width` digits, whose value is at most `most`; else -1. */
-static int take_field(cursor *text, int width, int most) {
+ALWAYS_INLINE int take_field(cursor *text, int width, int most) {
+    if (text->end - text->at < width)
+        return -1;
     int value = 0;
+    bool are_digits = true;
     for (int i = 0; i < width; i++) {
-        if (!at_digit(text))
-            return -1;
-        value = 10 * value + (*text->at++ - '0');
+        const unsigned char digit = (unsigned char)(*text->at++ - '0');
+        are_digits &= digit <= 9;
+        value = 10 * value + digit;
     }
-    return value <= most ? value : -1;
+    return are_digits && value <= most ? value : -1;
 }
 
-static bool take_clock(cursor *text, int *clock, int64_t *fraction) {
+ALWAYS_INLINE bool take_clock(cursor *text, int *clock, int64_t *fraction) {
     int hours = take_field(text, 2, 24);
     int minutes = take(text, ':') || at_digit(text) ? take_field(text, 2, 59) : 0;
     int seconds = take(text, ':') || at_digit(text) ? take_field(text, 2, 60) : -2;
@@ -90,7 +94,7 @@ static bool take_clock(cursor *text, int *clock, int64_t *fraction) {
            (hours < 24 || (*clock == 86400 && *fraction == 0));
 }
 
-static bool take_offset(cursor *text, int *seconds) {
+ALWAYS_INLINE bool take_offset(cursor *text, int *seconds) {
     take(text, ' ');
     if (text->end - text->at >= 3 &&
         (memcmp(text->at, "UTC", 3) == 0 || memcmp(text->at, "GMT", 3) == 0))
@@ -104,7 +108,9 @@ static bool take_offset(cursor *text, int *seconds) {
     return sign != 0 && hours >= 0 && minutes >= 0;
 }
 
-static bool parse_instant(const char *text, size_t length, int64_t *seconds, int64_t *fraction) {
+/* Inlined, so that a caller that drops the fraction does not work it out. */
+ALWAYS_INLINE bool parse_instant(const char *text, size_t length, int64_t *seconds,
+                                 int64_t *fraction) {
     cursor rest = {text, text + length};
     int year = take_field(&rest, 4, 9999);
     bool is_extended = take(&rest, '-');

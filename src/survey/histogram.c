@@ -25,8 +25,10 @@ static catenc_status add_block(histogram *own, const bucket *added, size_t count
     for (size_t i = 0; i < count; i++)
         keys[i] =
             integer_key((int64_t)((rank_of_number(added[i].lowest) + HALF_STEP) >> own->shift));
-    TRY(ce_dictionary_add_block(own->ranks, keys, count, ids, error));
+    ce_dictionary_find_block(own->ranks, keys, count, ids);
     for (size_t i = 0; i < count; i++) {
+        if (ids[i] == NO_ID)
+            TRY(ce_dictionary_add(own->ranks, keys[i], &ids[i], error));
         bucket *kept = &own->buckets[ids[i]];
         *kept = kept->rows == 0
                     ? added[i]

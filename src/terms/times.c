@@ -32,6 +32,23 @@ static void read_dates(column_run run, int32_t *hours) {
         hours[i] = hours_of(24 * load_integer(values + 4 * i, 4, true), 1);
 }
 
+/* Returns false at a text that only the key rule can judge. */
+static bool read_texts(column_run run, int32_t *hours) {
+    for (size_t i = 0; i < run.count; i++) {
+        const size_t row = run.first + i;
+        const catenc_text text = column_is_null(run.chunk, row) ? (catenc_text){NULL, 0}
+                                                                : ce_column_text(run.chunk, row);
+        int64_t seconds;
+        if (!text.data || text.length == 0)
+            hours[i] = CODE_MISSING;
+        else if (ce_parse_seconds(text.data, text.length, &seconds))
+            hours[i] = hours_of(seconds, 3600);
+        else
+            return false;
+    }
+    return true;
+}
+
 /* The calendar repeats after 400 years, and date_in_era counts from a March. */
 ALWAYS_INLINE calendar_date date_of_hours(uint32_t hours) {
     const uint32_t days = hours / 24 + DAYS_IN_400_YEARS - (31 + 29);
@@ -62,9 +79,10 @@ ALWAYS_INLINE void take_parts(const key_function *part, int32_t *codes, size_t c
 
 static bool code_values(const key_step *step, column_run run, int32_t *codes) {
     const int64_t scale = run.chunk->scale;
-    if (run.chunk->type != TYPE_INSTANT)
-        return false;
-    if (scale == NANOSECONDS_PER_DAY)
+    if (run.chunk->type != TYPE_INSTANT) {
+        if (!column_is_text(run.chunk) || !read_texts(run, codes))
+            return false;
+    } else if (scale == NANOSECONDS_PER_DAY)
         read_dates(run, codes);
     else if (scale == NANOSECONDS_PER_SECOND)
         read_timestamps(run, 3600, codes);
