@@ -347,7 +347,7 @@ TEST(any_allocation_may_fail) {
         "onehot(z, name=o), count(x, name=o_7)",
         "auto",
         "count(x*bin(bin(z, [8]), [0]))",
-        "count(x*bin(z, [8]), window=5)",
+        "target(x*bin(z, [8]), window=5)",
         "target(x*z, window=5), count(x, unit=z), frequency(z, delay=1)",
     };
     for (size_t i = 0, count; i < COUNT(features); i++) {
