@@ -7,6 +7,7 @@ W7  a column in everyday forms     W8       whole tables
 W9  a few rows of a frame          W10      a column in further forms
 row one-row latency from C         scaling  W6 on ten times the rows of one vocabulary
 kinds  sparse one-hot, hashing, distinct-unit counts and derived keys
+statistics  sums, extremes and medians of a measure
 awkward  keys that share long prefixes or low bits
 tallies  the bytes and merging time of a category
 busy  default threads against one, beside a busy process
@@ -25,6 +26,7 @@ from bench import (
     file_jobs,
     harness,
     kinds,
+    measures,
     memory,
     spark_jobs,
     tally_sizes,
@@ -35,10 +37,10 @@ from bench.program import PROGRAM
 
 RACES = [f"W{number}" for number in range(1, 7)]
 EVERYDAY = ["W7", "W8", "W9", "W10"]
-SOLO_RUNS = ["scaling", "row", "kinds", "awkward", "tallies", "busy", "spark"]
+SOLO_RUNS = ["scaling", "row", "kinds", "statistics", "awkward", "tallies", "busy", "spark"]
 DEFAULT_ROWS = {"W6": [2_000_000, 5_000_000]}
 DEFAULT_ROWS |= {name: [1_000_000] for name in ("scaling", "kinds", "awkward")}
-DEFAULT_ROWS |= {name: [3_000_000] for name in EVERYDAY}
+DEFAULT_ROWS |= {name: [3_000_000] for name in EVERYDAY} | {"statistics": [4_000_000]}
 
 
 def run(workload: str, options: argparse.Namespace) -> None:
@@ -66,6 +68,10 @@ def run(workload: str, options: argparse.Namespace) -> None:
                 kinds.run_kinds(shape, rows, options.repeat)
             derived.run_derived(rows, options.repeat)
             kinds.run_hash_memory(rows)
+    elif workload == "statistics":
+        for rows in sizes:
+            for shape in options.shapes:
+                measures.run_statistics(shape, rows, options.repeat)
     elif workload == "awkward":
         for rows in sizes:
             awkward_keys.run_awkward_keys(rows, options.repeat)

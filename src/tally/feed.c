@@ -144,20 +144,22 @@ static catenc_status feed_task(void *context, size_t task, int worker, catenc_er
     return CATENC_OK;
 }
 
-/* The last ones tend to be the most work, so they go first. */
+/* The last ones tend to be the most work, so they go first. Returns how many of the widest would be
+ * as much work as all. */
 static size_t choose_fed(feeding *job, const tally_change *change) {
-    size_t keyed = 0;
+    size_t widths = 0;
+    size_t widest = 1;
     for (size_t i = job->tally->accumulator_count; i-- > 0;) {
         accumulator *own = &job->tally->accumulators[i];
-        const bool is_idle = own->plan.type->shape(own, &change->demands[i]).width == 0 ||
-                             (own->plan.type == &ce_spreads &&
-                              !job->rows->measures[own->plan.measure].numbers.values);
-        if (is_idle)
+        const size_t width = own->plan.type->shape(own, &change->demands[i]).width;
+        if (width == 0 || (own->plan.type == &ce_spreads &&
+                           !job->rows->measures[own->plan.measure].numbers.values))
             continue;
         job->fed[job->fed_count++] = own;
-        keyed += own->plan.by_key && own->plan.type != &ce_rows;
+        widths += own->plan.by_key ? width : 0;
+        widest = MAX(widest, own->plan.by_key ? width : 0);
     }
-    return keyed;
+    return widths / widest;
 }
 
 /* Adding up apart pays while the extra cells are few beside the rows. */
@@ -193,9 +195,9 @@ static catenc_status feed(feeding *job, tally_change *change, int threads, caten
     ALLOCATE(job->apart, job->tally->accumulator_count, error);
     TRY(ce_change_list_demands(change, error));
     note_demands(job, change);
-    const size_t keyed = choose_fed(job, change);
-    threads = ce_threads_for(threads, job->rows->count * keyed / 4);
-    while (2 * job->shares * MAX(keyed, 1) <= (size_t)threads)
+    const size_t parts = choose_fed(job, change);
+    threads = ce_threads_for(threads, job->rows->count * job->fed_count / 4);
+    while (2 * job->shares * MAX(parts, 1) <= (size_t)threads)
         job->shares *= 2;
     TRY(allocate_apart(job, change, error));
     TRY(ce_change_make_room(change, job->rows->found, error));

@@ -345,6 +345,8 @@ TEST(any_allocation_may_fail) {
         "onehot(x*z, max_categories=3), count(x, unit=z), count(z, exclude_self=true)",
         "label(x, order=random), label(x, order=count, name=\"a b\"), label(z, order=[9, 8, 7])",
         "onehot(z, name=o), count(x, name=o_7)",
+        "std(x, of=z), min(x, of=z, min_count=3), target(x, of=z), median(x, of=z)",
+        "quantile(x, of=z, q=0.2, min_count=3), sum(x*z, of=z)",
         "auto",
         "count(x*bin(bin(z, [8]), [0]))",
         "target(x*bin(z, [8]), window=5)",

@@ -22,6 +22,19 @@ static catenc_batch *start_batch(void) {
     return batch;
 }
 
+/* The fixtures' measure and time, and t and y, can be read as such. Any other input has the keys.
+ */
+static void add_input(catenc_batch *batch, const char *name) {
+    static const char *const amounts[ROWS] = {"1.5", "2", NULL, "1e9", "0", "2"};
+    static const char *const days[ROWS] = {"2024-02-29T23:00:00", NULL, "1969-12-31"};
+    if (strcmp(name, "t") != 0 && strcmp(name, "y") != 0)
+        catenc_batch_add_strings(batch, name,
+                                 strcmp(name, "amount") == 0 ? amounts
+                                 : strcmp(name, "day") == 0  ? days
+                                                             : keys,
+                                 NULL);
+}
+
 static void drop(catenc_status status, catenc_table **table) {
     if (status == CATENC_OK)
         catenc_table_free(*table);
@@ -72,7 +85,7 @@ void exercise_model(const catenc_model *model, const catenc_training *training) 
     catenc_table *table;
     for (size_t i = 0; i < catenc_model_input_count(model); i++) {
         const char *name = catenc_model_input_name(model, i);
-        catenc_batch_add_strings(batch, name, keys, NULL);
+        add_input(batch, name);
         drop(catenc_model_categories(model, name, &table, NULL), &table);
     }
     for (catenc_topic topic = CATENC_OUTPUTS; topic <= CATENC_WARNINGS; topic++)
@@ -93,7 +106,7 @@ void exercise_model(const catenc_model *model, const catenc_training *training) 
 void exercise_tally(catenc_tally *tally) {
     catenc_batch *batch = start_batch();
     for (size_t i = 0; i < catenc_tally_input_count(tally); i++)
-        catenc_batch_add_strings(batch, catenc_tally_input_name(tally, i), keys, NULL);
+        add_input(batch, catenc_tally_input_name(tally, i));
     catenc_tally_add(tally, batch, 1, NULL);
     catenc_batch_free(batch);
 
@@ -116,7 +129,7 @@ void exercise_history(catenc_history *history) {
     const size_t outputs = catenc_history_output_count(history);
     catenc_batch *batch = start_batch();
     for (size_t i = 0; i < catenc_history_input_count(history); i++)
-        catenc_batch_add_strings(batch, catenc_history_input_name(history, i), keys, NULL);
+        add_input(batch, catenc_history_input_name(history, i));
     catenc_matrix dense = {CATENC_FLOAT64, calloc(ROWS * outputs, 8), (int64_t)outputs, 1, 0, 0};
     catenc_table *table;
     catenc_history_encode(history, batch, 1, &dense, NULL);
