@@ -140,7 +140,7 @@ fuzz:
 		-DCMAKE_CXX_COMPILER=clang++ $(call sanitize,$(FUZZER)))
 	@cmake --build $(BUILD)/fuzz --parallel $(JOBS) --target $(FUZZ:%=fuzz_%)
 	@mkdir -p $(FUZZ:%=$(BUILD)/fuzz/corpus/%) $(BUILD)/fuzz/corpus/files tests/fuzz/inputs/files
-	@cp $(foreach kind,model tally history,tests/released/*/*.$(kind)) $(BUILD)/fuzz/corpus/files
+	@cp $(foreach kind,model tally history,tests/released/*/*.$(kind)) tests/format2/all.* $(BUILD)/fuzz/corpus/files
 	@for name in $(FUZZ); do $(fixed_layout) $(BUILD)/fuzz/tests/fuzz/fuzz_$$name \
 		-max_total_time=$(FUZZ_SECONDS) -timeout=10 -dict=tests/fuzz/words.dict \
 		-artifact_prefix=tests/fuzz/inputs/$$name/ \

@@ -17,3 +17,8 @@ foreach(name csv features files times)
         add_test(NAME fuzz_${name} COMMAND fuzz_${name} ${inputs})
     endif()
 endforeach()
+
+if(NOT CATENC_SANITIZE MATCHES "fuzzer|thread")
+    add_test(NAME damaged_format_2 COMMAND fuzz_files --damage all.model all.tally
+             WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tests/format2)
+endif()

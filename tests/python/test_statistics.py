@@ -47,6 +47,7 @@ def oracle(kind, options, rows, left_out=None):
         pool += [value] * weight
         for key in members:
             values[RARE if key in rare else key] += [value] * weight
+    in_view = {key for row in rows if row[2] > 0 and row[3] != left_out for key in row[0]}
     q = options.get("q")
     of_pool = 0.0 if kind == "sum" else statistic(kind, pool, q)
     of_pool = math.nan if of_pool is None else of_pool
@@ -65,7 +66,7 @@ def oracle(kind, options, rows, left_out=None):
         return of_pool if own is None else own
 
     def of_row(members):
-        known = [key for key in members if key in seen] or members[:1]
+        known = [key for key in members if key in in_view] or members[:1]
         return math.fsum(map(of_key, known)) / len(known)
 
     return of_row
@@ -255,3 +256,17 @@ def test_a_stream_that_fails_leaves_every_accumulator_as_it_was():
                 pa.RecordBatchReader.from_batches(batches[0].schema, batches), sample_weight=weights
             )
         assert pickle.dumps(tally) == before
+
+
+@pytest.mark.parametrize("y_kind", ["numbers", "classes"])
+def test_members_are_shrunk_toward_the_mean_of_the_rows(y_kind):
+    rng = np.random.default_rng(3)
+    tags = [list(rng.choice(12, rng.integers(1, 5), replace=False)) for _ in range(200)]
+    y = np.array([rng.random() < (len(own) + own[0]) / 16 for own in tags]).astype(float)
+    labels = y if y_kind == "numbers" else np.where(y == 1, "yes", "no")
+    model = catenc.Encoder("target(each(t)), frequency(each(t))").fit({"t": tags}, labels).model_
+    members = pd.DataFrame({"t": tags, "y": y}).explode("t").astype({"t": int})
+    m = catenc.Encoder("target(t)").fit(members, "y").model_.summary()[0]["m"]
+    n, s = members.groupby("t").y.agg(["size", "sum"]).T.to_numpy()
+    expected = np.column_stack([(s + m * y.mean()) / (n + m), n / len(tags)])
+    np.testing.assert_allclose(model.transform({"t": [[tag] for tag in range(12)]}), expected)
