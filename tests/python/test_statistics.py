@@ -66,7 +66,7 @@ def oracle(kind, options, rows, left_out=None):
         return of_pool if own is None else own
 
     def of_row(members):
-        known = [key for key in members if key in in_view] or members[:1]
+        known = [key for key in members if key in in_view] or members
         return math.fsum(map(of_key, known)) / len(known)
 
     return of_row
