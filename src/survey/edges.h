@@ -8,7 +8,7 @@ typedef struct edge_survey edge_survey;
 
 void ce_edges_free(edge_survey *edges);
 catenc_status ce_edges_add(catenc_survey *survey, const catenc_batch *batch, catenc_error *error);
-catenc_status ce_edges_choose(const catenc_survey *survey, catenc_table **table,
+catenc_status ce_edges_choose(const catenc_survey *survey, catenc_table **result,
                               catenc_error *error);
 
 /* For a table in parts, as on Spark. The bytes pass between surveys of the same features, made by

@@ -20,7 +20,8 @@ static catenc_batch *arrow_batch(arrow_column *x) {
 }
 
 /* Checks the keys of a term of x, from the batch and from some rows' texts. Frees the batch. */
-static void assert_codes(const char *written, catenc_batch *batch, const int *expected) {
+static void assert_codes(const char *written, catenc_batch *batch, const int *expected,
+                         size_t rows) {
     scanner input = {.text = written, .at = written, .error = &last_error};
     key_term *term = NULL;
     bound_terms bound = {0};
@@ -29,7 +30,8 @@ static void assert_codes(const char *written, catenc_batch *batch, const int *ex
     assert_ok(ce_term_parse(&input, &term));
     assert_ok(ce_batch_find(batch, "x", &source, &last_error));
     assert_ok(ce_bind_terms(&term, 1, batch, &rules, &bound, &last_error));
-    for (size_t row = 0; row < batch->rows; row++) {
+    assert_int_equal(batch->rows, rows);
+    for (size_t row = 0; row < rows; row++) {
         char printed[CATENC_KEY_BUFFER], digits[NUMBER_TEXT], room[MAX_STEPS * NUMBER_TEXT];
         key code = ce_column_key(&bound.columns->keys, row, false, printed);
         assert_int_equal(key_is_missing(code) ? GAP : (int)code.word, expected[row]);
@@ -46,7 +48,9 @@ static void assert_codes(const char *written, catenc_batch *batch, const int *ex
     catenc_batch_free(batch);
 }
 
-#define ASSERT_CODES(term, x, ...) assert_codes(term, arrow_batch(x), (const int[]){__VA_ARGS__})
+#define ASSERT_CODES(term, x, ...)                                                                 \
+    assert_codes(term, arrow_batch(x), (const int[]){__VA_ARGS__},                                 \
+                 COUNT(((const int[]){__VA_ARGS__})))
 
 static void check_unit(const char *format, int64_t per_second, int64_t lowest, uint64_t span,
                        size_t rows) {
@@ -67,7 +71,7 @@ static void check_unit(const char *format, int64_t per_second, int64_t lowest, u
     }
     arrow_column *x = arrow_fixed(format, times, rows * sizeof *times, rows);
     for (size_t part = 0; part < COUNT(terms); part++)
-        assert_codes(terms[part], arrow_batch(x), expected + part * rows);
+        assert_codes(terms[part], arrow_batch(x), expected + part * rows, rows);
     free(times);
     free(expected);
 }
@@ -116,8 +120,8 @@ TEST(a_bin_is_the_count_of_edges_below) {
                 expected[row] += edge < numbers[row];
         }
         assert_codes(term.data,
-                     arrow_batch(arrow_fixed("g", numbers, rows * sizeof *numbers, rows)),
-                     expected);
+                     arrow_batch(arrow_fixed("g", numbers, rows * sizeof *numbers, rows)), expected,
+                     rows);
         ce_release(term.data);
     }
     free(numbers);
