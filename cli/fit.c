@@ -19,11 +19,14 @@ const command fit_command = {
     .description =
         "Learns features from a table and saves the model. Train on the rows of --encoded: their\n"
         "target features come from the other folds, so no row sees its own label.\n\n"
-        "A feature is KIND(COLUMN[*COLUMN...][, OPTION=VALUE...]), with a KIND such as count,\n"
-        "frequency, label or target. A file named - is standard input or output.\n",
+        "A feature is KIND(KEY[*KEY...][, OPTION=VALUE...]). A KIND is count, frequency, label,\n"
+        "target, woe, onehot, hash, or a statistic of the column of=: sum, mean, std, min, max,\n"
+        "median or quantile. A KEY is a column, or such as hour(ts), bin(x, 10), prefix(zip, 3)\n"
+        "or words(title). A file named - is standard input or output.\n",
     .examples = "  catenc fit train.csv -f 'count(shop)' 'frequency(city)' -o shop.catenc\n"
                 "  catenc fit train.csv -f 'target(shop*city, m=10)' --target returned \\\n"
                 "      -o shop.catenc --encoded train-encoded.csv\n"
+                "  catenc fit train.csv -f 'median(shop, of=amount)' -o shop.catenc\n"
                 "  catenc fit train.csv --auto --target returned -o shop.catenc --encoded out.csv\n"
                 "  catenc fit train.csv.gz --features features.txt --missing NA -o shop.catenc\n",
     .least_operands = 1,

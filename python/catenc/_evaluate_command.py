@@ -140,7 +140,12 @@ def _run(given: argparse.Namespace) -> None:
     sets |= {"features": given.feature} if given.feature else {}
     tried = candidates_of(sets, 0, given.time, []).values() if sets else []
     keys = [*(given.columns or []), *(name for candidate in tried for name in candidate.columns)]
-    roles = [("key", name) for name in [*keys, given.groups, given.unseen_column]]
+    numbers = [own["column"] for one in tried for own in one.reads if own["read_as"] == "number"]
+
+    def roles_of(names: list[Any]) -> list[tuple[str, str | None]]:
+        return [("number" if name in numbers else "key", name) for name in dict.fromkeys(names)]
+
+    roles = roles_of([*keys, given.groups, given.unseen_column, *numbers])
     roles += [("number", name) for name in given.keep]
     for name in ("target", "target_type", "positive", "time", "label_time", "time_unit"):
         roles.append((name.replace("_", "-"), getattr(given, name)))
@@ -149,7 +154,7 @@ def _run(given: argparse.Namespace) -> None:
     shares: Any = _shares(given.unseen_share)
     if shares is None and given.unseen_share:
         named = [given.unseen_column] if given.unseen_column else keys
-        shares = _read(given.unseen_share, given, [("key", name) for name in named])
+        shares = _read(given.unseen_share, given, roles_of(named))
     options = {
         name: getattr(given, name) for name in _PASSED_ON if getattr(given, name) is not None
     }

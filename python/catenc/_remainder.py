@@ -27,10 +27,12 @@ def _is_arrow(column: Any) -> bool:
     return is_a(column, "pyarrow", "Array", "ChunkedArray")
 
 
-def _objects(column: Any) -> NDArray[np.object_]:
+def objects_of(column: Any) -> NDArray[np.object_]:
     """Not through NumPy's own conversion, which makes numbers of times, and text of a mix."""
     if _is_arrow(column):
         column = column.to_pylist()
+    elif is_a(column, "polars", "Series"):
+        column = column.to_list()
     elif isinstance(column, np.ma.MaskedArray):
         column = column.tolist()
     return np.fromiter(column, object, len(column))
@@ -47,7 +49,7 @@ def _number(value: Any) -> float:
 def _numbers(column: Any) -> NDArray[Any] | None:
     """With NaN for a gap, or None if the column holds anything else."""
     if isinstance(column, np.ma.MaskedArray) or not hasattr(column, "__array__"):
-        values: NDArray[Any] = _objects(column)
+        values: NDArray[Any] = objects_of(column)
     else:
         values = np.asarray(column)
     if values.dtype.kind != "O":
@@ -75,14 +77,14 @@ def _flat(values: Any) -> Any:
 def _are_equal(one: Any, other: Any) -> bool:
     first, second = _numbers(one), _numbers(other)
     if first is None or second is None:
-        return list(map(str, _objects(one))) == list(map(str, _objects(other)))
+        return list(map(str, objects_of(one))) == list(map(str, objects_of(other)))
     if np.float32 in (first.dtype, second.dtype):
         first, second = first.astype(np.float32), second.astype(np.float32)
     return np.array_equal(first, second, equal_nan=True)
 
 
 def _may_pair_off(one: Any, other: Any) -> bool:
-    pairs = set(zip(map(str, _objects(one)), map(str, _objects(other)), strict=False))
+    pairs = set(zip(map(str, objects_of(one)), map(str, objects_of(other)), strict=False))
     sides = {len({pair[side] for pair in pairs}) for side in (0, 1)}
     return sides == {len(pairs)} and 2 * len(pairs) <= len(one)
 
@@ -202,7 +204,7 @@ def with_remainder(encoder: Any, values: Any, X: Any, table: Table, names: list[
     start = 0 if encoder.sparse_output else values.shape[1]
     joined = np.empty((rows, start + len(names)), object if others else values.dtype, order="F")
     for place, name in enumerate(names, start):
-        joined[:, place] = _objects(columns[name]) if read[name] is None else read[name]
+        joined[:, place] = objects_of(columns[name]) if read[name] is None else read[name]
     if encoder.sparse_output:
         import scipy.sparse
 

@@ -30,7 +30,23 @@ class Candidate:
 
     encoder: Encoder | None = None
     windowed: list[str] = field(default_factory=list)
-    columns: list[str] = field(default_factory=list)
+    columns: list[str] = field(default_factory=list)  # of keys
+    reads: list[dict[str, Any]] = field(default_factory=list)  # as a tally's
+
+    def read(self, features: Any) -> None:
+        reads = [
+            read for read in Tally(with_any_edges(features))._reads if read["column"] is not None
+        ]
+        self.columns += [read["column"] for read in reads if read["role"] in ("key", "unit")]
+        self.reads += reads
+
+    @property
+    def inputs(self) -> list[str]:
+        """Every column that a fit needs."""
+        groups = [self.encoder.groups] if self.encoder and self.encoder.groups else []
+        return list(
+            dict.fromkeys([*self.columns, *(read["column"] for read in self.reads), *groups])
+        )
 
 
 def usual_sets(columns: list[str]) -> dict[str, Any]:
@@ -56,12 +72,14 @@ def _candidate(features: Any, seed: int, time_column: str | None, columns: list[
         encoder = features if isinstance(features, Encoder) else Encoder("auto", random_state=seed)
         columns = list(encoder.columns or columns)
         return Candidate(clone(encoder).set_params(columns=columns), [], columns)
-    if isinstance(features, Encoder):
-        return Candidate(features, [], Tally(with_any_edges(features.features)).inputs)
     candidate, plain = Candidate(), []
+    if isinstance(features, Encoder):
+        candidate.encoder = features
+        candidate.read(features.features)
+        return candidate
     for feature in [features] if isinstance(features, str) else features:
         try:
-            candidate.columns += Tally(with_any_edges([feature])).inputs
+            candidate.read([feature])
             plain.append(feature)
         except ValueError as error:
             if "point-in-time" not in str(error):
@@ -101,6 +119,7 @@ class Encoding:
     kept: NDArray[np.float64]
     history_options: dict[str, Any]
     groups: NDArray[Any] | None
+    target_name: Any  # by which a statistic may name it
     seconds: float = 0
 
     def matrices(self, candidate: Candidate, split: Split) -> tuple[Any, Any, Model | None]:
@@ -110,7 +129,9 @@ class Encoding:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", CatencWarning)
             if candidate.encoder is not None:
-                encoder = clone(candidate.encoder).set_params(sparse_output=False, positive=None)
+                encoder = clone(candidate.encoder).set_params(
+                    sparse_output=False, positive=None, remainder="drop"
+                )
                 is_multiclass = self.target.kind == "multiclass"
                 encoder.set_params(target_type="multiclass" if is_multiclass else "continuous")
                 parts.append(self._encode(encoder, candidate, split))
@@ -122,9 +143,9 @@ class Encoding:
         return train, test, model
 
     def _encode(self, encoder: Encoder, candidate: Candidate, split: Split) -> tuple[Any, Any]:
-        keys = self.frame[list(dict.fromkeys(candidate.columns))]
+        keys = self.frame[candidate.inputs]
         groups = None if self.groups is None else self.groups[split.train]
-        y = self.target.values[split.train]
+        y = pd.Series(self.target.values[split.train], name=self.target_name)
         train = encoder.fit_transform(keys.iloc[split.train], y, groups=groups)
         return train, encoder.transform(keys.iloc[split.test])
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from catenc._history import History
 from catenc._language import feature_text
+from catenc._remainder import objects_of
 from catenc._reports import CatencWarning
 from catenc._sources import Table
 from catenc._tables import hold, open_table
@@ -28,7 +29,13 @@ def coded(table: Any, name: str, keys: str = "canonical") -> tuple[Indices, list
 
 
 def _categorical(table: Table, name: str) -> Any:
-    codes, keys = coded(table, name, "exact")
+    try:
+        codes, keys = coded(table, name, "exact")
+    except TypeError as error:  # lists are kept as they are, and any other type is refused later
+        try:
+            return objects_of(table.column(name))
+        except NotImplementedError:
+            raise error from None
     if keys[-1] is None:
         keys.pop()
     known = np.where(codes < len(keys), codes, -1)

@@ -1,5 +1,6 @@
 """`catenc.evaluate`: from its arguments to a report."""
 
+import contextlib
 import numbers
 import time as clock
 from collections.abc import Sequence
@@ -28,7 +29,7 @@ from catenc._evaluation.scores import Predictions, default_estimator, scorer_of
 from catenc._language import options_text
 from catenc._reports import warn
 from catenc._sources import Table
-from catenc._survey import own_name
+from catenc._survey import namesake, own_name
 from catenc._tables import hold, open_table
 
 
@@ -58,7 +59,15 @@ def _read(X: Any, y: Any, names: list[str], test: Any) -> tuple[pd.DataFrame, pd
 
 def _widest_column(frame: pd.DataFrame, names: list[str]) -> str:
     """The one with the most categories, passing over those in which hardly any recurs."""
-    sizes = {name: len(read.coded(frame, name)[1]) for name in dict.fromkeys(names)}
+    sizes = {}
+    for name in dict.fromkeys(names):
+        with contextlib.suppress(TypeError):  # a row of a list column is neither seen nor unseen
+            sizes[name] = len(read.coded(frame, name)[1])
+    if not sizes:
+        raise TypeError(
+            f'the type of column "{names[0]}" cannot tell seen rows from unseen; name another as '
+            "unseen_column"
+        )
     return max(sizes, key=lambda name: (sizes[name] < 0.9 * len(frame), sizes[name]))
 
 
@@ -195,9 +204,10 @@ def evaluate(
     listed = _names(columns) + (sets_of([])[1] if given_sets is not None else []) + roles + keep
     if target_name and y in listed:
         raise ValueError(f'"{y}" is the target, so it cannot also be an input; leave it out')
+    fitted = [name for own in sets_of([])[0].values() for name in own.inputs] if given_sets else []
     table, picks = open_table(X), needs_columns and columns is None
     table.check_order([y, groups, time, label_time])
-    table = hold(table, table.names if picks else [*listed, y, unseen_column])
+    table = hold(table, table.names if picks else [*listed, *fitted, y, unseen_column])
     X, given_y = X if isinstance(X, pd.DataFrame) else table, y
     y = y if target_name else read.frame_of({"y": y}, ["y"])["y"]
 
@@ -211,9 +221,12 @@ def evaluate(
         raise ValueError("columns holds no column but the target; name those to encode")
     candidates, used = sets_of(_names(columns))
     screen.inspect(used + keep)
+    named_as = y if isinstance(y, str) else namesake(table, given_y)
+    reads = [own for candidate in candidates.values() for own in candidate.reads]
+    screen.inspect_measures([own["column"] for own in reads if own["role"] == "measure"], named_as)
     for message in screen.said.values():
         warn(message)
-    roles += keep
+    roles += keep + fitted
     frame, labels, given_rows = _read(X, y, used + roles + _names(unseen_column), test)
 
     if (
@@ -244,7 +257,7 @@ def evaluate(
         [np.empty((len(frame), 0)), *(read.numbers(frame[n]) for n in _names(keep))]
     )
     history_options = {"time": time, "time_unit": time_unit, "label_time": label_time}
-    encoding = Encoding(frame, target, kept, history_options, group_codes)
+    encoding = Encoding(frame, target, kept, history_options, group_codes, named_as)
     tests = [
         scenarios.tested_rows(cut, keys, target.values, group_codes, random_state) for cut in cuts
     ]

@@ -29,6 +29,15 @@ class Screen:
                 self.said[name] = by_name(name)
         return [name for name in names if name not in self.said]
 
+    def inspect_measures(self, names: list[str], target: str | None) -> None:
+        """A statistic of the target is out of fold only where it names the target's own column."""
+        for name in names:
+            if name != target and self._judge(name)[0]:
+                self.said[name] = (
+                    f'column "{name}" {IS_THE_TARGET}, so its statistics have seen each training '
+                    "row's label; leave out of=, and they are out of fold"
+                )
+
     def inspect(self, names: list[str]) -> None:
         """For the columns that are scored, some of them because a set of features names them."""
         for name in names:
