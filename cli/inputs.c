@@ -1,5 +1,7 @@
 #include "inputs.h"
 
+#include <stdio.h>
+
 #include "base/memory.h"
 
 static catenc_status plan_column(input_columns *inputs, const catenc_table *uses, size_t place,
@@ -76,4 +78,12 @@ catenc_status input_columns_rewrite(input_columns *inputs, const row_block *bloc
                                 &own->rooms[block->worker], error));
     }
     return CATENC_OK;
+}
+
+void input_columns_advise(catenc_error *error) {
+    if (!strstr(error->message, "is not a number; correct it, or leave it empty"))
+        return;
+    const size_t length = strlen(error->message);
+    snprintf(error->message + length, sizeof error->message - length,
+             "; if that text stands for a gap, name it with --missing");
 }

@@ -45,6 +45,9 @@ void input_columns_free(input_columns *inputs);
 catenc_status input_columns_rewrite(input_columns *inputs, const row_block *block, bool first_pass,
                                     catenc_error *error);
 
+/* Adds to the core's complaint about text among numbers the flag that may settle it. */
+void input_columns_advise(catenc_error *error);
+
 /* The columns of a report on CATENC_INPUTS. */
 enum { INPUT_COLUMN, INPUT_READ_AS, INPUT_ROLE, INPUT_FEATURE };
 

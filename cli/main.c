@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "inputs.h"
 #include "key_dates.h"
 #include "message.h"
 #include "options.h"
@@ -111,6 +112,7 @@ int main(int count, char **words) {
     if (status == CATENC_OK || is_closed_pipe(status, &error))
         return 0;
     key_dates_advise(&error);
+    input_columns_advise(&error);
     print_message("error", error.message);
     if (status == AUDIT_FAILED)
         return EXIT_FAILED_AUDIT;

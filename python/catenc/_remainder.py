@@ -15,10 +15,9 @@ from sklearn.utils._set_output import _get_output_config, check_library_installe
 from catenc._batches import Role
 from catenc._columns import is_a
 from catenc._leaks import judge_column
+from catenc._memory import in_memory
 from catenc._reports import warn
 from catenc._sources import Table
-from catenc._survey import namesake
-from catenc._tables import open_table
 
 _FIRST_ROWS = 256  # which rule out nearly every column that is not a role's
 
@@ -64,14 +63,21 @@ def _numbers(column: Any) -> NDArray[Any] | None:
 
 
 def _flat(values: Any) -> Any:
-    """A role's values as one column that can be sliced, or None if they are not that."""
-    if hasattr(values, "columns"):
-        table = open_table(values)
-        return table.column(table.names[0]) if len(table.names) == 1 else None
-    if getattr(values, "ndim", 1) == 2:
-        return np.ravel(values) if values.shape[1] == 1 else None
+    """As a column that can be sliced by position, or None if it is not one."""
     values = values.array if is_a(values, "pandas", "Series") else values
     return values if hasattr(values, "__len__") and hasattr(values, "__getitem__") else None
+
+
+def _columns_of(given: Any) -> list[tuple[Any, Any]]:
+    """A role's columns, each with any name. A later step may have several targets."""
+    if given is None or isinstance(given, str):
+        return []
+    if hasattr(given, "columns"):
+        table = in_memory(given)
+        return [(None if table.positional else own, table.column(own)) for own in table.names]
+    if getattr(given, "ndim", 1) == 2:
+        return [(None, column) for column in given.T] if isinstance(given, np.ndarray) else []
+    return [(getattr(given, "name", None), _flat(given))]
 
 
 def _are_equal(one: Any, other: Any) -> bool:
@@ -120,10 +126,8 @@ def remainder_of(
     taken = {table.names[table.place(name)] for name in named}
     names = [name for name in table.names if name not in taken]
     collections.deque(map(table.place, names), maxlen=0)  # which refuses a repeated name
-    for role, given in roles.items():
-        if isinstance(given, str | None):
-            continue
-        values, twin = _flat(given), namesake(table, given)
+    beside = [(role, *own) for role, given in roles.items() for own in _columns_of(given)]
+    for role, twin, values in beside:
         is_constant = (
             values is not None and role is not Role.y and _are_equal(values[1:], values[:-1])
         )

@@ -54,3 +54,10 @@ def test_a_positive_class_is_named_as_it_is_written():
 def test_doubtful_amounts_are_refused(values, cause):
     message = refusal(table(values), *MEAN)
     assert "line 3:" in message and cause in message
+
+
+def test_text_in_a_measure_may_be_named_as_a_gap():
+    table, feature = 'shop,x\nA,"$1,200.50"\nA,NA\nA,(0.5)\n', ("-f", "sum(shop, of=x)")
+    message = refusal(table, *feature)
+    assert "line 3" in message and "--missing" in message
+    assert encode(table, *feature, "--missing", "NA").numbers("shop_x_sum") == [1200] * 3

@@ -30,7 +30,9 @@ FEATURES = [
     "count(bin(user, 4))",
 ]
 READERS = {
-    "pandas": lambda path: pd.read_csv(path, converters={"amount": lambda text: float(text or "nan")}),
+    "pandas": lambda path: pd.read_csv(
+        path, converters={"amount": lambda text: float(text or "nan")}
+    ),
     "text in chunks": lambda path: pd.read_csv(path, dtype=str, chunksize=150),
     "polars": pl.read_csv,
     "duckdb": lambda path: duckdb.read_csv(str(path)),

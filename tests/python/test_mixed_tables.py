@@ -102,6 +102,12 @@ def test_no_role_is_passed_through():
     assert list(encoder.get_feature_names_out()[2:]) == ["amount", "weight", "ones"]
 
 
+def test_none_of_several_targets_is_passed_through():
+    frame = TABLE.to_pandas()
+    names = passing().fit(frame, frame[["y", "price"]]).get_feature_names_out()
+    assert list(names) == ["shop_count", "items", "new"]
+
+
 def test_auto_passes_what_it_does_not_choose():
     frame = generated(300)[["shop", "amount", "bought", "user"]]
     encoder = passing("auto", groups="user").set_output(transform="pandas")
