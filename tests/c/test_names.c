@@ -35,6 +35,13 @@ TEST(namesakes_show_only_how_they_differ) {
                  "a_label_order_S_M a_label_order_count_unknown_-2");
     assert_names("hash(a, buckets=4), hash(a, buckets=4, signed=false)", NULL,
                  "a_hash a_hash_signed_false");
+    assert_names("count(a*prefix(b, 2)), count(a*prefix(b, 3)), quantile(a, of=x, q=0.5), "
+                 "quantile(a, of=x, q=1)",
+                 NULL,
+                 "a_x_b_prefix_2_count a_x_b_prefix_3_count a_x_quantile_q0_5 a_x_quantile_q1");
+    assert_names(
+        "count(bin(x, [1])), count(bin(x, [1, 2])), label(bin(x, [-1])), label(bin(x, [2]))", NULL,
+        "x_bin_2_count x_bin_3_count x_bin_-1_label x_bin_2_label");
     assert_names("count(a*b), count(a_x_b)", NULL, "a_x_b_count a_x_b_count_2");
 }
 
@@ -61,6 +68,8 @@ TEST(a_list_fixes_the_columns_whatever_the_pool) {
         fitted_free(&model);
     }
     assert_fails(try_fit("onehot(x, order=[p])", NULL, BATCH("x: p z")), CATENC_BAD_DATA, "\"z\"");
+    assert_fails(try_fit("onehot(words(x), order=[p, q])", NULL, BATCH("x: p-q q-z")),
+                 CATENC_BAD_DATA, "row 1");
 }
 
 TEST(if_binary_drops_one_of_two_columns) {
@@ -73,6 +82,16 @@ TEST(if_binary_drops_one_of_two_columns) {
     fitted model = fit(feature, NULL, BATCH("x: b a"));
     assert_values(encode(&model, BATCH("x: a b")), 0, 1);
     fitted_free(&model);
+    /* An unseen key looks like the dropped one only if one was dropped. */
+    for (size_t dropped = 0; dropped < 2; dropped++) {
+        model = fit(feature, NULL, dropped ? BATCH("x: b a") : BATCH("x: a"));
+        assert_values(encode(&model, BATCH("x: new")), 0);
+        catenc_table *warnings;
+        assert_ok(catenc_encoder_report(model.encoder, CATENC_WARNINGS, &warnings, &last_error));
+        assert_int_equal(catenc_table_rows(warnings), dropped);
+        catenc_table_free(warnings);
+        fitted_free(&model);
+    }
 }
 
 TEST(a_cross_is_found_whatever_its_blanks) {
@@ -86,12 +105,28 @@ TEST(a_cross_is_found_whatever_its_blanks) {
     fitted_free(&model);
 }
 
+TEST(a_count_of_bins_finds_the_edges_that_it_may_have_become) {
+    fitted model =
+        fit("count(bin(x, [1, 2])), count(bin(x, [1, 2, 3]))", NULL, BATCH("x: 1 2 3 4"));
+    const char *names[] = {"bin(x,3)", "bin(x, 4)", "bin(x, 9)"};
+    catenc_table *table;
+    for (size_t i = 0; i < COUNT(names); i++) {
+        assert_ok(catenc_model_categories(model.model, names[i], &table, &last_error));
+        assert_int_equal(catenc_table_rows(table), i == 0 ? 3 : 4);
+        catenc_table_free(table);
+    }
+    assert_fails(catenc_model_categories(model.model, "bin(x, 2)", &table, &last_error),
+                 CATENC_NO_COLUMN, "bin(x, [1, 2])");
+    fitted_free(&model);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(namesakes_show_only_how_they_differ),
         cmocka_unit_test(a_list_fixes_the_columns_whatever_the_pool),
         cmocka_unit_test(if_binary_drops_one_of_two_columns),
         cmocka_unit_test(a_cross_is_found_whatever_its_blanks),
+        cmocka_unit_test(a_count_of_bins_finds_the_edges_that_it_may_have_become),
     };
     return cmocka_run_group_tests(tests, NULL, release_batches);
 }
