@@ -8,6 +8,7 @@ W9  a few rows of a frame          W10      a column in further forms
 row one-row latency from C         scaling  W6 on ten times the rows of one vocabulary
 kinds  sparse one-hot, hashing, distinct-unit counts and derived keys
 statistics  sums, extremes and medians of a measure
+words  words(title) and each(tags), counted and out of fold
 awkward  keys that share long prefixes or low bits
 tallies  the bytes and merging time of a category
 busy  default threads against one, beside a busy process
@@ -30,6 +31,7 @@ from bench import (
     memory,
     spark_jobs,
     tally_sizes,
+    words,
 )
 from bench.data import SHAPES
 from bench.medians import report_medians
@@ -37,9 +39,10 @@ from bench.program import PROGRAM
 
 RACES = [f"W{number}" for number in range(1, 7)]
 EVERYDAY = ["W7", "W8", "W9", "W10"]
-SOLO_RUNS = ["scaling", "row", "kinds", "statistics", "awkward", "tallies", "busy", "spark"]
+SOLO_RUNS = ["scaling", "row", "kinds", "statistics", "words"]
+SOLO_RUNS += ["awkward", "tallies", "busy", "spark"]
 DEFAULT_ROWS = {"W6": [2_000_000, 5_000_000]}
-DEFAULT_ROWS |= {name: [1_000_000] for name in ("scaling", "kinds", "awkward")}
+DEFAULT_ROWS |= {name: [1_000_000] for name in ("scaling", "kinds", "words", "awkward")}
 DEFAULT_ROWS |= {name: [3_000_000] for name in EVERYDAY} | {"statistics": [4_000_000]}
 
 
@@ -72,6 +75,9 @@ def run(workload: str, options: argparse.Namespace) -> None:
         for rows in sizes:
             for shape in options.shapes:
                 measures.run_statistics(shape, rows, options.repeat)
+    elif workload == "words":
+        for rows in sizes:
+            words.run_words(rows, options.repeat, options.only)
     elif workload == "awkward":
         for rows in sizes:
             awkward_keys.run_awkward_keys(rows, options.repeat)

@@ -180,10 +180,12 @@ catenc_status ce_batch_find(const catenc_batch *batch, const char *name, const c
         return FAIL(error, CATENC_BAD_DATA, "more than one column is named %s; rename or drop one",
                     ce_quote_name(name).text);
     if (batch->columns[place].lists)
-        return FAIL(error, CATENC_BAD_TYPE,
-                    "column %s has the type list, which is not one value a row; convert it to "
-                    "text, or read its members with each(), as in onehot(each(tags))",
-                    ce_quote_name(name).text);
+        return FAIL_AT(
+            error, ce_first_list_row(batch->columns[place].lists, batch->first_row),
+            CATENC_BAD_TYPE,
+            "column %s holds a list, which is not one value; convert it to text, or read "
+            "its members with each(), as in onehot(each(tags))",
+            ce_quote_name(name).text);
     if ((*found)->type == TYPE_REFUSED)
         return FAIL(error, CATENC_BAD_TYPE,
                     "column %s has the type %s, which cannot be read; convert it to text, numbers, "

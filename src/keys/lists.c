@@ -94,6 +94,16 @@ catenc_status ce_lists_from_arrow(const char *name, const arrow_chunks *given, l
     return CATENC_OK;
 }
 
+int64_t ce_first_list_row(const list_column *lists, int64_t first_row) {
+    for (size_t row = 0; row < lists->written.rows; row++) {
+        size_t own = row;
+        const column *holder = column_resolve(&lists->written, &own);
+        if (holder && ce_list_text_open(ce_column_text(holder, own), false, &(list_text){0}))
+            return first_row + (int64_t)row;
+    }
+    return -1;
+}
+
 void ce_lists_free(list_column *lists) {
     if (!lists)
         return;

@@ -25,6 +25,9 @@ catenc_status ce_lists_from_arrow(const char *name, const arrow_chunks *given, l
                                   catenc_error *error);
 void ce_lists_free(list_column *lists);
 
+/* For messages: the first row of written lists that is one, or else -1. */
+int64_t ce_first_list_row(const list_column *lists, int64_t first_row);
+
 /* Finds a row's items, of which a null has none. False if they lie outside the chunk's. */
 static inline bool list_items(const list_chunk *chunk, size_t row, size_t *first, size_t *count) {
     const column *offsets = &chunk->offsets;
