@@ -8,7 +8,7 @@ project(catenc VERSION ${version} DESCRIPTION "Categorical columns to numbers" L
 option(CATENC_BUILD_TESTS "Build the C tests, and treat warnings as errors" OFF)
 option(CATENC_BUILD_PYTHON "Build the Python extension" OFF)
 option(CATENC_USE_LIBARCHIVE "Read compressed input with libarchive and zlib, where they are found" ON)
-option(CATENC_USE_UTF8PROC "Find twin keys with utf8proc, where it is found" ON)
+option(CATENC_USE_UTF8PROC "Fold Unicode text with utf8proc, where it is found" ON)
 set(CATENC_SANITIZE "" CACHE STRING "A value for -fsanitize, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

@@ -4,7 +4,7 @@ PREFIX ?= /usr/local
 PYTHON ?= python3
 JOBS ?= $(shell nproc 2>/dev/null || echo 2)
 BENCH ?=
-FUZZ ?= csv features times files
+FUZZ ?= csv features members times files
 FUZZ_SECONDS ?= 600
 export PYTHON
 

@@ -55,46 +55,62 @@ ALWAYS_INLINE double value_of(const row_view *row, sight_kind kind, uint32_t id)
                    row->sight.total - row->weight);
 }
 
-ALWAYS_INLINE double row_mean(const row_view *row, sight_kind kind, const uint32_t *ids,
-                              size_t count) {
-    size_t seen = 0;
-    for (size_t i = 0; i < count; i++)
-        seen += is_seen(row, kind, ids[i]);
-    const bool takes_all = seen == 0 || seen == count;
-    seen = takes_all ? count : seen;
-    double least = INFINITY;
-    double most = -INFINITY;
-    double plain = 0;
+typedef struct {
+    size_t count;
+    double least;
+    double most;
+    double plain; /* the ordinary sum, which tells of a NaN or an infinity */
+} value_range;
+
+ALWAYS_INLINE value_range range_of(const row_view *row, sight_kind kind, bool takes_all,
+                                   const uint32_t *ids, size_t count) {
+    value_range range = {0, INFINITY, -INFINITY, 0};
     for (size_t i = 0; i < count; i++) {
-        if (!takes_all && !is_seen(row, kind, ids[i]))
+        if (!takes_all && __builtin_expect(!is_seen(row, kind, ids[i]), 0))
             continue;
         const double value = value_of(row, kind, ids[i]);
-        least = MIN(least, value);
-        most = MAX(most, value);
-        plain += value;
+        range = (value_range){range.count + 1, MIN(range.least, value), MAX(range.most, value),
+                              range.plain + value};
     }
-    if (isnan(plain) || least == most) /* equal values are their own mean, to the bit */
-        return isnan(plain) ? NAN : most;
-    orderless_sum sum = start_sum(MAX(fabs(least), fabs(most)), seen);
-    for (size_t i = 0; i < count; i++)
-        if (takes_all || is_seen(row, kind, ids[i]))
-            add_to_sum(&sum, value_of(row, kind, ids[i]));
-    return isinf(plain) ? plain : (sum.high + sum.low) / (double)seen;
+    return range;
 }
+
+ALWAYS_INLINE double row_mean(const row_view *row, sight_kind kind, const uint32_t *ids,
+                              size_t count) {
+    value_range range = range_of(row, kind, false, ids, count);
+    if (range.count == 0)
+        range = range_of(row, kind, true, ids, count);
+    orderless_sum sum = start_sum(MAX(fabs(range.least), fabs(range.most)), range.count);
+    if (range.count == count)
+        for (size_t i = 0; i < count; i++)
+            add_to_sum(&sum, value_of(row, kind, ids[i]));
+    else
+        for (size_t i = 0; i < count; i++)
+            add_to_sum(&sum, is_seen(row, kind, ids[i]) ? value_of(row, kind, ids[i]) : 0);
+    if (!isfinite(range.plain))
+        return isnan(range.plain) ? NAN : range.plain;
+    /* No mean lies outside its values, so equal ones are their own mean, to the bit. */
+    const double mean = (sum.high + sum.low) / (double)(int64_t)range.count;
+    return MAX(MIN(mean, range.most), range.least);
+}
+
+enum { PREFETCH_GROUP = 16 }; /* rows */
 
 ALWAYS_INLINE void find_means(const feature_tile *tile, const member_sight *sight, sight_kind kind,
                               size_t output, double *means) {
     const value_table *table = tile->table;
     const size_t *starts = tile->starts;
-    const uint32_t *end = tile->ids + (starts[tile->count] - starts[0]);
     row_view row = {tile->asked, *sight, .stride = table->folds * table->width};
     const bool excuses_missing = tile->asked->missing.kind != RULE_CATEGORY;
     for (size_t i = 0; i < tile->count; i++) {
         const uint32_t *ids = tile->ids + (starts[i] - starts[0]);
         const size_t count = starts[i + 1] - starts[i];
-        for (const uint32_t *later = ids + PREFETCH_ROWS;
-             tile->is_large && later < MIN(ids + PREFETCH_ROWS + count, end); later++)
-            prefetch(table->values + *later * row.stride);
+        if (tile->is_large && i % PREFETCH_GROUP == 0) {
+            const size_t from = starts[MIN(i + PREFETCH_GROUP, tile->count)] - starts[0];
+            const size_t to = starts[MIN(i + 2 * (size_t)PREFETCH_GROUP, tile->count)] - starts[0];
+            for (size_t later = from; later < to; later++)
+                prefetch(table->values + tile->ids[later] * row.stride);
+        }
         row.fold = table->folds > 1 ? tile->folds[i] : 0;
         row.values = table->values + row.fold * table->width + output;
         row.weight = sight->weights ? sight->weights[i] : 1;

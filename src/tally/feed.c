@@ -61,6 +61,7 @@ static void add_chosen(const feeding *job, accumulator *own, const cell_rows *al
     const size_t *starts =
         planned.vocabulary != NO_INDEX ? list_starts(found, planned.vocabulary) : NULL;
     const bool is_plain = planned.by_key && !starts && !all->weights;
+    enum { STEP = 8 };
     choice chosen;
     size_t count = 0;
     for (size_t row = first; is_plain && row < end;) { /* only gaps to skip, with no branch */
@@ -80,11 +81,23 @@ static void add_chosen(const feeding *job, accumulator *own, const cell_rows *al
             (planned.excuses_missing &&
              row_is_missing(job->tally, planned.vocabulary, found->ids, start)))
             continue;
-        const size_t stop = starts && planned.by_member ? starts[row + 1] : start + 1;
-        for (size_t place = start; place < stop; place++) {
+        const bool by_member = starts && planned.by_member;
+        const size_t stop = by_member ? starts[row + 1] : start + 1;
+        for (size_t place = start; place < stop;) {
+            size_t taken = 1;
             chosen.rows[count] = row;
             chosen.ids[count] = planned.by_key ? all->ids[place] : 0;
-            if (++count == BLOCK) {
+            if (by_member && place + STEP <= starts[end]) {
+                /* A whole step is written however few the members, so no branch counts them. */
+                static const uint32_t zeros[STEP];
+                for (size_t i = 1; i < STEP; i++)
+                    chosen.rows[count + i] = row;
+                memcpy(chosen.ids + count, planned.by_key ? all->ids + place : zeros, sizeof zeros);
+                taken = MIN(stop - place, STEP);
+            }
+            place += taken;
+            count += taken;
+            if (count + STEP > BLOCK) {
                 chosen.count = count;
                 count = 0;
                 add_choice(own, all, &chosen, share, shares);

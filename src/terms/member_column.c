@@ -4,7 +4,8 @@
 #include "terms/made_text.h"
 #include "terms/members.h"
 
-enum { LONGEST_PART = 1 << 30, PART_IDS = TEXT_BLOCKS, PART_BLOCKS };
+enum { LONGEST_PART = 1 << 30, STRETCH_ROWS = 16 * 1024 };
+enum { PART_IDS = TEXT_BLOCKS, PART_BLOCKS };
 
 typedef struct {
     const key_term *term;
@@ -31,15 +32,15 @@ static catenc_status read_cells(const member_job *job, member_reader *reader, si
     return CATENC_OK;
 }
 
-static catenc_status read_lists(const member_job *job, member_reader *reader, size_t first,
-                                size_t end, catenc_error *error) {
-    const list_chunk *chunk = job->lists->chunks;
-    for (size_t row = first; row < end; row++) {
-        while (row >= chunk->offsets.start + chunk->offsets.rows)
-            chunk++;
-        size_t item, count;
+static catenc_status read_lists(const member_job *job, member_reader *reader,
+                                const list_chunk *chunk, size_t first, size_t end,
+                                catenc_error *error) {
+    const size_t start = chunk->offsets.start;
+    bool are_read;
+    TRY(ce_read_members_of_lists(reader, chunk, first - start, end - first, &are_read, error));
+    for (size_t row = first, item, count; !are_read && row < end; row++) {
         reader->rules.first_row = job->rules->first_row + (int64_t)row;
-        if (!list_items(chunk, row - chunk->offsets.start, &item, &count))
+        if (!list_items(chunk, row - start, &item, &count))
             return FAIL_AT(error, reader->rules.first_row, CATENC_BAD_USAGE,
                            "column %s has a list that lies outside its Arrow array of items",
                            ce_quote_name(job->term->column).text);
@@ -48,13 +49,32 @@ static catenc_status read_lists(const member_job *job, member_reader *reader, si
     return CATENC_OK;
 }
 
+static catenc_status read_rows(const member_job *job, member_reader *reader, size_t first,
+                               size_t end, catenc_error *error) {
+    const list_chunk *chunk = job->cells ? NULL : job->lists->chunks;
+    for (size_t row = first, stop; row < end; row = stop) {
+        while (chunk && row >= chunk->offsets.start + chunk->offsets.rows)
+            chunk++;
+        stop = MIN(row + STRETCH_ROWS,
+                   chunk ? MIN(end, chunk->offsets.start + chunk->offsets.rows) : end);
+        TRY(chunk ? read_lists(job, reader, chunk, row, stop, error)
+                  : read_cells(job, reader, row, stop, error));
+        /* The first stretch foretells the whole, which spares growing. A wrong guess is no fault.
+         */
+        if (row == first && stop - first == STRETCH_ROWS)
+            ce_reserve_unset((void *)&reader->ids,
+                             MIN(reader->id_count / STRETCH_ROWS + 1, 64) * (end - first),
+                             sizeof *reader->ids);
+    }
+    return ce_member_reader_drain(reader, error);
+}
+
 static catenc_status read_part(const member_job *job, size_t part, member_reader *reader,
                                catenc_error *error) {
     const size_t first = part * job->part_rows;
     const size_t end = MIN(first + job->part_rows, job->rows);
     reader->ends = job->starts + first + 1;
-    TRY((job->cells ? read_cells : read_lists)(job, reader, first, end, error));
-    TRY(ce_member_reader_drain(reader, error));
+    TRY(read_rows(job, reader, first, end, error));
 
     void **blocks = job->blocks + part * PART_BLOCKS;
     text_maker maker;

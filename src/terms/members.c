@@ -57,6 +57,7 @@ void ce_member_reader_free(member_reader *reader) {
     ce_release(reader->item_room);
     ce_release(reader->last_rows);
     ce_release(reader->ids);
+    ce_release(reader->item_ids);
     ce_release(reader);
 }
 
@@ -130,8 +131,21 @@ ALWAYS_INLINE catenc_status add_member(member_reader *reader, key member, catenc
 static catenc_status add_words(member_reader *reader, catenc_text text, catenc_error *error) {
     TRY(ce_split_words(&reader->words, text, reader->term->column, reader->rules.first_row, error));
     const word_splitter words = reader->words;
-    for (size_t i = 0; i < words.count; i++)
-        TRY(add_member(reader, word_key(&words, i), error));
+    const uint32_t row = reader->row;
+    size_t waiting = reader->waiting; /* in a register, but for the odd word that needs a call */
+    for (size_t i = 0; i < words.count; i++) {
+        const key word = word_key(&words, i);
+        if (__builtin_expect(key_is_long(word) || waiting + 1 == KEY_BLOCK, 0)) {
+            reader->waiting = waiting;
+            TRY(add_member(reader, word, error));
+            waiting = reader->waiting;
+            continue;
+        }
+        reader->keys[waiting] = word;
+        reader->rows[waiting++] = row;
+    }
+    reader->waiting = waiting;
+    reader->has_member |= words.count > 0;
     return CATENC_OK;
 }
 
@@ -163,6 +177,10 @@ static catenc_status add_pieces(member_reader *reader, catenc_text item, catenc_
 
 static bool cuts_items(const member_reader *reader) {
     return reader->separator.data || splits_words(reader->term);
+}
+
+static bool takes_keys(const member_reader *reader) {
+    return !cuts_items(reader) && reader->term->step_count == 1;
 }
 
 ALWAYS_INLINE catenc_status add_item(member_reader *reader, catenc_text item, catenc_error *error) {
@@ -209,16 +227,76 @@ catenc_status ce_read_members_of_text(member_reader *reader, catenc_text cell,
 
 catenc_status ce_read_members_of_list(member_reader *reader, const column *items, size_t first,
                                       size_t count, catenc_error *error) {
-    const bool takes_keys = !cuts_items(reader) && reader->term->step_count == 1;
     start_row(reader);
     for (size_t at = first; at < first + count; at++) {
         char buffer[CATENC_KEY_BUFFER];
-        if (takes_keys)
+        if (takes_keys(reader))
             TRY(add_member(reader, ce_column_key(items, at, reader->rules.exact, buffer), error));
         else
             TRY(add_item(reader, ce_row_text(items, at, buffer), error));
     }
     return end_row(reader, error);
+}
+
+/* The stretch of items that holds those of the rows, or none if it is mostly others. */
+static column items_of_rows(const list_chunk *chunk, size_t first, size_t count, size_t *lowest,
+                            size_t *total) {
+    size_t end = 0;
+    *lowest = SIZE_MAX;
+    *total = 0;
+    for (size_t row = first, item, length; row < first + count; row++) {
+        if (!list_items(chunk, row, &item, &length))
+            return (column){0};
+        *lowest = length > 0 ? MIN(*lowest, item) : *lowest;
+        end = length > 0 ? MAX(end, item + length) : end;
+        *total += length;
+    }
+    if (*total == 0 || end - *lowest > 2 * *total)
+        return (column){0};
+    column items = chunk->items;
+    items.rows = end - *lowest;
+    items.offset += *lowest;
+    items.valid.offset += *lowest;
+    return items;
+}
+
+catenc_status ce_read_members_of_lists(member_reader *reader, const list_chunk *chunk, size_t first,
+                                       size_t count, bool *are_read, catenc_error *error) {
+    size_t lowest, total;
+    *are_read = false;
+    if (!takes_keys(reader) || count < KEY_BLOCK)
+        return CATENC_OK;
+    const column items = items_of_rows(chunk, first, count, &lowest, &total);
+    if (items.rows == 0)
+        return CATENC_OK;
+    TRY(ce_member_reader_drain(reader, error));
+    RESERVE_UNSET(reader->item_ids, items.rows, error);
+    const lookup search = {&items, reader->rules.exact, .chance.missing_keys = reader->gaps};
+    if (ce_lookup_add(search, reader->met, NULL, 1, reader->item_ids, NULL) != CATENC_OK)
+        return CATENC_OK; /* going by rows will name the row */
+    uint32_t missing;
+    TRY(ce_dictionary_add(reader->met, MISSING_KEY, &missing, error));
+    const uint32_t empty = dictionary_find(reader->met, inline_key(0, 0, 0));
+    RESERVE(reader->last_rows, reader->met->size, error);
+    RESERVE_UNSET(reader->ids, reader->id_count + total + count + 1, error);
+    uint32_t *last_rows = reader->last_rows;
+    uint32_t *ids = reader->ids;
+    size_t kept = reader->id_count;
+    for (size_t place = first, item, length; place < first + count; place++) {
+        const uint32_t row = ++reader->row;
+        const size_t start = kept;
+        list_items(chunk, place, &item, &length);
+        for (size_t i = 0; i < length; i++) {
+            const uint32_t id = ids[kept] = reader->item_ids[item - lowest + i];
+            kept += (last_rows[id] != row) & (id != missing) & (id != empty);
+            last_rows[id] = row;
+        }
+        ids[kept] = missing;
+        reader->ends[row - 1] = kept += kept == start;
+    }
+    reader->id_count = kept;
+    *are_read = true;
+    return CATENC_OK;
 }
 
 catenc_status ce_member_reader_reserve(member_reader *reader, catenc_error *error) {

@@ -42,6 +42,7 @@ typedef struct {
     uint32_t *last_rows; /* by id */
     uint32_t *ids;
     size_t id_count;
+    uint32_t *item_ids;
 } member_reader;
 
 /* Free the reader whatever the outcome. */
@@ -53,6 +54,10 @@ void ce_member_reader_free(member_reader *reader);
 catenc_status ce_read_members_of_text(member_reader *reader, catenc_text cell, catenc_error *error);
 catenc_status ce_read_members_of_list(member_reader *reader, const column *items, size_t first,
                                       size_t count, catenc_error *error);
+/* Reads many rows of a chunk at the speed of a plain column, if their items are keys as they stand
+ * and lie together. Otherwise it reads none, and they are for ce_read_members_of_list. */
+catenc_status ce_read_members_of_lists(member_reader *reader, const list_chunk *chunk, size_t first,
+                                       size_t count, bool *are_read, catenc_error *error);
 /* Looks up the members that wait. */
 catenc_status ce_member_reader_drain(member_reader *reader, catenc_error *error);
 

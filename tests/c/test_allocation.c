@@ -92,6 +92,22 @@ TEST(a_row_allocates_nothing_whatever_its_keys) {
     free(long_key);
 }
 
+TEST(a_row_of_members_allocates_nothing) {
+    fitted model = fit("count(words(a)), hash(each(folded(a), sep=|), buckets=1, signed=false)",
+                       NULL, BATCH("a: 7|x 7"));
+    char text[8000];
+    size_t length = 0;
+    for (int i = 0; i < 1000; i++)
+        length += (size_t)snprintf(text + length, sizeof text - length, "%d|", i);
+    double values[2];
+    const size_t before = allocations;
+    assert_ok(catenc_encoder_transform_row(model.encoder, &(catenc_text){text, length}, values,
+                                           &last_error));
+    assert_int_equal(allocations, before);
+    assert_values(values, 2, 1000);
+    fitted_free(&model);
+}
+
 /* ---- Running out ---- */
 
 enum { ROWS = 6, MOST_OUTPUTS = 32 };
@@ -342,6 +358,7 @@ TEST(any_allocation_may_fail) {
                                        "D"};
     static const char *const features[] = {
         "target(x, min_count=3, unknown=rare, missing=nan), hash(x*z, buckets=2)",
+        "count(x), target(words(x)), hash(words(x), buckets=2), count(prefix(z, 1))",
         "onehot(x*z, max_categories=3), count(x, unit=z), count(z, exclude_self=true)",
         "label(x, order=random), label(x, order=count, name=\"a b\"), label(z, order=[9, 8, 7])",
         "onehot(z, name=o), count(x, name=o_7)",
@@ -377,6 +394,7 @@ TEST(any_mapping_may_fail) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_row_allocates_nothing_whatever_its_keys),
+        cmocka_unit_test(a_row_of_members_allocates_nothing),
         cmocka_unit_test(any_allocation_may_fail),
         cmocka_unit_test(any_mapping_may_fail),
     };

@@ -2,7 +2,7 @@
 add_library(fuzz_support STATIC exercise.c)
 target_link_libraries(fuzz_support PUBLIC catenc_cli)
 
-foreach(name csv features files times)
+foreach(name csv features files members times)
     add_executable(fuzz_${name} fuzz_${name}.c)
     target_link_libraries(fuzz_${name} PRIVATE fuzz_support)
     if(CATENC_SANITIZE MATCHES fuzzer)

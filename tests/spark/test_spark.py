@@ -62,6 +62,19 @@ def values(encoded, names):
     return np.column_stack([table[name] for name in names])
 
 
+def test_array_columns_equal_one_machine(frame):
+    tags = "if(id % 9 = 0, null, slice(array(string(shop), `the.city`, 'x'), 1, id % 4)) as tags"
+    tagged = frame.selectExpr("id", "y", tags)
+    features = ["count(each(tags))", "target(words(tags))", "hash(each(tags), buckets=3)"]
+    fitted = SparkEncoder(features, labelCol="y", groupCol="id").fit(tagged)
+    expected = catenc.Encoder(features).fit_transform(
+        tagged.toArrow().sort_by("id"), "y", groups="id"
+    )
+    actual = values(fitted.transform_training(tagged), fitted.outputs)
+    np.testing.assert_allclose(actual, expected, rtol=1e-11)
+    assert np.array_equal(actual[:, 0], expected[:, 0])
+
+
 @pytest.mark.filterwarnings("ignore:.*rows are unseen")
 @pytest.mark.parametrize("partitions", [1, 11])
 def test_it_equals_one_machine(frame, orders, partitions, tmp_path):
