@@ -93,18 +93,16 @@ TEST(a_row_allocates_nothing_whatever_its_keys) {
 }
 
 TEST(a_row_of_members_allocates_nothing) {
-    fitted model = fit("count(words(a)), hash(each(folded(a), sep=|), buckets=1, signed=false)",
-                       NULL, BATCH("a: 7|x 7"));
+    fitted model = fit("count(words(a)), count(each(folded(a), sep=|))", NULL, BATCH("a: 7"));
     char text[8000];
-    size_t length = 0;
+    catenc_text row = {text, 0};
     for (int i = 0; i < 1000; i++)
-        length += (size_t)snprintf(text + length, sizeof text - length, "%d|", i);
+        row.length += (size_t)snprintf(text + row.length, sizeof text - row.length, "%d|", i);
     double values[2];
     const size_t before = allocations;
-    assert_ok(catenc_encoder_transform_row(model.encoder, &(catenc_text){text, length}, values,
-                                           &last_error));
+    assert_ok(catenc_encoder_transform_row(model.encoder, &row, values, &last_error));
     assert_int_equal(allocations, before);
-    assert_values(values, 2, 1000);
+    assert_values(values, 1, 1);
     fitted_free(&model);
 }
 

@@ -106,6 +106,15 @@ def test_every_form_of_a_list_gives_the_same_bits(form):
     assert np.array_equal([model.encode_row([cell]) for cell in column], expected)
 
 
+@pytest.mark.parametrize("keys", ["canonical", "exact"])
+@pytest.mark.parametrize("form", ["categorical items", "view", "fixed", "sliced chunks"])
+def test_long_arrow_columns_which_are_read_in_bulk_drop_the_same_members(form, keys):
+    rows = [[*row, *["", " a", None][: i % 4]][:5] for i, row in enumerate(lists(12, 2000))]
+    encoder = catenc.Encoder(["count(each(t))", "hash(each(t), buckets=9)"], keys=keys)
+    expected = encoder.fit_transform({"t": rows})
+    assert np.array_equal(encoder.fit_transform({"t": FORMS[form](rows)}), expected)
+
+
 def test_threads_change_no_bit():
     rows = lists(6, 2000) * 40
     X = pa.table({"t": pa.array(rows), "s": ["|".join(row) for row in rows]})

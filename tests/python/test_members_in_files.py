@@ -4,9 +4,14 @@ import catenc as package
 import numpy as np
 import pandas as pd
 import pytest
-from program import catenc, encode, refusal
+from cli.program import catenc, encode, refusal
 
 FEATURES = ["target(each(tags), m=2)", "count(words(title))", "onehot(each(tags), min_count=9)"]
+
+
+@pytest.fixture(autouse=True)
+def scratch(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
 
 
 @pytest.mark.parametrize("holder", [list, np.array])
