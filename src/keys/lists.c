@@ -8,7 +8,8 @@ typedef struct {
 
 static bool read_layout(const struct ArrowSchema *schema, list_layout *layout) {
     const char *format = schema->format;
-    if (format[0] != '+' || schema->n_children != 1 || !schema->children || !schema->children[0])
+    if (!format || format[0] != '+' || schema->n_children != 1 || !schema->children ||
+        !schema->children[0])
         return false;
     *layout = (list_layout){.is_view = format[1] == 'v'};
     const char *kind = format + 1 + layout->is_view;

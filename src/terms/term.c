@@ -49,6 +49,9 @@ catenc_status ce_term_parse(scanner *input, key_term **parsed) {
         step->function = opened[--count];
         if (step->function->parse)
             TRY(step->function->parse(input, step));
+        if (step->draft.bins > 0 && opened[0]->has_members)
+            return FAIL_HERE(input, "inside %s, bin needs its edges, as in bin(x, [0, 18, 65])",
+                             opened[0]->name);
         if (!ce_scan_mark(input, ')'))
             return FAIL_HERE(input, "expected ) to close %s", step->function->name);
     }

@@ -68,6 +68,7 @@ TEST(pieces_and_words_meet_the_key_rule) {
     assert_keys("prefix(x, 2)", "missing=[NA]", "NA", "_/");
     assert_keys("prefix(x, 3)", NULL, "é\xB0\xE2\x82", "é\xB0\xE2/");
     assert_keys("folded(x)", NULL, " New \t YORK", "new york/");
+    assert_keys("each(bin(x, [2]))", NULL, "[1, 2, 9]", "0/1/");
     assert_fails(try_create("count(prefix(x, 0))", NULL), CATENC_BAD_USAGE, "from 1");
     assert_fails(try_create("count(each(x, sep=\"\"))", NULL), CATENC_BAD_USAGE, "empty");
     assert_fails(try_create("hash(words(x), buckets=4, output=index)", NULL), CATENC_BAD_USAGE,

@@ -168,6 +168,8 @@ def test_lists_need_each_and_each_needs_lists():
         fit(["count(t)"], {"t": ["a"]}).encode_row({"t": ["a"]})
     with pytest.raises(ValueError, match=r'row 1: .*"a\|b", which is not a list.*sep='):
         fit(["count(each(t))"], {"t": [None, "a|b"]})
+    with pytest.raises(ValueError, match="inside each, bin needs its edges"):
+        fit(["count(each(bin(t, 2)))"], {"t": [[1, 2]]})
     for nested in ([[["a"]]], pa.array([[["a"]]])):
         with pytest.raises(TypeError, match=r'column "t" .*list'):
             fit(["count(each(t))"], {"t": nested})
