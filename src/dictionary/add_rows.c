@@ -160,8 +160,10 @@ static catenc_status add_stretches(stretch *job, int threads, catenc_error *erro
     /* Levels are looked up as rows meet them, so an unused one costs only its entry. */
     if (source->levels && levels_span(source) / 16 <= source->rows)
         TRY(ce_codes_start(&job->search.codes, levels_span(source), NO_ID, error));
+    /* They go first where they are many, or where a late chunk would miss on every row. */
+    const size_t many = source->has_levels_by_chunk ? 1 : CACHED_KEYS;
     const bool has_many_levels =
-        job->search.codes.span >= CACHED_KEYS && job->search.codes.span < INT32_MAX;
+        job->search.codes.span >= many && job->search.codes.span < INT32_MAX;
     if (has_many_levels)
         TRY(ce_lookup_add_levels(&job->search, job->index, job->weights, threads, error));
     const size_t first_size = job->index->size;

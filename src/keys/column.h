@@ -48,7 +48,8 @@ typedef struct column {
     validity parent_valid;
     /* Where set, the values are indices into it. Neighbouring chunks may share their levels. */
     struct column *levels;
-    struct column *chunks; /* owned; NULL for a column in one piece */
+    bool has_levels_by_chunk; /* each chunk has its own, and uses nearly all of them */
+    struct column *chunks;    /* owned; NULL for a column in one piece */
     size_t chunk_count;
     /* Of a chunk: the rows before it. Of levels: those of earlier chunks, and one more for each
      * set, which stands for an index that is out of range. */

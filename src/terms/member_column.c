@@ -141,6 +141,7 @@ catenc_status ce_derive_members(const key_term *term, const catenc_batch *batch,
     TRY(ce_parallel_for(threads, parts, part_task, &job, error));
     ce_join_chunks(job.chunks, parts, &result->keys);
     result->keys.name = term->name;
+    result->keys.has_levels_by_chunk = parts > 1;
     for (size_t part = 1; part < parts; part++) {
         job.levels[part].start = job.levels[part - 1].start + job.levels[part - 1].rows + 1;
         const size_t before = job.chunks[part].start;

@@ -121,7 +121,10 @@ def test_threads_change_no_bit():
     y = np.random.default_rng(7).normal(size=len(rows))
     features = ["target(each(t))", 'target(each(s, sep="|"))', "count(words(t))", "count(words(s))"]
     features += ["count(folded(s))", "hash(each(t), buckets=3)"]
-    one, many = (catenc.Encoder(features, n_jobs=n).fit_transform(X, y) for n in (1, 3))
+    encoders = [catenc.Encoder(features, n_jobs=n) for n in (1, 3)]
+    weights = np.arange(len(rows)) % 3
+    one, many = (own.fit_transform(X, y, sample_weight=weights) for own in encoders)
+    assert pickle.dumps(encoders[0].model_) == pickle.dumps(encoders[1].model_)
     assert np.array_equal(one, many)
     assert np.array_equal(one[:, [0, 2]], one[:, [1, 3]])
 
