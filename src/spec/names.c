@@ -82,6 +82,13 @@ void ce_keep_words(byte_buffer *name, size_t start) {
     name->data[end] = '\0';
 }
 
+static void label_listed_window(const feature *named, byte_buffer *name) {
+    const size_t start = name->length;
+    if (named->window.listed)
+        ce_buffer_print(name, "_%s", named->window.written);
+    ce_keep_words(name, start);
+}
+
 void ce_clean_name(byte_buffer *name, size_t start) {
     for (size_t at = start; !name->failed && at < name->length;) {
         size_t size = ce_printable_length(name->data + at, name->length - at);
@@ -161,14 +168,20 @@ static void note_differences(const feature *first, const feature *other, namesak
 }
 
 static catenc_status join_group(namer *job, size_t index) {
-    const feature *named = &job->plan->features[index];
+    feature *named = &job->plan->features[index];
     byte_buffer *name = &job->text;
     name->length = 0;
     if (named->name)
         ce_buffer_append_string(name, named->name);
     else
         ce_default_name(named, name);
+    label_listed_window(named, name);
     TRY(add_text(job, job->wanted, &job->group_of[index]));
+    if (named->name && named->window.listed) {
+        ce_release(named->name);
+        if (!(named->name = ce_duplicate_text(name->data, name->length)))
+            return FAIL_MEMORY(job->error);
+    }
     namesakes *group = &job->groups[job->group_of[index]];
     if (group->size++ == 0) {
         group->first = index;
@@ -213,6 +226,7 @@ static catenc_status name_feature(namer *job, size_t index) {
         TRY(refuse_repeat(job, index));
     name->length = 0;
     write_name(named, group, name);
+    label_listed_window(named, name);
     ce_label_options(named, group->options, job->plan->options.m, name);
     ce_clean_name(name, 0);
     TRY(ce_claim_name(&job->taken, name, job->error));

@@ -8,7 +8,8 @@
 void ce_default_name(const feature *named, byte_buffer *name);
 
 /* Names each feature that has no name. Those that would share one also show how they differ. It is
- * an error if they do not, or if either was given that name. */
+ * an error if they do not, or if either was given that name. A window from a list follows any name.
+ */
 catenc_status ce_name_features(spec *plan, catenc_error *error);
 
 /* Replaces, from byte `start` on, what LightGBM, XGBoost, a terminal or a spreadsheet would

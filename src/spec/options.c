@@ -10,7 +10,8 @@
 static const option feature_options[] = {
     {"of", OPTION_OF, VALUE_TEXT, FEATURE_FIELD(of), .optional = true},
     {"q", OPTION_Q, VALUE_NUMBER, FEATURE_FIELD(q), .most = 1},
-    {"window", OPTION_TIMES, VALUE_DURATION, FEATURE_FIELD(window), .optional = true},
+    {"window", OPTION_TIMES, VALUE_DURATION, FEATURE_FIELD(window), .optional = true,
+     .may_be_list = true},
     {"delay", OPTION_TIMES, VALUE_DURATION, FEATURE_FIELD(delay)},
     {"log", OPTION_LOG, VALUE_BOOLEAN, FEATURE_FIELD(log)},
     {"unit", OPTION_UNIT, VALUE_TERM, FEATURE_FIELD(unit), .optional = true},

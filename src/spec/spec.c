@@ -91,7 +91,7 @@ static catenc_status index_listed_keys(parser *state, label_order *order) {
     return CATENC_OK;
 }
 
-static catenc_status parse_feature(parser *state) {
+static catenc_status parse_feature(parser *state, uint8_t window_place) {
     spec *plan = state->plan;
     scanner *input = &state->input;
     if (plan->feature_count == MAX_FEATURES)
@@ -103,6 +103,7 @@ static catenc_status parse_feature(parser *state) {
     RESERVE(plan->features, plan->feature_count + 1, input->error);
     feature *parsed = &plan->features[plan->feature_count++];
     *parsed = ce_default_feature(kind);
+    parsed->window.place = window_place;
     if (kind->options & OPTION_M && !kind->is_history)
         parsed->m = plan->options.m;
 
@@ -127,6 +128,18 @@ static catenc_status parse_feature(parser *state) {
                                               : CATENC_OK;
 }
 
+/* A feature with a list of windows is read again for each, so that each owns its terms. */
+static catenc_status parse_for_each_window(parser *state) {
+    const spec *plan = state->plan;
+    const char *start = state->input.at;
+    uint8_t place = 0;
+    do {
+        state->input.at = start;
+        TRY(parse_feature(state, place));
+    } while (++place < plan->features[plan->feature_count - 1].window.listed);
+    return CATENC_OK;
+}
+
 static catenc_status parse_all(parser *state, const char *features) {
     spec *plan = state->plan;
     scanner *input = &state->input;
@@ -134,7 +147,7 @@ static catenc_status parse_all(parser *state, const char *features) {
 
     input->text = input->at = features;
     while (ce_scan_peek(input)) {
-        TRY(parse_feature(state));
+        TRY(parse_for_each_window(state));
         if (!ce_scan_mark(input, ','))
             ce_scan_mark(input, ';');
     }

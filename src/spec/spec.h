@@ -44,6 +44,8 @@ typedef struct {
     bool has_suffix;
     bool is_set;
     char written[16]; /* for names, in which 24h stays 24h */
+    uint8_t listed;   /* how many lengths its list had, or 0 if it stood alone */
+    uint8_t place;    /* in that list */
 } duration;
 
 typedef struct {

@@ -54,14 +54,26 @@ static catenc_status parse_seed(scanner *input, uint64_t *seed) {
 static const struct {
     const char *name;
     int64_t nanoseconds;
-} suffixes[] = {{"w", 7 * NANOSECONDS_PER_DAY},
-                {"d", NANOSECONDS_PER_DAY},
-                {"h", 3600 * NANOSECONDS_PER_SECOND},
-                {"m", 60 * NANOSECONDS_PER_SECOND},
-                {"s", NANOSECONDS_PER_SECOND},
-                {"ms", 1000000},
-                {"us", 1000},
-                {"ns", 1}};
+    const char *spellings[5]; /* with those of pandas */
+} suffixes[] = {{"w", 7 * NANOSECONDS_PER_DAY, {"w", "W"}},
+                {"d", NANOSECONDS_PER_DAY, {"d", "D"}},
+                {"h", 3600 * NANOSECONDS_PER_SECOND, {"h", "H"}},
+                {"m", 60 * NANOSECONDS_PER_SECOND, {"m", "min", "Min", "T"}},
+                {"s", NANOSECONDS_PER_SECOND, {"s", "S"}},
+                {"ms", 1000000, {"ms", "L"}},
+                {"us", 1000, {"us", "U"}},
+                {"ns", 1, {"ns", "N"}}};
+
+/* Months, quarters and years, as pandas, polars and people write them. */
+static const char *const calendar_suffixes[] = {"M",  "MS", "ME",   "mo",    "month", "months", "Q",
+                                                "QS", "QE", "q",    "Y",     "YS",    "YE",     "A",
+                                                "y",  "yr", "year", "years", NULL};
+
+static bool is_among(const char *word, const char *const *words) {
+    while (*words && strcmp(word, *words) != 0)
+        words++;
+    return *words != NULL;
+}
 
 /* An amount with a suffix keeps nine decimals. */
 static catenc_status parse_duration(scanner *input, const option *known, duration *parsed) {
@@ -75,15 +87,43 @@ static catenc_status parse_duration(scanner *input, const option *known, duratio
     bool is_valid = !parsed->has_suffix;
     bool is_number = ce_parse_ticks(word, digits, &parsed->ticks);
     for (size_t i = 0; is_number && i < COUNT_OF(suffixes); i++)
-        if (strcmp(word + digits, suffixes[i].name) == 0)
+        if (is_among(word + digits, suffixes[i].spellings))
             is_valid = !__builtin_mul_overflow(parsed->ticks / TICKS_PER_NANOSECOND,
                                                suffixes[i].nanoseconds, &parsed->ticks);
     if (is_number && is_valid && parsed->ticks >= 0 && parsed->ticks <= longest)
         return CATENC_OK;
+    if (is_number && is_among(word + digits, calendar_suffixes))
+        return FAIL_HERE(input,
+                         "%s cannot be in months or years, whose lengths vary; give days, such as "
+                         "30d or 365d, or for minutes write 30min",
+                         known->name);
     return FAIL_HERE(input,
                      "%s must be a length of time such as 90s, 15m, 12h, 7d or 2w, or a number "
                      "from 0 to 1e18 in the time column's unit",
                      known->name);
+}
+
+/* After the opening bracket. */
+static catenc_status parse_durations(scanner *input, const option *known, duration *kept) {
+    enum { MOST_LISTED = 100 };
+    const uint8_t place = kept->place;
+    uint8_t count = 0;
+    do {
+        duration item;
+        TRY(ce_scan_word(input, "a length of time, such as 24h"));
+        if (count == MOST_LISTED) {
+            ce_scan_describe(input, "a list has a limit of %d lengths; split it between features",
+                             MOST_LISTED);
+            return CATENC_PAST_LIMIT;
+        }
+        TRY(parse_duration(input, known, &item));
+        if (count++ == place)
+            *kept = item;
+    } while (ce_scan_mark(input, ','));
+    kept->listed = count;
+    if (!ce_scan_mark(input, ']'))
+        return FAIL_HERE(input, "expected a comma or ], as in %s=[1h, 24h]", known->name);
+    return CATENC_OK;
 }
 
 /* One spelling for each length, so that 7d and 1w compare as equal. */
@@ -162,6 +202,11 @@ catenc_status ce_parse_value(scanner *input, const option *known, void *field) {
         return parse_list(input, known, field);
     if (known->type == VALUE_TERM)
         return ce_term_parse(input, field);
+    if (known->may_be_list && ce_scan_mark(input, '['))
+        return parse_durations(input, known, field);
+    if (known->type == VALUE_DURATION && ce_scan_mark(input, '['))
+        return FAIL_HERE(input, "%s takes one length of time; only window takes a list",
+                         known->name);
     TRY(ce_scan_word(input, "a value"));
     double number;
     switch (known->type) {

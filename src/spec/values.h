@@ -30,7 +30,8 @@ typedef struct {
     double least;
     double most;
     const char *const *choices;
-    bool optional; /* has no default to write out: left out, it is off */
+    bool optional;    /* has no default to write out: left out, it is off */
+    bool may_be_list; /* a duration's: the field's `place` says which of the list to keep */
 } option;
 
 catenc_status ce_parse_value(scanner *input, const option *known, void *field);

@@ -1,4 +1,5 @@
 /* The names of features that would share one, the columns of a one-hot, and a key's spellings. */
+#include "catenc/history.h"
 #include "support/fitted.h"
 
 static void assert_names(const char *features, const char *options, const char *expected) {
@@ -43,6 +44,53 @@ TEST(namesakes_show_only_how_they_differ) {
         "count(bin(x, [1])), count(bin(x, [1, 2])), label(bin(x, [-1])), label(bin(x, [2]))", NULL,
         "x_bin_2_count x_bin_3_count x_bin_-1_label x_bin_2_label");
     assert_names("count(a*b), count(a_x_b)", NULL, "a_x_b_count a_x_b_count_2");
+}
+
+static catenc_status try_history(const char *features) {
+    catenc_history *history = NULL;
+    const catenc_status status = catenc_history_create(features, "time=t", &history, &last_error);
+    catenc_history_free(history);
+    return status;
+}
+
+static void assert_same_history(const char *features, const char *in_full) {
+    catenc_history *one, *other;
+    assert_ok(catenc_history_create(features, "time=t", &one, &last_error));
+    assert_ok(catenc_history_create(in_full, "time=t", &other, &last_error));
+    assert_ok(catenc_history_compare(one, other, &last_error));
+    catenc_history_free(one);
+    catenc_history_free(other);
+}
+
+TEST(a_list_of_windows_makes_a_feature_for_each) {
+    assert_same_history("count(a, window=[1h, 24h], delay=1), count(a)",
+                        "count(a, window=1h, delay=1, name=a_count_1h), "
+                        "count(a, window=1d, delay=1, name=a_count_24h), count(a, name=a_count)");
+    assert_same_history("count(a, window=[1.5H])", "count(a, window=90m, name=a_count_1_5H)");
+    assert_same_history("count(a, name=n, window=[5, 1w])",
+                        "count(a, window=5, name=n_5), count(a, window=7d, name=n_1w)");
+    assert_same_history("count(a, window=[1h]), count(a, window=[1h, 2h], unit=u)",
+                        "count(a, window=1h, name=a_count_1h), "
+                        "count(a, window=1h, unit=u, name=a_count_1h_unit_u), "
+                        "count(a, window=2h, unit=u, name=a_count_2h)");
+    assert_fails(try_history("count(a, window=[1h, 1h])"), CATENC_BAD_USAGE, "are the same");
+    assert_fails(try_history("count(a, window=[])"), CATENC_BAD_USAGE, "expected a length");
+    assert_fails(try_history("count(a, window=[1h 2h])"), CATENC_BAD_USAGE, "a comma or ]");
+    assert_fails(try_history("count(a, delay=[1h])"), CATENC_BAD_USAGE, "only window");
+    char many[600] = "count(a, window=[0";
+    for (int i = 1; i <= 100; i++)
+        snprintf(strchr(many, 0), sizeof many - strlen(many), ",%d%s", i, i < 100 ? "" : "])");
+    assert_fails(try_history(many), CATENC_PAST_LIMIT, "limit of 100");
+}
+
+TEST(lengths_may_be_spelled_as_in_pandas) {
+    assert_same_history("count(a, window=30min, delay=1H), count(b, window=1W, delay=1D), "
+                        "count(c, window=30T, delay=10S), count(d, window=5L, delay=5U)",
+                        "count(a, window=30m, delay=1h), count(b, window=7d, delay=24h), "
+                        "count(c, window=30m, delay=10s), count(d, window=5ms, delay=5000N)");
+    assert_fails(try_history("count(a, window=3M)"), CATENC_BAD_USAGE, "30d or 365d");
+    assert_fails(try_history("count(a, window=[1d, 1MS])"), CATENC_BAD_USAGE, "months or years");
+    assert_fails(try_history("count(a, delay=1y)"), CATENC_BAD_USAGE, "months or years");
 }
 
 static void assert_columns(const char *features, catenc_batch *pool, const char *expected) {
@@ -123,6 +171,8 @@ TEST(a_count_of_bins_finds_the_edges_that_it_may_have_become) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(namesakes_show_only_how_they_differ),
+        cmocka_unit_test(a_list_of_windows_makes_a_feature_for_each),
+        cmocka_unit_test(lengths_may_be_spelled_as_in_pandas),
         cmocka_unit_test(a_list_fixes_the_columns_whatever_the_pool),
         cmocka_unit_test(if_binary_drops_one_of_two_columns),
         cmocka_unit_test(a_cross_is_found_whatever_its_blanks),
