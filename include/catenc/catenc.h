@@ -35,7 +35,9 @@ typedef enum catenc_status {
     CATENC_BAD_FILE = 5,   /* damaged, of another kind, or from a newer version */
     CATENC_IO_ERROR = 6,   /* see system_error */
     CATENC_PAST_LIMIT = 7, /* one of the documented limits */
-    CATENC_NO_MEMORY = 8
+    CATENC_NO_MEMORY = 8,
+    CATENC_TOO_LATE = 9, /* for a history; see catenc/history.h */
+    CATENC_TOO_FAR_AHEAD = 10
 } catenc_status;
 
 typedef struct catenc_error {
@@ -176,7 +178,7 @@ typedef enum catenc_topic {
     CATENC_WARNINGS = 3, /* column, warning */
     CATENC_COUNTERS = 4, /* name, rows, unseen, missing: a row for each feature of an encoder */
     /* A row for each column that a feature reads: column (empty for the one with the target's
-     * role), read_as (key, number, time or list), role (key, unit, measure or target), feature.
+     * role), read_as (key, number, time or list), role (key, unit, measure, target or id), feature.
      * Serving needs only those whose role is key. */
     CATENC_INPUTS = 5
 } catenc_topic;

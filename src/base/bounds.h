@@ -17,5 +17,7 @@ enum {
 #define MAX_QUANTILE_VALUES 4294967295U
 /* Of a target, a measure or a weight. Products of three, summed over any rows, stay finite. */
 #define LARGEST_NUMBER 1e90
+/* Of a label or a measure in a history, whose sums are in fixed point. */
+#define LARGEST_HISTORY_NUMBER 1e30
 
 #endif

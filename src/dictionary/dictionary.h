@@ -128,8 +128,8 @@ ALWAYS_INLINE uint32_t slot_tail(const dictionary *index, key value) {
     return long_tail(index->seeds, value.data, value.length);
 }
 
-ALWAYS_INLINE bool long_key_is_at(const char *arena, uint64_t word, key value) {
-    const char *stored = arena + (word >> LENGTH_BITS);
+ALWAYS_INLINE bool long_key_is_at(const char *texts, uint64_t word, key value) {
+    const char *stored = texts + (word >> LENGTH_BITS);
     bool differs =
         stored_length(word) != value.length || first_steps_differ(stored, value.data, value.length);
     for (size_t done = LONG_STEP; !differs && done < value.length; done += LONG_STEP) {

@@ -3,7 +3,9 @@
 #include "format/sections.h"
 #include "history/history.h"
 
-_Static_assert(sizeof(label_change) == 32 && sizeof(fixed) == 32, "these are saved as they lie");
+_Static_assert(sizeof(label_change) == 32 && sizeof(fixed) == 32 && sizeof(summary) == 144 &&
+                   sizeof(late_label) == 24,
+               "these are saved as they lie");
 
 typedef struct {
     void *values;
@@ -11,14 +13,14 @@ typedef struct {
     size_t size;
 } saved_array;
 
-enum { WINDOW_ARRAYS = 6 };
+enum { WINDOW_ARRAYS = 7 };
 
 static void list_arrays(const catenc_history *history, window *own, saved_array *arrays) {
     const feature *asked = own->asked;
     dictionary *const *keys = history->dictionaries;
     const size_t size = keys[asked->vocabulary]->size;
     arrays[0] = (saved_array){&own->total, 1, sizeof own->total};
-    arrays[1] = (saved_array){own->counts, size, sizeof *own->counts};
+    arrays[1] = (saved_array){own->counts, own->counts ? size : 0, sizeof *own->counts};
     arrays[2] = (saved_array){&own->total_sum, own->sums != NULL, sizeof own->total_sum};
     arrays[3] = (saved_array){own->sums, own->sums ? size : 0, sizeof *own->sums};
     arrays[4] = (saved_array){own->pair_rows, asked->unit ? keys[asked->unit_pairs]->size : 0,
@@ -26,6 +28,11 @@ static void list_arrays(const catenc_history *history, window *own, saved_array 
     arrays[5] = (saved_array){own->unit_rows,
                               asked->unit ? keys[unit_vocabulary(history->plan, asked)]->size : 0,
                               sizeof *own->unit_rows};
+    arrays[6] = (saved_array){own->bases, own->bases ? size : 0, sizeof *own->bases};
+}
+
+static bool has_late_labels(const catenc_history *history) {
+    return history->plan->needs_target && history->plan->options.id;
 }
 
 static void put_log(byte_buffer *file, const catenc_history *history) {
@@ -44,9 +51,11 @@ static void put_log(byte_buffer *file, const catenc_history *history) {
     ce_buffer_append(file, facts, sizeof facts);
     ce_buffer_append(file, log->wholes, count * sizeof *log->wholes);
     ce_buffer_append(file, log->rests, log->rests ? count * sizeof *log->rests : 0);
-    ce_put_numbers(file, log->labels, log->has_labels ? count : 0);
+    for (size_t i = !log->has_labels; i < log->measure_count; i++)
+        ce_put_numbers(file, log->numbers[i], count);
     for (size_t list = 0; list < log->list_count; list++)
         ce_buffer_append(file, log->ids[list], count * sizeof **log->ids);
+    ce_buffer_append(file, log->late, has_late_labels(history) ? count * sizeof *log->late : 0);
     ce_section_end(file, mark);
 }
 
@@ -62,9 +71,21 @@ static void put_window(byte_buffer *file, const catenc_history *history, window 
     ce_section_end(file, mark);
 }
 
-catenc_status catenc_history_to_bytes(catenc_history *history, void **bytes, size_t *size,
-                                      catenc_error *error) {
-    TRY(ce_refuse_while_holding(history, error));
+/* A position that events have passed would have them recorded twice after a restart. */
+static void put_progress(byte_buffer *file, const catenc_history *history) {
+    const history_progress *progress = &history->progress;
+    const int64_t facts[] = {progress->has_moved_on ? 0
+                                                    : (int64_t)((uint64_t)history->position + 1),
+                             progress->late, progress->repeated};
+    if ((facts[0] | facts[1] | facts[2]) == 0)
+        return;
+    const size_t mark = ce_optional_section_begin(file, "STRM");
+    ce_buffer_append(file, facts, sizeof facts);
+    ce_section_end(file, mark);
+}
+
+static catenc_status put_history(catenc_history *history, void **bytes, size_t *size,
+                                 catenc_error *error) {
     TRY(ce_tidy(history, true, error));
     byte_buffer file = {0};
     ce_file_begin(&file, FILE_HISTORY);
@@ -74,7 +95,19 @@ catenc_status catenc_history_to_bytes(catenc_history *history, void **bytes, siz
     put_log(&file, history);
     for (size_t i = 0; i < history->plan->feature_count; i++)
         put_window(&file, history, &history->windows[i]);
+    put_progress(&file, history);
     return ce_file_finish(&file, bytes, size, error);
+}
+
+catenc_status catenc_history_to_bytes(catenc_history *history, void **bytes, size_t *size,
+                                      catenc_error *error) {
+    TRY(ce_refuse_while_holding(history, error));
+    catenc_history *flat = NULL;
+    catenc_status status = history->stream ? ce_copy_as_log(history, &flat, error) : CATENC_OK;
+    if (status == CATENC_OK)
+        status = put_history(flat ? flat : history, bytes, size, error);
+    catenc_history_free(flat);
+    return status;
 }
 
 catenc_status catenc_history_save(catenc_history *history, const char *path, catenc_error *error) {
@@ -104,8 +137,12 @@ static bool is_sound_log(const catenc_history *history) {
     for (size_t row = 0; is_sound && row < history->recorded; row++) {
         moment time = event_time(log, row);
         is_sound = is_moment(history, time) && time.whole > INT64_MIN && time.whole < INT64_MAX &&
-                   (row == 0 || !is_before(time, event_time(log, row - 1))) &&
-                   !(log->has_labels && fabs(log->labels[row]) > LARGEST_FIXED_LABEL);
+                   (row == 0 || !is_before(time, event_time(log, row - 1)));
+        for (size_t i = !log->has_labels; i < log->measure_count; i++)
+            is_sound &= !(fabs(log->numbers[i][row]) > LARGEST_HISTORY_NUMBER);
+        if (log->has_late)
+            is_sound &= is_moment(history, log->late[row].known) &&
+                        !(fabs(log->late[row].label) > LARGEST_HISTORY_NUMBER);
         for (size_t list = 0; list < log->list_count; list++)
             is_sound &= log->ids[list][row] < history->dictionaries[list]->size;
     }
@@ -128,14 +165,17 @@ static catenc_status get_log(reader *file, catenc_history *history, catenc_error
     TRY(ce_events_reserve(log, count, error));
     get_array(&section, (saved_array){log->wholes, count, sizeof *log->wholes});
     get_array(&section, (saved_array){log->rests, log->rests ? count : 0, sizeof *log->rests});
-    get_array(&section,
-              (saved_array){log->labels, log->has_labels ? count : 0, sizeof *log->labels});
+    for (size_t i = !log->has_labels; i < log->measure_count; i++)
+        get_array(&section, (saved_array){log->numbers[i], count, sizeof(double)});
     for (size_t list = 0; list < log->list_count; list++)
         get_array(&section, (saved_array){log->ids[list], count, sizeof **log->ids});
+    get_array(&section, (saved_array){log->late, log->has_late ? count : 0, sizeof *log->late});
     history->recorded = count;
     TRY(ce_reader_close(&section, !section.failed && is_sound_log(history), error));
-    if (count > 0)
+    if (count > 0) {
         ce_history_measure(history);
+        note_events(history, 0, event_time(log, count - 1));
+    }
     return CATENC_OK;
 }
 
@@ -143,7 +183,8 @@ static catenc_status get_window(reader *file, const catenc_history *history, win
                                 catenc_error *error) {
     reader section = ce_get_section(file, "WNDW");
     const size_t room = (size_t)(section.end - section.at);
-    if (room / sizeof *own->counts < history->dictionaries[own->asked->vocabulary]->size)
+    if ((own->counts || own->bases) &&
+        room / sizeof *own->counts < history->dictionaries[own->asked->vocabulary]->size)
         return FAIL_MALFORMED(error);
     own->held_changes = ce_get_integer(&section, own->sums ? room / sizeof(label_change) : 0);
     TRY(ce_window_reserve(history, own, error));
@@ -151,7 +192,8 @@ static catenc_status get_window(reader *file, const catenc_history *history, win
     for (; own->held_changes > 0; own->held_changes--) {
         label_change change = {0};
         get_array(&section, (saved_array){&change, 1, sizeof change});
-        is_sound &= is_moment(history, change.time) && fabs(change.label) <= LARGEST_FIXED_LABEL &&
+        is_sound &= is_moment(history, change.time) &&
+                    fabs(change.label) <= LARGEST_HISTORY_NUMBER &&
                     (change.sign == 1 || change.sign == -1) &&
                     change.id < history->dictionaries[own->asked->vocabulary]->size;
         ce_heap_push(&own->coming, EARLIEST_FIRST, change);
@@ -160,7 +202,22 @@ static catenc_status get_window(reader *file, const catenc_history *history, win
     list_arrays(history, own, arrays);
     for (size_t i = 0; i < WINDOW_ARRAYS; i++)
         get_array(&section, arrays[i]);
+    for (size_t id = 0; id < arrays[WINDOW_ARRAYS - 1].count; id++)
+        is_sound &= own->bases[id].count >= 0 && own->bases[id].count < INT64_MAX / 2 &&
+                    (own->bases[id].count == 0 || is_moment(history, own->bases[id].newest));
     return ce_reader_close(&section, is_sound, error);
+}
+
+static catenc_status get_progress(reader *file, catenc_history *history, catenc_error *error) {
+    reader rest = *file;
+    reader section = ce_get_section(&rest, "STRM");
+    if (rest.failed)
+        return CATENC_OK;
+    *file = rest;
+    history->position = (int64_t)(ce_get_integer(&section, UINT64_C(1) << 63) - 1);
+    history->progress.late = (int64_t)ce_get_integer(&section, INT64_MAX / 2);
+    history->progress.repeated = (int64_t)ce_get_integer(&section, INT64_MAX / 2);
+    return ce_reader_close(&section, true, error);
 }
 
 static catenc_status get_history(reader *file, catenc_history *history, catenc_error *error) {
@@ -170,7 +227,11 @@ static catenc_status get_history(reader *file, catenc_history *history, catenc_e
     TRY(get_log(file, history, error));
     for (size_t i = 0; i < plan->feature_count; i++)
         TRY(get_window(file, history, &history->windows[i], error));
-    return ce_file_close(file, history->classes->size <= 2, error);
+    TRY(get_progress(file, history, error));
+    TRY(ce_file_close(file, history->classes->size <= 2, error));
+    /* Such a history will need its stream, and its first event should not have to wait for that. */
+    return ce_spec_is_in_format_1(plan) ? CATENC_OK
+                                        : ce_choose_form(history, CALL_TO_RECORD, 0, error);
 }
 
 catenc_status catenc_history_from_bytes(const void *bytes, size_t size, catenc_history **history,

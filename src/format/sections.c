@@ -1,17 +1,7 @@
 #include "format/sections.h"
 
-#include "spec/options.h"
-
-static bool is_in_format_1(const spec *plan) {
-    bool fits = !plan->has_functions && !plan->options.missing.keys;
-    for (size_t i = 0; i < plan->feature_count; i++)
-        fits &= plan->features[i].kind->is_in_format_1 && !plan->features[i].of &&
-                ce_options_are_in_format_1(&plan->features[i]);
-    return fits;
-}
-
 void ce_put_spec(byte_buffer *file, const spec *plan) {
-    if (!is_in_format_1(plan))
+    if (!ce_spec_is_in_format_1(plan))
         ce_file_needs_format_2(file);
     size_t mark = ce_section_begin(file, "OPTS");
     ce_spec_print_options(plan, file);

@@ -87,6 +87,13 @@ catenc_status ce_choose_scale(const time_reader *times, time_scale *scale, caten
                         "column %s holds dates with no unit of their own, so %s needs one; write "
                         "its window and delay as in 7d or 90s, or set time_unit=s",
                         ce_quote_name(times->source->name).text, feature_quote(asked).text);
+    const duration limits[] = {plan->options.lateness, plan->options.max_jump};
+    for (size_t i = 0; own == 0 && i < COUNT_OF(limits); i++)
+        if (limits[i].ticks > 0 && !limits[i].has_suffix)
+            return FAIL(error, CATENC_BAD_USAGE,
+                        "column %s holds dates with no unit of their own, so %s needs one; write "
+                        "it as in 2h or 90s, or set time_unit=s",
+                        ce_quote_name(times->source->name).text, i == 0 ? "lateness" : "max_jump");
     int64_t step = stored > 0 ? MIN(stored, NANOSECONDS_PER_SECOND) : NANOSECONDS_PER_SECOND;
     *scale = (time_scale){kind, step * TICKS_PER_NANOSECOND, own};
     return CATENC_OK;
@@ -162,6 +169,27 @@ moment ce_duration_length(const time_scale *scale, duration length) {
              __builtin_mul_overflow(ticks, own / NANOSECONDS_PER_SECOND, &ticks))
         return LATEST;
     return moment_of(scale, ticks);
+}
+
+double ce_age(const spec *plan, const time_scale *scale, moment then, moment now) {
+    const int64_t nanoseconds =
+        scale->kind == CLOCK_NUMBERS ? number_nanoseconds(plan) : NANOSECONDS_PER_SECOND;
+    const int64_t unit = nanoseconds * TICKS_PER_NANOSECOND;
+    const uint64_t steps = (uint64_t)now.whole - (uint64_t)then.whole;
+    /* A quotient of two exact doubles is rounded once, so these shortcuts give the same bits. */
+    if (now.rest == then.rest && scale->step == unit)
+        return (double)steps;
+    uint64_t gap;
+    if (now.rest == then.rest &&
+        !__builtin_mul_overflow(steps, (uint64_t)(scale->step / TICKS_PER_NANOSECOND), &gap) &&
+        gap < UINT64_C(1) << 53)
+        return (double)gap / (double)nanoseconds;
+    const int128 ticks = (int128)steps * scale->step + (now.rest - then.rest);
+    const int128 units = ticks / unit;
+    const int128 whole_nanoseconds = ticks / TICKS_PER_NANOSECOND;
+    return units * unit == ticks               ? (double)units
+           : ticks % TICKS_PER_NANOSECOND == 0 ? (double)whole_nanoseconds / (double)nanoseconds
+                                               : (double)ticks / (double)unit;
 }
 
 moment_text ce_moment_text(const spec *plan, const time_scale *scale, moment time) {

@@ -27,6 +27,14 @@ static inline bool is_before(moment first, moment second) {
     return first.whole < second.whole || (first.whole == second.whole && first.rest < second.rest);
 }
 
+static inline moment later_of(moment one, moment other) {
+    return is_before(one, other) ? other : one;
+}
+
+static inline moment earlier_of(moment one, moment other) {
+    return is_before(one, other) ? one : other;
+}
+
 /* Each stops at the ends of time. The duration is not negative. */
 static inline moment moment_plus(const time_scale *scale, moment time, moment length) {
     bool carry = time.rest + length.rest >= scale->step;
@@ -65,6 +73,10 @@ catenc_status ce_read_moment(const time_reader *times, size_t row, moment *time,
 bool ce_copy_whole_steps(const time_reader *times, size_t first, size_t count, int64_t *steps);
 
 moment ce_duration_length(const time_scale *scale, duration length);
+
+/* From one time to a later one: in seconds, or in the column's unit for plain numbers. It does not
+ * depend on the step. */
+double ce_age(const spec *plan, const time_scale *scale, moment then, moment now);
 
 /* For messages: ce_moment_text(...).text. */
 typedef struct {

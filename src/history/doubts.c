@@ -39,12 +39,12 @@ static const window *too_short_for_days(const catenc_history *history) {
 /* A spreadsheet's days look like any seconds of one morning. What tells them apart is the harm: a
  * length, counted in seconds, outlasts all the times. */
 static bool outlasts_times(const catenc_history *history) {
-    const time_doubts *doubts = &history->doubts;
-    const int128 span = ticks_of(history, doubts->last) - ticks_of(history, doubts->first);
+    const time_doubts *doubts = &history->progress.times;
+    const int128 extent = ticks_of(history, doubts->last) - ticks_of(history, doubts->first);
     for (size_t i = 0; i < history->plan->feature_count; i++) {
         const feature *asked = history->windows[i].asked;
-        if ((asked->window.has_suffix && asked->window.ticks > span) ||
-            (asked->delay.has_suffix && asked->delay.ticks > span))
+        if ((asked->window.has_suffix && asked->window.ticks > extent) ||
+            (asked->delay.has_suffix && asked->delay.ticks > extent))
             return true;
     }
     return false;
@@ -57,49 +57,61 @@ static bool is_whole_days(int128 gap) {
 }
 
 /* A loaded history that has dropped events has too few left to judge by. */
-static void begin_doubts(catenc_history *history) {
+static void begin_doubts(catenc_history *history, moment first) {
     const bool are_numbers = history->scale.kind == CLOCK_NUMBERS;
     const bool has_unit =
         !are_numbers || history->assumes_seconds || history->plan->options.time_unit;
-    history->doubts = (time_doubts){.is_begun = true, .first = event_time(&history->log, 0)};
+    history->progress.times = (time_doubts){.is_begun = true, .first = first};
     if (history->has_dropped)
         return;
     if (are_numbers && history->assumes_seconds)
-        history->doubts.disguises = DISGUISED_DIGITS | DISGUISE_SERIAL;
-    history->doubts.are_days = has_unit && too_short_for_days(history);
+        history->progress.times.disguises = DISGUISED_DIGITS | DISGUISE_SERIAL;
+    history->progress.times.are_days = has_unit && too_short_for_days(history);
 }
 
-void ce_weigh_times(catenc_history *history) {
-    time_doubts *doubts = &history->doubts;
-    size_t row = doubts->is_begun ? history->recorded : 0;
+void ce_weigh_time(catenc_history *history, moment time) {
+    time_doubts *doubts = &history->progress.times;
     if (!doubts->is_begun)
-        begin_doubts(history);
-    for (; (doubts->disguises || doubts->are_days) && row < history->recorded + history->held;
-         row++) {
-        const moment time = event_time(&history->log, row);
-        if (doubts->distinct > 0 && !is_before(doubts->last, time))
-            continue;
-        const int128 ticks = ticks_of(history, time);
-        if (doubts->are_days && doubts->distinct > 0)
-            doubts->are_days = is_whole_days(ticks - ticks_of(history, doubts->last));
-        doubts->last = time;
-        doubts->distinct = MIN(doubts->distinct + 1, 3);
-        doubts->disguises = ce_disguises_of(ticks, doubts->disguises);
-        if (doubts->disguises & DISGUISE_SERIAL && !outlasts_times(history))
-            doubts->disguises &= ~(unsigned)DISGUISE_SERIAL;
-    }
+        begin_doubts(history, time);
+    if (!(doubts->disguises || doubts->are_days) ||
+        (doubts->distinct > 0 && !is_before(doubts->last, time)))
+        return;
+    const int128 ticks = ticks_of(history, time);
+    if (doubts->are_days && doubts->distinct > 0)
+        doubts->are_days = is_whole_days(ticks - ticks_of(history, doubts->last));
+    doubts->last = time;
+    doubts->distinct = MIN(doubts->distinct + 1, 3);
+    doubts->disguises = ce_disguises_of(ticks, doubts->disguises);
+    if (doubts->disguises & DISGUISE_SERIAL && !outlasts_times(history))
+        doubts->disguises &= ~(unsigned)DISGUISE_SERIAL;
+}
+
+static void weigh_rows(catenc_history *history, size_t row, size_t end) {
+    const time_doubts *doubts = &history->progress.times;
+    for (; (!doubts->is_begun || doubts->disguises || doubts->are_days) && row < end; row++)
+        ce_weigh_time(history, event_time(&history->log, row));
+}
+
+void ce_weigh_loaded_times(catenc_history *history) {
+    if (!history->progress.times.is_begun)
+        weigh_rows(history, 0, history->recorded);
+}
+
+void ce_weigh_held_times(catenc_history *history) {
+    ce_weigh_loaded_times(history);
+    weigh_rows(history, history->recorded, history->recorded + history->held);
 }
 
 static void warn_of_disguise(const catenc_history *history, catenc_table *warnings) {
     const char *name = history->plan->options.time;
-    const unsigned digits = history->doubts.disguises & DISGUISED_DIGITS;
+    const unsigned digits = history->progress.times.disguises & DISGUISED_DIGITS;
     ce_table_add_string(warnings, name);
     if (digits)
         ce_table_print(warnings,
                        "the times in column %s, such as %s, all look like dates, but count as "
                        "seconds, so windows and delays have the wrong length; read them as dates "
                        "with the time format %s or, if they are seconds, set time_unit=s",
-                       ce_quote_name(name).text, TIME_TEXT(history, history->doubts.first),
+                       ce_quote_name(name).text, TIME_TEXT(history, history->progress.times.first),
                        ce_disguise_format(digits));
     else
         ce_table_print(warnings,
@@ -107,12 +119,12 @@ static void warn_of_disguise(const catenc_history *history, catenc_table *warnin
                        "but count as seconds, so a window or delay outlasts them all; for days "
                        "write lengths with no suffix, as in window=7, and for seconds set "
                        "time_unit=s",
-                       ce_quote_name(name).text, TIME_TEXT(history, history->doubts.first));
+                       ce_quote_name(name).text, TIME_TEXT(history, history->progress.times.first));
 }
 
 /* Two times are a day apart by chance more often than they are both at midnight. */
 static void warn_of_days(const catenc_history *history, catenc_table *warnings) {
-    const time_doubts *doubts = &history->doubts;
+    const time_doubts *doubts = &history->progress.times;
     const window *own = too_short_for_days(history);
     const bool is_blind = is_blind_to_days(history, own);
     const bool has_minutes =
@@ -131,8 +143,8 @@ static void warn_of_days(const catenc_history *history, catenc_table *warnings) 
 }
 
 void ce_warn_of_times(const catenc_history *history, catenc_table *warnings) {
-    if (history->doubts.disguises && history->doubts.distinct > 1)
+    if (history->progress.times.disguises && history->progress.times.distinct > 1)
         warn_of_disguise(history, warnings);
-    else if (history->doubts.are_days)
+    else if (history->progress.times.are_days)
         warn_of_days(history, warnings);
 }

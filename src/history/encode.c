@@ -12,18 +12,12 @@ static catenc_status check_reach(const catenc_history *history, moment time, int
     if ((expired == 0 && !history->has_dropped) ||
         is_before(dropped, moment_minus(&history->scale, time, history->reach)))
         return CATENC_OK;
-    return FAIL_AT(error, row, CATENC_BAD_DATA,
-                   "the events that the time %s would see are already dropped; ask about the "
-                   "newest recorded time, %s, or later, or replay the events in a new history",
-                   TIME_TEXT(history, time), TIME_TEXT(history, newest_time(history)));
+    return ce_fail_late_question(history, time, row, error);
 }
 
-static catenc_status encode(catenc_history *history, const source_rows *rows, event_list *room,
-                            int threads, const catenc_matrix *matrix, catenc_error *error) {
-    TRY(ce_refuse_while_holding(history, error));
-    TRY(ce_check_history_matrix(history, matrix, rows->count, error));
-    if (rows->count == 0)
-        return CATENC_OK;
+static catenc_status encode_by_log(catenc_history *history, const source_rows *rows,
+                                   event_list *room, int threads, const catenc_matrix *matrix,
+                                   catenc_error *error) {
     TRY(ce_read_rows(history, rows, false, threads, room, 0, error));
     uint32_t *order = NULL;
     catenc_status status = ce_events_sort(room, 0, rows->count, &order, error);
@@ -36,17 +30,32 @@ static catenc_status encode(catenc_history *history, const source_rows *rows, ev
     return status;
 }
 
+static catenc_status encode(catenc_history *history, const source_rows *rows, int threads,
+                            const catenc_matrix *matrix, catenc_error *error) {
+    TRY(ce_refuse_while_holding(history, error));
+    TRY(ce_check_history_matrix(history, matrix, rows->count, error));
+    if (rows->count == 0)
+        return CATENC_OK;
+    TRY(ce_choose_form(history, CALL_TO_ENCODE, rows->count, error));
+    if (history->stream)
+        return ce_stream_encode(history, rows, matrix, error);
+    if (!rows->batch)
+        return encode_by_log(history, rows, &history->cutoffs, threads, matrix, error);
+    event_list room = {0};
+    catenc_status status = ce_events_start(&room, history->plan, true, error);
+    if (status == CATENC_OK)
+        status = encode_by_log(history, rows, &room, threads, matrix, error);
+    ce_events_clear(&room);
+    return status;
+}
+
 catenc_status catenc_history_encode(catenc_history *history, const catenc_batch *batch, int threads,
                                     const catenc_matrix *matrix, catenc_error *error) {
     source_rows rows;
-    event_list room = {0};
-    catenc_status status = ce_bind_batch(history, batch, false, threads, &rows, error);
+    catenc_status status = ce_bind_batch(history, batch, CATENC_TO_ASK, threads, &rows, error);
     if (status == CATENC_OK)
-        status = ce_events_start(&room, rows.list_count, false, error);
-    if (status == CATENC_OK)
-        status = encode(history, &rows, &room, threads, matrix, error);
+        status = encode(history, &rows, threads, matrix, error);
     ce_bound_terms_clear(&rows.bound);
-    ce_events_clear(&room);
     return status;
 }
 
@@ -56,5 +65,5 @@ catenc_status catenc_history_encode_row(catenc_history *history, const catenc_te
     TRY(ce_bind_row(history, keys, &time, false, &row, error));
     catenc_matrix matrix = {.column_stride = 1};
     matrix.values = values;
-    return encode(history, &row, &history->question, 1, &matrix, error);
+    return encode(history, &row, 1, &matrix, error);
 }

@@ -3,11 +3,17 @@
 #include "base/parallel.h"
 #include "dictionary/order.h"
 
-catenc_status ce_events_start(event_list *events, size_t list_count, bool has_labels,
+catenc_status ce_events_start(event_list *events, const spec *plan, bool are_questions,
                               catenc_error *error) {
-    *events = (event_list){.has_labels = has_labels};
-    ALLOCATE(events->ids, list_count, error);
-    events->list_count = list_count;
+    const size_t lists = are_questions ? plan->served_vocabulary_count : plan->vocabulary_count;
+    const bool has_labels = !are_questions && plan->needs_target;
+    *events = (event_list){.has_labels = has_labels,
+                           .has_late = has_labels && plan->options.id,
+                           .has_arrivals = plan->options.arrival_time != NULL};
+    ALLOCATE(events->ids, lists, error);
+    events->list_count = lists;
+    ALLOCATE(events->numbers, plan->measure_count, error);
+    events->measure_count = are_questions ? 0 : plan->measure_count;
     return CATENC_OK;
 }
 
@@ -17,15 +23,23 @@ void ce_events_clear(event_list *events) {
     ce_release((void *)events->ids);
     ce_release(events->wholes);
     ce_release(events->rests);
-    ce_release(events->labels);
+    for (size_t i = 0; i < events->measure_count; i++)
+        ce_release(events->numbers[i]);
+    ce_release((void *)events->numbers);
+    ce_release(events->late);
+    ce_release(events->arrivals);
 }
 
 catenc_status ce_events_reserve(event_list *events, size_t count, catenc_error *error) {
     RESERVE_UNSET(events->wholes, count, error);
     if (events->rests)
         RESERVE_UNSET(events->rests, count, error);
-    if (events->has_labels)
-        RESERVE_UNSET(events->labels, count, error);
+    for (size_t i = !events->has_labels; i < events->measure_count; i++)
+        RESERVE_UNSET(events->numbers[i], count, error);
+    if (events->has_late)
+        RESERVE_UNSET(events->late, count, error);
+    if (events->has_arrivals)
+        RESERVE_UNSET(events->arrivals, count, error);
     for (size_t list = 0; list < events->list_count; list++)
         RESERVE_UNSET(events->ids[list], count, error);
     return CATENC_OK;
@@ -118,23 +132,57 @@ ALWAYS_INLINE void permute(void *values, size_t size, const uint32_t *order, siz
     memcpy(values, spare, count * size);
 }
 
-static catenc_status sort_rows(event_list *events, size_t first, size_t count, ranked_id *items,
-                               uint32_t *order, catenc_error *error) {
+/* `items` end up in order, with their wholes as ranks. */
+static catenc_status rank_rows(const event_list *events, size_t first, size_t count,
+                               ranked_id *items, uint32_t *order, catenc_error *error) {
     for (uint32_t row = 0; row < count; row++)
-        items[row] = (ranked_id){(uint64_t)event_time(events, first + row).rest, row};
-    if (events->rests)
+        items[row] = (ranked_id){(uint64_t)event_arrival(events, first + row).rest, row};
+    if (events->rests || events->has_arrivals)
         TRY(ce_sort_ranked(items, count, error));
     for (size_t row = 0; row < count; row++)
-        items[row].rank = (uint64_t)events->wholes[first + items[row].id] ^ UINT64_C(1) << 63;
+        items[row].rank = (uint64_t)event_arrival(events, first + items[row].id).whole ^ UINT64_C(1)
+                                                                                             << 63;
     TRY(ce_sort_ranked(items, count, error));
-    for (size_t row = 0; row < count; row++) {
+    for (size_t row = 0; row < count; row++)
         order[row] = items[row].id;
+    return CATENC_OK;
+}
+
+static catenc_status make_sorting_room(size_t count, uint32_t **order, ranked_id **items,
+                                       catenc_error *error) {
+    if (count > UINT32_MAX)
+        return FAIL(
+            error, CATENC_PAST_LIMIT,
+            "a table that is not in time order has a limit of 2^32 - 1 rows; sort it first");
+    ALLOCATE_UNSET(*order, count, error);
+    ALLOCATE_UNSET(*items, count, error);
+    return CATENC_OK;
+}
+
+catenc_status ce_events_arrival_order(const event_list *events, size_t count, uint32_t **order,
+                                      catenc_error *error) {
+    size_t row = 1;
+    while (row < count && !is_before(event_arrival(events, row), event_arrival(events, row - 1)))
+        row++;
+    if (row >= count)
+        return CATENC_OK;
+    ranked_id *items;
+    TRY(make_sorting_room(count, order, &items, error));
+    const catenc_status status = rank_rows(events, 0, count, items, *order, error);
+    ce_release(items);
+    return status;
+}
+
+/* Rows with arrivals go to the stream, and are never sorted so. */
+static catenc_status sort_rows(event_list *events, size_t first, size_t count, ranked_id *items,
+                               uint32_t *order, catenc_error *error) {
+    TRY(rank_rows(events, first, count, items, order, error));
+    for (size_t row = 0; row < count; row++)
         events->wholes[first + row] = (int64_t)(items[row].rank ^ UINT64_C(1) << 63);
-    }
     if (events->rests)
         permute(events->rests + first, sizeof *events->rests, order, count, (char *)items);
-    if (events->has_labels)
-        permute(events->labels + first, sizeof *events->labels, order, count, (char *)items);
+    for (size_t i = !events->has_labels; i < events->measure_count; i++)
+        permute(events->numbers[i] + first, sizeof(double), order, count, (char *)items);
     for (size_t list = 0; list < events->list_count; list++)
         permute(events->ids[list] + first, sizeof **events->ids, order, count, (char *)items);
     return CATENC_OK;
@@ -145,17 +193,20 @@ catenc_status ce_events_sort(event_list *events, size_t first, size_t count, uin
     events->may_be_unsorted = events->may_be_unsorted && !is_sorted(events, first, first + count);
     if (!events->may_be_unsorted)
         return CATENC_OK;
-    if (count > UINT32_MAX)
-        return FAIL(
-            error, CATENC_PAST_LIMIT,
-            "a table that is not in time order has a limit of 2^32 - 1 rows; sort it first");
     ranked_id *items;
-    ALLOCATE_UNSET(*order, count, error);
-    ALLOCATE_UNSET(items, count, error);
+    TRY(make_sorting_room(count, order, &items, error));
     catenc_status status = sort_rows(events, first, count, items, *order, error);
     events->may_be_unsorted = status != CATENC_OK;
     ce_release(items);
     return status;
+}
+
+void ce_events_drop_idle_rests(event_list *events, size_t count) {
+    for (size_t row = 0; row < count; row++)
+        if (events->rests[row] != 0)
+            return;
+    ce_release(events->rests);
+    events->rests = NULL;
 }
 
 static void keep(void *address, size_t size, size_t first, size_t count) {
@@ -170,7 +221,11 @@ static void keep(void *address, size_t size, size_t first, size_t count) {
 void ce_events_keep(event_list *events, size_t first, size_t count) {
     keep((void *)&events->wholes, sizeof *events->wholes, first, count);
     keep((void *)&events->rests, sizeof *events->rests, first, count);
-    keep((void *)&events->labels, sizeof *events->labels, first, count);
+    for (size_t i = 0; i < events->measure_count; i++)
+        keep((void *)&events->numbers[i], sizeof(double), first, count);
+    if (events->has_late)
+        keep((void *)&events->late, sizeof *events->late, first, count);
+    keep((void *)&events->arrivals, sizeof *events->arrivals, 0, 0);
     for (size_t list = 0; list < events->list_count; list++)
         keep((void *)&events->ids[list], sizeof **events->ids, first, count);
 }

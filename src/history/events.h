@@ -4,17 +4,32 @@
 
 #include "history/clock.h"
 
+/* A label that came apart from its event. It counts strictly after `known`. NaN for none. */
+typedef struct {
+    moment known;
+    double label;
+} late_label;
+
 typedef struct {
     size_t list_count;
+    size_t measure_count;
     bool has_labels;
+    bool has_late;
+    bool has_arrivals;
     bool may_be_unsorted; /* set on reading a time that falls, and cleared by a sort */
     int64_t *wholes;
     int64_t *rests; /* NULL while every time is whole */
     uint32_t **ids; /* by vocabulary */
-    double *labels; /* NaN for one that is not known with its event */
+    /* By measure, with NaN for a gap. The first, where there are labels, has those that count from
+     * their events' time on. */
+    double **numbers;
+    /* Only rows on their way to or from the stream have these. */
+    late_label *late;
+    moment *arrivals;
 } event_list;
 
-catenc_status ce_events_start(event_list *events, size_t list_count, bool has_labels,
+/* Questions have only the served vocabularies, and no numbers. */
+catenc_status ce_events_start(event_list *events, const spec *plan, bool are_questions,
                               catenc_error *error);
 void ce_events_clear(event_list *events);
 /* Room that is new is unset. */
@@ -29,6 +44,14 @@ catenc_status ce_events_read_times(event_list *events, size_t first, const time_
 catenc_status ce_events_sort(event_list *events, size_t first, size_t count, uint32_t **order,
                              catenc_error *error);
 
+/* Leaves the rows where they are. Unless the first `count` are in order of arrival, allocates
+ * `*order`, which lists them so. Equal arrivals keep their order. */
+catenc_status ce_events_arrival_order(const event_list *events, size_t count, uint32_t **order,
+                                      catenc_error *error);
+
+/* Frees the rests if those of the first `count` rows are all 0. */
+void ce_events_drop_idle_rests(event_list *events, size_t count);
+
 /* Keeps only `count` rows from `first` on. */
 void ce_events_keep(event_list *events, size_t first, size_t count);
 
@@ -37,6 +60,10 @@ size_t ce_events_before(const event_list *events, size_t count, moment time, siz
 
 static inline moment event_time(const event_list *events, size_t row) {
     return (moment){events->wholes[row], events->rests ? events->rests[row] : 0};
+}
+
+static inline moment event_arrival(const event_list *events, size_t row) {
+    return events->has_arrivals ? events->arrivals[row] : event_time(events, row);
 }
 
 #endif

@@ -13,7 +13,6 @@ typedef struct {
 } fixed;
 
 enum { FRACTION_BITS = 112 };
-#define LARGEST_FIXED_LABEL 1e30
 
 ALWAYS_INLINE fixed fixed_negate(fixed value) {
     return (fixed){-value.low, ~value.high + (value.low == 0)};

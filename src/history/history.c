@@ -2,7 +2,6 @@
 #include "history/history.h"
 
 #include "dictionary/lookup.h"
-#include "guards/classes.h"
 #include "report/report.h"
 
 void catenc_history_free(catenc_history *history) {
@@ -14,7 +13,8 @@ void catenc_history_free(catenc_history *history) {
     for (size_t i = 0; history->windows && i < history->plan->feature_count; i++)
         ce_window_clear(&history->windows[i]);
     ce_events_clear(&history->log);
-    ce_events_clear(&history->question);
+    ce_events_clear(&history->cutoffs);
+    ce_stream_free(history->stream);
     ce_dictionary_free(history->classes);
     ce_release((void *)history->dictionaries);
     ce_release(history->windows);
@@ -35,10 +35,14 @@ static catenc_status start_parts(catenc_history *history, catenc_error *error) {
     for (size_t i = 0; i < plan->vocabulary_count; i++)
         TRY(ce_dictionary_create(&history->dictionaries[i], error));
     TRY(ce_dictionary_create(&history->classes, error));
-    TRY(ce_events_start(&history->log, plan->vocabulary_count, plan->needs_target, error));
-    TRY(ce_events_start(&history->question, plan->served_vocabulary_count, false, error));
-    ALLOCATE(history->question.rests, 1, error);
-    TRY(ce_events_reserve(&history->question, 1, error));
+    TRY(ce_events_start(&history->log, plan, false, error));
+    TRY(ce_events_start(&history->cutoffs, plan, true, error));
+    ALLOCATE(history->cutoffs.rests, 1, error);
+    TRY(ce_events_reserve(&history->cutoffs, 1, error));
+    history->position = -1;
+    history->fork_count = ce_fork_count();
+    history->assumes_seconds = !plan->options.time_unit && (plan->options.lateness.has_suffix ||
+                                                            plan->options.max_jump.has_suffix);
     for (size_t i = 0; i < plan->feature_count; i++) {
         const feature *asked = &plan->features[i];
         history->windows[i].asked = asked;
@@ -72,13 +76,21 @@ catenc_status catenc_history_create(const char *features, const char *options,
 
 void ce_history_measure(catenc_history *history) {
     history->reach = (moment){0, 0};
+    bool keeps_all = false;
     for (size_t i = 0; i < history->plan->feature_count; i++) {
         window *own = &history->windows[i];
         own->delay = ce_duration_length(&history->scale, own->asked->delay);
         own->reach = moment_plus(&history->scale, own->delay,
                                  ce_duration_length(&history->scale, own->asked->window));
         history->reach = is_before(history->reach, own->reach) ? own->reach : history->reach;
+        /* A label by id may come for any event that still counts, and must find it. */
+        keeps_all |= history->plan->options.id && own->asked->measure == LABELS_MEASURE &&
+                     !own->asked->window.is_set;
     }
+    history->lateness = ce_duration_length(&history->scale, history->plan->options.lateness);
+    history->kept =
+        keeps_all ? LATEST : moment_plus(&history->scale, history->reach, history->lateness);
+    history->longest_jump = ce_longest_jump(history);
 }
 
 catenc_status ce_refuse_while_holding(const catenc_history *history, catenc_error *error) {
@@ -108,6 +120,15 @@ int catenc_history_needs_target(const catenc_history *history) {
     return history->plan->needs_target;
 }
 
+void catenc_history_set_position(catenc_history *history, int64_t position) {
+    history->position = MAX(position, -1);
+    history->progress.has_moved_on = false;
+}
+
+int64_t catenc_history_position(const catenc_history *history) {
+    return history->position;
+}
+
 catenc_status catenc_history_compare(const catenc_history *history, const catenc_history *other,
                                      catenc_error *error) {
     return ce_spec_compare(history->plan, other->plan, "histories", error);
@@ -124,7 +145,7 @@ static catenc_table report_outputs(const spec *plan, byte_buffer *text) {
 }
 
 static catenc_table report_facts(const catenc_history *history, byte_buffer *text) {
-    const bool has_dates = history->recorded > 0 && history->scale.kind == CLOCK_INSTANTS;
+    const bool has_dates = history->progress.has_events && history->scale.kind == CLOCK_INSTANTS;
     catenc_table table = TABLE_OF("name", "value");
     ce_table_add_string(&table, "time");
     ce_table_add_string(&table, history->plan->options.time);
@@ -133,10 +154,14 @@ static catenc_table report_facts(const catenc_history *history, byte_buffer *tex
     ce_table_add_string(&table, "assumed_time_unit");
     ce_table_add_string(&table, history->assumes_seconds && !has_dates ? "s" : NULL);
     ce_table_add_string(&table, "newest");
-    ce_table_add_string(&table,
-                        history->recorded > 0 ? TIME_TEXT(history, newest_time(history)) : NULL);
+    ce_table_add_string(
+        &table, history->progress.has_events ? TIME_TEXT(history, newest_time(history)) : NULL);
     ce_table_add_string(&table, "events");
-    ce_table_add_number(&table, (double)(history->recorded - ce_expired_events(history)));
+    ce_table_add_number(&table, (double)kept_events(history));
+    ce_table_add_string(&table, "late");
+    ce_table_add_number(&table, (double)history->progress.late);
+    ce_table_add_string(&table, "repeated");
+    ce_table_add_number(&table, (double)history->progress.repeated);
     ce_table_add_string(&table, "options");
     ce_spec_print_options(history->plan, text);
     ce_table_take(&table, text);
@@ -147,30 +172,11 @@ static catenc_table report_counters(const catenc_history *history) {
     catenc_table table = TABLE_OF("name", "rows", "unseen", "missing");
     for (size_t i = 0; i < history->plan->feature_count; i++) {
         ce_table_add_string(&table, history->plan->features[i].name);
-        ce_table_add_number(&table, (double)history->encoded);
+        ce_table_add_number(&table, (double)history->progress.encoded);
         ce_table_add_number(&table, (double)history->windows[i].unseen);
         ce_table_add_number(&table, (double)history->windows[i].missing);
     }
     return table;
-}
-
-static void add_warnings(const catenc_history *history, catenc_table *table) {
-    ce_warn_of_times(history, table);
-    ce_warn_of_gaps(history->plan, history->classes, &history->target, table);
-}
-
-static catenc_table report_warnings(const catenc_history *history) {
-    catenc_table table = TABLE_OF("column", "warning");
-    add_warnings(history, &table);
-    return table;
-}
-
-bool ce_history_has_warnings(const catenc_history *history) {
-    catenc_table table = {0};
-    add_warnings(history, &table);
-    ce_release(table.cells);
-    ce_release(table.texts.data);
-    return table.cell_count > 0 || table.texts.failed;
 }
 
 catenc_status catenc_history_report(const catenc_history *history, catenc_topic topic,
@@ -184,7 +190,7 @@ catenc_status catenc_history_report(const catenc_history *history, catenc_topic 
     byte_buffer text = {0};
     catenc_table table = topic == CATENC_OUTPUTS    ? report_outputs(history->plan, &text)
                          : topic == CATENC_FACTS    ? report_facts(history, &text)
-                         : topic == CATENC_WARNINGS ? report_warnings(history)
+                         : topic == CATENC_WARNINGS ? ce_history_warnings(history)
                                                     : report_counters(history);
     ce_release(text.data);
     return ce_table_finish(&table, CATENC_OK, result, error);

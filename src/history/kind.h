@@ -5,13 +5,7 @@
 #ifndef CATENC_HISTORY_KIND_H
 #define CATENC_HISTORY_KIND_H
 
-#include "spec/spec.h"
-
-/* Beyond a key's count, which every kind gets. */
-enum {
-    NEEDS_SUMS = 1 << 0, /* of its measure; an event then counts only while its value is known */
-    NEEDS_POOL = 1 << 1  /* the same over every key, so that keys cannot be replayed apart */
-};
+#include "history/summary.h"
 
 enum { TILE_ROWS = 1024 };
 
@@ -30,9 +24,13 @@ typedef struct {
 typedef struct {
     feature_kind language;
     unsigned needs;
-    /* Returns the rows' values, before the rules for unseen and missing keys: `values`, or another
+    /* A kind has one of these two. Those with a formula are *slid*: a window can keep their sums.
+     *
+     * Returns the rows' values, before the rules for unseen and missing keys: `values`, or another
      * of the tile's lists as it stands. */
     double *(*formula)(const feature *asked, sights *tile);
+    /* The value of at least one event. `age` is the time since the newest, under NEEDS_NEWEST. */
+    double (*of_summary)(const summary *seen, double age);
 } history_kind;
 
 /* Ends with NULL. */
@@ -44,6 +42,10 @@ static inline const history_kind *history_kind_of(const feature *asked) {
 
 static inline bool feature_needs(const feature *asked, unsigned need) {
     return history_kind_of(asked)->needs & need;
+}
+
+static inline bool feature_is_slid(const feature *asked) {
+    return history_kind_of(asked)->formula != NULL;
 }
 
 #endif

@@ -7,6 +7,10 @@ static const char *check(const feature *parsed) {
                "as m=10";
     if (parsed->unknown.kind == RULE_ERROR || parsed->unknown.kind == RULE_RARE)
         return "every key is new to a history at first, so unknown must be a number or nan";
+    if (parsed->kind->reads == READS_NUMBERS && !parsed->of)
+        return "a history's statistic needs its column of numbers, as in of=amount; for the rate "
+               "of "
+               "a label use target";
     return NULL;
 }
 
@@ -36,6 +40,40 @@ static double *shrunken_means(const feature *asked, sights *tile) {
     return tile->values;
 }
 
+static double sum_of(const summary *seen, double age) {
+    (void)age;
+    return fixed_value(seen->sum);
+}
+
+static double mean_of(const summary *seen, double age) {
+    return sum_of(seen, age) / (double)seen->count;
+}
+
+static double deviation_of(const summary *seen, double age) {
+    (void)age;
+    return ce_summary_deviation(seen);
+}
+
+static double least_of(const summary *seen, double age) {
+    (void)age;
+    return seen->least;
+}
+
+static double greatest_of(const summary *seen, double age) {
+    (void)age;
+    return seen->greatest;
+}
+
+static double last_of(const summary *seen, double age) {
+    (void)age;
+    return seen->last;
+}
+
+static double age_of(const summary *seen, double age) {
+    (void)seen;
+    return age;
+}
+
 #define LANGUAGE(word, own_options, ...)                                                           \
     {                                                                                              \
         .name = (word),                                                                            \
@@ -56,5 +94,30 @@ static const history_kind target = {LANGUAGE("target", OPTION_M | OPTION_PRIOR,
                                              .is_in_format_1 = true),
                                     .needs = NEEDS_SUMS | NEEDS_POOL, .formula = shrunken_means};
 
-const feature_kind *const ce_history_kinds[] = {&count.language, &frequency.language,
-                                                &target.language, NULL};
+#define STATISTIC(word, of_nothing, what, function)                                                \
+    {                                                                                              \
+        LANGUAGE(word, OPTION_OF, .unknown = {RULE_NUMBER, of_nothing}, .reads = READS_NUMBERS),   \
+            .needs = (what), .of_summary = (function)                                              \
+    }
+
+static const history_kind sum = STATISTIC("sum", 0, NEEDS_SUMS, sum_of);
+static const history_kind mean = STATISTIC("mean", NAN, NEEDS_SUMS, mean_of);
+static const history_kind std = STATISTIC("std", NAN, NEEDS_SUMS | NEEDS_SQUARES, deviation_of);
+static const history_kind min = STATISTIC("min", NAN, NEEDS_LEAST, least_of);
+static const history_kind max = STATISTIC("max", NAN, NEEDS_GREATEST, greatest_of);
+static const history_kind last = STATISTIC("last", NAN, NEEDS_NEWEST, last_of);
+
+static const history_kind since = {LANGUAGE("since", 0, .unknown = {RULE_NUMBER, NAN}),
+                                   .needs = NEEDS_NEWEST, .of_summary = age_of};
+
+const feature_kind *const ce_history_kinds[] = {&count.language,
+                                                &frequency.language,
+                                                &target.language,
+                                                &sum.language,
+                                                &mean.language,
+                                                &std.language,
+                                                &min.language,
+                                                &max.language,
+                                                &last.language,
+                                                &since.language,
+                                                NULL};

@@ -75,7 +75,7 @@ static catenc_status read_label(catenc_history *history, const source_rows *rows
     if (kind == CELL_MISSING)
         *label = NAN;
     if (kind == CELL_MISSING ||
-        (kind == CELL_NUMBER && !has_classes && fabs(*label) <= LARGEST_FIXED_LABEL))
+        (kind == CELL_NUMBER && !has_classes && fabs(*label) <= LARGEST_HISTORY_NUMBER))
         return CATENC_OK;
     char printed[CATENC_KEY_BUFFER];
     key name = ce_column_key(source, row, false, printed);
@@ -100,9 +100,22 @@ static catenc_status hold_change(window *own, label_change change, catenc_error 
     return CATENC_OK;
 }
 
-static catenc_status hold_late_label(catenc_history *history, size_t row, double label,
-                                     moment known, catenc_error *error) {
-    const moment time = event_time(&history->log, row);
+static catenc_status hold_span(window *own, span asking, double label, uint32_t id, int sign,
+                               catenc_error *error) {
+    if (isnan(label) || !is_before(asking.start, asking.end))
+        return CATENC_OK;
+    TRY(hold_change(own, (label_change){asking.start, label, id, sign}, error));
+    return is_before(asking.end, LATEST)
+               ? hold_change(own, (label_change){asking.end, label, id, -sign}, error)
+               : CATENC_OK;
+}
+
+static catenc_status hold_late_label(catenc_history *history, size_t row, late_label late,
+                                     catenc_error *error) {
+    if (history->stream) {
+        history->log.late[row] = late;
+        return CATENC_OK;
+    }
     for (size_t i = 0; i < history->plan->feature_count; i++) {
         window *own = &history->windows[i];
         const feature *asked = own->asked;
@@ -110,17 +123,27 @@ static catenc_status hold_late_label(catenc_history *history, size_t row, double
             (asked->missing.kind != RULE_CATEGORY &&
              ce_event_is_missing(history, &history->log, asked->vocabulary, row)))
             continue;
-        moment start = moment_plus(&history->scale, time, own->delay);
-        start = is_before(start, known) ? known : start;
-        moment end = asked->window.is_set ? moment_plus(&history->scale, time, own->reach) : LATEST;
-        if (!is_before(start, end))
-            continue;
-        uint32_t id = history->log.ids[asked->vocabulary][row];
-        TRY(hold_change(own, (label_change){start, label, id, 1}, error));
-        if (is_before(end, LATEST))
-            TRY(hold_change(own, (label_change){end, label, id, -1}, error));
+        const span asking = label_span(history, own, event_time(&history->log, row), late.known);
+        const uint32_t id = history->log.ids[asked->vocabulary][row];
+        TRY(hold_span(own, asking, history->plan->options.unlabelled, id, -1, error));
+        TRY(hold_span(own, asking, late.label, id, 1, error));
     }
     return CATENC_OK;
+}
+
+static void note_uncounted(label_doubts *doubts, const column *source, size_t row) {
+    double label;
+    const cell_kind kind = doubts->differ ? CELL_MISSING : ce_column_number(source, row, &label);
+    if (kind == CELL_MISSING ||
+        (doubts->count > 0 && kind == CELL_NUMBER && label == doubts->first))
+        return;
+    doubts->has_uncounted = true;
+    doubts->uncounted = kind == CELL_NUMBER ? label : NAN;
+}
+
+static void note_label(label_doubts *doubts, double label) {
+    doubts->first = doubts->count++ == 0 ? label : doubts->first;
+    doubts->differ |= label != doubts->first;
 }
 
 static catenc_status hold_label(catenc_history *history, const source_rows *rows, size_t row,
@@ -134,8 +157,10 @@ static catenc_status hold_label(catenc_history *history, const source_rows *rows
         const time_reader times = ce_time_reader(history, rows, rows->label_time);
         TRY(ce_read_moment(&times, row, &known, &is_never_known, error));
     }
-    if (is_never_known)
+    if (is_never_known) {
+        note_uncounted(&history->progress.labels, rows->target, row);
         return CATENC_OK;
+    }
     TRY(read_label(history, rows, row, &label, error));
     if (isnan(label))
         return FAIL_AT(
@@ -144,9 +169,13 @@ static catenc_status hold_label(catenc_history *history, const source_rows *rows
             rows->label_time ? "fill it in, or leave its label time missing too"
             : is_apart       ? "fill it in, or drop the row"
                              : "fill it in or, if labels come later, say when with label_time=");
-    if (is_apart || is_before(time, known))
-        return hold_late_label(history, place, label, known, error);
-    history->log.labels[place] = label;
+    note_label(&history->progress.labels, label);
+    /* Where ties are seen, an event counts at its very time, but a label only after its own. */
+    const bool is_tied =
+        rows->label_time && history->plan->options.ties_by_arrival && !is_before(known, time);
+    if (is_apart || is_tied || is_before(time, known))
+        return hold_late_label(history, place, (late_label){known, label}, error);
+    history->log.numbers[LABELS_MEASURE][place] = label;
     return CATENC_OK;
 }
 
@@ -155,7 +184,9 @@ catenc_status ce_hold_labels(catenc_history *history, const source_rows *rows, s
     if (rows->target && history->classes->size < 2 && history->plan->options.positive)
         history->target = ce_target_name(rows->target);
     for (size_t row = 0; row < rows->count; row++) {
-        history->log.labels[first + row] = NAN;
+        history->log.numbers[LABELS_MEASURE][first + row] = history->plan->options.unlabelled;
+        if (history->log.has_late)
+            history->log.late[first + row] = (late_label){.label = NAN};
         if (rows->target)
             TRY(hold_label(history, rows, row, first + row, error));
     }

@@ -10,8 +10,6 @@ typedef struct {
 
 struct history_mark {
     size_t recorded;
-    int64_t encoded;
-    time_doubts doubts;
     window_mark windows[];
 };
 
@@ -22,6 +20,8 @@ void ce_history_drop_mark(catenc_history *history) {
         ce_release(history->mark->windows[i].held.items);
     ce_release(history->mark);
     history->mark = NULL;
+    if (history->stream)
+        ce_stream_commit(history->stream);
 }
 
 catenc_status ce_history_mark(catenc_history *history, catenc_error *error) {
@@ -32,7 +32,7 @@ catenc_status ce_history_mark(catenc_history *history, catenc_error *error) {
     struct history_mark *mark = ce_allocate(1, sizeof *mark + count * sizeof(window_mark));
     if (!mark)
         return FAIL_MEMORY(error);
-    *mark = (struct history_mark){history->recorded, history->encoded, history->doubts};
+    *mark = (struct history_mark){history->recorded};
     history->mark = mark;
     for (size_t i = 0; i < count; i++) {
         const window *own = &history->windows[i];
@@ -67,12 +67,16 @@ void ce_history_take_back(catenc_history *history) {
     const struct history_mark *mark = history->mark;
     if (mark && !history->is_holding) {
         history->recorded = mark->recorded;
-        history->encoded = mark->encoded;
-        history->doubts = mark->doubts;
+        history->progress = history->before;
+        const bool has_stream = history->stream != NULL;
+        if (has_stream)
+            ce_stream_take_back(history);
         for (size_t i = 0; i < history->plan->feature_count; i++) {
             window *own = &history->windows[i];
-            ce_window_rewind(history, own);
-            remove_changes(&own->coming, mark->windows[i].held);
+            if (!has_stream) {
+                ce_window_rewind(history, own);
+                remove_changes(&own->coming, mark->windows[i].held);
+            }
             if (history->recorded > 0)
                 ce_window_slide(history, own, newest_time(history));
             own->unseen = mark->windows[i].unseen;

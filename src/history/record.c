@@ -1,59 +1,105 @@
 /* Recording events and labels. Rows are first held past the end of the log, where they can still be
- * taken back; once all room is made, nothing can fail. */
+ * discarded. Then they join the log, which cannot fail once all room is made, or they go into the
+ * stream, which takes them back if one fails. */
 #include "batch/batch.h"
 #include "history/history.h"
 
+static void release_held(catenc_history *history) {
+    const size_t rows = history->held + history->cutoff_count;
+    history->held = history->cutoff_count = 0;
+    history->is_holding = history->is_serving = false;
+    if (rows <= TILE_ROWS)
+        return;
+    ce_events_keep(&history->cutoffs, 0, 1);
+    if (!history->stream)
+        return;
+    ce_events_keep(&history->log, 0, 0);
+    for (size_t i = 0; i < history->plan->vocabulary_count; i++) {
+        dictionary *small;
+        if (ce_dictionary_create(&small, NULL) == CATENC_OK) {
+            ce_dictionary_free(history->dictionaries[i]);
+            history->dictionaries[i] = small;
+        }
+    }
+}
+
+static void drop_held_keys(const catenc_history *history) {
+    for (size_t i = 0; i < history->plan->vocabulary_count; i++)
+        ce_dictionary_truncate(history->dictionaries[i], history->old_sizes[i]);
+}
+
 void catenc_history_discard(catenc_history *history) {
-    const size_t count = history->plan->vocabulary_count;
     if (!history->is_holding)
         return;
     ce_history_drop_mark(history);
-    for (size_t i = 0; i < count; i++)
-        ce_dictionary_truncate(history->dictionaries[i], history->old_sizes[i]);
-    ce_dictionary_truncate(history->classes, history->old_sizes[count]);
+    drop_held_keys(history);
+    ce_dictionary_truncate(history->classes, history->old_sizes[history->plan->vocabulary_count]);
     for (size_t i = 0; i < history->plan->feature_count; i++)
         history->windows[i].held_changes = 0;
-    history->held = 0;
-    history->is_holding = false;
+    history->progress = history->before;
+    release_held(history);
 }
 
-static catenc_status begin_holding(catenc_history *history, catenc_purpose purpose,
-                                   catenc_error *error) {
+static call_sort sort_of(catenc_purpose purpose, bool is_lone) {
+    return is_lone                              ? CALL_TO_TAKE_ONE
+           : purpose == CATENC_TO_RECORD        ? CALL_TO_RECORD
+           : purpose == CATENC_TO_REPLAY        ? CALL_TO_REPLAY
+           : purpose == CATENC_TO_RECORD_LABELS ? CALL_TO_LABEL
+                                                : CALL_TO_ASK_AMONG;
+}
+
+/* `first_row` is -1 for a lone row. The first rows of a call decide on the history's form. */
+static catenc_status begin_holding(catenc_history *history, catenc_purpose purpose, size_t rows,
+                                   int64_t first_row, catenc_error *error) {
     const size_t count = history->plan->vocabulary_count;
-    if ((unsigned)purpose > CATENC_TO_RECORD_LABELS)
+    if ((unsigned)purpose > CATENC_TO_ASK)
         return FAIL(error, CATENC_BAD_USAGE, "rows are held for a catenc_purpose");
-    if (history->is_holding)
-        return history->purpose == purpose ? CATENC_OK : ce_refuse_while_holding(history, error);
+    purpose = purpose == CATENC_TO_ASK ? CATENC_TO_RECORD_AND_ASK : purpose;
+    if (history->is_holding && history->purpose != purpose)
+        return ce_refuse_while_holding(history, error);
+    if (history->is_holding && history->held + history->cutoff_count > 0)
+        return CATENC_OK;
     if (purpose == CATENC_TO_RECORD_LABELS && !history->plan->needs_target)
         return FAIL(error, CATENC_BAD_USAGE, "this history has no target feature to take labels");
-    TRY(ce_tidy(history, false, error));
+    ce_history_drop_mark(history);
+    if (rows > 0)
+        TRY(ce_choose_form(history, sort_of(purpose, first_row < 0), rows, error));
+    if (history->stream)
+        ce_stream_tidy(history, rows, purpose == CATENC_TO_RECORD_LABELS);
+    else
+        TRY(ce_tidy(history, false, error));
+    history->log.has_late =
+        history->plan->needs_target && (history->stream || history->plan->options.id);
     for (size_t i = 0; i < count; i++)
         history->old_sizes[i] = history->dictionaries[i]->size;
     history->old_sizes[count] = history->classes->size;
+    history->before = history->progress;
     history->is_holding = true;
     history->purpose = purpose;
     return CATENC_OK;
 }
 
+/* The stream judges its events as they arrive. */
 static catenc_status check_order(const catenc_history *history, const source_rows *rows,
                                  size_t first, catenc_error *error) {
     const bool are_labels = history->purpose == CATENC_TO_RECORD_LABELS;
-    if (history->recorded == 0)
+    if (!history->progress.has_events)
         return are_labels
                    ? FAIL(error, CATENC_BAD_DATA, "there are no events to label; record them first")
                    : CATENC_OK;
+    if (are_labels ? history->plan->options.id != NULL : history->stream != NULL)
+        return CATENC_OK;
     const moment newest = newest_time(history);
     for (size_t row = 0; row < rows->count; row++) {
-        moment time = event_time(&history->log, first + row);
-        if (are_labels ? is_before(newest, time) : is_before(time, newest))
-            return FAIL_AT(error, row_in_table(rows->first_row, row), CATENC_BAD_DATA,
-                           "the event at %s is %s than the newest recorded, at %s; %s",
-                           TIME_TEXT(history, time), are_labels ? "later" : "older",
-                           TIME_TEXT(history, newest),
-                           are_labels
-                               ? "record an event before its label, and give the event's own time"
-                               : "record events in time order and only once, or replay them all in "
-                                 "a new history");
+        const moment time = event_time(&history->log, first + row);
+        const int64_t number = row_in_table(rows->first_row, row);
+        if (!are_labels && is_before(time, newest))
+            return ce_fail_late_event(history, time, number, error);
+        if (are_labels && is_before(newest, time))
+            return FAIL_AT(error, number, CATENC_BAD_DATA,
+                           "the event at %s is later than the newest recorded, at %s; record an "
+                           "event before its label, and give the event's own time",
+                           TIME_TEXT(history, time), TIME_TEXT(history, newest));
     }
     return CATENC_OK;
 }
@@ -63,86 +109,99 @@ static catenc_status hold_rows(catenc_history *history, const source_rows *rows,
     const size_t first = history->recorded + history->held;
     if (rows->count == 0)
         return CATENC_OK;
+    if (history->held == 0)
+        history->first_held_row = rows->first_row;
+    if (!rows->time && !history->progress.has_events)
+        return check_order(history, rows, first, error);
     TRY(ce_read_rows(history, rows, true, threads, &history->log, first, error));
     TRY(check_order(history, rows, first, error));
+    if (history->purpose != CATENC_TO_RECORD_LABELS)
+        TRY(ce_read_measures(history, rows, threads, first, error));
     if (history->plan->needs_target)
         TRY(ce_hold_labels(history, rows, first, error));
     history->held += rows->count;
     return CATENC_OK;
 }
 
-/* A replay that overlooked the label times would leak, so there the column must exist. */
-static catenc_status bind_labels(const catenc_history *history, const catenc_batch *batch,
-                                 source_rows *rows, catenc_error *error) {
-    const char *name = history->plan->options.label_time;
-    rows->target = ce_batch_role(batch, CATENC_TARGET);
-    rows->label_time = ce_batch_role(batch, CATENC_LABEL_TIME);
-    if (!rows->target && history->purpose != CATENC_TO_RECORD)
-        return FAIL(error, CATENC_BAD_USAGE,
-                    "target features need a target; say which column holds it");
-    if (!rows->target || rows->label_time || !name)
-        return CATENC_OK;
-    bool is_there = dictionary_find(batch->names, ce_key_of_bytes(name, strlen(name))) != NO_ID;
-    return is_there || history->purpose == CATENC_TO_REPLAY
-               ? ce_batch_find(batch, name, &rows->label_time, error)
-               : CATENC_OK;
+static catenc_status hold_questions(catenc_history *history, const source_rows *rows, int threads,
+                                    catenc_error *error) {
+    if (rows->count > 0)
+        TRY(ce_read_rows(history, rows, true, threads, &history->cutoffs, history->cutoff_count,
+                         error));
+    history->cutoff_count += rows->count;
+    return CATENC_OK;
 }
 
 static catenc_status hold_batch(catenc_history *history, const catenc_batch *batch,
                                 catenc_purpose purpose, int threads, catenc_error *error) {
-    source_rows rows;
-    TRY(begin_holding(history, purpose, error));
+    TRY(begin_holding(history, purpose, batch ? batch->rows : 0, 0, error));
     if (!batch)
         return CATENC_OK;
     if (ce_batch_role(batch, CATENC_WEIGHT))
         return FAIL(error, CATENC_BAD_USAGE, "a history takes no weights; leave them out");
-    catenc_status status =
-        ce_bind_batch(history, batch, purpose != CATENC_TO_RECORD_LABELS, threads, &rows, error);
-    if (status == CATENC_OK && history->plan->needs_target)
-        status = bind_labels(history, batch, &rows, error);
+    source_rows rows;
+    catenc_status status = ce_bind_batch(history, batch, purpose, threads, &rows, error);
     if (status == CATENC_OK)
-        status = hold_rows(history, &rows, threads, error);
+        status =
+            (purpose == CATENC_TO_ASK ? hold_questions : hold_rows)(history, &rows, threads, error);
     ce_bound_terms_clear(&rows.bound);
     return status;
 }
 
 static catenc_status make_room(catenc_history *history, uint32_t **order, catenc_error *error) {
-    if (history->purpose != CATENC_TO_RECORD_LABELS)
+    if (history->purpose != CATENC_TO_RECORD_LABELS && history->held > 0) {
         TRY(ce_events_sort(&history->log, history->recorded, history->held, order, error));
+        TRY(ce_check_held_jumps(history, *order, error));
+    }
     for (size_t i = 0; i < history->plan->feature_count; i++)
         TRY(ce_window_reserve(history, &history->windows[i], error));
     return CATENC_OK;
 }
 
-static void take_in(catenc_history *history) {
+static void join_log(catenc_history *history) {
     for (size_t i = 0; i < history->plan->feature_count; i++) {
         window *own = &history->windows[i];
         for (; own->held_changes > 0; own->held_changes--)
             ce_heap_push(&own->coming, EARLIEST_FIRST, own->coming.items[own->coming.count]);
     }
     if (history->purpose != CATENC_TO_RECORD_LABELS && history->held > 0) {
-        ce_weigh_times(history);
+        ce_weigh_held_times(history);
         history->recorded += history->held;
+        note_events(history, history->held, event_time(&history->log, history->recorded - 1));
     }
-    history->held = 0;
-    history->is_holding = false;
+}
+
+static catenc_status take_into_log(catenc_history *history, int threads,
+                                   const catenc_matrix *matrix, catenc_error *error) {
+    uint32_t *order = NULL;
+    const catenc_status status = make_room(history, &order, error);
+    const questions asked = {&history->log, history->recorded, history->held, order, matrix};
+    if (status == CATENC_OK)
+        join_log(history);
+    if (status == CATENC_OK && matrix)
+        ce_answer(history, &asked, threads);
+    ce_release(order);
+    return status;
 }
 
 /* Takes the held rows in if `status` is CATENC_OK, and otherwise discards them. */
 static catenc_status finish(catenc_history *history, catenc_status status, int threads,
                             const catenc_matrix *matrix, catenc_error *error) {
-    uint32_t *order = NULL;
     if (status == CATENC_OK)
-        status = make_room(history, &order, error);
-    questions asked = {&history->log, history->recorded, history->held, order, matrix};
-    if (status == CATENC_OK)
-        take_in(history);
-    else
+        status = history->stream ? ce_stream_take_in(history, matrix, error)
+                                 : take_into_log(history, threads, matrix, error);
+    if (status != CATENC_OK) {
         catenc_history_discard(history);
-    if (status == CATENC_OK && matrix)
-        ce_answer(history, &asked, threads);
-    ce_release(order);
-    return status;
+        return status;
+    }
+    history->progress.has_moved_on |= history->held > 0;
+    history->progress.has_parted |= history->held > 0 && history->fork_count != ce_fork_count();
+    if (history->stream)
+        drop_held_keys(history);
+    if (history->stream && !history->mark)
+        ce_stream_commit(history->stream);
+    release_held(history);
+    return CATENC_OK;
 }
 
 catenc_status catenc_history_hold(catenc_history *history, const catenc_batch *batch,
@@ -153,39 +212,73 @@ catenc_status catenc_history_hold(catenc_history *history, const catenc_batch *b
     return status;
 }
 
+/* A call with no batch takes what is held as it stands. */
+static catenc_status hold_last(catenc_history *history, const catenc_batch *batch,
+                               catenc_purpose purpose, int threads, catenc_error *error) {
+    return !batch && history->is_holding && history->purpose == purpose
+               ? CATENC_OK
+               : hold_batch(history, batch, purpose, threads, error);
+}
+
 catenc_status catenc_history_record(catenc_history *history, const catenc_batch *batch, int threads,
                                     catenc_error *error) {
-    return finish(history, hold_batch(history, batch, CATENC_TO_RECORD, threads, error), threads,
+    return finish(history, hold_last(history, batch, CATENC_TO_RECORD, threads, error), threads,
                   NULL, error);
 }
 
 catenc_status catenc_history_record_labels(catenc_history *history, const catenc_batch *batch,
                                            int threads, catenc_error *error) {
-    return finish(history, hold_batch(history, batch, CATENC_TO_RECORD_LABELS, threads, error),
+    return finish(history, hold_last(history, batch, CATENC_TO_RECORD_LABELS, threads, error),
                   threads, NULL, error);
 }
 
 catenc_status catenc_history_replay(catenc_history *history, const catenc_batch *batch, int threads,
                                     const catenc_matrix *matrix, catenc_error *error) {
-    catenc_status status = hold_batch(history, batch, CATENC_TO_REPLAY, threads, error);
+    catenc_status status = hold_last(history, batch, CATENC_TO_REPLAY, threads, error);
     if (status == CATENC_OK)
         status = ce_check_history_matrix(history, matrix, history->held, error);
     return finish(history, status, threads, matrix, error);
 }
 
-catenc_status catenc_history_record_row(catenc_history *history, const catenc_text *keys,
-                                        catenc_text time, double label, catenc_error *error) {
+catenc_status catenc_history_replay_at(catenc_history *history, int threads,
+                                       const catenc_matrix *matrix, catenc_error *error) {
+    catenc_status status = hold_last(history, NULL, CATENC_TO_RECORD_AND_ASK, threads, error);
+    if (status == CATENC_OK)
+        status = ce_check_history_matrix(history, matrix, history->cutoff_count, error);
+    return finish(history, status, threads, matrix, error);
+}
+
+/* `matrix` is NULL unless the row is served. */
+static catenc_status take_row(catenc_history *history, const catenc_text *keys, catenc_text time,
+                              double label, const catenc_matrix *matrix, catenc_error *error) {
     const column target = {.name = "label",
                            .type = TYPE_FLOAT,
                            .width = sizeof label,
                            .rows = 1,
                            .values = (const char *)&label};
     source_rows row;
+    if (matrix)
+        TRY(ce_refuse_while_holding(history, error));
     catenc_status status = ce_bind_row(history, keys, &time, true, &row, error);
     row.target = isnan(label) ? NULL : &target;
     if (status == CATENC_OK)
-        status = begin_holding(history, CATENC_TO_RECORD, error);
+        status = begin_holding(history, CATENC_TO_RECORD, 1, -1, error);
+    history->is_serving = matrix && status == CATENC_OK;
     if (status == CATENC_OK)
         status = hold_rows(history, &row, 1, error);
-    return finish(history, status, 1, NULL, error);
+    return finish(history, status, 1, matrix, error);
+}
+
+catenc_status catenc_history_record_row(catenc_history *history, const catenc_text *keys,
+                                        catenc_text time, double label, catenc_error *error) {
+    return take_row(history, keys, time, label, NULL, error);
+}
+
+catenc_status catenc_history_serve(catenc_history *history, const catenc_text *keys,
+                                   catenc_text time, double label, double *values,
+                                   catenc_error *error) {
+    catenc_matrix matrix = {.column_stride = 1};
+    matrix.values = values;
+    TRY(ce_check_history_matrix(history, &matrix, 1, error));
+    return take_row(history, keys, time, label, &matrix, error);
 }

@@ -7,8 +7,7 @@ enum { WORTH_TIDYING = 4096 };
 size_t ce_expired_events(const catenc_history *history) {
     if (history->recorded == 0)
         return 0;
-    moment oldest = moment_minus(&history->scale, newest_time(history), history->reach);
-    return ce_events_before(&history->log, history->recorded, oldest, 0);
+    return ce_events_before(&history->log, history->recorded, oldest_kept(history), 0);
 }
 
 /* A change can be forgotten once no question may come at or before its time. */
@@ -21,6 +20,19 @@ static void forget_changes(const catenc_history *history, window *own) {
             ce_heap_push(&own->made, LATEST_FIRST, own->made.items[i]);
 }
 
+static void add_to_bases(const catenc_history *history, const window *own, size_t count) {
+    const event_list *log = &history->log;
+    const size_t measure = own->asked->measure;
+    for (size_t row = 0; row < count; row++) {
+        const double number = measure == NO_INDEX ? 0 : log->numbers[measure][row];
+        if (isnan(number))
+            continue;
+        summary gone;
+        summary_of_event(&gone, base_needs(measure), event_time(log, row), number);
+        summary_add(&own->bases[log->ids[own->asked->vocabulary][row]], &gone, base_needs(measure));
+    }
+}
+
 static void drop_events(catenc_history *history) {
     const size_t expired = ce_expired_events(history);
     if (expired > 0) {
@@ -29,6 +41,10 @@ static void drop_events(catenc_history *history) {
     }
     for (size_t i = 0; i < history->plan->feature_count; i++) {
         window *own = &history->windows[i];
+        if (own->bases)
+            add_to_bases(history, own, expired);
+        if (!feature_is_slid(own->asked))
+            continue;
         ce_window_slide(history, own, newest_time(history));
         own->begin -= MIN(own->begin, expired);
         own->end -= expired;
@@ -60,7 +76,10 @@ static void mark_keys(const catenc_history *history, uint32_t **marks) {
     for (const window *own = history->windows; own < history->windows + plan->feature_count;
          own++) {
         size_t index = own->asked->vocabulary;
-        mark_counted(marks[index], own->counts, history->dictionaries[index]->size);
+        if (own->counts)
+            mark_counted(marks[index], own->counts, history->dictionaries[index]->size);
+        for (size_t id = 0; own->bases && id < history->dictionaries[index]->size; id++)
+            marks[index][id] |= own->bases[id].count != 0;
         mark_changes(marks[index], &own->coming);
         mark_changes(marks[index], &own->made);
         index = own->asked->unit_pairs;
@@ -124,7 +143,10 @@ static void pack(const catenc_history *history, const sweep *job, size_t index, 
 static void renumber_window(const catenc_history *history, const sweep *job, window *own) {
     const feature *asked = own->asked;
     const uint32_t *new_ids = job->new_ids[asked->vocabulary];
-    pack(history, job, asked->vocabulary, (void *)&own->counts, sizeof *own->counts);
+    if (own->bases)
+        pack(history, job, asked->vocabulary, (void *)&own->bases, sizeof *own->bases);
+    if (own->counts)
+        pack(history, job, asked->vocabulary, (void *)&own->counts, sizeof *own->counts);
     if (own->sums)
         pack(history, job, asked->vocabulary, (void *)&own->sums, sizeof *own->sums);
     if (asked->unit) {
@@ -170,8 +192,7 @@ static size_t keys_and_changes(const catenc_history *history) {
 
 static bool half_has_expired(const catenc_history *history) {
     return history->recorded > WORTH_TIDYING &&
-           is_before(event_time(&history->log, history->recorded / 2),
-                     moment_minus(&history->scale, newest_time(history), history->reach));
+           is_before(event_time(&history->log, history->recorded / 2), oldest_kept(history));
 }
 
 catenc_status ce_tidy(catenc_history *history, bool always, catenc_error *error) {

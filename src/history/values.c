@@ -63,10 +63,7 @@ static void apply_rules(const catenc_history *history, window *own, const event_
             ce_event_is_missing(history, rows, asked->vocabulary, tile->first + i);
         own->missing += is_missing;
         own->unseen -= is_missing && is_new;
-        if (is_missing && asked->missing.kind == RULE_NUMBER)
-            values[i] = asked->missing.number;
-        else if (is_new && replaces_unseen)
-            values[i] = asked->unknown.number;
+        values[i] = ruled_value(asked, values[i], is_new, is_missing);
     }
 }
 
@@ -176,5 +173,5 @@ void ce_answer(catenc_history *history, const questions *asked, int threads) {
         answer_in_shares(&job, threads);
     else
         ce_parallel_for(threads, features, answer_task, &job, NULL);
-    history->encoded += (int64_t)asked->count;
+    history->progress.encoded += (int64_t)asked->count;
 }

@@ -7,6 +7,11 @@ static size_t size_of(const catenc_history *history, size_t index) {
 
 catenc_status ce_window_reserve(const catenc_history *history, window *own, catenc_error *error) {
     const feature *asked = own->asked;
+    if (!feature_is_slid(asked)) {
+        if (!asked->window.is_set)
+            RESERVE(own->bases, size_of(history, asked->vocabulary), error);
+        return CATENC_OK;
+    }
     RESERVE(own->counts, size_of(history, asked->vocabulary), error);
     if (asked->unit) {
         RESERVE(own->pair_rows, size_of(history, asked->unit_pairs), error);
@@ -52,6 +57,7 @@ bool ce_window_copy(const catenc_history *history, const window *own, window *co
 void ce_window_clear(window *own) {
     ce_release(own->counts);
     ce_release(own->sums);
+    ce_release(own->bases);
     ce_release(own->pair_rows);
     ce_release(own->unit_rows);
     ce_release(own->coming.items);
@@ -95,8 +101,8 @@ static void add_events(const catenc_history *history, window *own, size_t begin,
         } else if (!own->sums) {
             own->counts[ids[row]] += (uint64_t)sign;
             own->total += (uint64_t)sign;
-        } else if (!isnan(log->labels[row])) {
-            window_add_label(own, ids[row], log->labels[row], sign);
+        } else if (!isnan(log->numbers[LABELS_MEASURE][row])) {
+            window_add_label(own, ids[row], log->numbers[LABELS_MEASURE][row], sign);
         }
     }
 }
@@ -108,6 +114,8 @@ ALWAYS_INLINE void unmake_change(window *own) {
 }
 
 void ce_window_rewind(const catenc_history *history, window *own) {
+    if (!feature_is_slid(own->asked))
+        return;
     add_events(history, own, MAX(own->begin, history->recorded), own->end, -1);
     own->begin = MIN(own->begin, history->recorded);
     own->end = MIN(own->end, history->recorded);
@@ -126,6 +134,8 @@ static void settle_changes(window *own, moment time) {
 }
 
 void ce_window_slide(const catenc_history *history, window *own, moment time) {
+    if (!feature_is_slid(own->asked))
+        return;
     const event_list *log = &history->log;
     const time_scale *scale = &history->scale;
     size_t end =

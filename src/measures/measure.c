@@ -22,33 +22,33 @@ static const feature *find_reader(const spec *plan, size_t index, bool needs_bin
     return NULL;
 }
 
-static catenc_status fail_cell(const spec *plan, size_t index, const catenc_batch *batch,
+static catenc_status fail_cell(const spec *plan, size_t index, int64_t first_row,
                                const column *source, size_t row, const char *fault,
                                catenc_error *error) {
     char printed[CATENC_KEY_BUFFER];
-    return FAIL_AT(error, batch_row(batch, row), CATENC_BAD_DATA,
+    return FAIL_AT(error, first_row < 0 ? -1 : first_row + (int64_t)row, CATENC_BAD_DATA,
                    "column %s, the measure of %s, holds %s, %s", ce_quote_name(source->name).text,
                    feature_quote(find_reader(plan, index, false)).text,
                    ce_key_quote(ce_column_key(source, row, false, printed)).text, fault);
 }
 
 /* Only a column of text, or of a type that is no number, can read as NaN for more than a gap. */
-static catenc_status check_cells(const spec *plan, size_t index, const catenc_batch *batch,
+static catenc_status check_cells(const spec *plan, size_t index, int64_t first_row,
                                  const column *source, measure_values *values,
                                  catenc_error *error) {
     number_list *list = &values->numbers;
     const bool is_numeric =
         column_values(source)->type == TYPE_FLOAT || column_is_integer(column_values(source));
-    for (size_t row = 0; (list->has_huge || (list->has_nan && !is_numeric)) && row < batch->rows;
+    for (size_t row = 0; (list->has_huge || (list->has_nan && !is_numeric)) && row < source->rows;
          row++) {
         double number = list->values[row];
         const cell_kind kind = isnan(number) ? read_cell(plan, source, row, &number) : CELL_NUMBER;
         if (kind == CELL_OTHER)
-            return fail_cell(plan, index, batch, source, row,
+            return fail_cell(plan, index, first_row, source, row,
                              "which is not a number; correct it, or leave it empty for a gap",
                              error);
         if (kind == CELL_NUMBER && !(fabs(number) <= LARGEST_NUMBER))
-            return fail_cell(plan, index, batch, source, row,
+            return fail_cell(plan, index, first_row, source, row,
                              isinf(number) ? "which is infinite; correct it, or make it a gap"
                                            : "which is too large to sum; scale it to below 1e90",
                              error);
@@ -56,9 +56,9 @@ static catenc_status check_cells(const spec *plan, size_t index, const catenc_ba
             list->owned[row] = number;
     }
     const bool is_binary = find_reader(plan, index, true) != NULL;
-    for (size_t row = 0; is_binary && row < batch->rows; row++)
+    for (size_t row = 0; is_binary && row < source->rows; row++)
         if (list->values[row] != 0 && list->values[row] != 1 && !isnan(list->values[row]))
-            return fail_cell(plan, index, batch, source, row,
+            return fail_cell(plan, index, first_row, source, row,
                              "but woe needs a binary target; give 0 and 1", error);
     return CATENC_OK;
 }
@@ -99,6 +99,13 @@ static catenc_status number_classes(const spec *plan, size_t index, size_t rows,
     return CATENC_OK;
 }
 
+catenc_status ce_read_measure_column(const spec *plan, size_t index, const column *source,
+                                     int64_t first_row, int threads, measure_values *values,
+                                     catenc_error *error) {
+    TRY(ce_read_numbers(source, threads, &values->numbers, error));
+    return check_cells(plan, index, first_row, source, values, error);
+}
+
 catenc_status ce_read_measure(const spec *plan, size_t index, const catenc_batch *batch,
                               const dictionary *classes, int threads, measure_values *measures,
                               catenc_error *error) {
@@ -112,8 +119,7 @@ catenc_status ce_read_measure(const spec *plan, size_t index, const catenc_batch
     } else {
         const column *source;
         TRY(ce_batch_find(batch, plan->inputs[input], &source, error));
-        TRY(ce_read_numbers(source, threads, &values->numbers, error));
-        TRY(check_cells(plan, index, batch, source, values, error));
+        TRY(ce_read_measure_column(plan, index, source, batch->first_row, threads, values, error));
     }
     values->has_gaps = values->numbers.has_nan;
     values->may_round = values->numbers.may_round;

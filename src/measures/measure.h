@@ -19,6 +19,10 @@ typedef struct {
 catenc_status ce_read_measure(const spec *plan, size_t index, const catenc_batch *batch,
                               const dictionary *classes, int threads, measure_values *measures,
                               catenc_error *error);
+/* Only the numbers, from a given column. `first_row` is -1 for a lone row. */
+catenc_status ce_read_measure_column(const spec *plan, size_t index, const column *source,
+                                     int64_t first_row, int threads, measure_values *values,
+                                     catenc_error *error);
 void ce_measure_clear(measure_values *values);
 
 /* Whether the batch has a target, and the measure is the same in every row. */

@@ -9,7 +9,7 @@ static void add_input(catenc_table *table, const char *name, const char *use, co
     ce_table_add_string(table, name);
     ce_table_add_string(table, use);
     ce_table_add_string(table, role);
-    ce_table_add_string(table, asked->name);
+    ce_table_add_string(table, asked ? asked->name : NULL);
 }
 
 catenc_status ce_report_inputs(const spec *plan, catenc_table **result, catenc_error *error) {
@@ -24,5 +24,7 @@ catenc_status ce_report_inputs(const spec *plan, catenc_table **result, catenc_e
             add_input(&table, own->of, uses[READ_NUMBERS],
                       feature_is_cross_fitted(plan, own) ? "target" : "measure", own);
     }
+    if (plan->options.id)
+        add_input(&table, plan->options.id->column, uses[READ_KEYS], "id", NULL);
     return ce_table_finish(&table, CATENC_OK, result, error);
 }

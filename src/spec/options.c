@@ -48,6 +48,15 @@ static const option whole_fit_options[] = {
     {"time_unit", OF_HISTORY, VALUE_CHOICE, FIT_FIELD(time_unit),
      CHOICES("none", "s", "ms", "us", "ns"), .optional = true},
     {"label_time", OF_HISTORY, VALUE_TEXT, FIT_FIELD(label_time), .optional = true},
+    {"lateness", OF_HISTORY, VALUE_DURATION, FIT_FIELD(lateness), .optional = true},
+    {"late", OF_HISTORY, VALUE_CHOICE, FIT_FIELD(drops_late), CHOICES("error", "drop"),
+     .optional = true},
+    {"arrival_time", OF_HISTORY, VALUE_TEXT, FIT_FIELD(arrival_time), .optional = true},
+    {"ties", OF_HISTORY, VALUE_CHOICE, FIT_FIELD(ties_by_arrival), CHOICES("none", "arrival"),
+     .optional = true},
+    {"id", OF_HISTORY, VALUE_TERM, FIT_FIELD(id), .optional = true},
+    {"unlabelled", OF_HISTORY, VALUE_NUMBER_OR_NAN, FIT_FIELD(unlabelled), .optional = true},
+    {"max_jump", OF_HISTORY, VALUE_DURATION, FIT_FIELD(max_jump), .optional = true},
     {"folds", OF_FIT, VALUE_INTEGER, FIT_FIELD(folds), .least = 2, .most = MAX_FOLDS},
     {"seed", OF_FIT, VALUE_SEED, FIT_FIELD(seed)},
     {"keys", OF_FIT | OF_HISTORY, VALUE_CHOICE, FIT_FIELD(exact_keys),
@@ -159,7 +168,7 @@ static void print_option(const option *known, const char *separator, const void 
                          const void *defaults, bool in_full, byte_buffer *text) {
     /* No window is not a window of 0. */
     bool is_window = known->type == VALUE_DURATION && known->optional &&
-                     ((const feature *)record)->window.is_set;
+                     ((const duration *)((const char *)record + known->offset))->is_set;
     if (!is_window && (known->optional || !in_full) && is_default(known, record, defaults, text))
         return;
     ce_buffer_print(text, "%s%s=", separator, known->name);
@@ -215,7 +224,7 @@ void ce_label_options(const feature *named, uint32_t rows, double usual_m, byte_
     }
 }
 
-static const fit_options default_fit_options = {.folds = 5, .m = NAN};
+static const fit_options default_fit_options = {.folds = 5, .m = NAN, .unlabelled = NAN};
 
 catenc_status ce_parse_fit_options(scanner *input, bool is_history, fit_options *parsed) {
     *parsed = default_fit_options;
@@ -226,6 +235,10 @@ catenc_status ce_parse_fit_options(scanner *input, bool is_history, fit_options 
     if (is_history && !parsed->time)
         return FAIL(input->error, CATENC_BAD_USAGE,
                     "a history needs its time column; name it with time=");
+    if (parsed->id && parsed->id->step_count > 0)
+        return FAIL(input->error, CATENC_BAD_USAGE, "id must be a column, with no function");
+    if (fabs(parsed->unlabelled) > LARGEST_HISTORY_NUMBER)
+        return FAIL(input->error, CATENC_BAD_USAGE, "unlabelled is past the limit of 1e30");
     if (parsed->positive && parsed->target_type != TARGET_AUTO &&
         parsed->target_type != TARGET_BINARY)
         return FAIL(input->error, CATENC_BAD_USAGE,

@@ -141,6 +141,12 @@ static catenc_status plan_all(planner *state) {
     for (feature *own = plan->features; own < end; own++)
         if (own->unit)
             TRY(plan_unit(state, own));
+    plan->id_vocabulary = NO_INDEX;
+    if (plan->options.id) {
+        TRY(intern_term(state, plan->options.id));
+        TRY(intern_vocabulary(state, (vocabulary_plan){.term = plan->options.id->place},
+                              &plan->id_vocabulary));
+    }
     size_t labels;
     TRY(intern_measure(state, NULL, true, &labels));
     for (feature *own = plan->features; own < end; own++)

@@ -214,6 +214,8 @@ void ce_spec_free(spec *shared) {
     ce_release(shared->options.target);
     ce_release(shared->options.time);
     ce_release(shared->options.label_time);
+    ce_release(shared->options.arrival_time);
+    ce_term_free(shared->options.id);
     ce_release(shared);
 }
 
@@ -235,4 +237,13 @@ void ce_spec_print_feature(const feature *printed, bool in_full, byte_buffer *te
         ce_print_word(text, printed->name);
     }
     ce_buffer_append_string(text, ")");
+}
+
+bool ce_spec_is_in_format_1(const spec *plan) {
+    bool fits =
+        !plan->has_functions && !plan->options.missing.keys && !has_stream_options(&plan->options);
+    for (size_t i = 0; i < plan->feature_count; i++)
+        fits &= plan->features[i].kind->is_in_format_1 && !plan->features[i].of &&
+                ce_options_are_in_format_1(&plan->features[i]);
+    return fits;
 }

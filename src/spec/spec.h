@@ -147,6 +147,13 @@ typedef struct {
     char *time;
     char *label_time;
     int time_unit;
+    duration lateness;
+    int drops_late;
+    char *arrival_time;
+    int ties_by_arrival;
+    key_term *id;
+    double unlabelled; /* or NaN */
+    duration max_jump;
 } fit_options;
 
 /* Features on one term, or on one cross, share its vocabulary. */
@@ -188,9 +195,10 @@ typedef struct {
     vocabulary_plan *vocabularies;
     size_t vocabulary_count;
     size_t served_vocabulary_count;
-    bool needs_target; /* the column with that role */
-    bool needs_folds;  /* some feature's measure is a target */
-    bool names_target; /* by target= and of= */
+    size_t id_vocabulary; /* of a history's id=, or NO_INDEX */
+    bool needs_target;    /* the column with that role */
+    bool needs_folds;     /* some feature's measure is a target */
+    bool names_target;    /* by target= and of= */
     bool has_functions;
     bool has_members;
     atomic_size_t owners;
@@ -248,6 +256,16 @@ static inline const dictionary *spec_missing_keys(const spec *plan, size_t index
     const size_t term = plan->vocabularies[index].term;
     return term == NO_INDEX ? NULL : term_missing_keys(plan, plan->terms[term]);
 }
+
+/* Whether a history has any of the options for streams that come late, twice or with bad clocks. */
+static inline bool has_stream_options(const fit_options *options) {
+    return options->lateness.is_set || options->drops_late || options->arrival_time ||
+           options->ties_by_arrival || options->id || !isnan(options->unlabelled) ||
+           options->max_jump.is_set;
+}
+
+/* Whether release 0.1.0 has every word of the features and options. */
+bool ce_spec_is_in_format_1(const spec *plan);
 
 static inline bool feature_pools(const feature *asked) {
     return asked->min_count > 0 || asked->min_frequency > 0 || asked->max_categories > 0;

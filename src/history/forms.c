@@ -1,0 +1,54 @@
+/* Which of its two forms a history should have for a call.
+ *
+ * A move takes time in proportion to the history, so it is made only for a call that needs it, or
+ * once calls of the other sort have added up to about as much work. */
+#include "history/history.h"
+
+/* The log pays for a call with at least this share of its events. */
+enum { LEAST_SHARE = 8, FEW_EVENTS = 256 };
+
+static bool has_statistics(const spec *plan) {
+    for (size_t i = 0; i < plan->feature_count; i++)
+        if (!feature_is_slid(&plan->features[i]))
+            return true;
+    return false;
+}
+
+/* The log takes rows in time order, once each, and none older than it has. */
+static bool suits_log(const catenc_history *history) {
+    const fit_options *options = &history->plan->options;
+    const bool may_be_late = options->lateness.is_set || options->drops_late;
+    return !options->id && !options->arrival_time && !options->ties_by_arrival &&
+           !(may_be_late && history->progress.has_events);
+}
+
+static bool wants_log(catenc_history *history, call_sort call, size_t rows) {
+    const bool is_log = !history->stream;
+    const size_t events = kept_events(history);
+    const bool is_slid = !has_statistics(history->plan);
+    if (!suits_log(history) || call == CALL_TO_TAKE_ONE || call == CALL_TO_ASK_AMONG)
+        return false;
+    if (call == CALL_TO_LABEL)
+        return is_log;
+    /* Statistics are replayed from the whole log, and recording gets a history ready to serve. */
+    if (!is_slid)
+        return ce_can_replay_statistics(history) && call == CALL_TO_REPLAY &&
+               rows >= events / LEAST_SHARE && rows > 1;
+    /* A window slides on from where it is, but a question may take it anywhere. */
+    if (is_log)
+        return call != CALL_TO_ENCODE || events <= FEW_EVENTS || rows >= events / LEAST_SHARE;
+    history->rows_in_tables += rows;
+    return rows >= TILE_ROWS && history->rows_in_tables >= events;
+}
+
+catenc_status ce_choose_form(catenc_history *history, call_sort call, size_t rows,
+                             catenc_error *error) {
+    if (history->stream && (call == CALL_TO_TAKE_ONE || rows == 1)) {
+        history->rows_in_tables = 0;
+        return CATENC_OK;
+    }
+    if (wants_log(history, call, rows) == !history->stream)
+        return CATENC_OK;
+    history->rows_in_tables = 0;
+    return history->stream ? ce_move_to_log(history, error) : ce_move_to_stream(history, error);
+}

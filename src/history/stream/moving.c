@@ -1,0 +1,261 @@
+/* Between a history's two forms: the log with its windows, and the stream. Each move takes time in
+ * proportion to the history, changes no value, and leaves the history as it was if it fails. */
+#include "history/stream/stream.h"
+
+/* ---- From the log, whose windows have slid back to before its first event ---- */
+
+static catenc_status enter_keys(const catenc_history *history, size_t index, record ***records,
+                                catenc_error *error) {
+    stream *own = history->stream;
+    const vocabulary_plan *planned = &history->plan->vocabularies[index];
+    const dictionary *keys = history->dictionaries[index];
+    ALLOCATE(records[index], keys->size, error);
+    for (uint32_t id = 0; id < keys->size; id++) {
+        own->keys[index] = dictionary_key(keys, id);
+        for (size_t part = 0; part < planned->part_count; part++)
+            own->records[planned->parts[part]] =
+                records[planned->parts[part]][dictionary_part(keys, id, part)];
+        TRY(ce_shelf_reserve(&own->shelves[index], error));
+        TRY(ce_arena_reserve(&own->memory, own->row_bytes + 2 * (size_t)own->keys[index].length,
+                             error));
+        records[index][id] = ce_stream_add_record(history, index);
+    }
+    return CATENC_OK;
+}
+
+/* Features that share a series may leave out different keys, so a count of 0 replaces nothing. */
+static void set_counts(const catenc_history *history, const series *kept, record ***records,
+                       const uint64_t *counts, const fixed *sums) {
+    if (!kept || kept->base == NO_INDEX)
+        return;
+    const bool is_pool = kept->shelf == history->plan->vocabulary_count;
+    for (size_t id = 0; id < (is_pool ? 1 : history->dictionaries[kept->shelf]->size); id++) {
+        summary *base = base_of(history->stream, kept,
+                                is_pool ? pool_record(history->stream) : records[kept->shelf][id]);
+        base->count = counts[id] != 0 ? (int64_t)counts[id] : base->count;
+        base->sum = sums ? sums[id] : base->sum;
+    }
+}
+
+static catenc_status enter_window(const catenc_history *history, size_t index, record ***records,
+                                  catenc_error *error) {
+    stream *own = history->stream;
+    const window *old = &history->windows[index];
+    const sources of_key = own->features[index].of_key;
+    const sources of_pool = own->features[index].of_pool;
+    const size_t keys = old->asked->vocabulary;
+    for (size_t id = 0; old->bases && id < history->dictionaries[keys]->size; id++)
+        *base_of(own, of_key.events, records[keys][id]) = old->bases[id];
+    if (!feature_is_slid(old->asked) || (old->asked->window.is_set && !old->sums))
+        return CATENC_OK;
+    set_counts(history, of_key.changes ? of_key.changes : of_key.events, records, old->counts,
+               old->sums);
+    set_counts(history, of_pool.changes ? of_pool.changes : of_pool.events, records, &old->total,
+               old->sums ? &old->total_sum : NULL);
+    set_counts(history, of_key.units, records, old->pair_rows, NULL);
+    set_counts(history, of_pool.units, records, old->unit_rows, NULL);
+    for (size_t i = 0; i < old->coming.count; i++) {
+        const label_change change = old->coming.items[i];
+        TRY(ce_arena_reserve(&own->memory, own->row_bytes, error));
+        ce_stream_add_change(own, of_key.changes, records[keys][change.id], change.time,
+                             change.label, change.sign);
+        ce_stream_add_change(own, of_pool.changes, pool_record(own), change.time, change.label,
+                             change.sign);
+    }
+    return CATENC_OK;
+}
+
+static catenc_status enter_log(catenc_history *history, record ***records, catenc_error *error) {
+    const spec *plan = history->plan;
+    TRY(ce_stream_create(plan, &history->stream, error));
+    stream *own = history->stream;
+    for (size_t i = 0; i < plan->vocabulary_count; i++)
+        TRY(enter_keys(history, i, records, error));
+    for (size_t i = 0; i < plan->feature_count; i++)
+        TRY(enter_window(history, i, records, error));
+    for (size_t row = 0; row < history->recorded; row++) {
+        for (size_t i = 0; i < plan->vocabulary_count; i++)
+            own->records[i] = records[i][history->log.ids[i][row]];
+        TRY(ce_arena_reserve(&own->memory, own->row_bytes, error));
+        ce_stream_add_event(history, row);
+    }
+    ce_stream_commit(own);
+    return CATENC_OK;
+}
+
+/* Gives each history the other's log, windows and dictionaries. The counters stay. */
+static void swap_logs(catenc_history *one, catenc_history *other) {
+    const catenc_history was = *one;
+    for (size_t i = 0; i < one->plan->feature_count; i++) {
+        other->windows[i].unseen = one->windows[i].unseen;
+        other->windows[i].missing = one->windows[i].missing;
+    }
+    one->log = other->log;
+    one->recorded = other->recorded;
+    one->windows = other->windows;
+    one->dictionaries = other->dictionaries;
+    one->tidy_size = 0;
+    other->log = was.log;
+    other->windows = was.windows;
+    other->dictionaries = was.dictionaries;
+    if (one->progress.has_events)
+        ce_history_measure(one);
+}
+
+catenc_status ce_move_to_stream(catenc_history *history, catenc_error *error) {
+    const size_t count = history->plan->vocabulary_count;
+    TRY(ce_tidy(history, true, error));
+    record ***records;
+    ALLOCATE(records, count, error);
+    catenc_history *empty = NULL;
+    catenc_status status = ce_history_start(history->plan, &empty, error);
+    if (status == CATENC_OK)
+        status = enter_log(history, records, error);
+    if (status == CATENC_OK) {
+        ce_weigh_loaded_times(history);
+        swap_logs(history, empty);
+    } else {
+        ce_stream_free(history->stream);
+        history->stream = NULL;
+    }
+    catenc_history_free(empty);
+    for (size_t i = 0; i < count; i++)
+        ce_release((void *)records[i]);
+    ce_release((void *)records);
+    return status;
+}
+
+/* ---- To the log ---- */
+
+static catenc_status list_keys(const stream *own, size_t index, catenc_history *flat,
+                               catenc_error *error) {
+    const size_t part_count = flat->plan->vocabularies[index].part_count;
+    for (record *held = own->shelves[index].oldest; held; held = held->newer) {
+        uint32_t parts[MAX_CROSS_PARTS];
+        for (size_t part = 0; part < part_count; part++)
+            parts[part] = record_part(held, part)->id;
+        const key value = part_count > 0
+                              ? ce_key_of_bytes((const char *)parts, part_count * sizeof *parts)
+                              : held->value;
+        TRY(ce_dictionary_add(flat->dictionaries[index], value, &held->id, error));
+    }
+    return CATENC_OK;
+}
+
+static void list_events(const stream *own, const entry *node, catenc_history *flat) {
+    for (; node; node = node->sides[1]) {
+        list_events(own, node->sides[0], flat);
+        const event_list *log = &flat->log;
+        const size_t row = flat->recorded++;
+        log->wholes[row] = node->at.time.whole;
+        log->rests[row] = node->at.time.rest;
+        for (size_t i = 0; i < log->list_count; i++)
+            log->ids[i][row] = node->event->records[i]->id;
+        for (size_t i = 0; i < log->measure_count; i++)
+            if (log->numbers[i])
+                log->numbers[i][row] = event_numbers(own, node->event)[i];
+        if (log->has_late)
+            log->late[row] = node->event->late;
+    }
+}
+
+static catenc_status list_changes(const entry *node, uint32_t id, window *into,
+                                  catenc_error *error) {
+    for (; node; node = node->sides[1]) {
+        TRY(list_changes(node->sides[0], id, into, error));
+        RESERVE_UNSET(into->coming.items, into->coming.count + 1, error);
+        ce_heap_push(&into->coming, EARLIEST_FIRST,
+                     (label_change){node->at.time, node->number, id, node->at.order & 1 ? -1 : 1});
+    }
+    return CATENC_OK;
+}
+
+static bool is_left_out(const feature *asked, const record *held) {
+    return held->is_forgotten || (held->is_missing && asked->missing.kind != RULE_CATEGORY);
+}
+
+/* A log works out distinct units from its events, so it needs only the pairs that have left it. */
+static void list_units(const stream *own, const series *pairs, window *into) {
+    for (const record *pair = own->shelves[pairs->shelf].oldest; pair; pair = pair->newer) {
+        const uint64_t rows = (uint64_t)base_of(own, pairs, pair)->count;
+        const record *unit = record_part(pair, 1);
+        if (rows == 0 || is_left_out(into->asked, record_part(pair, 0)) || unit->is_missing ||
+            unit->is_forgotten)
+            continue;
+        into->pair_rows[pair->id] = rows;
+        into->counts[record_part(pair, 0)->id]++;
+        into->total += into->unit_rows[unit->id] == 0;
+        into->unit_rows[unit->id] += rows;
+    }
+}
+
+static catenc_status list_window(const stream *own, sources from, const catenc_history *flat,
+                                 window *into, catenc_error *error) {
+    const feature *asked = into->asked;
+    const bool keeps_all = !asked->window.is_set;
+    TRY(ce_window_reserve(flat, into, error));
+    if (from.units && keeps_all)
+        list_units(own, from.units, into);
+    for (const record *held = own->shelves[asked->vocabulary].oldest; from.events && held;
+         held = held->newer) {
+        summary base = keeps_all ? *base_of(own, from.events, held) : (summary){0};
+        if (into->bases && !held->is_forgotten)
+            into->bases[held->id] = base;
+        if (!feature_is_slid(asked) || is_left_out(asked, held))
+            continue;
+        if (from.changes) {
+            summary_add(&base, base_of(own, from.changes, held), NEEDS_SUMS);
+            into->sums[held->id] = base.sum;
+            fixed_add(&into->total_sum, base.sum);
+            TRY(list_changes(held->timelines[from.changes->slot], held->id, into, error));
+        }
+        into->counts[held->id] = (uint64_t)base.count;
+        into->total += (uint64_t)base.count;
+    }
+    return ce_window_reserve(flat, into, error);
+}
+
+static catenc_status list_stream(const catenc_history *history, catenc_history *flat,
+                                 catenc_error *error) {
+    const stream *own = history->stream;
+    const entry *events = pool_record(own)->timelines[0];
+    const size_t count = events ? (size_t)events->total.count : 0;
+    flat->scale = history->scale;
+    flat->progress = history->progress;
+    flat->position = history->position;
+    flat->has_dropped = history->has_dropped;
+    flat->dropped = history->dropped;
+    ce_dictionary_free(flat->classes);
+    flat->classes = ce_dictionary_share(history->classes);
+    if (count > 0)
+        ce_history_measure(flat);
+    for (size_t i = 0; i < history->plan->vocabulary_count; i++)
+        TRY(list_keys(own, i, flat, error));
+    ALLOCATE(flat->log.rests, count, error);
+    TRY(ce_events_reserve(&flat->log, count, error));
+    list_events(own, events, flat);
+    ce_events_drop_idle_rests(&flat->log, count);
+    for (size_t i = 0; i < history->plan->feature_count; i++)
+        TRY(list_window(own, own->features[i].of_key, flat, &flat->windows[i], error));
+    return CATENC_OK;
+}
+
+catenc_status ce_copy_as_log(catenc_history *history, catenc_history **flat, catenc_error *error) {
+    ce_history_drop_mark(history);
+    if (history->progress.has_events)
+        ce_stream_expire(history, SIZE_MAX);
+    TRY(ce_history_start(history->plan, flat, error));
+    return list_stream(history, *flat, error);
+}
+
+catenc_status ce_move_to_log(catenc_history *history, catenc_error *error) {
+    catenc_history *flat = NULL;
+    const catenc_status status = ce_copy_as_log(history, &flat, error);
+    if (status == CATENC_OK) {
+        swap_logs(history, flat);
+        ce_stream_free(history->stream);
+        history->stream = NULL;
+    }
+    catenc_history_free(flat);
+    return status;
+}

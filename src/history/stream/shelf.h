@@ -1,0 +1,58 @@
+/* A shelf holds a record for each key of one vocabulary.
+ *
+ * Unlike a dictionary, it lets any key go, and grows by one bucket at a time (linear hashing), so
+ * that no call takes time in proportion to its size. Records never move, so a cross's key is the
+ * addresses of its parts' records. */
+#ifndef CATENC_HISTORY_STREAM_SHELF_H
+#define CATENC_HISTORY_STREAM_SHELF_H
+
+#include "base/arena.h"
+#include "history/stream/timeline.h"
+
+/* Its bases, and then the bytes of a long key, follow the timelines. */
+typedef struct record {
+    struct record *next; /* in its bucket */
+    uint64_t hash;
+    key value;
+    struct record *older; /* in the order of their making, which no seed changes */
+    struct record *newer;
+    size_t users;    /* events, and records of crosses */
+    uint32_t id;     /* while the stream is being written out as a log */
+    bool is_missing; /* the key, or any part of it */
+    bool is_forgotten;
+    entry *timelines[];
+} record;
+
+typedef struct {
+    size_t timeline_count; /* of each record, like the next */
+    size_t base_count;
+    uint64_t seed;
+    record **buckets;
+    size_t bucket_count;
+    size_t count;
+    record *oldest;
+    record *newest;
+    record *hand; /* the next to be looked over */
+} shelf;
+
+static inline size_t bases_offset(const shelf *own) {
+    const size_t end = offsetof(record, timelines) + own->timeline_count * sizeof(entry *);
+    return (end + _Alignof(summary) - 1) / _Alignof(summary) * _Alignof(summary);
+}
+
+static inline summary *record_bases(const shelf *own, const record *held) {
+    return (summary *)(void *)((char *)held + bases_offset(own));
+}
+
+static inline size_t record_bytes(const shelf *own, size_t key_length) {
+    return bases_offset(own) + own->base_count * sizeof(summary) + key_length;
+}
+
+record *ce_shelf_find(const shelf *own, key value);
+/* Makes room in the buckets for one more. */
+catenc_status ce_shelf_reserve(shelf *own, catenc_error *error);
+/* For a key that is not there. The shelf and the arena must have room. */
+record *ce_shelf_add(shelf *own, arena *memory, key value);
+void ce_shelf_remove(shelf *own, arena *memory, record *removed);
+
+#endif
