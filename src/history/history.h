@@ -35,6 +35,7 @@ typedef struct {
     summary *bases; /* by id, of the dropped events: for a kind that is not slid, with no window */
     uint64_t *pair_rows; /* for unit=: the events in sight, by pair and by unit */
     uint64_t *unit_rows;
+    bool may_meet_forgotten; /* some event's key, or unit, may be FORGOTTEN_KEY */
     change_heap coming;
     change_heap made;
     size_t held_changes; /* they lie past the end of `coming` */
@@ -242,6 +243,8 @@ bool ce_can_replay_statistics(const catenc_history *history);
 
 /* Makes room for every key and change that the history holds. */
 catenc_status ce_window_reserve(const catenc_history *history, window *own, catenc_error *error);
+/* Whether the key or the unit of an event in the log has been forgotten. */
+bool ce_window_has_forgotten(const catenc_history *history, const window *own, size_t row);
 /* Copies all but the counters. Clear the copy even on failure. */
 bool ce_window_copy(const catenc_history *history, const window *own, window *copy);
 void ce_window_clear(window *own);
@@ -357,6 +360,11 @@ static inline bool key_is_forgotten(key value) {
 
 static inline size_t unit_vocabulary(const spec *plan, const feature *asked) {
     return plan->vocabularies[asked->unit_pairs].parts[1];
+}
+
+/* The vocabulary that has all of a feature's terms. */
+static inline size_t widest_vocabulary(const feature *asked) {
+    return asked->unit ? asked->unit_pairs : asked->vocabulary;
 }
 
 #define TIME_TEXT(history, time) ce_moment_text((history)->plan, &(history)->scale, time).text

@@ -8,7 +8,8 @@ bool ce_can_count_quickly(const catenc_history *history, const window *own, cons
                           size_t first) {
     const feature *asked = own->asked;
     return rows == &history->log && !rows->rests && history_kind_of(asked)->needs == 0 &&
-           !asked->unit && asked->missing.kind == RULE_CATEGORY && history->recorded <= INT32_MAX &&
+           !asked->unit && !own->may_meet_forgotten && asked->missing.kind == RULE_CATEGORY &&
+           history->recorded <= INT32_MAX &&
            own->total <= INT32_MAX - (history->recorded - own->end) &&
            rows->wholes[first] > INT64_MIN + own->reach.whole;
 }

@@ -25,7 +25,7 @@ static void add_to_bases(const catenc_history *history, const window *own, size_
     const size_t measure = own->asked->measure;
     for (size_t row = 0; row < count; row++) {
         const double number = measure == NO_INDEX ? 0 : log->numbers[measure][row];
-        if (isnan(number))
+        if (isnan(number) || ce_window_has_forgotten(history, own, row))
             continue;
         summary gone;
         summary_of_event(&gone, base_needs(measure), event_time(log, row), number);

@@ -5,8 +5,27 @@ static size_t size_of(const catenc_history *history, size_t index) {
     return (size_t)history->dictionaries[index]->size + EXTRA_IDS;
 }
 
+/* In one row of the log or, for NO_INDEX, in any. */
+static bool has_forgotten(const catenc_history *history, size_t index, size_t row) {
+    const vocabulary_plan *planned = &history->plan->vocabularies[index];
+    const dictionary *keys = history->dictionaries[index];
+    if (planned->part_count == 0)
+        return row == NO_INDEX
+                   ? dictionary_find(keys, FORGOTTEN_KEY) != NO_ID
+                   : key_is_forgotten(dictionary_key(keys, history->log.ids[index][row]));
+    for (size_t part = 0; part < planned->part_count; part++)
+        if (has_forgotten(history, planned->parts[part], row))
+            return true;
+    return false;
+}
+
+bool ce_window_has_forgotten(const catenc_history *history, const window *own, size_t row) {
+    return own->may_meet_forgotten && has_forgotten(history, widest_vocabulary(own->asked), row);
+}
+
 catenc_status ce_window_reserve(const catenc_history *history, window *own, catenc_error *error) {
     const feature *asked = own->asked;
+    own->may_meet_forgotten = has_forgotten(history, widest_vocabulary(asked), NO_INDEX);
     if (!feature_is_slid(asked)) {
         if (!asked->window.is_set)
             RESERVE(own->bases, size_of(history, asked->vocabulary), error);
@@ -87,14 +106,15 @@ static void add_events(const catenc_history *history, window *own, size_t begin,
     const feature *asked = own->asked;
     const uint32_t *ids = log->ids[asked->vocabulary];
     const bool excuses_missing = asked->missing.kind != RULE_CATEGORY;
-    if (begin < end && !excuses_missing && !asked->unit && !own->sums) {
+    if (begin < end && !excuses_missing && !own->may_meet_forgotten && !asked->unit && !own->sums) {
         for (uint64_t *counts = own->counts, row = begin; row < end; row++)
             counts[ids[row]] += (uint64_t)sign;
         own->total += (uint64_t)sign * (end - begin);
         return;
     }
     for (size_t row = begin; row < end; row++) {
-        if (excuses_missing && ce_event_is_missing(history, log, asked->vocabulary, row))
+        if ((excuses_missing && ce_event_is_missing(history, log, asked->vocabulary, row)) ||
+            ce_window_has_forgotten(history, own, row))
             continue;
         if (asked->unit) {
             add_unit(history, own, row, sign);
