@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from catenc._audit import Audit
 from catenc._core import VERSION as __version__
+from catenc._core import TooFarAheadError, TooLateError
 from catenc._files import load
 from catenc._history import History
 from catenc._model import Model
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from catenc._encoder import Encoder
     from catenc._evaluation.evaluate import evaluate as evaluate
     from catenc._evaluation.report import Report as Report
+    from catenc._history_encoder import HistoryEncoder
     from catenc._kinds import (
         CountEncoder,
         FrequencyEncoder,
@@ -39,11 +41,14 @@ __all__ = [
     "FrequencyEncoder",
     "HashingEncoder",
     "History",
+    "HistoryEncoder",
     "Model",
     "OneHotEncoder",
     "OrdinalEncoder",
     "Tally",
     "TargetEncoder",
+    "TooFarAheadError",
+    "TooLateError",
     "WOEEncoder",
     "__version__",
     "load",
@@ -52,6 +57,7 @@ __all__ = [
 
 # These need an extra, so `from catenc import *` leaves them out.
 _EXTRAS = {"evaluate": "_evaluation.evaluate", "Report": "_evaluation.report"}
+_MODULES = _EXTRAS | {"Encoder": "_encoder", "HistoryEncoder": "_history_encoder"}
 
 
 def __getattr__(name: str) -> Any:
@@ -60,7 +66,7 @@ def __getattr__(name: str) -> Any:
         return importlib.import_module("catenc.spark")
     if name not in __all__ and name not in _EXTRAS:
         raise AttributeError(f"module 'catenc' has no attribute {name!r}")
-    module = _EXTRAS.get(name, "_encoder" if name == "Encoder" else "_kinds")
+    module = _MODULES.get(name, "_kinds")
     return getattr(importlib.import_module(f"catenc.{module}"), name)
 
 

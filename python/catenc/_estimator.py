@@ -158,14 +158,7 @@ class BaseEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         outputs, passed = self.model_.outputs, self._passed or []
         if input_features is None:
             return _names_out(outputs, passed)
-        given = list(input_features)
-        if hasattr(self, "feature_names_in_") and given != list(self.feature_names_in_):
-            raise ValueError("input_features is not equal to feature_names_in_")
-        if len(given) != self.n_features_in_:
-            raise ValueError(
-                "input_features should have length equal to number of features "
-                f"({self.n_features_in_}), got {len(given)}"
-            )
+        given = checked_names(self, input_features)
         if not hasattr(self, "feature_names_in_"):
             places = range(len(given))
             known = [*map(str, self._labels or places), *(f"x{i}" for i in places)]
@@ -269,11 +262,8 @@ class BaseEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             self.choices_ = plan.choices
         elif hasattr(self, "choices_"):
             del self.choices_
-        self.n_features_in_, self._labels = len(table.names), table.labels
-        if not table.positional:
-            self.feature_names_in_ = np.array(table.names, dtype=object)
-        elif hasattr(self, "feature_names_in_"):
-            del self.feature_names_in_
+        self._labels = table.labels
+        note_columns(self, table)
         self._model, self.tally_ = model, tally  # last, since a tally means that it is fitted
 
     def _open_for_fit(self, X: Any, roles: dict[Role, Any], encodes: bool) -> Table:
@@ -325,6 +315,26 @@ class BaseEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.categorical = tags.input_tags.string = tags.input_tags.allow_nan = True
         tags.transformer_tags.preserves_dtype = ["float32" if self.dtype in _NARROW else "float64"]
         return tags
+
+
+def note_columns(estimator: Any, table: Table) -> None:
+    estimator.n_features_in_ = len(table.names)
+    if not table.positional:
+        estimator.feature_names_in_ = np.array(table.names, dtype=object)
+    elif hasattr(estimator, "feature_names_in_"):
+        del estimator.feature_names_in_
+
+
+def checked_names(estimator: Any, input_features: Any) -> list[Any]:
+    given = list(input_features)
+    if hasattr(estimator, "feature_names_in_") and given != list(estimator.feature_names_in_):
+        raise ValueError("input_features is not equal to feature_names_in_")
+    if len(given) != estimator.n_features_in_:
+        raise ValueError(
+            "input_features should have length equal to number of features "
+            f"({estimator.n_features_in_}), got {len(given)}"
+        )
+    return given
 
 
 def _float(dtype: Any) -> type:

@@ -1,54 +1,24 @@
 """Point-in-time features."""
 
-import enum
 import math
+import operator
 import os
-from collections.abc import Iterable, Mapping, Sized
+from collections.abc import Iterable, Sized
 from typing import Any, Self
 
-import numpy as np
 from numpy.typing import NDArray
 
 from catenc import _core, _matrices
-from catenc._batches import Batch, Role, batches, thread_count
-from catenc._columns import is_a
-from catenc._language import features_text, options_text
+from catenc._batches import Batch, batches, thread_count
+from catenc._events import Layout, Purpose, as_mapping, named_row, plain_row
+from catenc._language import features_text, length_text, options_text
 from catenc._model import FilePath, row_values
-from catenc._reports import Counts, Report, Topic, counts, facts, warn
-from catenc._scalars import plain_value, unreadable
-from catenc._tables import hold, open_table
+from catenc._reports import Counts, Report, Topic, counts, facts, records, warn
+from catenc._tables import open_table
 from catenc._turns import Shared
 
 _LARGEST_LABEL = 1e30
-
-
-class _Purpose(enum.IntEnum):
-    """catenc_purpose."""
-
-    RECORD = 0
-    REPLAY = 1
-    LABELS = 2
-
-
-def _is_scalar(value: Any) -> bool:
-    return isinstance(value, str | bytes) or not hasattr(value, "__len__")
-
-
-def _as_mapping(events: Any) -> Any:
-    """A frame's row, as `iloc` or `itertuples` gives it, by column name. Tables pass through."""
-    if hasattr(events, "_asdict"):
-        return events._asdict()
-    return events.to_dict() if is_a(events, "pandas", "Series") else events
-
-
-def _plain(row: tuple[Any, ...], names: list[str]) -> tuple[Any, ...]:
-    converted = []
-    for name, value in zip(names, row, strict=True):
-        try:
-            converted.append(plain_value(value))
-        except TypeError as error:
-            raise unreadable(name, error) from None
-    return tuple(converted)
+_NO_POSITION = -1
 
 
 class History(Shared):
@@ -59,7 +29,8 @@ class History(Shared):
     Parameters
     ----------
     features : list of str
-        Each is `count`, `frequency` or `target`, and may have `window=` and `delay=`.
+        Each is `count`, `frequency`, `target` or `since`, or with `of=`, `sum`, `mean`, `std`,
+        `min`, `max` or `last`. It may have `delay=`, and a `window=` or a list of them.
     time : str
         The column of the events' times: timestamps, dates, numbers or ISO 8601 text.
     time_unit : {"s", "ms", "us", "ns"}, optional
@@ -68,6 +39,20 @@ class History(Shared):
         The column that says when each label became known. By default that is its event's time.
     positive : optional
         The class that counts as 1, for a target that is text.
+    lateness : str, number or timedelta, optional
+        How much older than the newest an event may be.
+    late : {"error", "drop"}
+        A later event raises `TooLateError`, or is counted in `facts` and left out.
+    arrival_time : str, optional
+        The column that says when each event came. In a replay, a row sees only those before it.
+    ties : {"none", "arrival"}
+        With "arrival", a row sees the events of its own time that were recorded before it.
+    id : str, optional
+        The column of the events' ids. Each is recorded once, and its label can be replaced.
+    unlabelled : float, optional
+        The label that an event counts with until its own is known.
+    max_jump : str, number or timedelta, optional
+        An event further past the newest raises `TooFarAheadError`.
     keys, n_jobs
         As in `Encoder`.
 
@@ -81,6 +66,8 @@ class History(Shared):
     [0.0, 1.0, 1.0, 2.0]
     >>> history.encode_row({"shop": "A", "t": 10})
     [3.0]
+    >>> history.serve({"shop": "A", "t": 11})
+    [1.0]
     """
 
     __module__ = "catenc"
@@ -95,19 +82,46 @@ class History(Shared):
         positive: Any = None,
         keys: str = "canonical",
         n_jobs: int | None = None,
+        lateness: Any = None,
+        late: str = "error",
+        arrival_time: str | None = None,
+        ties: str = "none",
+        id: str | None = None,
+        unlabelled: float | None = None,
+        max_jump: Any = None,
     ) -> None:
-        options = {"time": time, "time_unit": time_unit, "label_time": label_time}
-        options |= {"keys": keys, "positive": positive}
+        options = {
+            "time": time,
+            "time_unit": time_unit,
+            "label_time": label_time,
+            "keys": keys,
+            "positive": positive,
+            "lateness": length_text("lateness", lateness),
+            "late": late,
+            "arrival_time": arrival_time,
+            "ties": ties,
+            "id": id,
+            "unlabelled": int(unlabelled) if isinstance(unlabelled, bool) else unlabelled,
+            "max_jump": length_text("max_jump", max_jump),
+        }
         self._adopt(_core.history_create(features_text(features), options_text(options)))
         self.n_jobs = n_jobs
 
     def _adopt(self, parts: tuple[_core.Handle, list[str], int, bool]) -> Self:
-        self._handle, columns, key_count, self._needs_target = parts
+        self._handle, columns, key_count, needs_target = parts
         self.n_jobs = None
         self._start_turns()
-        self._time, self._label_time = self.facts["time"], self.facts["label_time"]
-        self._has_classes = "positive=" in self.facts["options"]
+        known, uses = self.facts, records(self._report(Topic.INPUTS))
+        self._time, self._has_classes = known["time"], "positive=" in known["options"]
         self._asked, self._recorded = [*columns[:key_count], self._time], [*columns, self._time]
+        self._layout = Layout(
+            self._asked,
+            self._recorded,
+            known["label_time"],
+            known.get("arrival_time"),
+            next((use["column"] for use in uses if use["role"] == "id"), None),
+            needs_target,
+        )
         self._keys_read_time = self._time in columns[:key_count]  # the core then takes it twice
         self._warned: set[str] = set()
         self._outputs = dict(self._report(Topic.OUTPUTS))
@@ -129,7 +143,10 @@ class History(Shared):
 
     @property
     def inputs(self) -> list[str]:
-        """The columns that `encode` reads: the keys, and then the time. Events also need units."""
+        """The columns that `encode` reads: the keys, and then the time.
+
+        Events also need any units, measures and id.
+        """
         return [*(name for name in self._asked[:-1] if name != self._time), self._time]
 
     @property
@@ -144,7 +161,7 @@ class History(Shared):
 
     @property
     def facts(self) -> dict[str, Any]:
-        """The options, the newest recorded time, and how many events are still kept."""
+        """The options, the newest recorded time, and the events kept, late and repeated."""
         return facts(self._report(Topic.FACTS))
 
     @property
@@ -152,43 +169,88 @@ class History(Shared):
         """For each feature, the rows encoded since it was made or loaded: all, unseen, missing."""
         return counts(self._report(Topic.COUNTERS))
 
-    def replay(self, events: Any, y: Any = None) -> NDArray[Any]:
+    @property
+    def position(self) -> int | None:
+        """The position that was given to `save`, or None once anything more has been recorded."""
+        with self._lock:
+            position = _core.history_position(self._handle)
+        return None if position == _NO_POSITION else position
+
+    def replay(self, events: Any, y: Any = None, *, at: Any = None) -> NDArray[Any]:
         """Record events, in any order, and give each the values that it would have been served.
 
-        `y` is a column, or the name of one in `events`.
+        `y` is a column, or the name of one in `events`. With `at`, a table of keys and times, the
+        values are for its rows instead.
         """
-        if self._needs_target and y is None:
+        if self._layout.needs_target and y is None:
             raise ValueError("a target feature needs y; give an array, a series or a column's name")
-        values: NDArray[Any] = self._take(_Purpose.REPLAY, events, y, None)
+        purpose = Purpose.REPLAY if at is None else Purpose.RECORD_AND_ASK
+        values: NDArray[Any] = self._take(purpose, events, y, at=at)
+        return values
+
+    def serve(self, event: Any) -> list[float]:
+        """Encode one event with named values, and record it, in one step.
+
+        A repeated id records nothing. The label can follow through `record_labels`.
+        """
+        row = row_values(event if type(event) is dict else named_row(event), self._recorded)
+        with self._lock:
+            while (served := _core.history_serve(self._handle, row)) is None:
+                row = plain_row(row, self._recorded)
+            values, is_quiet = served
+            if not is_quiet:
+                self._warn()
         return values
 
     def record(self, events: Any, y: Any = None) -> None:
-        """Record a table of events, or one with named values. None may be older than the newest.
+        """Record a table of events, or one with named values.
 
-        Without `y`, their labels can follow through `record_labels`.
+        None may be older than the newest by more than the lateness. Without `y`, their labels can
+        follow through `record_labels`.
         """
-        events = events if type(events) is dict else _as_mapping(events)
+        events = events if type(events) is dict else as_mapping(events)
         # The quick way takes the label as a double, which is not the name of every class.
-        is_plain = y is None or (
-            not self._has_classes and isinstance(y, int | float) and abs(y) <= _LARGEST_LABEL
+        is_plain = self._layout.is_one_event(events) and (
+            y is None
+            or (
+                not self._has_classes
+                and isinstance(y, int | float)
+                and abs(y) <= _LARGEST_LABEL
+                and self._layout.label_time not in events
+            )
         )
-        if not (is_plain and self._is_row(events) and self._label_time not in events):
-            self._take(_Purpose.RECORD, events, y, None)
+        if not is_plain:
+            self._take(Purpose.RECORD, events, y)
             return
         row, label = row_values(events, self._recorded), math.nan if y is None else y
         with self._lock:
             while (is_quiet := _core.history_record_row(self._handle, row, label)) is None:
-                row = _plain(row, self._recorded)
+                row = plain_row(row, self._recorded)
             if not is_quiet:
                 self._warn()
 
     def record_labels(self, events: Any, y: Any, label_time: Any = None) -> None:
-        """Label recorded events, however old, given by their keys and their own times.
+        """Label recorded events, given by their keys and their own times.
+
+        With `id`, they are given by that: one id, a list of them, or a table with that column.
+        A label then replaces the event's earlier one, and one `y` may stand for them all.
 
         `label_time` is a time, a column or a column's name. By default it is the history's
         `label_time` column if `events` has it, and else the newest recorded time.
         """
-        self._take(_Purpose.LABELS, events, y, label_time)
+        self._take(Purpose.LABELS, self._layout.with_id_column(events), y, label_time)
+
+    def forget(self, /, **key: Any) -> None:
+        """Remove a key's events, sums and ids from every feature that reads its column.
+
+        Write `forget(card="c7")`, or for any name, `forget(**{"card no.": "c7"})`.
+        """
+        if len(key) != 1:
+            raise TypeError('forget takes one column and its key, as in forget(card="c7")')
+        ((column, value),) = key.items()
+        with self._lock:
+            while _core.history_forget(self._handle, column, value) is None:
+                (value,) = plain_row((value,), [column])
 
     def encode(self, rows: Any) -> NDArray[Any]:
         """The values of rows at their own times: float64, a column an output. Records nothing."""
@@ -208,49 +270,45 @@ class History(Shared):
         values = row_values(row, self._asked)
         with self._lock:
             while (encoded := _core.history_encode_row(self._handle, values)) is None:
-                values = _plain(values, self._asked)
+                values = plain_row(values, self._asked)
         return encoded
 
-    def save(self, path: FilePath) -> None:
-        """Write the file that `catenc.load` and `catenc history --state` read."""
+    def save(self, path: FilePath, *, position: int | None = None) -> None:
+        """Write the file that `catenc.load` and `catenc history --state` read.
+
+        `position` is kept with the state: the place in your stream to carry on from.
+        """
+        if position is not None and not 0 <= operator.index(position) < 2**63:
+            raise ValueError(f"position must be a whole number from 0 to 2^63 - 1, not {position}")
         with self._lock:
-            _core.history_save(self._handle, os.fsencode(path))
+            before = _core.history_position(self._handle)
+            try:
+                if position is not None:
+                    _core.history_position(self._handle, position)
+                _core.history_save(self._handle, os.fsencode(path))
+            except BaseException:
+                _core.history_position(self._handle, before)
+                raise
 
-    def _is_row(self, events: Any) -> bool:
-        if not isinstance(events, Mapping):
-            return False
-        return _is_scalar(events.get(self._time, next(iter(events.values()), [])))
+    def _take(
+        self, purpose: Purpose, events: Any, y: Any, label_time: Any = None, at: Any = None
+    ) -> Any:
+        threads = thread_count(self.n_jobs)
 
-    def _batches(self, purpose: _Purpose, events: Any, y: Any, when: Any) -> Iterable[Batch]:
-        events = _as_mapping(events)
-        if self._is_row(events):
-            y = events[y] if isinstance(y, str) and y in events else y
-            events, y = [events], [y] if y is not None and _is_scalar(y) else y
-        table = open_table(events)
-        table.check_order(gives_rows=purpose == _Purpose.REPLAY)
-        names = list(self._asked if purpose == _Purpose.LABELS else self._recorded)
-        if y is None or not self._needs_target:
-            return batches(table, names)
-        if _is_scalar(y) and not isinstance(y, str):
-            raise TypeError(f"y is the one label {y!r}; give one a row, or their column's name")
-        if when is None and self._label_time:
-            names += [self._label_time] * (self._label_time in table or purpose == _Purpose.REPLAY)
-        elif (
-            when is not None and _is_scalar(when) and not (isinstance(when, str) and when in table)
-        ):
-            table = hold(table, [*names, y])
-            when = np.full(table.rows or 0, when, object)
-        return batches(table, names, {Role.y: y, Role.label_time: when})
+        def hold(purpose: Purpose, table: Any, y: Any) -> int:
+            rows = 0
+            for batch in self._layout.batches(purpose, table, y, label_time):
+                _core.history_hold(self._handle, batch.handle, purpose, threads)
+                rows += batch.rows
+            return rows
 
-    def _take(self, purpose: _Purpose, events: Any, y: Any, label_time: Any) -> Any:
-        threads, rows, outputs = thread_count(self.n_jobs), 0, len(self.outputs)
         with self._lock:
             warned = set(self._warned)
             try:
-                for batch in self._batches(purpose, events, y, label_time):
-                    _core.history_hold(self._handle, batch.handle, purpose, threads)
-                    rows += batch.rows
-                values = _matrices.empty(rows, outputs) if purpose == _Purpose.REPLAY else None
+                rows = hold(purpose, events, y)
+                if at is not None:
+                    purpose, rows = Purpose.ASK, hold(Purpose.ASK, at, None)
+                values = _matrices.empty(rows, len(self.outputs)) if purpose.gives_values else None
                 _core.history_finish(self._handle, purpose, threads, values)
                 self._warn()
             except BaseException:  # even once the events are in, since their values are lost

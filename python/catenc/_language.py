@@ -1,5 +1,6 @@
 """Writing features and options as the text that the core reads."""
 
+import datetime
 import numbers
 from collections.abc import Iterable, Mapping, Set
 from typing import Any
@@ -35,6 +36,20 @@ def _value(name: str, value: Any) -> str:
     if isinstance(value, numbers.Integral | float | np.floating):
         return str(value).lower()
     return _key(name, value)
+
+
+def length_text(name: str, length: Any) -> Any:
+    """A timedelta as seconds. Anything else is left for the core to read."""
+    if hasattr(length, "to_timedelta64"):  # pandas', which has nanoseconds
+        length = length.to_timedelta64()
+    if isinstance(length, datetime.timedelta):
+        length = np.timedelta64(length)
+    if not isinstance(length, np.timedelta64):
+        return length
+    if np.isnat(length) or np.datetime_data(length.dtype)[0] in ("Y", "M", "generic"):
+        raise ValueError(f'{name} must be a fixed length of time, such as "30d", not {length!r}')
+    seconds, rest = divmod(length, np.timedelta64(1, "s"))
+    return f"{seconds}.{rest // np.timedelta64(1, 'ns'):09}".rstrip("0").rstrip(".") + "s"
 
 
 def options_text(options: Mapping[str, Any]) -> str:

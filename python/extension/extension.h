@@ -76,6 +76,7 @@ extern atomic_int changing_calls;
 
 /* ---- results.c ---- */
 
+int add_error_types(PyObject *module);
 /* Raises the exception for a status other than CATENC_OK. */
 bool succeeded(catenc_status status, const catenc_error *error);
 PyObject *text_object(catenc_text text);

@@ -5,7 +5,7 @@
 
 typedef struct {
     catenc_history *history;
-    Py_ssize_t held; /* rows, which a replay's matrix must match */
+    Py_ssize_t held; /* rows that will get values, which a replay's matrix must match */
     /* Room for one row: its keys, and then its time. */
     catenc_text *texts;
     char (*buffers)[CATENC_KEY_BUFFER];
@@ -95,6 +95,10 @@ static PyObject *history_report(PyObject *module, PyObject *arguments) {
     return ok ? table_object(table) : NULL;
 }
 
+static bool gives_values(int purpose) {
+    return purpose == CATENC_TO_REPLAY || purpose == CATENC_TO_ASK;
+}
+
 /* (history, batch, purpose, threads) */
 static PyObject *history_hold(PyObject *module, PyObject *arguments) {
     (void)module;
@@ -106,7 +110,7 @@ static PyObject *history_hold(PyObject *module, PyObject *arguments) {
     RUN(ok, self.found,
         catenc_history_hold(STATE(self)->history, batch_of(batch.found), (catenc_purpose)purpose,
                             threads, &error));
-    STATE(self)->held += ok ? rows_of(batch.found) : 0;
+    STATE(self)->held += ok && gives_values(purpose) ? rows_of(batch.found) : 0;
     return ok ? Py_NewRef(Py_None) : NULL;
 }
 
@@ -136,7 +140,7 @@ static PyObject *history_finish(PyObject *module, PyObject *arguments) {
     if (!PyArg_ParseTuple(arguments, "O&iiO", HANDLE(self), &purpose, &threads, &target))
         return NULL;
     catenc_history *history = STATE(self)->history;
-    if (purpose == CATENC_TO_REPLAY &&
+    if (gives_values(purpose) &&
         !open_matrix(target, STATE(self)->held, catenc_history_output_count(history), &view))
         return NULL;
     bool ok;
@@ -144,6 +148,8 @@ static PyObject *history_finish(PyObject *module, PyObject *arguments) {
         ce_history_mark(history, &error) != CATENC_OK ? CATENC_NO_MEMORY
         : purpose == CATENC_TO_REPLAY
             ? catenc_history_replay(history, NULL, threads, &view.matrix, &error)
+        : purpose == CATENC_TO_ASK
+            ? catenc_history_replay_at(history, threads, &view.matrix, &error)
         : purpose == CATENC_TO_RECORD
             ? catenc_history_record(history, NULL, threads, &error)
             : catenc_history_record_labels(history, NULL, threads, &error));
@@ -185,7 +191,17 @@ static int read_row(const handle *history, PyObject *row, size_t keys) {
     return outcome;
 }
 
-/* (history, row). This and the next return None if Python must first convert some value. */
+static PyObject *row_values(const history_state *state) {
+    PyObject *result = PyList_New((Py_ssize_t)catenc_history_output_count(state->history));
+    for (Py_ssize_t i = 0; result && i < Py_SIZE(result); i++) {
+        PyObject *value = PyFloat_FromDouble(state->values[i]);
+        if (!value || PyList_SetItem(result, i, value) < 0)
+            Py_CLEAR(result);
+    }
+    return result;
+}
+
+/* (history, row). This and the next three return None if Python must first convert some value. */
 static PyObject *history_encode_row(PyObject *module, PyObject *arguments) {
     (void)module;
     handle_argument self = {&history_kind, NULL};
@@ -202,13 +218,7 @@ static PyObject *history_encode_row(PyObject *module, PyObject *arguments) {
                                              state->values, &error),
                    &error))
         return NULL;
-    PyObject *result = PyList_New((Py_ssize_t)catenc_history_output_count(state->history));
-    for (Py_ssize_t i = 0; result && i < Py_SIZE(result); i++) {
-        PyObject *value = PyFloat_FromDouble(state->values[i]);
-        if (!value || PyList_SetItem(result, i, value) < 0)
-            Py_CLEAR(result);
-    }
-    return result;
+    return row_values(state);
 }
 
 /* (history, row, label): returns True, or False if the history has warnings to report. */
@@ -232,6 +242,58 @@ static PyObject *history_record_row(PyObject *module, PyObject *arguments) {
     return PyBool_FromLong(!ce_history_has_warnings(state->history));
 }
 
+/* (history, row): returns its values, and what history_record_row does. */
+static PyObject *history_serve(PyObject *module, PyObject *arguments) {
+    (void)module;
+    handle_argument self = {&history_kind, NULL};
+    PyObject *row;
+    catenc_error error;
+    if (!PyArg_ParseTuple(arguments, "O&O!", HANDLE(self), &PyTuple_Type, &row))
+        return NULL;
+    const history_state *state = STATE(self);
+    const size_t keys = catenc_history_input_count(state->history);
+    int outcome = read_row(self.found, row, keys);
+    if (outcome <= 0)
+        return outcome < 0 ? NULL : Py_NewRef(Py_None);
+    if (!succeeded(catenc_history_serve(state->history, state->texts, state->texts[keys], NAN,
+                                        state->values, &error),
+                   &error))
+        return NULL;
+    PyObject *is_quiet = ce_history_has_warnings(state->history) ? Py_False : Py_True;
+    return Py_BuildValue("NO", row_values(state), is_quiet);
+}
+
+/* (history, column, key): returns True. */
+static PyObject *history_forget(PyObject *module, PyObject *arguments) {
+    (void)module;
+    handle_argument self = {&history_kind, NULL};
+    const char *column;
+    PyObject *value;
+    char buffer[CATENC_KEY_BUFFER];
+    catenc_text key;
+    if (!PyArg_ParseTuple(arguments, "O&sO", HANDLE(self), &column, &value))
+        return NULL;
+    int outcome = read_plain_value(value, buffer, &key);
+    if (outcome <= 0)
+        return outcome < 0 ? NULL : Py_NewRef(Py_None);
+    bool ok;
+    RUN(ok, self.found, catenc_history_forget(STATE(self)->history, column, key, &error));
+    return ok ? Py_NewRef(Py_True) : NULL;
+}
+
+/* (history), or (history, a new position): returns the one that it had. */
+static PyObject *history_position(PyObject *module, PyObject *arguments) {
+    (void)module;
+    handle_argument self = {&history_kind, NULL};
+    long long position = 0;
+    if (!PyArg_ParseTuple(arguments, "O&|L", HANDLE(self), &position))
+        return NULL;
+    const int64_t before = catenc_history_position(STATE(self)->history);
+    if (PyTuple_Size(arguments) > 1)
+        catenc_history_set_position(STATE(self)->history, position);
+    return PyLong_FromLongLong(before);
+}
+
 PyMethodDef history_functions[] = {
     {"history_create", history_create, METH_VARARGS, NULL},
     {"history_from_bytes", history_from_bytes, METH_VARARGS, NULL},
@@ -243,5 +305,8 @@ PyMethodDef history_functions[] = {
     {"history_encode", history_encode, METH_VARARGS, NULL},
     {"history_encode_row", history_encode_row, METH_VARARGS, NULL},
     {"history_record_row", history_record_row, METH_VARARGS, NULL},
+    {"history_serve", history_serve, METH_VARARGS, NULL},
+    {"history_forget", history_forget, METH_VARARGS, NULL},
+    {"history_position", history_position, METH_VARARGS, NULL},
     {0},
 };

@@ -3,6 +3,20 @@
 
 #include "extension.h"
 
+static PyObject *too_late, *too_far_ahead;
+
+int add_error_types(PyObject *module) {
+    too_late = PyErr_NewExceptionWithDoc("catenc.TooLateError",
+                                         "An event is older than a history's `lateness` allows.",
+                                         PyExc_ValueError, NULL);
+    if (PyModule_AddObjectRef(module, "TooLateError", too_late) < 0)
+        return -1;
+    too_far_ahead = PyErr_NewExceptionWithDoc(
+        "catenc.TooFarAheadError", "An event is further ahead than a history's `max_jump` allows.",
+        PyExc_ValueError, NULL);
+    return PyModule_AddObjectRef(module, "TooFarAheadError", too_far_ahead);
+}
+
 bool succeeded(catenc_status status, const catenc_error *error) {
     if (status == CATENC_OK)
         return true;
@@ -17,9 +31,11 @@ bool succeeded(catenc_status status, const catenc_error *error) {
             PyErr_SetObject((PyObject *)Py_TYPE(exception), exception);
         Py_XDECREF(exception);
     } else {
-        PyErr_SetObject(status == CATENC_BAD_TYPE    ? PyExc_TypeError
-                        : status == CATENC_NO_MEMORY ? PyExc_MemoryError
-                                                     : PyExc_ValueError,
+        PyErr_SetObject(status == CATENC_BAD_TYPE        ? PyExc_TypeError
+                        : status == CATENC_NO_MEMORY     ? PyExc_MemoryError
+                        : status == CATENC_TOO_LATE      ? too_late
+                        : status == CATENC_TOO_FAR_AHEAD ? too_far_ahead
+                                                         : PyExc_ValueError,
                         message);
     }
     Py_DECREF(message);

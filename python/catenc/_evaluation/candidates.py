@@ -153,7 +153,7 @@ class Encoding:
         """As in serving, a test row sees the test rows before it, and their labels once known."""
         rows = np.concatenate([split.train, split.test])
         history = History(features, **self.history_options)
-        if history._needs_target and self.target.kind == "multiclass":
+        if history._layout.needs_target and self.target.kind == "multiclass":
             raise ValueError("a windowed target needs a binary or numeric target; drop it")
         values = history.replay(self.frame.iloc[rows], self.target.values[rows])
         return values[: len(split.train)], values[len(split.train) :]
