@@ -110,11 +110,13 @@ class Layout:
     def _names(self, purpose: Purpose, table: Table) -> list[str]:
         if purpose == Purpose.LABELS and self.id:
             return [self.id, *(time for time in self.asked[-1:] if time in table)]
-        if purpose in (Purpose.LABELS, Purpose.ASK):
+        if purpose == Purpose.LABELS:
             return list(self.asked)
-        if self.arrival_time and (purpose != Purpose.RECORD or self.arrival_time in table):
-            return [*self.recorded, self.arrival_time]
-        return list(self.recorded)
+        names = self.asked if purpose == Purpose.ASK else self.recorded
+        needs_arrival = purpose in (Purpose.REPLAY, Purpose.RECORD_AND_ASK)
+        if self.arrival_time and (needs_arrival or self.arrival_time in table):
+            return [*names, self.arrival_time]
+        return list(names)
 
     def batches(self, purpose: Purpose, events: Any, y: Any, when: Any) -> Iterable[Batch]:
         events = as_mapping(events)

@@ -177,9 +177,11 @@ class HistoryEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
 
 def _warn_of_leak(history: History, label: str) -> None:
+    """The core has no label to check against unless some feature is a target."""
+    layout = history._layout
     if label in history.inputs:
         warn(f'column "{label}" is the label, so as a key it gives each row its own; leave it out')
-    elif label in history._recorded and history._layout.label_time:
+    elif label in layout.recorded and layout.label_time and not layout.needs_target:
         warn(
             f'column "{label}" is the label, but of= and unit= read it before its label time; use '
             "a target feature, which waits for that"
