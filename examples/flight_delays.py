@@ -35,7 +35,7 @@ def read_flights() -> pd.DataFrame:
     minutes = flights["dep_delay"] + flights["air_time"] + 45
     flights["landed"] = flights["departs"] + pd.to_timedelta(minutes, "min")
     flights["late"] = flights["arr_delay"] > 15
-    flights["weekday"] = flights["departs"].dt.tz_convert("America/New_York").dt.weekday
+    flights["weekday"] = flights["departs"].dt.tz_convert("America/New_York").dt.day_of_week
     return flights.sort_values("departs", kind="stable")
 
 

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from catenc import _core, _matrices
 from catenc._batches import Batch, batches, thread_count
 from catenc._events import Layout, Purpose, as_mapping, named_row, plain_row
-from catenc._language import features_text, length_text, options_text
+from catenc._language import features_text, length_text, options_in, options_text
 from catenc._model import FilePath, row_values
-from catenc._reports import Counts, Report, Topic, counts, facts, records, warn
+from catenc._reports import Counts, Report, Topic, counts, facts, warn
 from catenc._tables import open_table
 from catenc._turns import Shared
 
@@ -111,18 +111,19 @@ class History(Shared):
         self._handle, columns, key_count, needs_target = parts
         self.n_jobs = None
         self._start_turns()
-        known, uses = self.facts, records(self._report(Topic.INPUTS))
-        self._time, self._has_classes = known["time"], "positive=" in known["options"]
+        options = options_in(self.facts["options"])
+        self._time, self._has_classes = options["time"], "positive" in options
         self._asked, self._recorded = [*columns[:key_count], self._time], [*columns, self._time]
         self._layout = Layout(
             self._asked,
             self._recorded,
-            known["label_time"],
-            known.get("arrival_time"),
-            next((use["column"] for use in uses if use["role"] == "id"), None),
+            options.get("label_time"),
+            options.get("arrival_time"),
+            options.get("id"),
             needs_target,
         )
         self._keys_read_time = self._time in columns[:key_count]  # the core then takes it twice
+        self._position = _core.history_position(self._handle)
         self._warned: set[str] = set()
         self._outputs = dict(self._report(Topic.OUTPUTS))
         return self
@@ -171,10 +172,8 @@ class History(Shared):
 
     @property
     def position(self) -> int | None:
-        """The position that was given to `save`, or None once anything more has been recorded."""
-        with self._lock:
-            position = _core.history_position(self._handle)
-        return None if position == _NO_POSITION else position
+        """The place in the stream that was last given to `save`, or read from the file."""
+        return None if self._position == _NO_POSITION else self._position
 
     def replay(self, events: Any, y: Any = None, *, at: Any = None) -> NDArray[Any]:
         """Record events, in any order, and give each the values that it would have been served.
@@ -276,19 +275,16 @@ class History(Shared):
     def save(self, path: FilePath, *, position: int | None = None) -> None:
         """Write the file that `catenc.load` and `catenc history --state` read.
 
-        `position` is kept with the state: the place in your stream to carry on from.
+        `position` is kept with the state: the place in your stream to carry on from. Without
+        it, the file keeps the last position only if nothing has been recorded since.
         """
         if position is not None and not 0 <= operator.index(position) < 2**63:
             raise ValueError(f"position must be a whole number from 0 to 2^63 - 1, not {position}")
         with self._lock:
-            before = _core.history_position(self._handle)
-            try:
-                if position is not None:
-                    _core.history_position(self._handle, position)
-                _core.history_save(self._handle, os.fsencode(path))
-            except BaseException:
-                _core.history_position(self._handle, before)
-                raise
+            if position is not None:
+                _core.history_position(self._handle, position)
+            _core.history_save(self._handle, os.fsencode(path))
+            self._position = self._position if position is None else int(position)
 
     def _take(
         self, purpose: Purpose, events: Any, y: Any, label_time: Any = None, at: Any = None

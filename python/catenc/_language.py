@@ -2,6 +2,7 @@
 
 import datetime
 import numbers
+import re
 from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
@@ -9,9 +10,25 @@ import numpy as np
 
 from catenc._scalars import plain_value
 
+_TOKENS = re.compile(r"""(?:"[^"]*")+|#[^\r\n]*|[^\x00-\x20()\[\],*="'#;]+|[^\x00-\x20]""")
+
 
 def quote(word: str) -> str:
     return word if word.isidentifier() else '"' + word.replace('"', '""') + '"'
+
+
+def unquote(word: str) -> str:
+    return word[1:-1].replace('""', '"') if word[0] == '"' else word
+
+
+def tokens_of(text: str) -> list[str]:
+    return [token for token in _TOKENS.findall(text) if token[0] != "#"]
+
+
+def options_in(text: str) -> dict[str, str]:
+    """The first word of each option's value, from the text that the core prints."""
+    tokens = tokens_of(text)
+    return {tokens[i - 1]: unquote(tokens[i + 1]) for i, mark in enumerate(tokens) if mark == "="}
 
 
 def _key(name: str, value: Any) -> str:

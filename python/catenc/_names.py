@@ -1,26 +1,23 @@
 """The names of a model's outputs, had its columns been called something else."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
 from catenc import _core
-from catenc._language import quote
+from catenc._language import quote, tokens_of, unquote
 from catenc._model import Model
 from catenc._reports import Topic
 from catenc._tally import Tally
 
-_TOKENS = re.compile(r"""(?:"[^"]*")+|#[^\r\n]*|[^\x00-\x20()\[\],*="'#;]+|[^\x00-\x20]""")
-
 
 def _renamed(features: str, columns: Mapping[str, str]) -> str:
     """A column follows an opening bracket, a * or the = of `of` or `unit`, and opens no bracket."""
-    tokens = ["", "", *(token for token in _TOKENS.findall(features) if token[0] != "#"), ""]
+    tokens = ["", "", *tokens_of(features), ""]
     for place in range(2, len(tokens) - 1):
         option, mark, word, following = tokens[place - 2 : place + 2]
         is_named = mark == "=" and option.strip('"') in ("of", "unit")
         if (mark in ("(", "*") or is_named) and following != "(":
-            name = word[1:-1].replace('""', '"') if word[0] == '"' else word
+            name = unquote(word)
             tokens[place] = quote(columns.get(name, name))
     return "".join(tokens)
 

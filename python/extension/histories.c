@@ -10,6 +10,7 @@ typedef struct {
     catenc_text *texts;
     char (*buffers)[CATENC_KEY_BUFFER];
     double *values;
+    size_t warnings; /* that stood after the last row */
 } history_state;
 
 static void free_history(void *pointer) {
@@ -34,9 +35,12 @@ static PyObject *history_object(catenc_history *history) {
         return PyErr_NoMemory();
     }
     *self =
-        (history_state){history, 0, PyMem_Calloc(count + 1, sizeof *self->texts),
+        (history_state){history,
+                        0,
+                        PyMem_Calloc(count + 1, sizeof *self->texts),
                         PyMem_Calloc(count + 1, sizeof *self->buffers),
-                        PyMem_Calloc(catenc_history_output_count(history), sizeof *self->values)};
+                        PyMem_Calloc(catenc_history_output_count(history), sizeof *self->values),
+                        0};
     PyObject *inputs =
         self->texts && self->buffers && self->values ? PyList_New(0) : PyErr_NoMemory();
     for (size_t i = 0; inputs && i < count; i++)
@@ -126,6 +130,7 @@ static PyObject *history_end(PyObject *module, PyObject *arguments) {
         ce_history_drop_mark(STATE(self)->history);
     ce_history_take_back(STATE(self)->history);
     STATE(self)->held = 0;
+    STATE(self)->warnings = 0;
     self.found->is_busy = false;
     Py_RETURN_NONE;
 }
@@ -221,6 +226,21 @@ static PyObject *history_encode_row(PyObject *module, PyObject *arguments) {
     return row_values(state);
 }
 
+/* A warning may stand for the life of a service, so Python hears only when their number changes. */
+static bool has_no_news(history_state *state) {
+    const size_t before = state->warnings;
+    catenc_table *table;
+    catenc_error error;
+    state->warnings = 0;
+    if (!ce_history_has_warnings(state->history))
+        return true;
+    if (catenc_history_report(state->history, CATENC_WARNINGS, &table, &error) != CATENC_OK)
+        return false;
+    state->warnings = catenc_table_rows(table);
+    catenc_table_free(table);
+    return state->warnings == before;
+}
+
 /* (history, row, label): returns True, or False if the history has warnings to report. */
 static PyObject *history_record_row(PyObject *module, PyObject *arguments) {
     (void)module;
@@ -239,7 +259,7 @@ static PyObject *history_record_row(PyObject *module, PyObject *arguments) {
                                              label, &error),
                    &error))
         return NULL;
-    return PyBool_FromLong(!ce_history_has_warnings(state->history));
+    return PyBool_FromLong(has_no_news(STATE(self)));
 }
 
 /* (history, row): returns its values, and what history_record_row does. */
@@ -259,7 +279,7 @@ static PyObject *history_serve(PyObject *module, PyObject *arguments) {
                                         state->values, &error),
                    &error))
         return NULL;
-    PyObject *is_quiet = ce_history_has_warnings(state->history) ? Py_False : Py_True;
+    PyObject *is_quiet = has_no_news(STATE(self)) ? Py_True : Py_False;
     return Py_BuildValue("NO", row_values(state), is_quiet);
 }
 
@@ -281,17 +301,16 @@ static PyObject *history_forget(PyObject *module, PyObject *arguments) {
     return ok ? Py_NewRef(Py_True) : NULL;
 }
 
-/* (history), or (history, a new position): returns the one that it had. */
+/* (history), or (history, a new position): returns its position. */
 static PyObject *history_position(PyObject *module, PyObject *arguments) {
     (void)module;
     handle_argument self = {&history_kind, NULL};
     long long position = 0;
     if (!PyArg_ParseTuple(arguments, "O&|L", HANDLE(self), &position))
         return NULL;
-    const int64_t before = catenc_history_position(STATE(self)->history);
     if (PyTuple_Size(arguments) > 1)
         catenc_history_set_position(STATE(self)->history, position);
-    return PyLong_FromLongLong(before);
+    return PyLong_FromLongLong(catenc_history_position(STATE(self)->history));
 }
 
 PyMethodDef history_functions[] = {

@@ -9,12 +9,10 @@ PyMODINIT_FUNC PyInit__core(void) {
                              batch_functions,   tally_functions, model_functions,  audit_functions,
                              history_functions, survey_functions};
     PyObject *module = PyModule_Create(&definition);
-    bool ok =
-        module && add_handle_type(module) == 0 && add_row_encoder_type(module) == 0 &&
-            add_error_types(module) < 0 ||
-        add_block_type(module) == 0 &&
-            PyModule_AddStringConstant(module, "VERSION", catenc_version()) == 0 &&
-            PyModule_AddIntConstant(module, "MAX_DENSE_OUTPUTS", CATENC_MAX_DENSE_OUTPUTS) == 0;
+    bool ok = module && add_handle_type(module) == 0 && add_row_encoder_type(module) == 0 &&
+              add_block_type(module) == 0 && add_error_types(module) == 0 &&
+              PyModule_AddStringConstant(module, "VERSION", catenc_version()) == 0 &&
+              PyModule_AddIntConstant(module, "MAX_DENSE_OUTPUTS", CATENC_MAX_DENSE_OUTPUTS) == 0;
     for (size_t i = 0; ok && i < sizeof groups / sizeof *groups; i++)
         ok = PyModule_AddFunctions(module, groups[i]) == 0;
     if (!ok)

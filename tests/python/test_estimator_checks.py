@@ -25,6 +25,9 @@ each_encoder = pytest.mark.parametrize("encoder", ENCODERS, ids=lambda e: type(e
 
 def test_every_public_class_is_checked():
     public = {name for name in catenc.__all__ if name.endswith("Encoder")}
+    public.remove(
+        "HistoryEncoder"
+    )  # the checks transform the rows that they fit; see its own tests
     assert public == {type(encoder).__name__ for encoder in ENCODERS}
 
 

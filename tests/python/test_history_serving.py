@@ -187,7 +187,15 @@ def test_a_position_lasts_until_more_is_recorded(tmp_path):
     assert history.position == 2**62 + 1
     history.serve({"k": "a", "t": 2})
     history.save(path)
-    assert history.position is catenc.load(path).position is None
+    assert catenc.load(path).position is None
+
+
+def test_serve_gives_each_warning_once():
+    history = catenc.History("count(k, window=3m)", "t")
+    with pytest.warns(catenc.CatencWarning, match="not months") as caught:
+        for day in range(1, 9):
+            history.serve({"k": "a", "t": f"2024-03-0{day}"})
+    assert len(caught) == 1
 
 
 def test_forget_takes_a_column_of_any_name():

@@ -10,7 +10,8 @@ from sklearn.pipeline import make_pipeline
 
 X = pd.DataFrame({"shop": list("aabbc") * 8, "city": list("xy") * 20})
 Y = [0, 0, 1, 1, 1, 0, 1, 1] * 5
-KINDS = [name for name in catenc.__all__ if name.endswith("Encoder") and name != "Encoder"]
+KINDS = [name for name in catenc.__all__ if name.endswith("Encoder")]
+KINDS = [name for name in KINDS if name not in ("Encoder", "HistoryEncoder")]
 
 
 def reloaded(saved):
@@ -30,3 +31,9 @@ def test_a_fitted_pipeline_is_saved_and_can_go_on(encoder):
     assert loaded[0].model_.encode_row(X.iloc[0]) == encoder.model_.encode_row(X.iloc[0])
     grown = reloaded(loaded[0].partial_fit(X, Y))
     assert np.array_equal(grown.transform(X[:7]), encoder.partial_fit(X, Y).transform(X[:7]))
+
+
+def test_a_history_encoder_is_saved():
+    events = X.assign(t=range(len(X)))
+    encoder = catenc.HistoryEncoder("count(shop, window=9)", time="t").fit(events[:30])
+    assert np.array_equal(reloaded(encoder).transform(events[30:]), encoder.transform(events[30:]))
