@@ -8,6 +8,8 @@ W9  a few rows of a frame          W10      a column in further forms
 row one-row latency from C         scaling  W6 on ten times the rows of one vocabulary
 kinds  sparse one-hot, hashing, distinct-unit counts and derived keys
 statistics  sums, extremes and medians of a measure
+windows  a replay of count, sum and max over three windows
+serve  a history's serve against its encode_row
 words  words(title) and each(tags), counted and out of fold
 awkward  keys that share long prefixes or low bits
 tallies  the bytes and merging time of a category
@@ -26,6 +28,7 @@ from bench import (
     everyday,
     file_jobs,
     harness,
+    histories,
     kinds,
     measures,
     memory,
@@ -39,7 +42,7 @@ from bench.program import PROGRAM
 
 RACES = [f"W{number}" for number in range(1, 7)]
 EVERYDAY = ["W7", "W8", "W9", "W10"]
-SOLO_RUNS = ["scaling", "row", "kinds", "statistics", "words"]
+SOLO_RUNS = ["scaling", "row", "kinds", "statistics", "windows", "serve", "words"]
 SOLO_RUNS += ["awkward", "tallies", "busy", "spark"]
 DEFAULT_ROWS = {"W6": [2_000_000, 5_000_000]}
 DEFAULT_ROWS |= {name: [1_000_000] for name in ("scaling", "kinds", "words", "awkward")}
@@ -75,6 +78,12 @@ def run(workload: str, options: argparse.Namespace) -> None:
         for rows in sizes:
             for shape in options.shapes:
                 measures.run_statistics(shape, rows, options.repeat)
+    elif workload == "windows":
+        for rows in sizes:
+            for shape in options.shapes:
+                histories.run_windows(shape, rows, options.repeat, options.only)
+    elif workload == "serve":
+        histories.run_serving()
     elif workload == "words":
         for rows in sizes:
             words.run_words(rows, options.repeat, options.only)

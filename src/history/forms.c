@@ -7,13 +7,6 @@
 /* The log pays for a call with at least this share of its events. */
 enum { LEAST_SHARE = 8, FEW_EVENTS = 256 };
 
-static bool has_statistics(const spec *plan) {
-    for (size_t i = 0; i < plan->feature_count; i++)
-        if (!feature_is_slid(&plan->features[i]))
-            return true;
-    return false;
-}
-
 /* The log takes rows in time order, once each, and none older than it has. */
 static bool suits_log(const catenc_history *history) {
     const fit_options *options = &history->plan->options;
@@ -32,8 +25,7 @@ static bool wants_log(catenc_history *history, call_sort call, size_t rows) {
         return is_log;
     /* Statistics are replayed from the whole log, and recording gets a history ready to serve. */
     if (!is_slid)
-        return ce_can_replay_statistics(history) && call == CALL_TO_REPLAY &&
-               rows >= events / LEAST_SHARE && rows > 1;
+        return call == CALL_TO_REPLAY && rows >= events / LEAST_SHARE && rows > 1;
     /* A window slides on from where it is, but a question may take it anywhere. */
     if (is_log)
         return call != CALL_TO_ENCODE || events <= FEW_EVENTS || rows >= events / LEAST_SHARE;

@@ -235,10 +235,6 @@ catenc_table ce_history_warnings(const catenc_history *history);
 /* How many forks lie between this process and the one that made the first history. */
 unsigned ce_fork_count(void);
 
-/* ---- by_keys.c ---- */
-
-bool ce_can_replay_statistics(const catenc_history *history);
-
 /* ---- window.c ---- */
 
 /* Makes room for every key and change that the history holds. */
@@ -283,7 +279,17 @@ typedef struct {
 
 catenc_status ce_check_history_matrix(const catenc_history *history, const catenc_matrix *matrix,
                                       size_t rows, catenc_error *error);
+/* Writes one feature's values for `count` of the rows from `first` on. */
+void ce_write_values(const questions *asked, size_t output, size_t first, size_t count,
+                     const double *values);
+/* For the features that are slid. */
 void ce_answer(catenc_history *history, const questions *asked, int threads);
+
+/* ---- by_keys.c ---- */
+
+/* For the other features. The questions are the log's held rows, once they are sorted. */
+catenc_status ce_replay_statistics(catenc_history *history, const questions *asked, int threads,
+                                   catenc_error *error);
 
 /* ---- tidy.c ---- */
 
@@ -349,13 +355,6 @@ static inline double ruled_value(const feature *asked, double value, bool is_new
     if (is_missing && asked->missing.kind == RULE_NUMBER)
         return asked->missing.number;
     return is_new && asked->unknown.kind == RULE_NUMBER ? asked->unknown.number : value;
-}
-
-/* What a forgotten key becomes. The key rule makes an integer of any digit, so no row has this. */
-#define FORGOTTEN_KEY inline_key('0', 0, 1)
-
-static inline bool key_is_forgotten(key value) {
-    return value.tail == FORGOTTEN_KEY.tail && value.word == FORGOTTEN_KEY.word;
 }
 
 static inline size_t unit_vocabulary(const spec *plan, const feature *asked) {

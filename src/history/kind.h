@@ -21,6 +21,10 @@ typedef struct {
     double values[TILE_ROWS]; /* room for the formula */
 } sights;
 
+/* What a statistic is, where a replay has a quicker way to it than through summaries. A kind that
+ * needs an extreme must be one. */
+typedef enum { NO_SHORTCUT, IS_SUM, IS_MEAN, IS_LEAST, IS_GREATEST } shortcut;
+
 typedef struct {
     feature_kind language;
     unsigned needs;
@@ -31,6 +35,7 @@ typedef struct {
     double *(*formula)(const feature *asked, sights *tile);
     /* The value of at least one event. `age` is the time since the newest, under NEEDS_NEWEST. */
     double (*of_summary)(const summary *seen, double age);
+    shortcut shortcut;
 } history_kind;
 
 /* Ends with NULL. */
@@ -46,6 +51,13 @@ static inline bool feature_needs(const feature *asked, unsigned need) {
 
 static inline bool feature_is_slid(const feature *asked) {
     return history_kind_of(asked)->formula != NULL;
+}
+
+static inline bool has_statistics(const spec *plan) {
+    for (size_t i = 0; i < plan->feature_count; i++)
+        if (!feature_is_slid(&plan->features[i]))
+            return true;
+    return false;
 }
 
 #endif

@@ -94,18 +94,19 @@ static const history_kind target = {LANGUAGE("target", OPTION_M | OPTION_PRIOR,
                                              .is_in_format_1 = true),
                                     .needs = NEEDS_SUMS | NEEDS_POOL, .formula = shrunken_means};
 
-#define STATISTIC(word, of_nothing, what, function)                                                \
+#define STATISTIC(word, of_nothing, what, function, way)                                           \
     {                                                                                              \
         LANGUAGE(word, OPTION_OF, .unknown = {RULE_NUMBER, of_nothing}, .reads = READS_NUMBERS),   \
-            .needs = (what), .of_summary = (function)                                              \
+            .needs = (what), .of_summary = (function), .shortcut = (way)                           \
     }
 
-static const history_kind sum = STATISTIC("sum", 0, NEEDS_SUMS, sum_of);
-static const history_kind mean = STATISTIC("mean", NAN, NEEDS_SUMS, mean_of);
-static const history_kind std = STATISTIC("std", NAN, NEEDS_SUMS | NEEDS_SQUARES, deviation_of);
-static const history_kind min = STATISTIC("min", NAN, NEEDS_LEAST, least_of);
-static const history_kind max = STATISTIC("max", NAN, NEEDS_GREATEST, greatest_of);
-static const history_kind last = STATISTIC("last", NAN, NEEDS_NEWEST, last_of);
+static const history_kind sum = STATISTIC("sum", 0, NEEDS_SUMS, sum_of, IS_SUM);
+static const history_kind mean = STATISTIC("mean", NAN, NEEDS_SUMS, mean_of, IS_MEAN);
+static const history_kind std =
+    STATISTIC("std", NAN, NEEDS_SUMS | NEEDS_SQUARES, deviation_of, NO_SHORTCUT);
+static const history_kind min = STATISTIC("min", NAN, NEEDS_LEAST, least_of, IS_LEAST);
+static const history_kind max = STATISTIC("max", NAN, NEEDS_GREATEST, greatest_of, IS_GREATEST);
+static const history_kind last = STATISTIC("last", NAN, NEEDS_NEWEST, last_of, NO_SHORTCUT);
 
 static const history_kind since = {LANGUAGE("since", 0, .unknown = {RULE_NUMBER, NAN}),
                                    .needs = NEEDS_NEWEST, .of_summary = age_of};

@@ -174,8 +174,10 @@ static void join_log(catenc_history *history) {
 static catenc_status take_into_log(catenc_history *history, int threads,
                                    const catenc_matrix *matrix, catenc_error *error) {
     uint32_t *order = NULL;
-    const catenc_status status = make_room(history, &order, error);
+    catenc_status status = make_room(history, &order, error);
     const questions asked = {&history->log, history->recorded, history->held, order, matrix};
+    if (status == CATENC_OK && matrix)
+        status = ce_replay_statistics(history, &asked, threads, error);
     if (status == CATENC_OK)
         join_log(history);
     if (status == CATENC_OK && matrix)

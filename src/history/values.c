@@ -67,16 +67,16 @@ static void apply_rules(const catenc_history *history, window *own, const event_
     }
 }
 
-static void write_tile(const questions *asked, size_t output, const sights *tile,
-                       const double *values) {
+void ce_write_values(const questions *asked, size_t output, size_t first, size_t count,
+                     const double *values) {
     const catenc_matrix matrix = *asked->matrix;
-    const size_t first = tile->first - asked->first;
+    first -= asked->first;
     if (!asked->order && matrix.layout == CATENC_FLOAT64 && matrix.row_stride == 1) {
         memcpy((double *)matrix.values + first + (int64_t)output * matrix.column_stride, values,
-               tile->count * sizeof *values);
+               count * sizeof *values);
         return;
     }
-    for (size_t i = 0; i < tile->count; i++) {
+    for (size_t i = 0; i < count; i++) {
         size_t row = asked->order ? asked->order[first + i] : first + i;
         int64_t place = (int64_t)row * matrix.row_stride + (int64_t)output * matrix.column_stride;
         if (matrix.layout == CATENC_FLOAT64)
@@ -102,6 +102,8 @@ static catenc_status answer_task(void *context, size_t task, int worker, catenc_
     const questions *asked = job->asked;
     const size_t output = task / job->shares;
     const size_t share = task % job->shares;
+    if (!feature_is_slid(job->history->windows[output].asked))
+        return CATENC_OK;
     window *kept = share + 1 == job->shares ? &job->history->windows[output] : &job->copies[task];
     window own = *kept; /* apart from its neighbours' cache lines */
     const size_t end = asked->first + asked->count * (share + 1) / job->shares;
@@ -116,7 +118,7 @@ static catenc_status answer_task(void *context, size_t task, int worker, catenc_
             look(job->history, &own, asked->rows, &tile);
         double *values = history_kind_of(own.asked)->formula(own.asked, &tile);
         apply_rules(job->history, &own, asked->rows, &tile, values);
-        write_tile(asked, output, &tile, values);
+        ce_write_values(asked, output, tile.first, tile.count, values);
     }
     *kept = own;
     return CATENC_OK;
@@ -125,9 +127,9 @@ static catenc_status answer_task(void *context, size_t task, int worker, catenc_
 static catenc_status copy_task(void *context, size_t task, int worker, catenc_error *error) {
     (void)worker, (void)error;
     answering *job = context;
-    if (task % job->shares + 1 < job->shares &&
-        !ce_window_copy(job->history, &job->history->windows[task / job->shares],
-                        &job->copies[task]))
+    const window *own = &job->history->windows[task / job->shares];
+    if (task % job->shares + 1 < job->shares && feature_is_slid(own->asked) &&
+        !ce_window_copy(job->history, own, &job->copies[task]))
         job->lacks_room = true;
     return CATENC_OK;
 }

@@ -63,6 +63,14 @@ ALWAYS_INLINE key inline_key(uint64_t word, uint32_t rest, size_t length) {
     return (key){.word = word, .tail = rest | (uint32_t)(length + 1) << 24};
 }
 
+/* What a key becomes when a history forgets it. No row is spelt so, since a bit lies past its text.
+ * A file holds it as the text 0, which for any other key is an integer. */
+#define FORGOTTEN_KEY inline_key('0' | 1 << 8, 0, 1)
+
+static inline bool key_is_forgotten(key value) {
+    return value.tail == FORGOTTEN_KEY.tail && value.word == FORGOTTEN_KEY.word;
+}
+
 /* Packs 1 to INLINE_BYTES bytes with overlapping loads, so as never to read past them. */
 ALWAYS_INLINE key pack_short_text(const char *data, size_t length) {
     if (length >= 8)

@@ -153,6 +153,19 @@ TEST(a_folded_key_is_forgotten_in_every_spelling) {
     catenc_history_free(history);
 }
 
+/* Rows are looked up as they are spelt, until a dictionary has an integer. */
+TEST(no_row_is_taken_for_a_forgotten_one) {
+    catenc_history *history = history_of("count(k, window=9)", "time=t");
+    double values[2];
+    record(history, BATCH("k: A B", "t: 1 2"));
+    assert_ok(forget(history, "k", "A"));
+    record(history, BATCH("k: 0 0", "t: 3 3"));
+    assert_ok(catenc_history_encode_row(history, &(catenc_text){"0", 1}, (catenc_text){"4", 1},
+                                        values, &last_error));
+    assert_values(values, 2);
+    catenc_history_free(history);
+}
+
 TEST(a_forgotten_id_is_new_again) {
     catenc_history *history = history_of("count(k, window=9)", "time=t, id=n");
     record(history, BATCH("k: A B", "t: 1 2", "n: 1 2"));
@@ -182,6 +195,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_forgotten_key_leaves_no_trace_and_can_come_back),
         cmocka_unit_test(a_folded_key_is_forgotten_in_every_spelling),
+        cmocka_unit_test(no_row_is_taken_for_a_forgotten_one),
         cmocka_unit_test(a_forgotten_id_is_new_again),
         cmocka_unit_test(what_cannot_be_forgotten_is_refused)};
     return cmocka_run_group_tests(tests, NULL, release_batches);
