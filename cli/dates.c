@@ -82,7 +82,7 @@ static bool try_readings(date_survey *survey, catenc_text text, read_time *times
 }
 
 static catenc_status fail_time(date_survey *survey, const char *column, catenc_text text,
-                               int64_t row, bool is_event_time, catenc_error *error) {
+                               int64_t row, bool is_needed, catenc_error *error) {
     read_time unused;
     const bool is_amount = read_amount('.', text, &unused) || read_amount(',', text, &unused);
     bool has_digit = false;
@@ -96,7 +96,7 @@ static catenc_status fail_time(date_survey *survey, const char *column, catenc_t
         ce_quote(text.data, text.length).text, ce_quote_name(column).text,
         fits_alone
             ? "has its day and month in another order than earlier rows; write all dates one way"
-        : !has_digit && !is_event_time
+        : !has_digit && !is_needed
             ? "cannot be read; if it means that there is no label, name it with --missing"
         : survey->format ? "does not fit --time-format; correct one or the other"
         : is_amount
@@ -111,15 +111,24 @@ unsigned dates_refused(const arguments *given, bool assumes_seconds) {
            (assumes_seconds ? DISGUISE_SERIAL : 0);
 }
 
+static void note_order(date_survey *survey, const read_time *times, bool is_first) {
+    for (date_reading reading = 0; reading < READINGS; reading++) {
+        reading_state *state = &survey->readings[reading];
+        if (state->is_ruled_out)
+            continue;
+        state->is_unsorted |= !is_first && times[reading].ticks < state->latest;
+        state->latest = times[reading].ticks;
+    }
+}
+
 catenc_status dates_survey(date_survey *survey, const char *column, const catenc_text *cells,
-                           size_t count, int64_t first_row, bool is_event_time,
-                           catenc_error *error) {
+                           size_t count, int64_t first_row, unsigned uses, catenc_error *error) {
     if (survey->format && date_format_fault(survey->format))
         return FAIL(error, CATENC_BAD_USAGE, "--time-format %s", date_format_fault(survey->format));
     for (size_t i = 0; i < count; i++) {
         catenc_text text = text_trim(cells[i]);
         read_time times[READINGS];
-        if (text.length == 0 && is_event_time)
+        if (text.length == 0 && uses)
             return FAIL_AT(error, first_row + (int64_t)i, CATENC_BAD_DATA,
                            "the time in column %s is missing; fill it in, or drop the row",
                            ce_quote_name(column).text);
@@ -129,21 +138,15 @@ catenc_status dates_survey(date_survey *survey, const char *column, const catenc
         if (read_plainly(survey, text, &times[0]))
             times[1] = times[2] = times[0];
         else if (!try_readings(survey, text, times))
-            return fail_time(survey, column, text, first_row + (int64_t)i, is_event_time, error);
+            return fail_time(survey, column, text, first_row + (int64_t)i, uses != 0, error);
         const read_time *time = times;
         while (survey->readings[time - times].is_ruled_out)
             time++;
         note_form(survey, time);
-        if (!is_event_time)
+        if (uses & TIMES_GIVE_ORDER)
+            note_order(survey, times, first_row + (int64_t)i == 0);
+        if (!(uses & TIMES_OF_EVENTS))
             continue;
-        for (reading_state *state = survey->readings; state < survey->readings + READINGS;
-             state++) {
-            if (state->is_ruled_out)
-                continue;
-            state->is_unsorted |=
-                survey->rows > 0 && times[state - survey->readings].ticks < state->latest;
-            state->latest = times[state - survey->readings].ticks;
-        }
         survey->disguises = time->is_number ? ce_disguises_of(time->ticks, survey->disguises) : 0;
         survey->rows++;
     }
@@ -152,7 +155,7 @@ catenc_status dates_survey(date_survey *survey, const char *column, const catenc
 
 catenc_status dates_survey_keys(date_survey *survey, const char *column, const catenc_text *cells,
                                 size_t count, int64_t first_row, catenc_error *error) {
-    TRY(dates_survey(survey, column, NULL, 0, first_row, false, error));
+    TRY(dates_survey(survey, column, NULL, 0, first_row, 0, error));
     for (size_t i = 0; i < count; i++) {
         const catenc_text text = text_trim(cells[i]);
         read_time times[READINGS];

@@ -38,10 +38,12 @@ typedef struct {
  * before anything is written, unless a flag has settled what the numbers are. */
 unsigned dates_refused(const arguments *given, bool assumes_seconds);
 
-/* Takes a column's cells in row order. `is_event_time` is false for label times. */
+/* What a column's times are. With none of these, as for label times, they may be missing. */
+enum { TIMES_OF_EVENTS = 1, TIMES_GIVE_ORDER = 2 };
+
+/* Takes a column's cells in row order. */
 catenc_status dates_survey(date_survey *survey, const char *column, const catenc_text *cells,
-                           size_t count, int64_t first_row, bool is_event_time,
-                           catenc_error *error);
+                           size_t count, int64_t first_row, unsigned uses, catenc_error *error);
 /* The same for a column under a function such as hour. What is no date in any reading is left for
  * the core, which may know it as a missing one. */
 catenc_status dates_survey_keys(date_survey *survey, const char *column, const catenc_text *cells,

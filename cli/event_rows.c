@@ -1,6 +1,7 @@
 #include "event_rows.h"
 
 #include "base/memory.h"
+#include "history_recipe.h"
 
 static bool is_time_column(const event_rows *rows, const char *name, size_t among) {
     for (size_t i = 0; i < among; i++)
@@ -9,37 +10,70 @@ static bool is_time_column(const event_rows *rows, const char *name, size_t amon
     return false;
 }
 
-static bool has_column(csv_reader *reader, const char *name) {
+bool event_rows_have(event_rows *rows, const char *name) {
     catenc_error unused;
-    const string_list *names = reader->names;
-    const bool found = csv_reader_request(reader, &(string_list){.items = &name, .count = 1},
+    const bool found = csv_reader_request(&rows->reader, &(string_list){.items = &name, .count = 1},
                                           &unused) == CATENC_OK;
-    reader->names = names;
+    csv_reader_request(&rows->reader, &rows->request.names, &unused);
     return found;
 }
 
-/* A name with a comma is a list only if no column has it whole. Until there is a `header` to tell,
- * it is left out. */
-static catenc_status request_columns(event_rows *rows, const arguments *given,
-                                     const catenc_history *history, csv_reader *header,
-                                     column_request *request, catenc_error *error) {
-    string_list *names = &request->names;
-    names->count = request->kept_names.length = 0;
-    for (size_t i = 0; i < rows->time_count; i++) {
-        time_column *own = &rows->times[i];
-        const flag naming = i == 0 ? FLAG_TIME : FLAG_LABEL_TIME;
-        own->name = flag_value(given, naming);
-        own->first = names->count;
-        if (!strchr(own->name, ',') || (header && has_column(header, own->name)))
-            TRY(string_list_add(names, own->name, error));
-        else if (header)
-            TRY(flag_names(given, naming, &own->part_names, names, error));
-        own->count = names->count - own->first;
-    }
+static void add_time(event_rows *rows, flag naming, unsigned uses) {
+    const char *name = flag_value(rows->given, naming);
+    if (name)
+        rows->times[rows->time_count++] = (time_column){naming, name, .uses = uses};
+}
+
+/* An id stands for its event's keys and time. */
+static bool needs_only_id(const event_rows *rows) {
+    return rows->kind == ROWS_OF_LABELS && flag_value(rows->given, FLAG_ID);
+}
+
+static void choose_times(event_rows *rows) {
+    const bool has_arrivals =
+        rows->kind == ROWS_OF_EVENTS && flag_value(rows->given, FLAG_ARRIVAL_TIME);
+    if (!needs_only_id(rows))
+        add_time(rows, FLAG_TIME, TIMES_OF_EVENTS | (has_arrivals ? 0 : TIMES_GIVE_ORDER));
+    if (has_arrivals)
+        add_time(rows, FLAG_ARRIVAL_TIME, TIMES_GIVE_ORDER);
+    if (rows->has_target)
+        add_time(rows, FLAG_LABEL_TIME, 0);
+}
+
+static catenc_status request_keys(event_rows *rows, const catenc_history *history,
+                                  catenc_error *error) {
+    string_list *names = &rows->request.names;
+    const char *id = flag_value(rows->given, FLAG_ID);
+    const size_t count = rows->kind == ROWS_OF_EVENTS ? catenc_history_input_count(history)
+                                                      : catenc_history_key_count(history);
     rows->key_start = names->count;
-    for (size_t i = 0; i < catenc_history_input_count(history); i++)
+    if (needs_only_id(rows))
+        TRY(string_list_add(names, id, error));
+    for (size_t i = 0; !needs_only_id(rows) && i < count; i++)
         TRY(string_list_add(names, catenc_history_input_name(history, i), error));
     rows->key_end = names->count;
+    for (size_t i = rows->key_start; id && i < rows->key_end; i++)
+        if (strcmp(names->items[i], id) == 0)
+            rows->id_place = i;
+    return CATENC_OK;
+}
+
+/* A name with a comma is a list only if no column has it whole. Until there is a header to tell, it
+ * is left out. */
+static catenc_status request_columns(event_rows *rows, const catenc_history *history,
+                                     bool has_header, catenc_error *error) {
+    const arguments *given = rows->given;
+    string_list *names = &rows->request.names;
+    names->count = rows->request.kept_names.length = 0;
+    for (time_column *own = rows->times; own < rows->times + rows->time_count; own++) {
+        own->first = names->count;
+        if (!strchr(own->name, ',') || (has_header && event_rows_have(rows, own->name)))
+            TRY(string_list_add(names, own->name, error));
+        else if (has_header)
+            TRY(flag_names(given, own->naming, &own->part_names, names, error));
+        own->count = names->count - own->first;
+    }
+    TRY(request_keys(rows, history, error));
     if (rows->has_target) {
         ce_release(rows->target_label);
         rows->target_label = NULL;
@@ -47,45 +81,44 @@ static catenc_status request_columns(event_rows *rows, const arguments *given,
                        error));
         TRY(string_list_add(names, flag_value(given, FLAG_TARGET), error));
     }
-    return column_request_finish(request, given, error);
+    rows->request.read_count = names->count;
+    return rows->is_written ? column_request_finish(&rows->request, given, error) : CATENC_OK;
 }
 
-static catenc_status plan_inputs(event_rows *rows, const arguments *given,
-                                 const catenc_history *history, const csv_reader *reader,
+static catenc_status plan_inputs(event_rows *rows, const catenc_history *history,
                                  catenc_error *error) {
     input_columns *inputs = &rows->inputs;
     catenc_table *uses;
     TRY(catenc_history_report(history, CATENC_INPUTS, &uses, error));
     const catenc_status status =
-        input_columns_plan(inputs, uses, rows->key_end, given, reader, error);
+        input_columns_plan(inputs, uses, rows->key_end, rows->given, &rows->reader, error);
     catenc_table_free(uses);
     size_t kept = 0;
     for (size_t i = 0; i < inputs->count; i++) {
         const size_t place = inputs->columns[i].place;
         if (place >= rows->key_start &&
-            !is_time_column(rows, rows->names->items[place], rows->time_count))
+            !is_time_column(rows, rows->request.names.items[place], rows->time_count))
             inputs->columns[kept++] = inputs->columns[i];
     }
     inputs->count = kept;
     return status;
 }
 
-catenc_status event_rows_open(event_rows *rows, const arguments *given,
-                              const catenc_history *history, column_request *request,
-                              csv_reader *reader, catenc_error *error) {
-    rows->names = &request->names;
-    rows->has_target = catenc_history_needs_target(history);
-    rows->time_count = rows->has_target && flag_value(given, FLAG_LABEL_TIME) ? 2 : 1;
-    TRY(request_columns(rows, given, history, NULL, request, error));
-    TRY(csv_reader_open(reader, given->operands.items[0], &given->csv, rows->names, true, error));
+catenc_status event_rows_open(event_rows *rows, const char *path, const catenc_history *history,
+                              catenc_error *error) {
+    choose_times(rows);
+    TRY(request_columns(rows, history, false, error));
+    TRY(csv_reader_open(&rows->reader, path, &rows->given->csv, &rows->request.names, true, error));
     if (rows->key_start != rows->time_count) {
-        TRY(request_columns(rows, given, history, reader, request, error));
-        TRY(csv_reader_request(reader, rows->names, error));
+        TRY(request_columns(rows, history, true, error));
+        TRY(csv_reader_request(&rows->reader, &rows->request.names, error));
     }
-    return plan_inputs(rows, given, history, reader, error);
+    return plan_inputs(rows, history, error);
 }
 
 void event_rows_free(event_rows *rows) {
+    csv_reader_close(&rows->reader);
+    column_request_free(&rows->request);
     input_columns_free(&rows->inputs);
     ce_release(rows->target_label);
     for (size_t i = 0; i < COUNT_OF(rows->times); i++) {
@@ -133,61 +166,74 @@ static catenc_status join_parts(time_column *own, const string_list *names, cons
 static catenc_status survey_block(void *context, const row_block *block, catenc_error *error) {
     event_rows *rows = context;
     for (time_column *own = rows->times; own < rows->times + rows->time_count; own++) {
-        TRY(join_parts(own, rows->names, block, error));
+        TRY(join_parts(own, &rows->request.names, block, error));
         TRY(dates_survey(&rows->dates, own->name, block_column(block, own->first), block->count,
-                         block->first_row, own == rows->times, error));
+                         block->first_row, own->uses, error));
     }
     return CATENC_OK;
 }
 
-const char *history_fact(const catenc_table *facts, const char *name) {
-    for (size_t row = 0; row < catenc_table_rows(facts); row++)
-        if (strcmp(catenc_table_text(facts, row, 0).data, name) == 0)
-            return catenc_table_text(facts, row, 1).data;
-    return NULL;
-}
-
-catenc_status event_rows_survey(event_rows *rows, const arguments *given, const catenc_table *facts,
-                                csv_reader *reader, bool *is_sorted, catenc_error *error) {
+catenc_status event_rows_survey(event_rows *rows, const catenc_table *facts, pipeline_stage also,
+                                catenc_error *error) {
+    const arguments *given = rows->given;
+    csv_reader *reader = &rows->reader;
     rows->dates = (date_survey){
         .format = flag_value(given, FLAG_TIME_FORMAT),
         .decimal = given->decimal,
-        .disguises = history_fact(facts, "newest")
+        .disguises = history_fact(facts, "newest") || rows->kind != ROWS_OF_EVENTS
                          ? 0
                          : dates_refused(given, history_fact(facts, "assumed_time_unit") != NULL)};
     rows->target =
         measure_column_of(flag_value(given, FLAG_TARGET),
                           flag_value(given, FLAG_POSITIVE) ? MEASURE_BINARY : MEASURE_TARGET,
                           given->decimal, reader->layout.delimiter);
-    pipeline plan = {.stages = {{survey_block, rows, true}},
-                     .columns = rows->key_start,
+    pipeline plan = {.stages = {{survey_block, rows, true}, also},
+                     .columns = also.run ? rows->key_end : rows->key_start,
                      .threads = given->threads,
                      .activity = given->quiet ? NULL : "Checking times"};
     TRY(pipeline_run(&plan, reader, error));
-    return csv_reader_blame(reader, 0, dates_settle(&rows->dates, is_sorted, error), error);
+    rows->surveyed = reader->rows;
+    return csv_reader_blame(reader, 0, dates_settle(&rows->dates, &rows->is_sorted, error), error);
 }
 
-catenc_status event_rows_batch(event_rows *rows, const row_block *block, catenc_batch **batch,
-                               catenc_error *error) {
+catenc_status event_rows_read(event_rows *rows, pipeline_stage stage, catenc_error *error) {
+    const pipeline plan = {.stages = {stage},
+                           .columns = rows->request.read_count,
+                           .threads = rows->given->threads,
+                           .activity = rows->given->quiet ? NULL : "Reading"};
+    TRY(csv_reader_rewind(&rows->reader, error));
+    return csv_reader_check_unchanged(&rows->reader, rows->surveyed,
+                                      pipeline_run(&plan, &rows->reader, error), error);
+}
+
+catenc_status event_rows_rewrite(event_rows *rows, const row_block *block, catenc_error *error) {
     TRY(input_columns_rewrite(&rows->inputs, block, true, error));
+    for (time_column *own = rows->times; own < rows->times + rows->time_count; own++) {
+        TRY(join_parts(own, &rows->request.names, block, error));
+        TRY(dates_rewrite(&rows->dates, block_column(block, own->first), block->count,
+                          &own->plain_text, error));
+    }
+    return rows->has_target
+               ? measure_rewrite(&rows->target, block_column(block, rows->key_end), block->count,
+                                 block->first_row, &rows->target_text, error)
+               : CATENC_OK;
+}
+
+catenc_status event_rows_batch(const event_rows *rows, const row_block *block, catenc_batch **batch,
+                               catenc_error *error) {
+    const char *const *names = rows->request.names.items;
     TRY(catenc_batch_create(block->first_row, (int64_t)block->count, batch, error));
     for (size_t i = 0; i < rows->time_count; i++) {
-        time_column *own = &rows->times[i];
-        catenc_text *times = block_column(block, own->first);
-        TRY(join_parts(own, rows->names, block, error));
-        TRY(dates_rewrite(&rows->dates, times, block->count, &own->plain_text, error));
+        const time_column *own = &rows->times[i];
         if (!is_time_column(rows, own->name, i))
-            TRY(catenc_batch_add_texts(*batch, own->name, times, error));
+            TRY(catenc_batch_add_texts(*batch, own->name, block_column(block, own->first), error));
     }
     for (size_t i = rows->key_start; i < rows->key_end; i++)
-        if (!is_time_column(rows, rows->names->items[i], rows->time_count))
-            TRY(catenc_batch_add_texts(*batch, rows->names->items[i], block_column(block, i),
-                                       error));
+        if (!is_time_column(rows, names[i], rows->time_count))
+            TRY(catenc_batch_add_texts(*batch, names[i], block_column(block, i), error));
     if (!rows->has_target)
         return CATENC_OK;
-    catenc_text *cells = block_column(block, rows->key_end);
-    TRY(measure_rewrite(&rows->target, cells, block->count, block->first_row, &rows->target_text,
-                        error));
-    TRY(catenc_batch_add_texts(*batch, rows->target_label, cells, error));
+    TRY(catenc_batch_add_texts(*batch, rows->target_label, block_column(block, rows->key_end),
+                               error));
     return catenc_batch_assign(*batch, CATENC_TARGET, rows->target_label, error);
 }

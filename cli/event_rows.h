@@ -1,4 +1,4 @@
-/* Events as batches: their times, keys and labels. */
+/* The files that a history reads, as batches: events, questions about them, or their labels. */
 #ifndef CATENC_CLI_EVENT_ROWS_H
 #define CATENC_CLI_EVENT_ROWS_H
 
@@ -10,9 +10,13 @@
 #include "options.h"
 #include "pipeline.h"
 
+typedef enum { ROWS_OF_EVENTS, ROWS_OF_QUESTIONS, ROWS_OF_LABELS } rows_kind;
+
 /* A time, from one column or from several that are joined by spaces. */
 typedef struct {
+    flag naming;
     const char *name; /* as the flag gives it, which is its name in a batch */
+    unsigned uses;    /* for dates_survey */
     size_t first;     /* among the requested columns */
     size_t count;
     byte_buffer part_names;
@@ -20,15 +24,23 @@ typedef struct {
     byte_buffer plain_text;
 } time_column;
 
-/* Starts as {0}. The requested columns are those of the time and of any label time, then the keys,
- * then any target. */
+/* Starts with the first four fields set, and the rest zero. The requested columns are those of the
+ * times, then the keys and measures, then any target. */
 typedef struct {
-    const string_list *names;
-    time_column times[2];
+    const arguments *given;
+    rows_kind kind;
+    bool has_target;
+    bool is_written; /* so that --keep is about it */
+
+    csv_reader reader;
+    column_request request;
+    int64_t surveyed; /* rows */
+    bool is_sorted;
+    time_column times[3];
     size_t time_count;
     size_t key_start;
     size_t key_end;
-    bool has_target;
+    size_t id_place; /* where there is --id, but for questions */
     date_survey dates;
     input_columns inputs; /* but for the times themselves */
     measure_column target;
@@ -36,21 +48,24 @@ typedef struct {
     byte_buffer target_text;
 } event_rows;
 
-/* Fills in the request, and opens the input for it, to be read twice. */
-catenc_status event_rows_open(event_rows *rows, const arguments *given,
-                              const catenc_history *history, column_request *request,
-                              csv_reader *reader, catenc_error *error);
+/* Opens the file, to be read twice. */
+catenc_status event_rows_open(event_rows *rows, const char *path, const catenc_history *history,
+                              catenc_error *error);
 void event_rows_free(event_rows *rows);
+/* Whether the file has a column, whether or not it was requested. */
+bool event_rows_have(event_rows *rows, const char *name);
 
-/* A fact of CATENC_FACTS that is text, or NULL. */
-const char *history_fact(const catenc_table *facts, const char *name);
+/* A first pass, over the times. `facts` are those of the history that will take them. `also`, if it
+ * has a function, is run on every column as it is written. */
+catenc_status event_rows_survey(event_rows *rows, const catenc_table *facts, pipeline_stage also,
+                                catenc_error *error);
+/* A second pass. */
+catenc_status event_rows_read(event_rows *rows, pipeline_stage stage, catenc_error *error);
 
-/* A first pass, over the times alone. `facts` are those of the history that will take them. */
-catenc_status event_rows_survey(event_rows *rows, const arguments *given, const catenc_table *facts,
-                                csv_reader *reader, bool *is_sorted, catenc_error *error);
-
-/* Blocks must come in order. Free the batch even on failure. */
-catenc_status event_rows_batch(event_rows *rows, const row_block *block, catenc_batch **batch,
+/* Turns the cells into what the core reads. Blocks must come in order. */
+catenc_status event_rows_rewrite(event_rows *rows, const row_block *block, catenc_error *error);
+/* Of rows that were rewritten. Free the batch even on failure. */
+catenc_status event_rows_batch(const event_rows *rows, const row_block *block, catenc_batch **batch,
                                catenc_error *error);
 
 #endif

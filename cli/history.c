@@ -1,16 +1,16 @@
 #include "catenc/history.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "encoded.h"
-#include "event_rows.h"
+#include "history_files.h"
+#include "history_recipe.h"
 #include "lock.h"
 #include "message.h"
 #include "model_file.h"
-#include "recipe.h"
 #include "report.h"
 
 static catenc_status run_history(const arguments *given, catenc_error *error);
@@ -20,175 +20,134 @@ const command history_command = {
     .purpose = "give each event the features of the events before it",
     .usage = "EVENTS.csv --time COLUMN -f FEATURE... [-o OUT.csv]",
     .description =
-        "Writes each row as it was, followed by its point-in-time features: count, frequency and\n"
-        "target, with window= and delay=. A row at time t sees the events from t - delay - window "
-        "up\n"
-        "to, but not at, t - delay. Rows may be in any order; a sorted file needs the least "
-        "memory.\n",
+        "Writes each row as it was, followed by its point-in-time features: count, frequency,\n"
+        "target, sum, mean, std, min, max, last and since, with window= and delay=. A row at time "
+        "t\n"
+        "sees the events from t - delay - window up to, but not at, t - delay. Rows may be in any\n"
+        "order; a sorted file needs the least memory. A state that exists gives the features and\n"
+        "options, and then --labels or --at needs no events.\n",
     .examples =
         "  catenc history orders.csv --time ts -f 'count(shop, window=7d)' -o features.csv\n"
-        "  catenc history today.csv --time ts -f 'target(shop, window=30d, delay=2d)' \\\n"
-        "      --target returned --state shop.history\n",
-    .least_operands = 1,
+        "  catenc history orders.csv --time ts -f 'sum(shop, of=amount)' --at cutoffs.csv\n"
+        "  catenc history monday.csv --time ts -f 'target(shop, window=30d)' --id order \\\n"
+        "      --unlabelled 0 --labels returns.csv --target returned --state shop.history\n"
+        "  catenc history --labels more-returns.csv --target returned --state shop.history\n",
+    .least_operands = 0,
     .most_operands = 1,
-    .flags = (const flag[]){FLAG_FEATURE, FLAG_FEATURES, FLAG_TIME, FLAG_TABLE_OUTPUT, FLAG_STATE,
-                            FLAG_TARGET, FLAG_POSITIVE, FLAG_LABEL_TIME, FLAG_TIME_UNIT, FLAG_KEYS,
-                            ENCODED_TABLE_FLAGS, CSV_INPUT_FLAGS, COMMON_FLAGS},
+    .flags = (const flag[]){FLAG_FEATURE,    FLAG_FEATURES,  FLAG_TIME,         FLAG_TABLE_OUTPUT,
+                            FLAG_STATE,      FLAG_AT,        FLAG_TARGET,       FLAG_POSITIVE,
+                            FLAG_LABEL_TIME, FLAG_LABELS,    FLAG_UNLABELLED,   FLAG_ID,
+                            FLAG_LATENESS,   FLAG_LATE,      FLAG_ARRIVAL_TIME, FLAG_TIES,
+                            FLAG_MAX_JUMP,   FLAG_TIME_UNIT, FLAG_KEYS,         ENCODED_TABLE_FLAGS,
+                            CSV_INPUT_FLAGS, COMMON_FLAGS},
     .run = run_history,
 };
 
 typedef struct {
-    const arguments *given;
-    catenc_history *asked; /* by the flags */
-    catenc_history *saved; /* in the state file, or NULL */
-    catenc_history *history;
-    catenc_table *outputs;
+    history_recipe recipe;
+    catenc_history *asked;   /* by the flags */
+    catenc_history *saved;   /* in the state file, or NULL */
     catenc_table *old_facts; /* before this run's rows */
     catenc_table *new_facts;
-    column_request request;
-    event_rows rows;
-    csv_reader reader;
-    double *values; /* of every row, for a file that is not in time order */
-    size_t value_count;
+    history_files files;
     output_file output;
     output_file state;
     file_lock lock; /* on the state, from before it is read until it is replaced */
 } history_job;
 
-static catenc_status create_history(history_job *job, catenc_error *error) {
-    const arguments *given = job->given;
-    byte_buffer features = {0};
-    byte_buffer options = {0};
-    if (!flag_value(given, FLAG_TIME))
+static catenc_status check_paths(const arguments *given, const char *events, catenc_error *error) {
+    const char *state = flag_value(given, FLAG_STATE);
+    const char *labels = flag_value(given, FLAG_LABELS);
+    const char *questions = flag_value(given, FLAG_AT);
+    const char *output = flag_value(given, FLAG_TABLE_OUTPUT);
+    if (!events && !(state && (labels || questions)))
+        return FAIL(error, CATENC_BAD_USAGE, "a file is missing; write catenc history %s",
+                    history_command.usage);
+    if (output && !events && !questions)
         return FAIL(error, CATENC_BAD_USAGE,
-                    "say which column holds the events' times, as in --time ts");
-    catenc_status status = recipe_features(given, &features, error);
-    if (status == CATENC_OK)
-        status = recipe_history_options(given, &options, error);
-    if (status == CATENC_OK)
-        status = append_missing_option(given, &options, error);
-    if (status == CATENC_OK)
-        status = catenc_history_create(features.data, options.data, &job->asked, error);
-    ce_release(features.data);
-    ce_release(options.data);
-    TRY(status);
-    if (catenc_history_needs_target(job->asked) && !flag_value(given, FLAG_TARGET))
-        return FAIL(error, CATENC_BAD_USAGE,
-                    "these features need a target; name its column with --target");
-    job->history = job->asked;
-    return CATENC_OK;
-}
-
-static catenc_status load_state(history_job *job, const char *path, catenc_error *error) {
-    const arguments *given = job->given;
-    if (strcmp(path, "-") == 0)
+                    "labels alone make no table; leave out --output, or add events or --at");
+    if (state && strcmp(state, "-") == 0)
         return FAIL(error, CATENC_BAD_USAGE,
                     "--state is both read and written, so it must be a file");
-    TRY(refuse_overwrite(path, given->operands.items[0], "the input", error));
-    TRY(lock_take(&job->lock, path, error));
-    if (access(path, F_OK) == 0 || errno != ENOENT) {
-        catenc_error cause;
-        TRY(catenc_history_load(path, &job->saved, error));
-        if (catenc_history_compare(job->saved, job->asked, &cause) != CATENC_OK)
-            return FAIL(error, CATENC_BAD_DATA,
-                        "the state %s was made for other features: %s, or another state file",
-                        ce_quote_name(path).text, cause.message);
-        job->history = job->saved;
-    }
-    return output_open(&job->state, path, error);
-}
-
-static catenc_status open_files(history_job *job, catenc_error *error) {
-    const arguments *given = job->given;
-    const char *output = flag_value(given, FLAG_TABLE_OUTPUT);
     output = output ? output : "-";
+    const char *const inputs[] = {events, labels, questions};
+    int piped = 0;
+    for (size_t i = 0; i < COUNT_OF(inputs); i++) {
+        piped += inputs[i] && strcmp(inputs[i], "-") == 0;
+        TRY(refuse_overwrite(state, inputs[i], "the input", error));
+    }
+    if (piped > 1)
+        return FAIL(error, CATENC_BAD_USAGE, "only one table can come from standard input");
     const string_list *lists = &given->given[FLAG_FEATURES];
     for (size_t i = 0; i < lists->count; i++)
         TRY(refuse_overwrite(output, lists->items[i], "a list of features", error));
-    TRY(refuse_overwrite(output, flag_value(given, FLAG_STATE), "the state", error));
-    if (flag_value(given, FLAG_STATE))
-        TRY(load_state(job, flag_value(given, FLAG_STATE), error));
-    TRY(event_rows_open(&job->rows, given, job->history, &job->request, &job->reader, error));
-    TRY(output_open(&job->output, output, error));
-    return encoded_table_check(&job->reader, &job->output, error);
+    TRY(refuse_overwrite(output, labels, "the file of labels", error));
+    TRY(refuse_overwrite(output, questions ? events : NULL, "the file of events", error));
+    return refuse_overwrite(output, state, "the state", error);
 }
 
-static catenc_status replay_block(void *context, const row_block *block,
-                                  const catenc_matrix *matrix, catenc_error *error) {
-    history_job *job = context;
-    catenc_batch *batch = NULL;
-    catenc_status status = event_rows_batch(&job->rows, block, &batch, error);
-    if (status == CATENC_OK && matrix)
-        status = catenc_history_replay(job->history, batch, 1, matrix, error);
-    else if (status == CATENC_OK)
-        status = catenc_history_hold(job->history, batch, CATENC_TO_REPLAY, 1, error);
-    catenc_batch_free(batch);
-    return status;
-}
-
-static catenc_status hold_block(void *context, const row_block *block, catenc_error *error) {
-    return replay_block(context, block, NULL, error);
-}
-
-static catenc_status replay_in_memory(history_job *job, catenc_error *error) {
-    const size_t outputs = catenc_history_output_count(job->history);
-    pipeline plan = {.stages = {{hold_block, job, true}},
-                     .columns = job->request.read_count,
-                     .threads = job->given->threads,
-                     .activity = job->given->quiet ? NULL : "Reading"};
-    TRY(csv_reader_rewind(&job->reader, error));
-    TRY(pipeline_run(&plan, &job->reader, error));
-    job->value_count = (size_t)job->reader.rows * outputs;
-    ALLOCATE_UNSET(job->values, job->value_count, error);
-    catenc_matrix matrix = {
-        .values = job->values, .row_stride = (int64_t)outputs, .column_stride = 1};
-    return catenc_history_replay(job->history, NULL, job->given->threads, &matrix, error);
-}
-
-static catenc_status copy_block(void *context, const row_block *block, const catenc_matrix *matrix,
-                                catenc_error *error) {
-    const history_job *job = context;
-    const size_t outputs = catenc_history_output_count(job->history);
-    if (((size_t)block->first_row + block->count) * outputs > job->value_count)
-        return FAIL(error, CATENC_BAD_DATA, "the file has grown");
-    memcpy(matrix->values, job->values + (size_t)block->first_row * outputs,
-           block->count * outputs * sizeof(double));
-    return CATENC_OK;
-}
-
-static catenc_status write_rows(history_job *job, bool is_sorted, catenc_error *error) {
-    if (!is_sorted)
-        TRY(replay_in_memory(job, error));
-    TRY(csv_reader_rewind(&job->reader, error));
-    TRY(catenc_history_report(job->history, CATENC_OUTPUTS, &job->outputs, error));
-    encoded_table table = {&job->request, job->outputs, is_sorted ? replay_block : copy_block, job,
-                           is_sorted};
-    return encoded_table_write(&table, job->given, &job->reader, &job->output, error);
+static catenc_status start_history(history_job *job, const arguments *given, const char *events,
+                                   catenc_error *error) {
+    const char *path = flag_value(given, FLAG_STATE);
+    const bool saves = path && (events || flag_value(given, FLAG_LABELS));
+    catenc_error cause;
+    if (saves)
+        TRY(lock_take(&job->lock, path, error));
+    if (path && (!events || access(path, F_OK) == 0 || errno != ENOENT))
+        TRY(catenc_history_load(path, &job->saved, error));
+    TRY(history_recipe_complete(&job->recipe, given, job->saved, error));
+    TRY(history_recipe_create(&job->recipe, &job->asked, error));
+    if (job->saved && catenc_history_compare(job->saved, job->asked, &cause) != CATENC_OK)
+        return FAIL(error, CATENC_BAD_DATA,
+                    "the state %s was made for other features: %s, or none, or another state file",
+                    ce_quote_name(path).text, cause.message);
+    job->files.given = &job->recipe.flags;
+    job->files.history = job->saved ? job->saved : job->asked;
+    TRY(catenc_history_report(job->files.history, CATENC_FACTS, &job->old_facts, error));
+    return saves ? output_open(&job->state, path, error) : CATENC_OK;
 }
 
 static catenc_status write_state(history_job *job, catenc_error *error) {
     void *bytes;
     size_t size;
-    TRY(ce_save_sync(&job->output, error));
-    TRY(catenc_history_to_bytes(job->history, &bytes, &size, error));
+    if (job->files.written)
+        TRY(ce_save_sync(&job->output, error));
+    TRY(catenc_history_to_bytes(job->files.history, &bytes, &size, error));
     return saved_bytes_write(bytes, size, &job->state, error);
 }
 
-/* Any other file that is given twice has events older than the newest, which is an error. */
+static int64_t count_in_run(const history_job *job, const char *fact) {
+    return history_count(job->new_facts, fact) - history_count(job->old_facts, fact);
+}
+
+/* Any other file that is given twice has events that are too late, or ids that are known. */
 static void warn_of_repeat(const history_job *job) {
     const char *before = history_fact(job->old_facts, "newest");
-    if (job->reader.rows > 0 && before &&
+    if (!flag_value(&job->recipe.flags, FLAG_ID) &&
+        job->files.events.surveyed > count_in_run(job, "late") && before &&
         strcmp(before, history_fact(job->new_facts, "newest")) == 0)
         print_message("warning",
-                      "every row has the time that the state had already reached; if this file "
+                      "no row is past the time that the state had already reached; if this file "
                       "was run before, its events now count twice, so build the state again");
 }
 
+static void describe_left_out(int64_t count, const char *adjective, byte_buffer *text) {
+    if (count > 0)
+        ce_buffer_print(text, "Left out %" PRId64 " %s event%s.\n", count, adjective,
+                        count == 1 ? "" : "s");
+}
+
 static catenc_status summarise(history_job *job, catenc_error *error) {
+    const history_files *files = &job->files;
     catenc_table *table;
-    TRY(catenc_history_report(job->history, CATENC_COUNTERS, &table, error));
+    TRY(catenc_history_report(files->history, CATENC_COUNTERS, &table, error));
     byte_buffer text = {0};
-    describe_input(&job->reader, &text);
+    const event_rows *const inputs[] = {&files->events, &files->labels.rows, &files->questions};
+    for (size_t i = 0; i < COUNT_OF(inputs); i++)
+        if (inputs[i]->given)
+            describe_input(&inputs[i]->reader, &text);
+    describe_left_out(count_in_run(job, "late"), "late", &text);
+    describe_left_out(count_in_run(job, "repeated"), "repeated", &text);
     const char *newest = history_fact(job->new_facts, "newest");
     if (newest)
         ce_buffer_print(&text, "The newest time is %s%s.\n", newest,
@@ -199,7 +158,8 @@ static catenc_status summarise(history_job *job, catenc_error *error) {
         text_append_printable(&text, text_of(job->state.name), "");
         ce_buffer_append_string(&text, ".\n");
     }
-    report_append_aligned(table, "rows", &text);
+    if (files->written)
+        report_append_aligned(table, "rows", &text);
     print_summary(&text);
     catenc_table_free(table);
     return CATENC_OK;
@@ -208,51 +168,49 @@ static catenc_status summarise(history_job *job, catenc_error *error) {
 static catenc_status warn(const history_job *job, catenc_error *error) {
     catenc_table *table;
     warn_of_repeat(job);
-    TRY(catenc_history_report(job->history, CATENC_WARNINGS, &table, error));
+    TRY(catenc_history_report(job->files.history, CATENC_WARNINGS, &table, error));
     print_warnings(table);
     catenc_table_free(table);
     return CATENC_OK;
 }
 
-static catenc_status replay(history_job *job, catenc_error *error) {
-    bool is_sorted;
-    TRY(create_history(job, error));
-    TRY(open_files(job, error));
-    TRY(catenc_history_report(job->history, CATENC_FACTS, &job->old_facts, error));
-    TRY(event_rows_survey(&job->rows, job->given, job->old_facts, &job->reader, &is_sorted, error));
-    const int64_t rows = job->reader.rows;
-    catenc_status status = write_rows(job, is_sorted, error);
-    if (is_closed_pipe(status, error)) {
-        if (job->state.name)
-            print_message("warning", "the output was closed early, so the state is left as it was");
-        return status;
+static catenc_status replay(history_job *job, const arguments *given, catenc_error *error) {
+    history_files *files = &job->files;
+    const char *events = given->operands.count > 0 ? given->operands.items[0] : NULL;
+    const char *output = flag_value(given, FLAG_TABLE_OUTPUT);
+    TRY(check_paths(given, events, error));
+    TRY(start_history(job, given, events, error));
+    TRY(history_files_open(files, events, job->old_facts, error));
+    if (files->written) {
+        TRY(output_open(&job->output, output ? output : "-", error));
+        TRY(encoded_table_check(&files->written->reader, &job->output, error));
     }
-    TRY(csv_reader_check_unchanged(&job->reader, rows, status, error));
-    TRY(job->state.name
-            ? write_state(job, error)
-            : output_sync_in_place(&job->output, &job->reader.source.file.at_open, error));
+    const catenc_status status = history_files_run(files, job->old_facts, &job->output, error);
+    if (is_closed_pipe(status, error) && job->state.name)
+        print_message("warning", "the output was closed early, so the state is left as it was");
+    TRY(status);
+    TRY(job->state.name ? write_state(job, error)
+                        : output_sync_in_place(&job->output,
+                                               &files->written->reader.source.file.at_open, error));
     /* The state goes last: until it has, running again counts nothing twice. */
     TRY(output_commit((output_file *[]){&job->output, &job->state}, 2, error));
-    TRY(catenc_history_report(job->history, CATENC_FACTS, &job->new_facts, error));
-    if (!job->given->quiet)
+    TRY(catenc_history_report(files->history, CATENC_FACTS, &job->new_facts, error));
+    if (!given->quiet)
         TRY(summarise(job, error));
-    return job->given->warns ? warn(job, error) : CATENC_OK;
+    return given->warns ? warn(job, error) : CATENC_OK;
 }
 
 static catenc_status run_history(const arguments *given, catenc_error *error) {
-    history_job job = {.given = given};
-    catenc_status status = replay(&job, error);
+    history_job job = {0};
+    catenc_status status = replay(&job, given, error);
     output_close(&job.output);
     output_close(&job.state);
     lock_release(&job.lock);
-    csv_reader_close(&job.reader);
-    event_rows_free(&job.rows);
-    column_request_free(&job.request);
-    catenc_table_free(job.outputs);
+    history_files_free(&job.files);
     catenc_table_free(job.old_facts);
     catenc_table_free(job.new_facts);
     catenc_history_free(job.asked);
     catenc_history_free(job.saved);
-    ce_release(job.values);
+    history_recipe_free(&job.recipe);
     return status;
 }

@@ -16,6 +16,13 @@ static size_t append_as_flag(const char *text, byte_buffer *line) {
                                            {"columns=", "--columns"},
                                            {"time_unit=", "--time-unit"},
                                            {"label_time=", "--label-time"},
+                                           {"lateness=", "--lateness"},
+                                           {"late=", "--late"},
+                                           {"arrival_time=", "--arrival-time"},
+                                           {"ties=", "--ties"},
+                                           {"id=", "--id"},
+                                           {"unlabelled=", "--unlabelled"},
+                                           {"max_jump=", "--max-jump"},
                                            {"folds=", "--folds"},
                                            {"seed=", "--seed"}};
     for (size_t i = 0; i < COUNT_OF(flags); i++) {

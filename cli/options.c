@@ -63,6 +63,17 @@ static const flag_entry flag_table[FLAG_COUNT] = {
                           .help = "of the times, such as '%d/%m/%Y' (default: found)"},
     [FLAG_STATE] = {"state", "FILE",
                     .help = "carry on from this file if it exists, and save to it"},
+    [FLAG_AT] = {"at", "FILE", .help = "write the values for this table's keys and times"},
+    [FLAG_LABELS] = {"labels", "FILE", .help = "take the events' labels from this table"},
+    [FLAG_LATENESS] = {"lateness", "LENGTH",
+                       .help = "how much older than the newest an event may be"},
+    [FLAG_LATE] = {"late", "RULE", .help = "error (default) or drop, for one that is older still"},
+    [FLAG_ARRIVAL_TIME] = {"arrival-time", "COLUMN",
+                           .help = "when each event arrived; rows see earlier arrivals"},
+    [FLAG_TIES] = {"ties", "RULE", .help = "none (default), or arrival to see events of one time"},
+    [FLAG_ID] = {"id", "COLUMN", .help = "an event with an id that is recorded is a repeat"},
+    [FLAG_UNLABELLED] = {"unlabelled", "NUMBER", .help = "an event's label until its own is known"},
+    [FLAG_MAX_JUMP] = {"max-jump", "LENGTH", .help = "refuse an event this far past the newest"},
     [FLAG_KEY] = {"key", "COLUMN", .help = "a column of keys", .repeats = true},
     [FLAG_NUMBER] = {"number", "COLUMN", .help = "a column of numbers", .repeats = true},
     [FLAG_MAX_UNSEEN] = {"max-unseen", "SHARE",
@@ -99,10 +110,11 @@ enum { OPERAND_CODE = 1, FIRST_LONG_CODE = 256 };
 static const struct {
     const char *name;
     flag which;
-} abbreviations[] = {{"sk", FLAG_SKIP_ROWS},
-                     {"ski", FLAG_SKIP_ROWS},
-                     {"skip", FLAG_SKIP_ROWS},
-                     {"skip-", FLAG_SKIP_ROWS}};
+} abbreviations[] = {{"sk", FLAG_SKIP_ROWS},     {"ski", FLAG_SKIP_ROWS},
+                     {"skip", FLAG_SKIP_ROWS},   {"skip-", FLAG_SKIP_ROWS},
+                     {"l", FLAG_LABEL_TIME},     {"la", FLAG_LABEL_TIME},
+                     {"lab", FLAG_LABEL_TIME},   {"labe", FLAG_LABEL_TIME},
+                     {"label", FLAG_LABEL_TIME}, {"m", FLAG_MISSING}};
 
 typedef struct {
     struct option options[FLAG_COUNT + COUNT_OF(abbreviations)];

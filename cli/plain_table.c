@@ -87,7 +87,7 @@ static catenc_status survey_block(void *context, const row_block *block, catenc_
     plain_job *job = context;
     for (size_t i = 0; i < job->time_end; i++)
         TRY(dates_survey(&job->dates, job->names.items[i], block_column(block, i), block->count,
-                         block->first_row, i == 0, error));
+                         block->first_row, i == 0 ? TIMES_OF_EVENTS : 0, error));
     return CATENC_OK;
 }
 

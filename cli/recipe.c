@@ -161,19 +161,3 @@ catenc_status recipe_name_target(const arguments *given, const char *features, b
     catenc_table_free(uses);
     return options->failed ? FAIL_MEMORY(error) : CATENC_OK;
 }
-
-catenc_status recipe_history_options(const arguments *given, byte_buffer *text,
-                                     catenc_error *error) {
-    static const struct {
-        flag which;
-        const char *name;
-    } options[] = {{FLAG_TIME, "time"},
-                   {FLAG_TIME_UNIT, "time_unit"},
-                   {FLAG_LABEL_TIME, "label_time"},
-                   {FLAG_KEYS, "keys"},
-                   {FLAG_POSITIVE, "positive"}};
-    for (size_t i = 0; i < COUNT_OF(options); i++)
-        if (flag_value(given, options[i].which))
-            append_option(options[i].name, flag_value(given, options[i].which), true, text);
-    return text->failed ? FAIL_MEMORY(error) : CATENC_OK;
-}

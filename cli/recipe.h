@@ -10,7 +10,5 @@ catenc_status recipe_options(const arguments *given, byte_buffer *text, catenc_e
 /* Tells the core which of= is the target's column, if one is. */
 catenc_status recipe_name_target(const arguments *given, const char *features, byte_buffer *options,
                                  catenc_error *error);
-catenc_status recipe_history_options(const arguments *given, byte_buffer *text,
-                                     catenc_error *error);
 
 #endif

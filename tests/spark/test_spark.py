@@ -7,8 +7,10 @@ import warnings
 import catenc
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from catenc.spark import OutOfFoldPipeline, SparkEncoder, SparkHistory
+from catenc.spark._history import _replay as replay_group
 from pyspark.ml import Estimator, Pipeline, PipelineModel
 from pyspark.ml.evaluation import Evaluator
 from pyspark.ml.feature import SQLTransformer, StandardScaler, VectorAssembler
@@ -199,17 +201,34 @@ def test_an_encoder_at_any_depth_trains_later_stages_out_of_fold(frame, orders):
     assert not leaks_in(Pipeline(stages=[fitted, spy]), frame)[1]
 
 
-def test_point_in_time_counts_equal_a_replay(frame, orders):
+def test_point_in_time_features_equal_a_replay(frame, orders):
     features = [
         'count("the.city", window=20)',
         "count(shop*fold, delay=5, log=true)",
         'count("the.city", window=9, unit=shop, name=u)',
+        *(f"{kind}(shop, of=y, window=[7, 90])" for kind in ("sum", "mean", "std", "min", "max")),
+        'last("the.city", of=y, delay=2)',
+        "last(shop*bin(y, [1]), of=y, window=30)",
+        "since(shop)",
     ]
     history = catenc.History(features, "t")
-    encoded = SparkHistory(features, timeCol="t").transform(frame)
-    assert np.array_equal(values(encoded, history.outputs), history.replay(orders))
-    with pytest.raises(ValueError, match="cannot be split by key"):
-        SparkHistory(["frequency(shop)"], timeCol="t").transform(frame)
+    encoded = SparkHistory(features, timeCol="t", orderCol="id").transform(frame)
+    assert values(encoded, history.outputs).tobytes() == history.replay(orders).tobytes()
+    for feature in ("frequency(shop)", "target(shop)"):
+        with pytest.raises(ValueError, match=re.escape(feature) + ".* cannot be split by key"):
+            SparkHistory(["since(shop)", feature], timeCol="t").transform(frame)
+
+
+def test_a_tie_for_last_is_never_broken_by_chance():
+    def last(amounts, order=None, ranks=(0, 0, 0, 0)):
+        events = pa.table({"k": ["A"] * 4, "t": [1, 1, 1, 2], "x": amounts, "rank": ranks})
+        return replay_group(["last(k, of=x)"], {"time": "t"}, order, events)[-1].to_pylist()
+
+    assert 5 in last([5, None, 5, 7])
+    assert 6 in last([5, 6, 5, 7], "rank", [1, 2, 1, 0])
+    for order, message in [(None, "Spark keeps no order"), ("rank", '"rank" does not part them')]:
+        with pytest.raises(ValueError, match=message):
+            last([5, 6, 5, 7], order)
 
 
 def said_by(call, *arguments):
