@@ -148,6 +148,7 @@ catenc_status dates_survey(date_survey *survey, const char *column, const catenc
         if (!(uses & TIMES_OF_EVENTS))
             continue;
         survey->disguises = time->is_number ? ce_disguises_of(time->ticks, survey->disguises) : 0;
+        survey->furthest = MAX(survey->furthest, time->ticks);
         survey->rows++;
     }
     return CATENC_OK;

@@ -40,6 +40,22 @@ static void choose_times(event_rows *rows) {
         add_time(rows, FLAG_LABEL_TIME, 0);
 }
 
+/* A label's event time tells an old id from a wrong one, and a question may have an arrival. */
+static void choose_optional_time(event_rows *rows) {
+    const flag naming = needs_only_id(rows) ? FLAG_TIME : FLAG_ARRIVAL_TIME;
+    const char *name = flag_value(rows->given, naming);
+    if (!name || !(needs_only_id(rows) || rows->kind == ROWS_OF_QUESTIONS))
+        return;
+    byte_buffer storage = {0};
+    string_list parts = {0};
+    if (event_rows_have(rows, name) ||
+        (flag_names(rows->given, naming, &storage, &parts, NULL) == CATENC_OK &&
+         event_rows_have(rows, parts.items[0])))
+        add_time(rows, naming, 0);
+    ce_release(storage.data);
+    ce_release((const void *)parts.items);
+}
+
 static catenc_status request_keys(event_rows *rows, const catenc_history *history,
                                   catenc_error *error) {
     string_list *names = &rows->request.names;
@@ -109,10 +125,9 @@ catenc_status event_rows_open(event_rows *rows, const char *path, const catenc_h
     choose_times(rows);
     TRY(request_columns(rows, history, false, error));
     TRY(csv_reader_open(&rows->reader, path, &rows->given->csv, &rows->request.names, true, error));
-    if (rows->key_start != rows->time_count) {
-        TRY(request_columns(rows, history, true, error));
-        TRY(csv_reader_request(&rows->reader, &rows->request.names, error));
-    }
+    choose_optional_time(rows);
+    TRY(request_columns(rows, history, true, error));
+    TRY(csv_reader_request(&rows->reader, &rows->request.names, error));
     return plan_inputs(rows, history, error);
 }
 

@@ -133,7 +133,7 @@ static void warn_of_repeat(const history_job *job) {
 
 static void describe_left_out(int64_t count, const char *adjective, byte_buffer *text) {
     if (count > 0)
-        ce_buffer_print(text, "Left out %" PRId64 " %s event%s.\n", count, adjective,
+        ce_buffer_print(text, "Left out %" PRId64 " %s row%s.\n", count, adjective,
                         count == 1 ? "" : "s");
 }
 

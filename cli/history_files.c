@@ -1,5 +1,7 @@
 #include "history_files.h"
 
+#include <time.h>
+
 #include "base/memory.h"
 #include "history_recipe.h"
 
@@ -143,9 +145,27 @@ static catenc_status copy_block(void *context, const row_block *block, const cat
     return CATENC_OK;
 }
 
-static catenc_status write_rows(history_files *files, output_file *output, catenc_error *error) {
+/* A new history only warns of an event far past the clock, but its second block would refuse one.
+ */
+static bool may_leap(const history_files *files, const catenc_table *facts) {
+    const date_survey *dates = &files->events.dates;
+    const char *unit = flag_value(files->given, FLAG_TIME_UNIT);
+    if (history_fact(facts, "newest") ||
+        !(dates->has_dates || unit || history_fact(facts, "assumed_time_unit")))
+        return false;
+    const int per_second = dates->has_dates || !unit ? 1
+                           : strcmp(unit, "ms") == 0 ? 1000
+                           : strcmp(unit, "us") == 0 ? 1000000
+                           : strcmp(unit, "ns") == 0 ? 1000000000
+                                                     : 1;
+    const time_t year = (time_t)365 * 24 * 3600;
+    return dates->furthest / TICKS_PER_UNIT / per_second > time(NULL) + year;
+}
+
+static catenc_status write_rows(history_files *files, const catenc_table *facts,
+                                output_file *output, catenc_error *error) {
     event_rows *rows = files->written;
-    const bool streams = rows == &files->events && rows->is_sorted;
+    const bool streams = rows == &files->events && rows->is_sorted && !may_leap(files, facts);
     catenc_table *outputs;
     if (!streams)
         TRY(replay_in_memory(files, error));
@@ -180,7 +200,7 @@ catenc_status history_files_run(history_files *files, const catenc_table *facts,
     if (has_labels && !labels_go_last)
         TRY(label_file_record(labels, files->history, error));
     if (files->written)
-        TRY(write_rows(files, output, error));
+        TRY(write_rows(files, facts, output, error));
     return has_labels && labels_go_last ? label_file_record(labels, files->history, error)
                                         : CATENC_OK;
 }

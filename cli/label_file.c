@@ -1,6 +1,7 @@
 #include "label_file.h"
 
 #include "base/memory.h"
+#include "history_recipe.h"
 
 /* Free the batch even on failure. */
 static catenc_status batch_of_ids(const row_block *block, size_t place, catenc_batch **batch,
@@ -22,6 +23,7 @@ static catenc_status count_ids(void *context, const row_block *block, catenc_err
 catenc_status label_file_survey(label_file *labels, const catenc_table *facts, bool joins,
                                 catenc_error *error) {
     event_rows *rows = &labels->rows;
+    labels->has_old_events = history_fact(facts, "newest") != NULL;
     if (!joins)
         return event_rows_survey(rows, facts, (pipeline_stage){0}, error);
     const char *keys = flag_value(rows->given, FLAG_KEYS);
@@ -76,11 +78,12 @@ static catenc_text kept_text(const label_file *labels, const joined_label *own, 
                          own->starts[part + 1] - own->starts[part]};
 }
 
+/* The label time is the first of the times, since there is an id. */
 static catenc_status keep(label_file *labels, const row_block *row, joined_label *own,
                           catenc_error *error) {
     const event_rows *rows = &labels->rows;
     const catenc_text parts[] = {*block_column(row, rows->key_end),
-                                 *block_column(row, rows->times[rows->time_count - 1].first)};
+                                 *block_column(row, rows->times[0].first)};
     for (size_t part = 0; !own->is_read && part < COUNT_OF(parts); part++) {
         own->starts[part] = labels->texts.length;
         ce_buffer_append(&labels->texts, parts[part].data, parts[part].length);
@@ -111,15 +114,47 @@ static row_block rows_of(const row_block *block, size_t first, size_t count) {
                        block->column_stride};
 }
 
-static catenc_status record(label_file *labels, row_block block, catenc_error *error) {
+static catenc_status record(const label_file *labels, catenc_history *history, row_block block,
+                            catenc_error *error) {
     catenc_batch *batch = NULL;
     if (block.count == 0)
         return CATENC_OK;
     catenc_status status = event_rows_batch(&labels->rows, &block, &batch, error);
     if (status == CATENC_OK)
-        status = catenc_history_record_labels(labels->history, batch, 1, error);
+        status = catenc_history_record_labels(history, batch, 1, error);
     catenc_batch_free(batch);
     return status;
+}
+
+static catenc_status count_late(const catenc_history *history, int64_t *late, catenc_error *error) {
+    catenc_table *facts;
+    TRY(catenc_history_report(history, CATENC_FACTS, &facts, error));
+    *late = history_count(facts, "late");
+    catenc_table_free(facts);
+    return CATENC_OK;
+}
+
+/* The run's event may be a repeat, whose row will be passed over. Only a label can ask whether an
+ * id is recorded, and one that misses may be counted as late, so a copy is asked. */
+static catenc_status label_if_recorded(label_file *labels, row_block row, catenc_error *error) {
+    int64_t before;
+    int64_t after;
+    if (!labels->has_old_events)
+        return CATENC_OK;
+    if (!labels->copy) {
+        void *bytes;
+        size_t size;
+        TRY(catenc_history_to_bytes(labels->history, &bytes, &size, error));
+        const catenc_status copied = catenc_history_from_bytes(bytes, size, &labels->copy, error);
+        catenc_bytes_free(bytes);
+        TRY(copied);
+    }
+    TRY(count_late(labels->copy, &before, error));
+    const catenc_status status = record(labels, labels->copy, row, error);
+    if (status != CATENC_OK)
+        return status == CATENC_BAD_DATA ? CATENC_OK : status;
+    TRY(count_late(labels->copy, &after, error));
+    return after == before ? record(labels, labels->history, row, error) : CATENC_OK;
 }
 
 static catenc_status record_block(void *context, const row_block *block, catenc_error *error) {
@@ -132,15 +167,12 @@ static catenc_status record_block(void *context, const row_block *block, catenc_
         if (!own || !own->has_event)
             continue;
         const row_block alone = rows_of(block, row, 1);
-        TRY(record(labels, rows_of(block, done, row - done), error));
+        TRY(record(labels, labels->history, rows_of(block, done, row - done), error));
         TRY(keep(labels, &alone, own, error));
-        /* The event may be a repeat, whose row will be passed over; this then labels the first.
-         * Otherwise it fails, and changes nothing. */
-        if (record(labels, alone, error) == CATENC_NO_MEMORY)
-            return CATENC_NO_MEMORY;
+        TRY(label_if_recorded(labels, alone, error));
         done = row + 1;
     }
-    return record(labels, rows_of(block, done, block->count - done), error);
+    return record(labels, labels->history, rows_of(block, done, block->count - done), error);
 }
 
 catenc_status label_file_record(label_file *labels, catenc_history *history, catenc_error *error) {
@@ -168,6 +200,7 @@ catenc_status label_file_join(label_file *labels, const row_block *events, caten
 
 void label_file_free(label_file *labels) {
     event_rows_free(&labels->rows);
+    catenc_history_free(labels->copy);
     catenc_encoder_free(labels->encoder);
     catenc_model_free(labels->model);
     catenc_tally_free(labels->tally);

@@ -18,6 +18,8 @@ typedef struct {
 typedef struct {
     event_rows rows;
     catenc_history *history;
+    bool has_old_events;
+    catenc_history *copy;
     catenc_tally *tally;
     catenc_model *model; /* numbers the ids, by the core's rules for keys */
     catenc_encoder *encoder;

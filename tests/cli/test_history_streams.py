@@ -56,7 +56,7 @@ def test_late_and_repeated_events_are_counted():
     rows = ["a,A,100,1,1", "b,A,90,2,2", "a,A,100,3,1", "c,A,5,4,4", "d,A,6,5,4", "e,A,100,6,8"]
     result = history(table("in.csv", HEADER, *rows), *FEATURES, *STREAM, "--state", "state")
     assert result.numbers("card_amount_sum")[-1] == 3
-    assert "Left out 2 late events.\nLeft out 1 repeated event.\n" in result.messages
+    assert "Left out 2 late rows.\nLeft out 1 repeated row.\n" in result.messages
     facts = dict(line.split()[:2] for line in catenc("inspect", "state").text.splitlines() if line)
     assert (facts["late"], facts["repeated"]) == ("2", "1")
     again = history(table("in.csv", HEADER, rows[-1]), "--state", "state")
@@ -74,6 +74,14 @@ def test_a_refused_event_names_its_line_and_changes_nothing(time, advice):
     message = history("in.csv", "--state", "state", "-o", "out.csv", status=1).messages
     assert "in.csv, line 3" in message and advice in message
     assert files() == before
+
+
+def test_a_bad_clock_at_the_end_of_a_long_file_is_a_warning_as_in_a_short_one():
+    rows = ["A,2024-03-01"] * 200_000
+    result = history(
+        table("in.csv", "k,ts", *rows, "A,2152-01-01"), "--time", "ts", "-f", "count(k)"
+    )
+    assert result.text.endswith(",200000\n") and "warning" in result.messages
 
 
 def test_a_state_gives_its_options_and_flags_must_agree():
@@ -141,10 +149,21 @@ def test_labels_with_no_time_count_after_the_run():
 
 
 def test_a_repeated_event_still_gets_its_label():
-    history(table("in.csv", *PAID), *RATE, "--label-time", "known", "--state", "state")
-    table("labels.csv", "txn,fraud,known", "4,1,9")
-    table("in.csv", PAID[0], PAID[-1], "5,web,10")
-    assert history("in.csv", *LABELS, "--state", "state").numbers("shop_target") == [0, 0.25]
+    flags = ("--label-time", "known", "--late", "drop", "--state", "state")
+    history(table("in.csv", *PAID), *RATE, *flags)
+    table("labels.csv", "txn,fraud,known", "4,1,9", "5,1,10")
+    table("in.csv", PAID[0], PAID[-1], "5,web,10", "6,web,11")
+    result = history("in.csv", *LABELS, "--state", "state")
+    assert result.numbers("shop_target") == [0, 0.25, 0.4] and "late" not in result.messages
+
+
+def test_an_old_label_is_passed_over_if_it_gives_its_events_time():
+    flags = ("-f", "target(shop, window=2)", "--id", "txn", "--state", "state")
+    history(table("in.csv", *PAID), "--time", "ts", "--label-time", "known", *flags)
+    table("labels.csv", "txn,fraud,known", "1,1,9")
+    assert "labels.csv, line 2" in history(*LABELS, *flags, status=1).messages
+    table("labels.csv", "txn,fraud,known,ts", "1,1,9,1")
+    history(*LABELS, *flags)
 
 
 def test_labels_with_no_id_go_by_keys_and_times():
