@@ -120,6 +120,20 @@ static catenc_status hold(holding own, catenc_error *error) {
                : CATENC_OK;
 }
 
+typedef struct {
+    catenc_status status;
+    catenc_error error;
+} failure;
+
+/* A pass that meets the failure again gives its row a line. */
+static catenc_status fail_at_row(void *context, const row_block *block, catenc_error *error) {
+    const failure *found = context;
+    if (found->error.row >= block->first_row + (int64_t)block->count)
+        return CATENC_OK;
+    *error = found->error;
+    return found->status;
+}
+
 static catenc_status replay_in_memory(history_files *files, catenc_error *error) {
     const bool asks = files->written == &files->questions;
     const size_t outputs = catenc_history_output_count(files->history);
@@ -130,8 +144,16 @@ static catenc_status replay_in_memory(history_files *files, catenc_error *error)
     ALLOCATE_UNSET(files->values, (size_t)files->written->surveyed * outputs, error);
     const catenc_matrix matrix = {
         .values = files->values, .row_stride = (int64_t)outputs, .column_stride = 1};
-    return asks ? catenc_history_replay_at(files->history, threads, &matrix, error)
-                : catenc_history_replay(files->history, NULL, threads, &matrix, error);
+    const catenc_status status =
+        asks ? catenc_history_replay_at(files->history, threads, &matrix, error)
+             : catenc_history_replay(files->history, NULL, threads, &matrix, error);
+    if (status == CATENC_OK || error->row < 0)
+        return status;
+    /* Only the message tells an event's row from a question's. */
+    event_rows *rows = strstr(error->message, ": the event at ") ? &files->events : files->written;
+    failure found = {status, *error};
+    event_rows_read(rows, (pipeline_stage){fail_at_row, &found, true}, error);
+    return status;
 }
 
 static catenc_status copy_block(void *context, const row_block *block, const catenc_matrix *matrix,

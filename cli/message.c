@@ -23,6 +23,7 @@ static size_t append_as_flag(const char *text, byte_buffer *line) {
                                            {"id=", "--id"},
                                            {"unlabelled=", "--unlabelled"},
                                            {"max_jump=", "--max-jump"},
+                                           {"max_jump", "--max-jump"},
                                            {"folds=", "--folds"},
                                            {"seed=", "--seed"}};
     for (size_t i = 0; i < COUNT_OF(flags); i++) {

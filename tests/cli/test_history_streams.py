@@ -57,22 +57,24 @@ def test_late_and_repeated_events_are_counted():
     result = history(table("in.csv", HEADER, *rows), *FEATURES, *STREAM, "--state", "state")
     assert result.numbers("card_amount_sum")[-1] == 3
     assert "Left out 2 late rows.\nLeft out 1 repeated row.\n" in result.messages
-    facts = dict(line.split()[:2] for line in catenc("inspect", "state").text.splitlines() if line)
-    assert (facts["late"], facts["repeated"]) == ("2", "1")
+    facts = [line.split() for line in catenc("inspect", "state").text.splitlines()]
+    assert ["late", "2"] in facts and ["repeated", "1"] in facts
     again = history(table("in.csv", HEADER, rows[-1]), "--state", "state")
     assert again.numbers("card_amount_sum") == [3]
     assert "Left out 1 repeated" in again.messages
     assert "warning" not in again.messages and "late" not in again.messages
 
 
-@pytest.mark.parametrize(("time", "advice"), [(69, "--lateness"), (201, "--max-jump")])
+@pytest.mark.parametrize(("time", "advice"), [(69, "--late drop"), (201, "--max-jump")])
 def test_a_refused_event_names_its_line_and_changes_nothing(time, advice):
     flags = ("--time", "ts", "-f", "count(k)", "--lateness", 30, "--max-jump", 100)
     history(table("in.csv", "k,ts", "A,100"), *flags, "--state", "state")
     table("in.csv", "k,ts", "A,100", f"A,{time}")
     before = files()
-    message = history("in.csv", "--state", "state", "-o", "out.csv", status=1).messages
-    assert "in.csv, line 3" in message and advice in message
+    for asking in [(), ("--at", "-")]:
+        flags = ("--state", "state", "-o", "out.csv", *asking)
+        message = history("in.csv", *flags, stdin="k,ts\nA,500\n", status=1).messages
+        assert "in.csv, line 3" in message and advice in message
     assert files() == before
 
 

@@ -38,7 +38,8 @@ OPTIONS = {
     "max_jump": [50],
     "label_time": ["known"],
 }
-LARGE = 300
+NEVER_IN_BULK = {"lateness", "late", "arrival_time", "ties", "id"}
+LARGE = 1100  # enough to move a history to its form for tables
 
 
 def random_feature(rng):
@@ -79,6 +80,7 @@ class Stream:
         if any(own.kind == "target" and "window" not in own.options for own in features):
             self.reach = math.inf
         self.y = "y" if self.has_target else None
+        self.large_share = rng.choice([0, 0, 1]) if self.options.keys() & NEVER_IN_BULK else 6
         self.made = self.seen = 0
 
     @property
@@ -131,8 +133,8 @@ class Stream:
             assert list(values) == pytest.approx(wanted, rel=1e-13, abs=0, nan_ok=True)
 
     def table(self, is_labelled=True, cutoffs=()):
-        """Events in the order that they are taken, with what a sample and the cutoffs should get."""
-        size = self.rng.choice([1, 2, 3, 5, 9, 20, 20, 40] * 3 + [LARGE])
+        """Events in the order of their taking, with what a sample and the cutoffs should get."""
+        size = self.rng.choice([1, 2, 3, 5, 9, 20, 20, 40] * 8 + [LARGE] * self.large_share)
         events, expected, answers = [], {}, {}
 
         def answer(until):
@@ -219,7 +221,7 @@ class Stream:
             self.twin.record_labels(row, row["y"], row["when"])
 
     def encode(self):
-        size = self.rng.choice([1, 3, 8] * 4 + [LARGE])
+        size = self.rng.choice([1, 3, 8] * 20 + [LARGE] * self.large_share)
         ahead = self.rng.choice([1, 1, 40])
         rows = [self.question(self.time(False) + self.rng.randrange(ahead)) for _ in range(size)]
         values = self.history.encode(rows) if size > 1 else [self.history.encode_row(rows[0])]
@@ -264,7 +266,7 @@ class Stream:
             ids = [own["txn"] for own in self.kept()[-2:] if not own["forgotten"]]
             calls.append(lambda: self.history.record_labels([*ids, "never recorded"], 9))
         before = pickle.dumps(self.history) if rng.random() < 0.3 else None
-        with pytest.raises(ValueError):  # noqa: PT011 - the messages have tests of their own
+        with pytest.raises(ValueError):
             rng.choice(calls)()
         assert before is None or pickle.dumps(self.history) == before
 
