@@ -188,6 +188,11 @@ static catenc_status replay(history_job *job, const arguments *given, catenc_err
     const catenc_status status = history_files_run(files, job->old_facts, &job->output, error);
     if (is_closed_pipe(status, error) && job->state.name)
         print_message("warning", "the output was closed early, so the state is left as it was");
+    if (status == CATENC_TOO_LATE && job->saved && strstr(error->message, ": the event at ")) {
+        const size_t length = strlen(error->message);
+        snprintf(error->message + length, sizeof error->message - length,
+                 ". Other options need a new state; has this one had the file already?");
+    }
     TRY(status);
     TRY(job->state.name ? write_state(job, error)
                         : output_sync_in_place(&job->output,

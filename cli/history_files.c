@@ -220,9 +220,10 @@ catenc_status history_files_run(history_files *files, const catenc_table *facts,
     if (files->questions.given)
         TRY(event_rows_survey(&files->questions, facts, (pipeline_stage){0}, error));
     if (has_labels && !labels_go_last)
-        TRY(label_file_record(labels, files->history, error));
+        TRY(label_file_record(labels, files->history, false, error));
     if (files->written)
         TRY(write_rows(files, facts, output, error));
-    return has_labels && labels_go_last ? label_file_record(labels, files->history, error)
-                                        : CATENC_OK;
+    return has_labels && (labels_go_last || labels->has_strays)
+               ? label_file_record(labels, files->history, true, error)
+               : CATENC_OK;
 }

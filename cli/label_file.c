@@ -157,6 +157,13 @@ static catenc_status label_if_recorded(label_file *labels, row_block row, catenc
     return after == before ? record(labels, labels->history, row, error) : CATENC_OK;
 }
 
+static catenc_status record_others(label_file *labels, row_block block, catenc_error *error) {
+    if (labels->has_old_events || labels->is_after_events || !labels->encoder)
+        return record(labels, labels->history, block, error);
+    labels->has_strays |= block.count > 0;
+    return CATENC_OK;
+}
+
 static catenc_status record_block(void *context, const row_block *block, catenc_error *error) {
     label_file *labels = context;
     TRY(number_ids(labels, block, labels->rows.id_place, error));
@@ -167,33 +174,42 @@ static catenc_status record_block(void *context, const row_block *block, catenc_
         if (!own || !own->has_event)
             continue;
         const row_block alone = rows_of(block, row, 1);
-        TRY(record(labels, labels->history, rows_of(block, done, row - done), error));
+        TRY(record_others(labels, rows_of(block, done, row - done), error));
         TRY(keep(labels, &alone, own, error));
         TRY(label_if_recorded(labels, alone, error));
         done = row + 1;
     }
-    return record(labels, labels->history, rows_of(block, done, block->count - done), error);
+    return record_others(labels, rows_of(block, done, block->count - done), error);
 }
 
-catenc_status label_file_record(label_file *labels, catenc_history *history, catenc_error *error) {
+catenc_status label_file_record(label_file *labels, catenc_history *history, bool is_after_events,
+                                catenc_error *error) {
     labels->history = history;
+    labels->is_after_events = is_after_events;
     return event_rows_read(&labels->rows, (pipeline_stage){record_block, labels, true}, error);
 }
 
 catenc_status label_file_join(label_file *labels, const row_block *events, catenc_batch *batch,
                               catenc_error *error) {
     static const catenc_role roles[] = {CATENC_TARGET, CATENC_LABEL_TIME};
-    static const char *const names[] = {"(the label, from --labels)", "(its time, from --labels)"};
+    static const flag namings[] = {FLAG_TARGET, FLAG_LABEL_TIME};
     TRY(number_ids(labels, events, labels->event_id_place, error));
     RESERVE(labels->cells, COUNT_OF(roles) * events->count, error);
     for (size_t part = 0; part < COUNT_OF(roles); part++) {
+        byte_buffer *name = &labels->names[part];
+        if (name->length == 0)
+            ce_buffer_print(name, "%s (the %s in --labels)",
+                            labels->encoder ? flag_value(labels->rows.given, namings[part]) : "",
+                            part == 0 ? "target" : "time");
+        if (name->failed)
+            return FAIL_MEMORY(error);
         catenc_text *cells = labels->cells + part * events->count;
         for (size_t row = 0; row < events->count; row++) {
             const joined_label *own = label_of(labels, row);
             cells[row] = own ? kept_text(labels, own, part) : (catenc_text){"", 0};
         }
-        TRY(catenc_batch_add_texts(batch, names[part], cells, error));
-        TRY(catenc_batch_assign(batch, roles[part], names[part], error));
+        TRY(catenc_batch_add_texts(batch, name->data, cells, error));
+        TRY(catenc_batch_assign(batch, roles[part], name->data, error));
     }
     return CATENC_OK;
 }
@@ -206,6 +222,8 @@ void label_file_free(label_file *labels) {
     catenc_tally_free(labels->tally);
     ce_release(labels->joined);
     ce_release(labels->texts.data);
+    ce_release(labels->names[0].data);
+    ce_release(labels->names[1].data);
     ce_release(labels->numbers);
     ce_release(labels->cells);
 }

@@ -168,6 +168,13 @@ def test_an_old_label_is_passed_over_if_it_gives_its_events_time():
     history(*LABELS, *flags)
 
 
+def test_a_label_for_no_event_is_refused_or_counted():
+    table("labels.csv", "txn,fraud,known", "1,1,3", "77,1,3")
+    flags = (table("in.csv", *PAID), *RATE, *LABELS, "--label-time", "known")
+    assert 'labels.csv, line 3: no event with the id "77"' in history(*flags, status=1).messages
+    assert "Left out 1 late row" in history(*flags, "--late", "drop").messages
+
+
 def test_labels_with_no_id_go_by_keys_and_times():
     history(table("in.csv", *PAID), *RATE[:4], "--label-time", "known", "--state", "state")
     table("labels.csv", "shop,ts,fraud,known", "web,2,1,11")
