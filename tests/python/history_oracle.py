@@ -5,9 +5,11 @@ Times are whole numbers. Sums are exact, and are rounded once.
 
 import itertools
 import math
+import operator
 from dataclasses import dataclass, field
 
 SCALE = 2.0**120  # which makes every number here whole
+TIME = operator.itemgetter("t")
 POOLED = ("frequency", "target")
 
 
@@ -16,6 +18,11 @@ class Feature:
     kind: str
     key: tuple
     options: dict
+
+    def __post_init__(self):
+        """Features with one view see the same events."""
+        shaping = map(self.options.get, ("window", "delay", "unit", "missing"))
+        self.view = repr((self.key, self.kind in POOLED, *shaping))
 
     def text(self, name):
         options = "".join(f", {option}={value}" for option, value in self.options.items())
@@ -86,23 +93,23 @@ class Oracle:
         labels = [label for when, label in known if when < time][-1 if self.id else 0 :]
         return labels or ([] if self.unlabelled is None else [self.unlabelled])
 
-    def in_sight(self, feature, events, row, itself):
+    def in_sight(self, feature, row):
+        """The key's events in time order, and for a pooled kind every key's."""
         end = row["t"] - feature.options.get("delay", 0)
         start = end - feature.options.get("window", math.inf)
         end += self.ties == "arrival" and end == row["t"]
-        return [
-            event
-            for event in events
-            if start <= event["t"] < end and event is not itself and feature.counts(event)
+        itself = self.by_id.get(row.get(self.id))  # which a repeat does not see
+        alike = self.by_key.get((feature.key, *map(row.get, feature.key)), ())
+        own, pool = [
+            [e for e in events if start <= e["t"] < end and e is not itself and feature.counts(e)]
+            for events in (alike, self.events if feature.kind in POOLED else ())
         ]
+        return sorted(own, key=TIME), pool
 
-    def value(self, feature, row, itself=None):
+    def value(self, feature, row, own, pool):
         kind, options = feature.kind, feature.options
-        if feature.is_excused(row):
+        if "missing" in options and feature.is_excused(row):
             return float(options["missing"])
-        alike = self.by_key.get((feature.key, *map(row.get, feature.key)), [])
-        own = self.in_sight(feature, alike, row, itself)
-        pool = self.in_sight(feature, self.events, row, itself) if kind in POOLED else []
         if kind == "target":
             own, pool = (
                 [label for event in events for label in self.labels_of(event, row["t"])]
@@ -111,8 +118,7 @@ class Oracle:
         elif "unit" in options:
             own, pool = ({e[options["unit"]] for e in events} - {None} for events in (own, pool))
         elif "of" in options:
-            own = [event[options["of"]] for event in sorted(own, key=lambda event: event["t"])]
-            own = [number for number in own if number is not None]
+            own = [number for event in own if (number := event[options["of"]]) is not None]
         if not own and "unknown" in options:
             return float(options["unknown"])
         if kind == "count":
@@ -127,13 +133,16 @@ class Oracle:
         if not own:
             return 0 if kind == "sum" else math.nan
         if kind == "since":
-            return row["t"] - max(event["t"] for event in own)
+            return row["t"] - own[-1]["t"]
         return STATISTICS[kind](own)
 
     def encode(self, row, first=None):
-        """A repeat does not see its first event."""
-        itself = self.by_id.get(row.get(self.id))
-        return [self.value(feature, row, itself) for feature in self.features[:first]]
+        values, sights = [], {}
+        for feature in self.features[:first]:
+            if feature.view not in sights:
+                sights[feature.view] = self.in_sight(feature, row)
+            values.append(self.value(feature, row, *sights[feature.view]))
+        return values
 
     def forget(self, column, key):
         for event in self.events:
