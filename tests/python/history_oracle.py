@@ -1,6 +1,6 @@
 """A history the slow, obvious way: every event is kept, and each question looks through them.
 
-Times are whole numbers. Sums are exact, and are rounded once.
+Times are whole numbers or halves. Sums are exact, and are rounded once.
 """
 
 import itertools
@@ -97,7 +97,7 @@ class Oracle:
         """The key's events in time order, and for a pooled kind every key's."""
         end = row["t"] - feature.options.get("delay", 0)
         start = end - feature.options.get("window", math.inf)
-        end += self.ties == "arrival" and end == row["t"]
+        end += 0.25 if self.ties == "arrival" and end == row["t"] else 0
         itself = self.by_id.get(row.get(self.id))  # which a repeat does not see
         alike = self.by_key.get((feature.key, *map(row.get, feature.key)), ())
         own, pool = [

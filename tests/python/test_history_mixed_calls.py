@@ -81,6 +81,7 @@ class Stream:
             self.reach = math.inf
         self.y = "y" if self.has_target else None
         self.large_share = rng.choice([0, 0, 1]) if self.options.keys() & NEVER_IN_BULK else 6
+        self.steps = [0, 0, 0, 1, 1, 2, rng.choice([3, 3, 0.5])]
         self.made = self.seen = 0
 
     @property
@@ -95,7 +96,7 @@ class Stream:
         if rng.random() < 0.3:
             beyond = rng.choice([0, 2, 12]) if may_be_late and "late" in self.options else 0
             return self.newest - rng.randint(0, lateness + beyond)
-        return self.newest + (45 if rng.random() < 0.02 else rng.choice([0, 0, 0, 1, 1, 2, 3]))
+        return self.newest + (45 if rng.random() < 0.02 else rng.choice(self.steps))
 
     def kept(self):
         recent = self.rng.choice([self.oracle.events[-8:], self.oracle.events])
