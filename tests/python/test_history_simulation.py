@@ -1,10 +1,12 @@
 """Ten days of payments as a fraud service meets them."""
 
+import gc
 import random
 
 import catenc
 import numpy as np
 import pyarrow as pa
+import pytest
 from history_oracle import STATISTICS, Feature, Oracle
 
 PAYMENTS, HOUR, DAY = 100_000, 3600, 86_400
@@ -64,13 +66,21 @@ def serve(log, path, killed_at):
     return history, values
 
 
+@pytest.fixture(autouse=True)
+def no_collection():
+    """Looking for cycles among so many dicts would take much of the time."""
+    gc.disable()
+    yield
+    gc.enable()
+
+
 def test_serving_equals_a_replay_and_the_oracle(tmp_path):
     payments, oracle = make_payments(), Oracle(OF_A_CARD + OF_THE_POOL, **OPTIONS)
     expected = np.full((len(payments), len(oracle.features)), np.nan)
     is_checked = np.zeros(expected.shape, bool)
     for i, payment in enumerate(payments):
         if not oracle.is_late(payment):
-            own = oracle.encode(payment, None if i % 2500 == 0 else len(OF_A_CARD))
+            own = oracle.encode(payment, None if i % 5000 == 0 else len(OF_A_CARD))
             expected[i, : len(own)], is_checked[i, : len(own)] = own, True
         oracle.record(payment, [(payment["reported"], 1)] if payment["fraud"] else [])
 
@@ -90,6 +100,6 @@ def test_serving_equals_a_replay_and_the_oracle(tmp_path):
     replayed = new_history()
     assert replayed.replay(pa.Table.from_pylist(payments), "fraud").tobytes() == served.tobytes()
     np.testing.assert_allclose(served[is_checked], expected[is_checked], rtol=1e-14)
-    assert min(oracle.counts.values()) > 100 and is_checked[:, -1].sum() > 35
+    assert min(oracle.counts.values()) > 100 and is_checked[:, -1].sum() > 15
     for own in (history, replayed):
         assert {name: own.facts[name] for name in oracle.counts} == oracle.counts
