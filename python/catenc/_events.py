@@ -1,7 +1,7 @@
 """What a history is given, as rows and batches for the core."""
 
 import enum
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass
 from typing import Any
 
@@ -105,6 +105,7 @@ class Layout:
         return _is_scalar(events.get(self.asked[-1], next(iter(events.values()), [])))
 
     def with_id_column(self, events: Any) -> Any:
+        events = list(events) if isinstance(events, range | Set) else events
         return {self.id: events} if self.id and _are_ids(events, self.id) else events
 
     def _names(self, purpose: Purpose, table: Table) -> list[str]:
@@ -128,7 +129,8 @@ class Layout:
         names = self._names(purpose, table)
         if y is None or not self.needs_target:
             return batches(table, names)
-        shares_label = _stands_for_all(y, table) and not isinstance(y, str)
+        names_column = isinstance(y, str) and table.names != [self.id]  # and else a class
+        shares_label = _stands_for_all(y, table) and not names_column
         if shares_label and not (purpose == Purpose.LABELS and self.id):
             raise TypeError(f"y is the one label {y!r}; give one a row, or their column's name")
         if when is None and self.label_time:

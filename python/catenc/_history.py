@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable, Sized
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import NDArray
 
 from catenc import _core, _matrices
@@ -101,7 +102,9 @@ class History(Shared):
             "arrival_time": arrival_time,
             "ties": ties,
             "id": id,
-            "unlabelled": int(unlabelled) if isinstance(unlabelled, bool) else unlabelled,
+            "unlabelled": int(unlabelled)
+            if isinstance(unlabelled, bool | np.bool_)
+            else unlabelled,
             "max_jump": length_text("max_jump", max_jump),
         }
         self._adopt(_core.history_create(features_text(features), options_text(options)))

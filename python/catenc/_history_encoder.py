@@ -22,15 +22,15 @@ from catenc._sources import Table
 class _Clock(History):
     """Has the core compare times of any type, with no lateness and no ids to excuse an old one."""
 
-    def __init__(self, time_unit: str | None, max_jump: Any) -> None:
+    def __init__(self, time_unit: str | None) -> None:
         # With ties=, as with any option for streams, an old event has an error of its own.
-        super().__init__("count(key)", "time", time_unit, ties="arrival", max_jump=max_jump)
+        super().__init__("count(key)", "time", time_unit, ties="arrival")
 
     def _warn(self) -> None:
         pass
 
     def advance(self, times: Any) -> None:
-        self.record({"key": np.zeros(len(times), np.int8), "time": times})
+        self.replay({"key": np.zeros(len(times), np.int8), "time": times})
 
 
 class HistoryEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -145,7 +145,7 @@ class HistoryEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         if isinstance(labels, str):
             _warn_of_leak(history, labels)
         values = history.replay(table, labels)
-        clock = _Clock(self.time_unit, self.max_jump)
+        clock = _Clock(self.time_unit)
         clock.advance(table.column(self.arrival_time or self.time))
         note_columns(self, table)
         self._end, self.history_ = clock.facts["newest"], history
@@ -154,7 +154,7 @@ class HistoryEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def _refuse_the_past(self, table: Table) -> None:
         """Rows of the fit's last time pass, since a split may fall among them."""
         column = self.arrival_time or self.time
-        clock, times = _Clock(self.time_unit, self.max_jump), table.column(column)
+        clock, times = _Clock(self.time_unit), table.column(column)
         try:
             clock.advance([self._end])
             clock.advance(times)

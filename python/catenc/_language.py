@@ -60,13 +60,15 @@ def length_text(name: str, length: Any) -> Any:
     if hasattr(length, "to_timedelta64"):  # pandas', which has nanoseconds
         length = length.to_timedelta64()
     if isinstance(length, datetime.timedelta):
-        length = np.timedelta64(length)
-    if not isinstance(length, np.timedelta64):
+        seconds, nanoseconds = length.days * 86400 + length.seconds, length.microseconds * 1000
+    elif not isinstance(length, np.timedelta64):
         return length
-    if np.isnat(length) or np.datetime_data(length.dtype)[0] in ("Y", "M", "generic"):
+    elif np.isnat(length) or np.datetime_data(length.dtype)[0] in ("Y", "M", "generic"):
         raise ValueError(f'{name} must be a fixed length of time, such as "30d", not {length!r}')
-    seconds, rest = divmod(length, np.timedelta64(1, "s"))
-    return f"{seconds}.{rest // np.timedelta64(1, 'ns'):09}".rstrip("0").rstrip(".") + "s"
+    else:
+        whole, rest = divmod(length, np.timedelta64(1, "s"))
+        seconds, nanoseconds = int(whole), int(rest // np.timedelta64(1, "ns"))
+    return f"{seconds}.{nanoseconds:09}".rstrip("0").rstrip(".") + "s"
 
 
 def options_text(options: Mapping[str, Any]) -> str:

@@ -19,6 +19,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, TimeSeriesSplit
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_checks as checks
+from threadpoolctl import threadpool_limits
 
 pytestmark = pytest.mark.filterwarnings("error::catenc.CatencWarning")
 
@@ -52,8 +53,8 @@ def test_folds_that_part_equal_times_equal_one_replay(options):
 
 
 def test_late_rows_are_split_by_their_arrival():
-    events = X.assign(seen=X["t"], t=X["t"] - RNG.integers(0, 4, 200))
-    options = {"lateness": 5, "arrival_time": "seen"}
+    events = X.assign(seen=X["t"] * 10, t=X["t"] - RNG.integers(0, 4, 200))
+    options = {"lateness": 5, "arrival_time": "seen", "max_jump": 9}
     fitted = encoder(**options).fit(events[:100])
     np.testing.assert_array_equal(fitted.transform(events[100:]), replay(events, **options)[100:])
     with pytest.raises(ValueError, match=r'"seen".* TimeSeriesSplit'):
@@ -163,6 +164,7 @@ def test_the_checks_of_scikit_learn_that_do_not_transform_the_past(check):
 
 def test_the_flights_example_gains():
     example = runpy.run_path(Path(__file__).parents[2] / "examples" / "flight_delays.py")
-    flights = example["read_flights"]()[:12_000]
-    without, with_one = (example["mean_auc"](flights, own, splits=2) for own in (False, True))
+    flights = example["read_flights"](6000)
+    with threadpool_limits(1):  # trees' threads spin on a busy machine
+        without, with_one = (example["mean_auc"](flights, own, splits=2) for own in (False, True))
     assert with_one > without + 0.02

@@ -103,6 +103,7 @@ def test_a_service_can_tell_refusals_apart_and_none_changes_anything():
     [
         (datetime.timedelta(hours=2), "2h"),
         (datetime.timedelta(0), "0s"),
+        (datetime.timedelta(999_999_999), "999999999d"),
         (datetime.timedelta(seconds=100, milliseconds=500), "100500ms"),
         (pd.Timedelta(days=1, nanoseconds=1), "86400000000001ns"),
         (np.timedelta64(3, "W"), "21d"),
@@ -135,6 +136,7 @@ def test_a_length_is_fixed_and_not_negative(length):
         (pd.DataFrame({"txn": ["b", "c"], "fraud": [1, 0]}), "fraud", 0.25),
         (iter([pa.table({"txn": ["b"]}), pa.table({"txn": ["c"]})]), 1, 0.5),
         *((kind(["b", "c"]), 1, 0.5) for kind in (list, np.array, pd.Series, pl.Series, pa.array)),
+        ({"b", "c"}, "yes", 0.5),
         ([], 1, 0),
     ],
 )
