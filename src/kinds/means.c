@@ -1,57 +1,7 @@
-#include "kinds/means.h"
-
 #include "base/parallel.h"
-#include "kinds/shrinkage.h"
-#include "kinds/views.h"
-
-enum { COMMON_FOLDS = 5 };
+#include "kinds/mean_state.h"
 
 #define ONCE_SEEN_M 10.0
-
-typedef struct {
-    const evidence *known;
-    mean_link link;
-    view_shape shape;
-    const double *no_rows; /* the cells of an unseen category */
-    double *total;         /* the cells of all categories together */
-    double *rare;          /* and of the rare group */
-    double *parts;         /* the same two for each thread, while they are added up */
-    size_t shares;         /* of the views, while m is estimated */
-    double total_n[MAX_VIEWS];
-    double rows[MAX_VIEWS];       /* 0 where n counts them */
-    double row_weight[MAX_VIEWS]; /* their mean weight, or else 1 */
-    double m[MAX_VIEWS];
-    double least_n[MAX_VIEWS]; /* a mean needs more: 0, or infinity where the labels are constant */
-    double *priors;            /* by output, then view */
-    double *absents;           /* likewise: the mean of a category that the view lacks */
-    value_table *table;
-    value_table *training;
-} means;
-
-/* Calls `function(shape, ...)`, with a shape that is constant for the commonest fits. */
-#define WITH_SHAPE(shape, function, ...)                                                           \
-    do {                                                                                           \
-        const cell_shape given = (shape).cells;                                                    \
-        if (given.folds != COMMON_FOLDS || (shape).outputs != 1 || (shape).first_view != 0)        \
-            function(shape, __VA_ARGS__);                                                          \
-        else if (given.keeps_error)                                                                \
-            function((view_shape){{COMMON_FOLDS, CELL_ERROR + 1, true}, 1, 0}, __VA_ARGS__);       \
-        else                                                                                       \
-            function((view_shape){{COMMON_FOLDS, given.width, false}, 1, 0}, __VA_ARGS__);         \
-    } while (0)
-
-static size_t place_of(view_shape shape, size_t output, size_t view) {
-    return output * (shape.cells.folds + 1) + view;
-}
-
-static couple alone(const double *category) {
-    return (couple){{category, category}};
-}
-
-ALWAYS_INLINE void prefetch_couple(view_shape shape, const double *category) {
-    for (size_t i = 0; i < 2 * category_width(shape.cells); i += 8)
-        prefetch_past(category + i, STREAM_AHEAD);
-}
 
 /* Two categories' cells, and room to keep threads off each other's cache lines. */
 static size_t part_width(const means *state) {
@@ -161,105 +111,6 @@ static void weigh_rows(means *state) {
         state->rows[view] = rows[view][0];
         state->row_weight[view] = known->row_counts ? state->total_n[view] / rows[view][0] : 1;
     }
-}
-
-/* An estimate adds its categories in order, so threads take whole views. */
-typedef struct {
-    size_t first;
-    size_t end;
-    double *deviations; /* by lane, view and output */
-    shrinkage estimates[MAX_VIEWS];
-} view_share;
-
-/* Adds the first `count` of the couple. */
-ALWAYS_INLINE void add_to_estimates(view_shape shape, const means *state, couple two, size_t count,
-                                    view_share *own) {
-    const size_t views = shape.cells.folds + 1;
-    double *deviations = own->deviations;
-    duo n[MAX_VIEWS];
-    duo s[MAX_VIEWS];
-    read_views(shape, two, CELL_COUNT, n);
-    for (size_t output = 0; output < shape.outputs; output++) {
-        read_sums(shape, two, state->known->target->positions[output], s);
-        for (size_t view = own->first; view < own->end; view++) {
-            const duo deviation =
-                choose(n[view] > state->least_n[view],
-                       s[view] / n[view] - state->priors[place_of(shape, output, view)], both(0));
-            deviations[view * shape.outputs + output] = deviation[0];
-            deviations[(views + view) * shape.outputs + output] = deviation[1];
-        }
-    }
-    for (size_t lane = 0; lane < count; lane++)
-        for (size_t view = own->first; view < own->end; view++)
-            shrinkage_add(&own->estimates[view], shape.outputs, n[view][lane],
-                          deviations + (lane * views + view) * shape.outputs);
-}
-
-/* The cells of the next category from `*id` on that has a place of its own, or else NULL. */
-ALWAYS_INLINE const double *next_own(const evidence *known, size_t *id) {
-    while (*id < known->within.size && pool_place_of(&known->within, *id) != PLACE_OWN)
-        ++*id;
-    return *id < known->within.size ? cells_of(&known->needs.kept->kept, (*id)++) : NULL;
-}
-
-/* The rare group comes last, as one category. */
-ALWAYS_INLINE void add_pool_to_estimates(view_shape shape, const means *state, view_share *own) {
-    size_t id = 0;
-    for (bool is_last = false; !is_last;) {
-        const double *first = next_own(state->known, &id);
-        const double *second = next_own(state->known, &id);
-        const couple two = {{first ? first : state->rare, second ? second : state->rare}};
-        prefetch_couple(shape, two.of[0]);
-        add_to_estimates(shape, state, two, first ? 2 : 1, own);
-        is_last = !second;
-    }
-}
-
-static double label_squares(const means *state, size_t view) {
-    if (state->known->target->is_numeric)
-        return ce_spread_squares_about(spreads_of(state->known->needs.spreads),
-                                       state->shape.cells.folds, view, state->priors[view]);
-    double squares = 0;
-    for (size_t output = 0; output < state->shape.outputs; output++) {
-        double share = state->priors[place_of(state->shape, output, view)];
-        if (!state->known->needs.pool) {
-            squares += state->total_n[view] * share * (1 - share);
-            continue;
-        }
-        duo s[MAX_VIEWS]; /* of members, whose share is not that of the rows */
-        read_sums(state->shape, alone(state->total), state->known->target->positions[output], s);
-        squares += s[view][0] * (1 - 2 * share) + state->total_n[view] * share * share;
-    }
-    return squares;
-}
-
-static catenc_status estimate_task(void *context, size_t share, int worker, catenc_error *error) {
-    (void)worker;
-    means *state = context;
-    const view_shape shape = state->shape;
-    const size_t views = shape.cells.folds + 1 - shape.first_view;
-    view_share own = {.first = shape.first_view + views * share / state->shares,
-                      .end = shape.first_view + views * (share + 1) / state->shares};
-    ALLOCATE(own.deviations, 2 * shape.outputs * (shape.cells.folds + 1), error);
-    for (size_t view = own.first; view < own.end; view++)
-        own.estimates[view].outputs = shape.outputs;
-    WITH_SHAPE(shape, add_pool_to_estimates, state, &own);
-    bool failed = false;
-    for (size_t view = own.first; view < own.end; view++) {
-        failed |= own.estimates[view].failed;
-        state->m[view] = ce_shrinkage_m(&own.estimates[view], label_squares(state, view),
-                                        state->rows[view], state->row_weight[view]);
-        ce_release(own.estimates[view].groups);
-    }
-    ce_release(own.deviations);
-    return failed ? FAIL_MEMORY(error) : CATENC_OK;
-}
-
-static catenc_status estimate_m(means *state, catenc_error *error) {
-    const size_t views = state->shape.cells.folds + 1 - state->shape.first_view;
-    const int threads = ce_threads_for(state->known->threads, state->known->within.size * views);
-    state->shares = MIN((size_t)threads, views);
-    return ce_parallel_for(threads, state->shares, estimate_task, state, error);
 }
 
 ALWAYS_INLINE duo shrink(duo n, duo s, double m, double prior) {
@@ -385,7 +236,7 @@ static catenc_status fill_tables(means *state, bool learns_unseen, catenc_error 
     TRY(find_priors(state, error));
     weigh_rows(state);
     if (isnan(known->asked->m))
-        TRY(estimate_m(state, error));
+        TRY(ce_estimate_m(state, error));
     for (size_t output = 0; known->asked->unknown.kind == RULE_RARE && output < outputs; output++) {
         if (known->within.rare_member != NO_ID)
             learn_from_rare_group(state, output);

@@ -60,7 +60,7 @@ static void add_chosen(const feeding *job, accumulator *own, const cell_rows *al
     const batch_ids *found = job->rows->found;
     const size_t *starts =
         planned.vocabulary != NO_INDEX ? list_starts(found, planned.vocabulary) : NULL;
-    const bool is_plain = planned.by_key && !starts && !all->weights;
+    const bool is_plain = all->ids && all->numbers && !starts && !all->weights;
     enum { STEP = 8 };
     choice chosen;
     size_t count = 0;
@@ -86,13 +86,13 @@ static void add_chosen(const feeding *job, accumulator *own, const cell_rows *al
         for (size_t place = start; place < stop;) {
             size_t taken = 1;
             chosen.rows[count] = row;
-            chosen.ids[count] = planned.by_key ? all->ids[place] : 0;
+            chosen.ids[count] = all->ids ? all->ids[place] : 0;
             if (by_member && place + STEP <= starts[end]) {
                 /* A whole step is written however few the members, so no branch counts them. */
                 static const uint32_t zeros[STEP];
                 for (size_t i = 1; i < STEP; i++)
                     chosen.rows[count + i] = row;
-                memcpy(chosen.ids + count, planned.by_key ? all->ids + place : zeros, sizeof zeros);
+                memcpy(chosen.ids + count, all->ids ? all->ids + place : zeros, sizeof zeros);
                 taken = MIN(stop - place, STEP);
             }
             place += taken;

@@ -11,7 +11,7 @@ target_link_libraries(test_support PUBLIC catenc_cli ${CMOCKA_LIBRARY})
 file(GLOB test_sources CONFIGURE_DEPENDS test_*.c)
 # These are long and start no thread, so TSan has nothing to see in them.
 if(CATENC_SANITIZE STREQUAL "thread")
-    list(FILTER test_sources EXCLUDE REGEX "test_(allocation|csv_chunks)\\.c$")
+    list(FILTER test_sources EXCLUDE REGEX "test_(allocation|csv_chunks|stream)\\.c$")
 endif()
 foreach(source ${test_sources})
     get_filename_component(name ${source} NAME_WE)

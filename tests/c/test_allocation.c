@@ -366,10 +366,13 @@ TEST(any_allocation_may_fail) {
         "count(x*bin(bin(z, [8]), [0]))",
         "target(x*bin(z, [8]), window=5)",
         "target(x*z, window=5), count(x, unit=z), frequency(z, delay=1)",
+        "std(x, of=z), frequency(x, unit=z, window=5), target(z, window=9) # as a stream",
     };
     for (size_t i = 0, count; i < COUNT(features); i++) {
-        const char *options =
-            strstr(features[i], "window=") ? "time=t, label_time=known" : "seed=1";
+        const char *options = strstr(features[i], "stream")
+                                  ? "time=t, label_time=known, id=t, late=drop, unlabelled=0"
+                              : strstr(features[i], "window=") ? "time=t, label_time=known"
+                                                               : "seed=1";
         size_t failures = refuse_each_allocation(&(scenario){features[i], options, keys}, &count);
         assert_int_equal(failures, count);
     }
