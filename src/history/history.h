@@ -342,12 +342,16 @@ static inline bool span_holds(span asking, moment time) {
     return is_before(asking.start, time) && !is_before(asking.end, time);
 }
 
-/* Those for which a feature counts the label of an event at `time`. */
+/* Those for which a feature counts an event at `time`, or its label. Where ties are seen, that is
+ * from its very time, which is to say after the tick before. */
 static inline span label_span(const catenc_history *history, const window *own, moment time,
                               moment known) {
-    return (span){later_of(moment_plus(&history->scale, time, own->delay), known),
-                  own->asked->window.is_set ? moment_plus(&history->scale, time, own->reach)
-                                            : LATEST};
+    const moment start = window_sees_ties(history, own)
+                             ? moment_minus(&history->scale, time, (moment){0, 1})
+                             : moment_plus(&history->scale, time, own->delay);
+    return (span){later_of(start, known), own->asked->window.is_set
+                                              ? moment_plus(&history->scale, time, own->reach)
+                                              : LATEST};
 }
 
 /* Applies the rules for unseen and missing keys to what a kind's formula gave. */

@@ -1,6 +1,6 @@
 """Files of format 2 keep their bytes and their meaning.
 
-Between them, the two fixtures have every section, kind and key function that format 1 lacks. They
+Between them, the fixtures have the accumulators, key functions and stream options that format 1 lacks. They
 are what `fresh` made, and are never changed: the fuzzer's tests damage them byte by byte.
 """
 
@@ -29,14 +29,21 @@ FEATURES = """
     quantile(each(tags, sep="|"), q=0.25), target(words(tags), of=amount, missing=nan)
     target(bin(amount, [2, 5])), onehot(day(day), order=[1, 2, 3, 4, 5, 6])
 """
+EVENT_FEATURES = (
+    "std(shop, of=amount), since(shop), max(shop, of=amount, window=9), target(shop, window=9)"
+)
 
 
 def fresh():
     tally = catenc.Tally(FEATURES, cv=2).add(ROWS, "y", sample_weight="weight")
-    return {"all.tally": tally, "all.model": tally.freeze()}
+    history = catenc.History(EVENT_FEATURES, "t", id="day", lateness=1, late="drop", unlabelled=0)
+    history.record(ROWS | {"t": [1, 2, 20, 21.5, 23, 23]})
+    history.record({"shop": "A", "day": "old", "amount": 1, "t": 3})
+    history.record_labels({"day": ROWS["day"][3]}, 1)
+    return {"all.tally": tally, "all.model": tally.freeze(), "all.history": history}
 
 
-@pytest.mark.parametrize("name", ["all.tally", "all.model"])
+@pytest.mark.parametrize("name", ["all.tally", "all.model", "all.history"])
 def test_the_same_rows_still_give_the_same_bytes(name, tmp_path):
     stored = (FOLDER / name).read_bytes()
     assert struct.unpack_from("<I", stored, 12) == (2,)

@@ -306,3 +306,10 @@ def test_a_lone_event_or_label_in_the_wrong_shape_says_so():
         history.record({"k": "a", "time": 1})
     with pytest.raises(TypeError, match="give one a row"):
         history.record({"k": ["a"], "t": [1]}, 0)
+
+
+def test_a_tied_row_sees_a_label_that_was_known_before_its_event():
+    history = catenc.History(["target(k, m=0)"], "t", label_time="known", ties="arrival")
+    history.record({"k": "A", "t": 5})
+    history.record_labels({"k": "A", "t": 5}, 1, 4)
+    assert history.serve({"k": "A", "t": 5}) == [1]

@@ -84,10 +84,10 @@ static void see(const question *asked, sources from, const record *holder, summa
         see_events(asked, from.events, holder, seen);
     if (!holder || !from.changes)
         return;
-    /* Units start to count a tick early where ties are seen, and a question that sees none must
+    /* Changes start to count a tick early where ties are seen, and a question that sees none must
      * stop short of those. No clock is so fine that another change falls there. */
     place to = start_of(asked->time);
-    if (from.units && !asked->sees_ties && window_sees_ties(asked->history, asked->lengths))
+    if (!asked->sees_ties && window_sees_ties(asked->history, asked->lengths))
         to = start_of(moment_minus(&asked->history->scale, asked->time, (moment){0, 1}));
     summary_add(seen, base_of(asked->history->stream, from.changes, holder), from.changes->needs);
     ce_timeline_sum(holder->timelines[from.changes->slot], start_of(EARLIEST), to,

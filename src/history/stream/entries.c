@@ -71,12 +71,8 @@ void ce_stream_add_label(const catenc_history *history, record *const *records, 
     }
 }
 
-/* Under ties=arrival an event counts from its very time, which is to say after the tick before. */
 static span event_span(const catenc_history *history, const window *own, moment time) {
-    span asking = label_span(history, own, time, EARLIEST);
-    if (window_sees_ties(history, own))
-        asking.start = moment_minus(&history->scale, time, (moment){0, 1});
-    return asking;
+    return label_span(history, own, time, EARLIEST);
 }
 
 /* All events of a unit count for equally long, so only the nearest on each side can overlap. */
