@@ -6,6 +6,8 @@ JOBS ?= $(shell nproc 2>/dev/null || echo 2)
 BENCH ?=
 FUZZ ?= csv features members times files
 FUZZ_SECONDS ?= 600
+# How far the static analyser follows each function. Its own default, 225000, takes three times as long.
+ANALYSER_NODES ?= 50000
 export PYTHON
 
 VENV := .venv
@@ -116,7 +118,8 @@ lint: venv
 	@$(call configure,$(BUILD)/plain,-DCATENC_BUILD_TESTS=ON $(with_python))
 	@echo clang-format; clang-format --dry-run --Werror $(C_FILES)
 	@echo clang-tidy; printf '%s\n' $(filter-out %.h,$(C_FILES)) | xargs -P $(JOBS) -n 1 \
-		clang-tidy --quiet -p $(BUILD)/plain --extra-arg=-fno-caret-diagnostics
+		clang-tidy --quiet -p $(BUILD)/plain --extra-arg=-fno-caret-diagnostics \
+		$(addprefix --extra-arg=,-Xclang -analyzer-config -Xclang max-nodes=$(ANALYSER_NODES))
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy

@@ -107,8 +107,8 @@ CATENC_API catenc_status catenc_history_serve(catenc_history *history, const cat
 CATENC_API catenc_status catenc_history_forget(catenc_history *history, const char *column,
                                                catenc_text key, catenc_error *error);
 
-/* A place in the caller's stream, from 0 up, or -1 for none. It is saved with the history, unless
- * anything has been recorded since it was set. */
+/* A place in the caller's stream, as last set or loaded: from 0 up, or -1 for none. It is saved
+ * with the history, unless anything has been recorded since. */
 CATENC_API void catenc_history_set_position(catenc_history *history, int64_t position);
 CATENC_API int64_t catenc_history_position(const catenc_history *history);
 

@@ -135,6 +135,10 @@ typedef enum {
 } time_unit;
 
 typedef struct {
+    /* A history's alone, like all from `time` on. */
+    duration lateness;
+    duration max_jump;
+
     int64_t folds;
     uint64_t seed;
     int exact_keys;
@@ -143,17 +147,16 @@ typedef struct {
     double m;          /* for the features that give none */
     char *target;      /* the target's column, where some of= names it too */
     word_list missing; /* keys that stand for a missing one */
-    bool is_history;   /* the rest are a history's alone */
+
     char *time;
     char *label_time;
-    int time_unit;
-    duration lateness;
-    int drops_late;
     char *arrival_time;
-    int ties_by_arrival;
     key_term *id;
     double unlabelled; /* or NaN */
-    duration max_jump;
+    int time_unit;
+    int drops_late;
+    int ties_by_arrival;
+    bool is_history;
 } fit_options;
 
 /* Features on one term, or on one cross, share its vocabulary. */

@@ -1,7 +1,7 @@
 """Files of format 2 keep their bytes and their meaning.
 
-Between them, the fixtures have the accumulators, key functions and stream options that format 1 lacks. They
-are what `fresh` made, and are never changed: the fuzzer's tests damage them byte by byte.
+Between them, the fixtures have the accumulators, key functions and stream options that format 1
+lacks. They are what `fresh` made, and are never changed. The fuzzer's tests damage them.
 """
 
 import struct
