@@ -47,6 +47,7 @@ SOLO_RUNS += ["awkward", "tallies", "busy", "spark"]
 DEFAULT_ROWS = {"W6": [2_000_000, 5_000_000]}
 DEFAULT_ROWS |= {name: [1_000_000] for name in ("scaling", "kinds", "words", "awkward")}
 DEFAULT_ROWS |= {name: [3_000_000] for name in EVERYDAY} | {"statistics": [4_000_000]}
+DEFAULT_ROWS |= {"windows": [1_000_000, 10_000_000]}
 
 
 def run(workload: str, options: argparse.Namespace) -> None:
