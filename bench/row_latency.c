@@ -1,6 +1,6 @@
 /* Times catenc_encoder_transform_row on ten target features of 1,000 categories each, and prints a
  * line of JSON. The rows vary, and a tenth of their keys are unseen. Then times encoding and
- * recording one event with a history of three features. */
+ * recording one event with a history of three features, and serving one of ten. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -95,6 +95,82 @@ static void time_history(void) {
     catenc_history_free(history);
 }
 
+/* The features and the stream are those of bench/histories.py. */
+#define SERVED_FEATURES                                                                            \
+    "count(card, window=%zu), mean(card, of=amount, window=%zu), count(card, window=%zu), "        \
+    "sum(card, of=amount, window=%zu), std(card, of=amount, window=%zu), "                         \
+    "max(card, of=amount, window=%zu), since(card, window=%zu), "                                  \
+    "count(card, unit=shop, window=%zu, name=shops), frequency(shop, window=%zu), "                \
+    "target(shop, window=%zu)"
+
+enum { SHOPS = 1000, TIMED_EVENTS = 50000, WORD = 24 };
+
+typedef struct {
+    char words[4][WORD];
+    catenc_text texts[4]; /* the card, the shop, the amount and the time */
+} payment;
+
+/* From 1 to about `count`, with a chance in proportion to the power -0.9. */
+static size_t draw_skewed(size_t count) {
+    return (size_t)pow(1 + (pow((double)count, 0.1) - 1) * draw() / 0x1p32, 10);
+}
+
+static void draw_payment(size_t cards, size_t time, payment *made) {
+    const int lengths[] = {snprintf(made->words[0], WORD, "c%zu", draw_skewed(cards)),
+                           snprintf(made->words[1], WORD, "s%zu", draw_skewed(SHOPS)),
+                           snprintf(made->words[2], WORD, "%.2f", draw() % 10000 / 100.0),
+                           snprintf(made->words[3], WORD, "%zu", time)};
+    for (size_t i = 0; i < 4; i++)
+        made->texts[i] = (catenc_text){made->words[i], (size_t)lengths[i]};
+}
+
+static int compare_doubles(const void *one, const void *other) {
+    return (*(const double *)one > *(const double *)other) -
+           (*(const double *)one < *(const double *)other);
+}
+
+static void print_spread(const char *name, double *times) {
+    qsort(times, TIMED_EVENTS, sizeof *times, compare_doubles);
+    printf(", \"%s\": {\"median\": %.1f, \"p99.9\": %.1f, \"max\": %.1f}", name,
+           times[TIMED_EVENTS / 2] / 1000, times[TIMED_EVENTS - TIMED_EVENTS / 1000] / 1000,
+           times[TIMED_EVENTS - 1] / 1000);
+}
+
+/* An event a tick, so that once the window is full, each makes another expire. The two calls take
+ * turns, on different events: neither finds the other's key in the cache. */
+static void time_serving(size_t window) {
+    static double asking[TIMED_EVENTS], serving[TIMED_EVENTS];
+    char features[2 * sizeof SERVED_FEATURES];
+    catenc_history *history;
+    snprintf(features, sizeof features, SERVED_FEATURES, window / 24, window / 24, window, window,
+             window, window, window, window, window, window);
+    check(catenc_history_create(features, "time=t", &history, &error));
+    for (size_t time = 0; time < window + TIMED_EVENTS; time++) {
+        payment asked, event;
+        double values[FEATURES];
+        const double label = draw() % 20 == 0;
+        draw_payment(window / 10, time, &event);
+        if (time < window) {
+            check(catenc_history_record_row(history, event.texts, event.texts[3], label, &error));
+            continue;
+        }
+        draw_payment(window / 10, time, &asked);
+        const double start = nanoseconds();
+        check(catenc_history_encode_row(history, asked.texts, asked.texts[3], values, &error));
+        const double middle = nanoseconds();
+        check(catenc_history_serve(history, event.texts, event.texts[3], label, values, &error));
+        serving[time - window] = nanoseconds() - middle;
+        asking[time - window] = middle - start;
+    }
+    printf("{\"workload\": \"serve from C\", \"events_in_window\": %zu", window);
+    print_spread("encode_row_microseconds", asking);
+    print_spread("serve_microseconds", serving);
+    printf(", \"times_encode_row\": %.2f, \"tail_over_median\": %.1f}\n",
+           serving[TIMED_EVENTS / 2] / asking[TIMED_EVENTS / 2],
+           serving[TIMED_EVENTS - TIMED_EVENTS / 1000] / serving[TIMED_EVENTS / 2]);
+    catenc_history_free(history);
+}
+
 int main(void) {
     catenc_model *model = fit();
     catenc_encoder *encoder;
@@ -116,6 +192,8 @@ int main(void) {
            "\"nanoseconds_a_feature\": %.1f}\n",
            CATEGORIES, FEATURES, best / FEATURES);
     time_history();
+    time_serving(10000);
+    time_serving(1000000);
     catenc_encoder_free(encoder);
     catenc_model_free(model);
     return 0;

@@ -1,256 +1,178 @@
-/* Replaying statistics over the log: its rows are dealt out by key, answered there (runs.h), and
- * their values gathered back into time order. It changes nothing but the counters, and those last,
- * so it can come before the held rows join the log, and fail. */
+/* Replaying statistics over the log: a sweep for each group of features, and share of the rows. It
+ * changes nothing but the counters, and those last, so it can come before the held rows join the
+ * log, and fail. */
 #include "base/parallel.h"
-#include "dictionary/order.h"
-#include "history/runs.h"
+#include "history/sweep.h"
 
-enum { TASK_ROWS = 4096, GATHERED_ROWS = 256, AHEAD = 32 };
+/* Each share must first take in a whole window, so many would mostly repeat each other's work. */
+enum { MOST_SHARES = 8, FEWEST_ROWS_A_SHARE = 32 * 1024 };
 
 typedef struct {
     _Atomic int64_t unseen;
     _Atomic int64_t missing;
-    bool is_grouped;
-} feature_progress;
+} counters;
 
 typedef struct {
-    const catenc_history *history;
+    catenc_history *history;
     const questions *asked;
-    size_t rows; /* recorded and held */
-    int threads;
-    feature_progress *features;
-    /* For the vocabulary in hand. */
-    size_t vocabulary;
-    size_t shares;     /* of the rows, each with its own cursors */
-    uint32_t *cursors; /* by share and id */
-    uint32_t *places;  /* each row's slot; AHEAD more can be read */
-    key_run *runs;
-    size_t run_count;
-    size_t *tasks; /* the first run of each */
-    size_t task_count;
-    feature_group group;
-    run_room rooms[MAX_THREADS];
+    feature_group *groups;
+    size_t group_count;
+    size_t shares;
+    double *units;     /* by measure; NaN until it is needed */
+    counters *counted; /* by feature */
+    log_sweep *sweeps; /* by worker */
 } replaying;
 
-static size_t key_count(const replaying *job) {
-    return job->history->dictionaries[job->vocabulary]->size;
+static bool can_join(const feature_group *group, const window *own) {
+    const window *lengths = group->lengths;
+    const size_t measure = own->asked->measure;
+    return group->count < MOST_IN_GROUP && lengths->asked->vocabulary == own->asked->vocabulary &&
+           (measure == NO_INDEX || group->measure == NO_INDEX || measure == group->measure) &&
+           lengths->asked->window.is_set == own->asked->window.is_set &&
+           memcmp(&lengths->delay, &own->delay, sizeof own->delay) == 0 &&
+           memcmp(&lengths->reach, &own->reach, sizeof own->reach) == 0;
 }
 
-/* Moves a share's cursors past its rows. From zeros, that counts them. */
-ALWAYS_INLINE void pass_rows(const replaying *job, size_t share, bool places_rows) {
-    const uint32_t *ids = job->history->log.ids[job->vocabulary];
-    uint32_t *cursors = job->cursors + share * key_count(job);
-    uint32_t *places = job->places;
-    const size_t end = job->rows * (share + 1) / job->shares;
-    for (size_t row = job->rows * share / job->shares; row < end; row++) {
-        prefetch(&cursors[ids[MIN(row + AHEAD, end - 1)]]);
-        const uint32_t place = cursors[ids[row]]++;
-        if (places_rows)
-            places[row] = place;
+static feature_group *find_group(const replaying *job, const window *own) {
+    for (size_t i = job->group_count; i-- > 0;)
+        if (can_join(&job->groups[i], own))
+            return &job->groups[i];
+    return NULL;
+}
+
+static void join(const replaying *job, feature_group *group, size_t index) {
+    window *own = &job->history->windows[index];
+    const size_t measure = own->asked->measure;
+    /* Only a summary can start from a base. */
+    shortcut way = own->bases && job->history->has_dropped ? NO_SHORTCUT
+                                                           : history_kind_of(own->asked)->shortcut;
+    if (way == IS_SUM || way == IS_MEAN) {
+        if (isnan(job->units[measure]))
+            job->units[measure] = ce_narrow_unit(job->history->log.numbers[measure],
+                                                 job->asked->first + job->asked->count);
+        group->unit = job->units[measure];
+        way = group->unit != 0 ? way : NO_SHORTCUT;
+    }
+    own->is_swept = true;
+    group->measure = measure == NO_INDEX ? group->measure : measure;
+    group->ways[group->count] = way;
+    group->features[group->count++] = index;
+}
+
+/* A sweep counts events anyway, so a plain count joins one where it can. Its own window is then
+ * left behind, and catches up when it is next slid. */
+static void form_groups(replaying *job) {
+    const catenc_history *history = job->history;
+    for (size_t i = 0; i < history->plan->feature_count; i++) {
+        const window *own = &history->windows[i];
+        if (feature_is_slid(own->asked))
+            continue;
+        feature_group *group = find_group(job, own);
+        if (!group)
+            *(group = &job->groups[job->group_count++]) =
+                (feature_group){.lengths = own, .measure = NO_INDEX};
+        join(job, group, i);
+    }
+    for (size_t i = 0; i < history->plan->feature_count; i++) {
+        const feature *asked = history->windows[i].asked;
+        if (history_kind_of(asked)->shortcut != IS_COUNT || asked->unit || !asked->window.is_set)
+            continue;
+        feature_group *group = find_group(job, &history->windows[i]);
+        if (group)
+            join(job, group, i);
     }
 }
 
-static catenc_status count_task(void *context, size_t share, int worker, catenc_error *error) {
-    (void)worker, (void)error;
-    pass_rows(context, share, false);
-    return CATENC_OK;
-}
-
-static catenc_status place_task(void *context, size_t share, int worker, catenc_error *error) {
-    (void)worker, (void)error;
-    pass_rows(context, share, true);
-    return CATENC_OK;
-}
-
-static catenc_status place_by_counting(replaying *job, catenc_error *error) {
-    const size_t keys = key_count(job);
-    job->shares = MAX(MIN((size_t)job->threads, job->rows / keys), 1);
-    ce_release(job->cursors);
-    ALLOCATE(job->cursors, job->shares * keys, error);
-    ce_parallel_for(job->threads, job->shares, count_task, job, NULL);
-    for (uint32_t id = 0, next = 0; id < keys; id++) {
-        const uint32_t start = next;
-        for (size_t share = 0; share < job->shares; share++) {
-            const uint32_t count = job->cursors[share * keys + id];
-            job->cursors[share * keys + id] = next;
-            next += count;
-        }
-        job->runs[job->run_count] = (key_run){id, start};
-        job->run_count += next > start;
+/* Returns the values before the rules for unseen and missing keys, as a formula does. */
+static double *values_of(const log_sweep *sweep, size_t member, const feature *asked,
+                         sights *tile) {
+    const swept_tile *seen = sweep->tile;
+    const shortcut way = sweep->group->ways[member];
+    const double *counts = way == NO_SHORTCUT ? seen->counts[member]
+                           : way == IS_COUNT  ? seen->events
+                                              : seen->known;
+    const double *values = way == NO_SHORTCUT   ? seen->values[member]
+                           : way == IS_GREATEST ? seen->extremes[0]
+                           : way == IS_LEAST    ? seen->extremes[1]
+                                                : seen->sums;
+    const double of_nothing = asked->kind->unknown.number;
+    const size_t count = tile->count;
+    int32_t unseen = 0;
+    memcpy(tile->counts, counts, count * sizeof *counts);
+    for (size_t i = 0; i < count; i++)
+        unseen += (float)counts[i] == 0;
+    tile->unseen = unseen;
+    if (way == IS_COUNT)
+        return history_kind_of(asked)->formula(asked, tile);
+    for (size_t i = 0; i < count; i++) {
+        const double value = values[i];
+        tile->values[i] = counts[i] == 0 ? of_nothing : value;
     }
-    return ce_parallel_for(job->threads, job->shares, place_task, job, NULL);
+    for (size_t i = 0; way == IS_MEAN && i < count; i++)
+        tile->values[i] /= counts[i] + (counts[i] == 0);
+    return tile->values;
 }
 
-/* A feature with no window keeps every key, and a small table must not pay for them all. */
-static catenc_status place_by_sorting(replaying *job, catenc_error *error) {
-    ranked_id *items;
-    ALLOCATE_UNSET(items, job->rows, error);
-    for (uint32_t row = 0; row < job->rows; row++)
-        items[row] = (ranked_id){job->history->log.ids[job->vocabulary][row], row};
-    const catenc_status status = ce_sort_ranked(items, job->rows, error);
-    for (uint32_t place = 0; status == CATENC_OK && place < job->rows; place++) {
-        job->places[items[place].id] = place;
-        if (place == 0 || items[place].rank != items[place - 1].rank)
-            job->runs[job->run_count++] = (key_run){(uint32_t)items[place].rank, place};
+static catenc_status sweep_task(void *context, size_t task, int worker, catenc_error *error) {
+    const replaying *job = context;
+    const questions *asked = job->asked;
+    const feature_group *group = &job->groups[job->group_count - 1 - task / job->shares];
+    const size_t share = task % job->shares;
+    const size_t end = asked->first + asked->count * (share + 1) / job->shares;
+    log_sweep sweep = job->sweeps[worker]; /* apart from its neighbours' cache lines */
+    window counted[MOST_IN_GROUP];
+    for (size_t i = 0; i < group->count; i++)
+        counted[i] = (window){.asked = job->history->windows[group->features[i]].asked};
+    sights tile;
+    tile.first = asked->first + asked->count * share / job->shares;
+    catenc_status status = ce_sweep_start(&sweep, job->history, group, tile.first, end, error);
+    for (; status == CATENC_OK && tile.first < end; tile.first += tile.count) {
+        tile.count = MIN(TILE_ROWS, end - tile.first);
+        status = ce_sweep_on(&sweep, tile.first, tile.count, error);
+        for (size_t i = 0; status == CATENC_OK && i < group->count; i++)
+            ce_write_tile(job->history, &counted[i], asked, &tile,
+                          values_of(&sweep, i, counted[i].asked, &tile));
     }
-    ce_release(items);
+    for (size_t i = 0; i < group->count; i++) {
+        job->counted[group->features[i]].unseen += counted[i].unseen;
+        job->counted[group->features[i]].missing += counted[i].missing;
+    }
+    job->sweeps[worker] = sweep;
     return status;
 }
 
-static catenc_status place_rows(replaying *job, size_t index, catenc_error *error) {
-    job->vocabulary = index;
-    job->run_count = job->task_count = 0;
-    RESERVE_UNSET(job->runs, MIN(key_count(job), job->rows) + 1, error);
-    TRY(key_count(job) / 8 > job->rows ? place_by_sorting(job, error)
-                                       : place_by_counting(job, error));
-    job->runs[job->run_count].start = (uint32_t)job->rows;
-    for (size_t run = 0, full = 0; run < job->run_count; run++)
-        if (job->runs[run].start >= full) {
-            job->tasks[job->task_count++] = run;
-            full = (size_t)job->runs[run].start + TASK_ROWS;
-        }
-    job->tasks[job->task_count] = job->run_count;
-    return CATENC_OK;
+/* As few as give every thread the same number of tasks. A share has a state for every key, which
+ * must not cost more than its rows do. */
+static size_t count_shares(const replaying *job, size_t threads) {
+    size_t fewest_rows = FEWEST_ROWS_A_SHARE;
+    for (size_t i = 0; i < job->group_count; i++)
+        fewest_rows =
+            MAX(fewest_rows,
+                job->history->dictionaries[job->groups[i].lengths->asked->vocabulary]->size);
+    size_t shares = 1;
+    while (shares < MIN(MOST_SHARES, job->asked->count / fewest_rows) &&
+           shares * job->group_count % threads != 0 && shares * job->group_count < 4 * threads)
+        shares++;
+    return shares;
 }
 
-static catenc_status deal_task(void *context, size_t task, int worker, catenc_error *error) {
-    (void)worker, (void)error;
-    const replaying *job = context;
-    const event_list log = job->history->log;
-    const size_t measure = job->history->plan->features[job->group.features[0]].measure;
-    const double *numbers = measure == NO_INDEX ? NULL : log.numbers[measure];
-    const uint32_t *places = job->places;
-    cell *slots = job->group.slots;
-    const size_t width = job->group.width;
-    const size_t end = job->rows * (task + 1) / (size_t)job->threads;
-    for (size_t row = job->rows * task / (size_t)job->threads; row < end; row++) {
-        cell *own = slots + places[row] * width;
-        prefetch_to_write(slots + places[row + AHEAD] * width);
-        own[WHOLE_CELL].integer = log.wholes[row];
-        own[NUMBER_CELL].number = numbers ? numbers[row] : 0;
-        if (log.rests)
-            own[REST_CELL].integer = log.rests[row];
-    }
-    return CATENC_OK;
-}
-
-static catenc_status answer_task(void *context, size_t task, int worker, catenc_error *error) {
-    replaying *job = context;
-    return ce_answer_runs(&job->group, job->runs + job->tasks[task],
-                          job->tasks[task + 1] - job->tasks[task], &job->rooms[worker], error);
-}
-
-/* Applies the rules for unseen and missing keys. A missing key is not also counted as unseen. */
-static void gather_tile(const replaying *job, size_t member, size_t first, size_t count,
-                        const bool *are_missing, int64_t *unseen) {
-    const size_t output = job->group.features[member];
-    const feature *asked = &job->history->plan->features[output];
-    const cell empty = {.number = ruled_value(asked, asked->kind->unknown.number, true, false)};
-    const uint32_t *places = job->places + first;
-    const cell *slots = job->group.slots + member;
-    const size_t width = job->group.width;
-    double values[GATHERED_ROWS];
-    int64_t new_rows = 0;
-    for (size_t i = 0; i < count; i++) {
-        cell value = slots[places[i] * width];
-        const int64_t is_new = value.integer == NOTHING_SEEN;
-        value.integer ^= -is_new & (NOTHING_SEEN ^ empty.integer);
-        values[i] = value.number;
-        new_rows += is_new;
-    }
-    for (size_t i = 0; are_missing && i < count; i++) {
-        new_rows -= are_missing[i] && slots[places[i] * width].integer == NOTHING_SEEN;
-        values[i] = ruled_value(asked, values[i], false, are_missing[i]);
-    }
-    *unseen += new_rows;
-    ce_write_values(job->asked, output, first, count, values);
-}
-
-static catenc_status gather_task(void *context, size_t task, int worker, catenc_error *error) {
-    (void)worker, (void)error;
-    const replaying *job = context;
-    const catenc_history *history = job->history;
-    const feature_group *group = &job->group;
-    const vocabulary keys = spec_vocabulary(history->plan, history->dictionaries, job->vocabulary);
-    const bool looks_for_missing = vocabulary_has_missing(&keys);
-    const size_t tasks = (size_t)job->threads;
-    const size_t end = job->asked->first + job->asked->count * (task + 1) / tasks;
-    int64_t unseen[MOST_IN_GROUP] = {0};
-    int64_t missing = 0;
-    for (size_t first = job->asked->first + job->asked->count * task / tasks; first < end;
-         first += GATHERED_ROWS) {
-        const size_t count = MIN(GATHERED_ROWS, end - first);
-        bool are_missing[GATHERED_ROWS];
-        for (size_t row = first; row < first + count; row++) {
-            const cell *own = group->slots + job->places[row] * group->width;
-            prefetch(own);
-            prefetch(own + group->count - 1);
-        }
-        for (size_t i = 0; looks_for_missing && i < count; i++)
-            missing += are_missing[i] =
-                ce_event_is_missing(history, &history->log, job->vocabulary, first + i);
-        for (size_t i = 0; i < group->count; i++)
-            gather_tile(job, i, first, count, looks_for_missing ? are_missing : NULL, &unseen[i]);
-    }
-    for (size_t i = 0; i < group->count; i++) {
-        job->features[group->features[i]].unseen += unseen[i];
-        job->features[group->features[i]].missing += missing;
-    }
-    return CATENC_OK;
-}
-
-static bool is_waiting(const replaying *job, size_t index) {
-    return !feature_is_slid(&job->history->plan->features[index]) &&
-           !job->features[index].is_grouped;
-}
-
-/* Takes the features that wait with the key and the measure of `first`, a window at a time. */
-static void form_group(replaying *job, size_t first) {
-    const window *windows = job->history->windows;
-    const size_t count = job->history->plan->feature_count;
-    const feature *leader = windows[first].asked;
-    feature_group *group = &job->group;
-    group->count = 0;
-    for (size_t pass = 0; pass < MOST_IN_GROUP; pass++) {
-        const window *lengths = NULL;
-        for (size_t i = first; i < count && group->count < MOST_IN_GROUP; i++) {
-            if (!is_waiting(job, i) || windows[i].asked->vocabulary != leader->vocabulary ||
-                windows[i].asked->measure != leader->measure ||
-                (lengths && !have_same_lengths(lengths, &windows[i])))
-                continue;
-            lengths = &windows[i];
-            job->features[i].is_grouped = true;
-            group->features[group->count++] = i;
-        }
-    }
-    group->width =
-        MAX(group->count, (size_t)(job->history->log.rests ? REST_CELL : NUMBER_CELL) + 1);
-}
-
-static catenc_status replay_group(replaying *job, size_t first, catenc_error *error) {
-    form_group(job, first);
-    RESERVE_UNSET(job->group.slots, job->rows * job->group.width, error);
-    ce_parallel_for(job->threads, (size_t)job->threads, deal_task, job, NULL);
-    TRY(ce_parallel_for(job->threads, job->task_count, answer_task, job, error));
-    return ce_parallel_for(job->threads, (size_t)job->threads, gather_task, job, NULL);
-}
-
-static catenc_status replay_all(replaying *job, catenc_error *error) {
+static catenc_status replay(replaying *job, int threads, catenc_error *error) {
     const spec *plan = job->history->plan;
-    if (job->rows > UINT32_MAX)
+    if (job->asked->first + job->asked->count > UINT32_MAX)
         return FAIL(error, CATENC_PAST_LIMIT,
                     "a replay of statistics has a limit of 2^32 - 1 rows; replay it in parts");
-    ALLOCATE(job->features, plan->feature_count, error);
-    ALLOCATE_UNSET(job->tasks, job->rows / TASK_ROWS + 2, error);
-    ALLOCATE_UNSET(job->places, job->rows + AHEAD, error);
-    memset(job->places + job->rows, 0, AHEAD * sizeof *job->places);
-    for (size_t first = 0; first < plan->feature_count; first++) {
-        if (!is_waiting(job, first))
-            continue;
-        TRY(place_rows(job, plan->features[first].vocabulary, error));
-        for (size_t i = first; i < plan->feature_count; i++)
-            if (is_waiting(job, i) && plan->features[i].vocabulary == job->vocabulary)
-                TRY(replay_group(job, i, error));
+    ALLOCATE(job->sweeps, (size_t)threads, error);
+    ALLOCATE(job->groups, plan->feature_count, error);
+    ALLOCATE(job->counted, plan->feature_count, error);
+    ALLOCATE(job->units, plan->measure_count, error);
+    for (size_t i = 0; i < plan->measure_count; i++)
+        job->units[i] = NAN;
+    form_groups(job);
+    job->shares = count_shares(job, (size_t)threads);
+    TRY(ce_parallel_for(threads, job->group_count * job->shares, sweep_task, job, error));
+    for (size_t i = 0; i < plan->feature_count; i++) {
+        job->history->windows[i].unseen += job->counted[i].unseen;
+        job->history->windows[i].missing += job->counted[i].missing;
     }
     return CATENC_OK;
 }
@@ -259,23 +181,14 @@ catenc_status ce_replay_statistics(catenc_history *history, const questions *ask
                                    catenc_error *error) {
     if (asked->count == 0 || !has_statistics(history->plan))
         return CATENC_OK;
-    replaying job = {.history = history,
-                     .asked = asked,
-                     .rows = asked->first + asked->count,
-                     .threads = ce_threads_for(threads, 2 * (asked->first + asked->count)),
-                     .group.history = history};
-    const catenc_status status = replay_all(&job, error);
-    for (size_t i = 0; status == CATENC_OK && i < history->plan->feature_count; i++) {
-        history->windows[i].unseen += job.features[i].unseen;
-        history->windows[i].missing += job.features[i].missing;
-    }
-    for (int i = 0; i < job.threads; i++)
-        ce_run_room_clear(&job.rooms[i]);
-    ce_release(job.features);
-    ce_release(job.cursors);
-    ce_release(job.places);
-    ce_release(job.runs);
-    ce_release(job.tasks);
-    ce_release(job.group.slots);
+    replaying job = {.history = history, .asked = asked};
+    threads = ce_threads_for(threads, 2 * asked->count * history->plan->feature_count);
+    const catenc_status status = replay(&job, threads, error);
+    for (int i = 0; job.sweeps && i < threads; i++)
+        ce_sweep_clear(&job.sweeps[i]);
+    ce_release(job.sweeps);
+    ce_release(job.groups);
+    ce_release(job.counted);
+    ce_release(job.units);
     return status;
 }

@@ -36,6 +36,7 @@ typedef struct {
     uint64_t *pair_rows; /* for unit=: the events in sight, by pair and by unit */
     uint64_t *unit_rows;
     bool may_meet_forgotten; /* some event's key, or unit, may be FORGOTTEN_KEY */
+    bool is_swept;           /* by_keys.c gives its values in a replay */
     change_heap coming;
     change_heap made;
     size_t held_changes; /* they lie past the end of `coming` */
@@ -279,10 +280,11 @@ typedef struct {
 
 catenc_status ce_check_history_matrix(const catenc_history *history, const catenc_matrix *matrix,
                                       size_t rows, catenc_error *error);
-/* Writes one feature's values for `count` of the rows from `first` on. */
-void ce_write_values(const questions *asked, size_t output, size_t first, size_t count,
-                     const double *values);
-/* For the features that are slid. */
+/* Applies a feature's rules to what its formula gave, adds to its counters, and writes the values.
+ */
+void ce_write_tile(const catenc_history *history, window *own, const questions *asked,
+                   const sights *tile, double *values);
+/* For the features that are not swept. */
 void ce_answer(catenc_history *history, const questions *asked, int threads);
 
 /* ---- by_keys.c ---- */

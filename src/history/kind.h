@@ -21,9 +21,8 @@ typedef struct {
     double values[TILE_ROWS]; /* room for the formula */
 } sights;
 
-/* What a statistic is, where a replay has a quicker way to it than through summaries. A kind that
- * needs an extreme must be one. */
-typedef enum { NO_SHORTCUT, IS_SUM, IS_MEAN, IS_LEAST, IS_GREATEST } shortcut;
+/* What a kind is, where a sweep (sweep.h) has a quicker way to it than through a summary. */
+typedef enum { NO_SHORTCUT, IS_COUNT, IS_SUM, IS_MEAN, IS_LEAST, IS_GREATEST } shortcut;
 
 typedef struct {
     feature_kind language;

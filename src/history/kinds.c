@@ -83,7 +83,7 @@ static double age_of(const summary *seen, double age) {
 
 static const history_kind count = {LANGUAGE("count", OPTION_UNIT | OPTION_LOG,
                                             .unknown = {RULE_NUMBER, 0}, .is_in_format_1 = true),
-                                   .formula = counts};
+                                   .formula = counts, .shortcut = IS_COUNT};
 
 static const history_kind frequency = {
     LANGUAGE("frequency", OPTION_UNIT, .unknown = {RULE_NUMBER, 0}, .is_in_format_1 = true),

@@ -54,7 +54,7 @@ static void apply_rules(const catenc_history *history, window *own, const event_
     const bool looks_for_missing = may_be_missing(history, rows, asked->vocabulary);
     const bool replaces_unseen =
         asked->unknown.kind == RULE_NUMBER &&
-        (usual.kind != RULE_NUMBER || asked->unknown.number != usual.number);
+        (usual.kind != RULE_NUMBER || load64(&asked->unknown.number) != load64(&usual.number));
     own->unseen += tile->unseen;
     for (size_t i = 0; (looks_for_missing || replaces_unseen) && i < tile->count; i++) {
         const bool is_new = tile->counts[i] == 0;
@@ -67,10 +67,13 @@ static void apply_rules(const catenc_history *history, window *own, const event_
     }
 }
 
-void ce_write_values(const questions *asked, size_t output, size_t first, size_t count,
-                     const double *values) {
+void ce_write_tile(const catenc_history *history, window *own, const questions *asked,
+                   const sights *tile, double *values) {
     const catenc_matrix matrix = *asked->matrix;
-    first -= asked->first;
+    const size_t output = (size_t)(own->asked - history->plan->features);
+    const size_t first = tile->first - asked->first;
+    const size_t count = tile->count;
+    apply_rules(history, own, asked->rows, tile, values);
     if (!asked->order && matrix.layout == CATENC_FLOAT64 && matrix.row_stride == 1) {
         memcpy((double *)matrix.values + first + (int64_t)output * matrix.column_stride, values,
                count * sizeof *values);
@@ -102,7 +105,7 @@ static catenc_status answer_task(void *context, size_t task, int worker, catenc_
     const questions *asked = job->asked;
     const size_t output = task / job->shares;
     const size_t share = task % job->shares;
-    if (!feature_is_slid(job->history->windows[output].asked))
+    if (job->history->windows[output].is_swept)
         return CATENC_OK;
     window *kept = share + 1 == job->shares ? &job->history->windows[output] : &job->copies[task];
     window own = *kept; /* apart from its neighbours' cache lines */
@@ -117,8 +120,7 @@ static catenc_status answer_task(void *context, size_t task, int worker, catenc_
         else
             look(job->history, &own, asked->rows, &tile);
         double *values = history_kind_of(own.asked)->formula(own.asked, &tile);
-        apply_rules(job->history, &own, asked->rows, &tile, values);
-        ce_write_values(asked, output, tile.first, tile.count, values);
+        ce_write_tile(job->history, &own, asked, &tile, values);
     }
     *kept = own;
     return CATENC_OK;
@@ -128,7 +130,7 @@ static catenc_status copy_task(void *context, size_t task, int worker, catenc_er
     (void)worker, (void)error;
     answering *job = context;
     const window *own = &job->history->windows[task / job->shares];
-    if (task % job->shares + 1 < job->shares && feature_is_slid(own->asked) &&
+    if (task % job->shares + 1 < job->shares && !own->is_swept &&
         !ce_window_copy(job->history, own, &job->copies[task]))
         job->lacks_room = true;
     return CATENC_OK;
