@@ -3,11 +3,21 @@
 #include "model/model.h"
 
 static size_t table_length(const catenc_model *model, size_t index) {
-    size_t vocabulary_index = model->plan->features[index].vocabulary;
-    if (vocabulary_index == NO_INDEX)
+    const feature *asked = &model->plan->features[index];
+    size_t vocabulary_index = asked->vocabulary;
+    if (vocabulary_index == NO_INDEX || encoding_of(asked)->computes_every_row)
         return 0;
     return ((size_t)model->dictionaries[vocabulary_index]->size + EXTRA_IDS) *
            model->features[index].table.width;
+}
+
+static void put_state(byte_buffer *file, const kind_state *state) {
+    const size_t mark = ce_optional_section_begin(file, "STAT");
+    ce_put_integer(file, state->keys != NULL);
+    ce_put_numbers(file, state->numbers, state->count);
+    ce_section_end(file, mark);
+    if (state->keys)
+        ce_put_keys(file, "TOKN", state->keys);
 }
 
 catenc_status catenc_model_to_bytes(const catenc_model *model, void **bytes, size_t *size,
@@ -41,6 +51,9 @@ catenc_status catenc_model_to_bytes(const catenc_model *model, void **bytes, siz
         ce_put_numbers(&file, table->values, table_length(model, i));
         ce_section_end(&file, mark);
     }
+    for (size_t i = 0; i < plan->feature_count; i++)
+        if (encoding_of(&plan->features[i])->compute)
+            put_state(&file, &model->features[i].table.state);
     return ce_file_finish(&file, bytes, size, error);
 }
 
@@ -98,7 +111,8 @@ static catenc_status get_table(reader *file, catenc_model *model, size_t index,
     reader section = ce_get_section(file, "VALS");
     value_table *table = &model->features[index].table;
     table->folds = 1;
-    table->width = feature_has_classes(asked) && model->classes ? model->classes->size : 1;
+    table->width =
+        feature_has_classes(asked) && model->classes ? model->classes->size : least_width(asked);
     table->outputs = ce_get_integer(&section, INT32_MAX);
     table->rare_categories = ce_get_integer(&section, size);
     table->rare_member = (uint32_t)ce_get_integer(&section, MAX(size, 1) - 1);
@@ -106,11 +120,30 @@ static catenc_status get_table(reader *file, catenc_model *model, size_t index,
     table->m = ce_get_number(&section);
     table->prior = ce_get_number(&section);
     size_t length = table_length(model, index);
-    TRY(ce_get_numbers(&section, length, &table->values, error));
+    if (length > 0)
+        TRY(ce_get_numbers(&section, length, &table->values, error));
     bool is_sound = form == FORM_INDICATOR ? marks_are_sound(table, length)
                     : form == FORM_HASHED
                         ? table->outputs == (asked->gives_index ? 1 : (size_t)asked->buckets)
                         : table->outputs == table->width;
+    return ce_reader_close(&section, is_sound, error);
+}
+
+static catenc_status get_state(reader *file, catenc_model *model, size_t index,
+                               catenc_error *error) {
+    const feature *asked = &model->plan->features[index];
+    const vocabulary keys = model_keys(model, asked->vocabulary);
+    value_table *table = &model->features[index].table;
+    kind_state *state = &table->state;
+    reader section = ce_get_section(file, "STAT");
+    if (ce_get_integer(&section, 1))
+        TRY(ce_get_keys(file, "TOKN", &state->keys, error));
+    state->count = encoding_of(asked)->state_count(asked, &keys, table);
+    if (state->count > 0)
+        TRY(ce_get_numbers(&section, state->count, &state->numbers, error));
+    bool is_sound = table_is_filled(table);
+    for (size_t i = 0; is_sound && i < state->count; i++)
+        is_sound = isfinite(state->numbers[i]);
     return ce_reader_close(&section, is_sound, error);
 }
 
@@ -122,6 +155,9 @@ static catenc_status get_model(reader *file, catenc_model *model, catenc_error *
         TRY(get_counts(file, model, i, error));
     for (size_t i = 0; i < plan->feature_count; i++)
         TRY(get_table(file, model, i, error));
+    for (size_t i = 0; i < plan->feature_count; i++)
+        if (encoding_of(&plan->features[i])->compute)
+            TRY(get_state(file, model, i, error));
     const catenc_status laid_out = ce_model_lay_out(model, error);
     return laid_out == CATENC_NO_MEMORY ? laid_out
                                         : ce_file_close(file, laid_out == CATENC_OK, error);

@@ -4,6 +4,7 @@
 #define CATENC_KINDS_KIND_H
 
 #include "accumulators/spreads.h"
+#include "keys/words.h"
 #include "kinds/pool.h"
 
 /* The target as a model sees it: one output, or one for each class. */
@@ -46,13 +47,23 @@ static inline size_t id_tasks(size_t size) {
     return (size + TASK_IDS - 1) / TASK_IDS;
 }
 
+/* What a kind has learnt besides its values, from which it computes the rows that they lack. It is
+ * freed and saved with its table. Every number is finite, and only the kind knows what they mean.
+ */
+typedef struct {
+    dictionary *keys; /* may be NULL */
+    double *numbers;  /* NULL where there is no state */
+    size_t count;
+} kind_state;
+
 /* A feature's finished values: `width` numbers for each id and fold, with the two ids past the
  * vocabulary (see lookup.h). A model's tables have one fold. */
 typedef struct {
     size_t folds;
     size_t width;
     size_t outputs; /* columns */
-    double *values;
+    double *values; /* NULL for a hash, and where every row is computed */
+    kind_state state;
     double total; /* N */
     double m;     /* NaN, like the prior, where it does not apply */
     double prior;
@@ -60,8 +71,33 @@ typedef struct {
     uint32_t rare_member; /* the id of one of them, or 0 */
 } value_table;
 
+/* Room that lasts from row to row. Starts as {0}, and belongs to one thread. */
+typedef struct {
+    word_splitter words;
+    uint32_t *ids;
+} kind_scratch;
+
+/* A row whose values its kind computes: any row where the table has state and no values, and one
+ * with an unseen key where it has both. */
+typedef struct {
+    const feature *asked;
+    const value_table *table; /* the model's, or the training rows' */
+    const vocabulary *keys;
+    size_t fold;                        /* 0 where the table has one */
+    key spelt;                          /* for one column */
+    uint32_t part_ids[MAX_CROSS_PARTS]; /* for a cross; these may be the two past a vocabulary */
+    int64_t row;                        /* for messages */
+    kind_scratch *scratch;
+} computed_row;
+
 /* What a kind has an output column for. */
-typedef enum { OUTPUTS_ONE, OUTPUTS_BY_CLASS, OUTPUTS_BY_CATEGORY, OUTPUTS_BY_BUCKET } output_set;
+typedef enum {
+    OUTPUTS_ONE,
+    OUTPUTS_TWO,
+    OUTPUTS_BY_CLASS,
+    OUTPUTS_BY_CATEGORY,
+    OUTPUTS_BY_BUCKET
+} output_set;
 
 /* How those are written, which follows from it. */
 typedef enum {
@@ -76,6 +112,7 @@ typedef struct {
     feature_kind language;         /* first, so that a feature's kind leads back to its encoding */
     const accumulator_type *keeps; /* of its measure; NULL where n is enough */
     output_set outputs;
+    const char *suffixes[2]; /* for OUTPUTS_TWO: what each adds to the feature's name */
     /* Fills the table for the categories in the pool. `training` is NULL unless training values are
      * wanted; it is left empty where they are the table's own. */
     catenc_status (*fill)(const evidence *known, value_table *table, value_table *training,
@@ -84,6 +121,11 @@ typedef struct {
     double (*of_count)(const feature *asked, double n, double total);
     /* For a statistic of cells: the raw value (see statistic.h) of a cell whose n is above 0. */
     double (*of_cell)(const double *cell, cell_shape shape);
+    /* For a kind with state: writes the row's `width` values. */
+    catenc_status (*compute)(const computed_row *row, double *values, catenc_error *error);
+    /* And how many numbers a model's state must have, given the rest of its table. */
+    size_t (*state_count)(const feature *asked, const vocabulary *keys, const value_table *table);
+    bool computes_every_row;     /* so that its tables have no values, and it applies the rules */
     bool counts_weights_as_rows; /* so that weights far below 1 spoil it */
 } encoding;
 
@@ -109,6 +151,15 @@ static inline bool feature_has_classes(const feature *asked) {
     return encoding_of(asked)->outputs == OUTPUTS_BY_CLASS && asked->measure == LABELS_MEASURE;
 }
 
+/* The width of a feature's tables, where it has no classes. */
+static inline size_t least_width(const feature *asked) {
+    return encoding_of(asked)->outputs == OUTPUTS_TWO ? 2 : 1;
+}
+
+static inline bool table_is_filled(const value_table *table) {
+    return table->values || table->state.numbers;
+}
+
 static inline double *table_row(const value_table *table, size_t id) {
     return table->values + id * table->folds * table->width;
 }
@@ -116,6 +167,9 @@ static inline double *table_row(const value_table *table, size_t id) {
 /* The values are unset: a kind writes the row of every category, and the rules write the rest. */
 catenc_status ce_table_allocate(value_table *table, size_t size, size_t folds, size_t width,
                                 catenc_error *error);
+
+void ce_table_clear(value_table *table);
+void ce_kind_scratch_clear(kind_scratch *scratch);
 
 /* Fills a feature's tables, and then applies its rules for unseen and missing keys. */
 catenc_status ce_encoding_freeze(const evidence *known, value_table *table, value_table *training,

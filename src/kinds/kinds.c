@@ -34,6 +34,17 @@ catenc_status ce_table_allocate(value_table *table, size_t size, size_t folds, s
     return CATENC_OK;
 }
 
+void ce_table_clear(value_table *table) {
+    ce_release(table->values);
+    ce_release(table->state.numbers);
+    ce_dictionary_free(table->state.keys);
+}
+
+void ce_kind_scratch_clear(kind_scratch *scratch) {
+    ce_word_splitter_clear(&scratch->words);
+    ce_release(scratch->ids);
+}
+
 size_t ce_number_categories(const pool *within, const uint32_t *ids, double first, double *codes) {
     size_t used = 0;
     memset(codes, 0, within->size * sizeof *codes);
@@ -108,7 +119,7 @@ catenc_status ce_encoding_freeze(const evidence *known, value_table *table, valu
 size_t ce_least_outputs(const feature *asked) {
     if (form_of(asked) == FORM_HASHED && !asked->gives_index)
         return (size_t)asked->buckets;
-    return asked->drop_first == DROP_FIRST ? 0 : 1;
+    return asked->drop_first == DROP_FIRST ? 0 : least_width(asked);
 }
 
 catenc_status ce_check_output_count(size_t outputs, catenc_error *error) {

@@ -202,7 +202,9 @@ ALWAYS_INLINE void emit_in_layout(writer out, catenc_layout layout, feature_tile
     output_form form = form_of(tile.asked);
     if (tile.ready)
         for (size_t i = 0; i < tile.count; i++)
-            put(&out, layout, tile.first_row + i, tile.first_output, tile.ready[i]);
+            for (size_t output = 0, width = tile.table->width; output < width; output++)
+                put(&out, layout, tile.first_row + i, tile.first_output + output,
+                    tile.ready[i * width + output]);
     else if (tile.starts)
         emit_members(&out, layout, &tile);
     else if (form == FORM_VALUES)

@@ -16,7 +16,7 @@ typedef struct {
     const uint32_t *ids;
     const uint8_t *folds; /* needed where the table has several */
     bool is_large;        /* whether the table outgrows the cache */
-    const double *ready;  /* if set, each row's one value, and the ids are not read */
+    const double *ready;  /* if set, each row's values, and the ids are not read */
     /* For members (members.h); else `starts` is NULL. A sparse matrix needs `scratch`, with room
      * for any row's. */
     const size_t *starts;

@@ -10,7 +10,7 @@ void catenc_model_free(catenc_model *model) {
         ce_release(model->vocabularies[i].counts);
     }
     for (size_t i = 0; model->features && i < model->plan->feature_count; i++)
-        ce_release(model->features[i].table.values);
+        ce_table_clear(&model->features[i].table);
     ce_release((void *)model->dictionaries);
     ce_release(model->vocabularies);
     ce_release(model->features);
@@ -25,7 +25,7 @@ void catenc_training_free(catenc_training *training) {
     if (!training)
         return;
     for (size_t i = 0; i < training->table_count; i++)
-        ce_release(training->tables[i].values);
+        ce_table_clear(&training->tables[i]);
     for (size_t i = 0; i < training->table_count; i++)
         ce_release(training->sole_folds[i]);
     ce_release(training->tables);

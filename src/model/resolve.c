@@ -4,16 +4,20 @@
 #include "kinds/hashing.h"
 #include "model/members.h"
 
-/* Where the vocabularies' ids are remembered, only a hash still needs its terms. */
-static catenc_status bind_terms(resolver *bound, bool for_hashes_only, int threads,
+/* Whether a feature reads its keys, and not only their ids. */
+static bool reads_keys(const feature *asked) {
+    return asked->vocabulary == NO_INDEX || (encoding_of(asked)->compute && asked->part_count == 1);
+}
+
+static catenc_status bind_terms(resolver *bound, bool ids_are_known, int threads,
                                 catenc_error *error) {
     const spec *plan = bound->model->plan;
     const term_rules rules = spec_term_rules(plan, bound->batch->first_row, threads);
     key_term **terms = plan->terms;
-    if (for_hashes_only && plan->has_functions) {
+    if (ids_are_known && plan->has_functions) {
         ALLOCATE(terms, plan->served_term_count, error);
         for (const feature *own = plan->features; own < plan->features + plan->feature_count; own++)
-            for (size_t part = 0; own->vocabulary == NO_INDEX && part < own->part_count; part++)
+            for (size_t part = 0; reads_keys(own) && part < own->part_count; part++)
                 terms[own->parts[part]->place] = own->parts[part];
     }
     const catenc_status status =

@@ -1,10 +1,11 @@
-/* Encoding one row, with no allocation. */
+/* Encoding one row, with no allocation unless a kind must read a long key that it has not seen. */
 #include "dictionary/checksum.h"
 #include "kinds/hashing.h"
-#include "model/emit.h"
-#include "model/encoder.h"
+#include "model/computed.h"
 #include "model/row_members.h"
 #include "terms/binding.h"
+
+enum { USUAL_KEY_BYTES = 1024 };
 
 /* A feature that is one look-up in a table. */
 typedef struct {
@@ -23,6 +24,7 @@ typedef struct row_plan {
     catenc_text *texts; /* by term; NULL, like the room, where the terms are the inputs */
     char *room;
     row_members *members; /* or NULL; their lists and features are in none of the above */
+    kind_scratch *scratch;
 } row_plan;
 
 catenc_status ce_row_plan_create(const catenc_model *model, row_plan **created,
@@ -34,6 +36,7 @@ catenc_status ce_row_plan_create(const catenc_model *model, row_plan **created,
     ALLOCATE(row->is_missing, model->list_count, error);
     ALLOCATE(row->gathers, features, error);
     ALLOCATE(row->others, features, error);
+    ALLOCATE(row->scratch, 1, error);
     if (model->plan->has_functions) {
         const size_t terms = model->plan->served_term_count;
         ALLOCATE(row->texts, terms, error);
@@ -46,7 +49,12 @@ catenc_status ce_row_plan_create(const catenc_model *model, row_plan **created,
         const model_feature *placed = &model->features[i];
         if (feature_has_members(asked))
             continue;
-        if (form_of(asked) == FORM_VALUES && placed->table.width == 1 && !feature_may_refuse(asked))
+        if (placed->table.state.keys) {
+            TRY(ce_word_splitter_reserve(&row->scratch->words, USUAL_KEY_BYTES, error));
+            RESERVE_UNSET(row->scratch->ids, 4 * (size_t)USUAL_KEY_BYTES, error);
+        }
+        if (form_of(asked) == FORM_VALUES && placed->table.width == 1 &&
+            !feature_may_refuse(asked) && !placed->table.state.numbers)
             row->gathers[row->gather_count++] = (row_gather){
                 placed->table.values, (uint32_t)placed->list, (uint32_t)placed->first_output};
         else
@@ -65,6 +73,9 @@ void ce_row_plan_free(row_plan *plan) {
     ce_release(plan->texts);
     ce_release(plan->room);
     ce_row_members_free(plan->members);
+    if (plan->scratch)
+        ce_kind_scratch_clear(plan->scratch);
+    ce_release(plan->scratch);
     ce_release(plan);
 }
 
@@ -82,6 +93,24 @@ static uint32_t find_cross(const row_plan *row, const vocabulary_plan *planned,
 
 static key term_key(const spec *plan, const catenc_text *keys, size_t term) {
     return ce_key_of_text(keys[term].data, keys[term].length, plan->options.exact_keys);
+}
+
+static catenc_status compute_row(const catenc_encoder *encoder, size_t index,
+                                 const catenc_text *keys, double *values, catenc_error *error) {
+    const catenc_model *model = encoder->model;
+    const feature *asked = &model->plan->features[index];
+    const vocabulary_plan *planned = &model->plan->vocabularies[asked->vocabulary];
+    const vocabulary known = model_keys(model, asked->vocabulary);
+    computed_row one = {.asked = asked,
+                        .table = &model->features[index].table,
+                        .keys = &known,
+                        .row = -1,
+                        .scratch = encoder->row->scratch};
+    for (size_t part = 0; part < planned->part_count; part++)
+        one.part_ids[part] = encoder->row->ids[planned->parts[part]];
+    if (planned->part_count == 0)
+        one.spelt = term_key(model->plan, keys, planned->term);
+    return encoding_of(asked)->compute(&one, values + model->features[index].first_output, error);
 }
 
 static catenc_status encode_other(const catenc_encoder *encoder, size_t index,
@@ -107,6 +136,8 @@ static catenc_status encode_other(const catenc_encoder *encoder, size_t index,
         *id = ce_hash_code(asked, placed->prefix, parts);
         *is_missing = *id == NO_ID;
     }
+    if (!is_hashed && is_computed(&placed->table, model->dictionaries[placed->list], *id))
+        return compute_row(encoder, index, keys, matrix->values, error);
     feature_tile one = {.asked = asked,
                         .table = &placed->table,
                         .first_output = placed->first_output,

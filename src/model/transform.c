@@ -2,6 +2,7 @@
  * values a tile at a time, while the tile is in the cache. */
 #include "base/parallel.h"
 #include "measures/labels.h"
+#include "model/computed.h"
 #include "model/matrix.h"
 #include "model/members.h"
 #include "model/resolve.h"
@@ -12,6 +13,7 @@ typedef struct {
     uint32_t *room;
     uint32_t **ids;
     uint32_t *scratch;
+    computing_room computing;
     list_counters *counters;
     spelling_cache *caches; /* by list; only those of `part` hold anything */
     const strand *part;
@@ -97,7 +99,7 @@ static catenc_status emit_features(const transformation *job, workspace *space, 
                              .count = rows->count,
                              .ids = rows->ids[placed->list],
                              .folds = folds};
-        if (job->training && job->training->tables[i].values)
+        if (job->training && table_is_filled(&job->training->tables[i]))
             part.table = &job->training->tables[i];
         part.is_large = part.asked->vocabulary != NO_INDEX &&
                         model->dictionaries[placed->list]->size * part.table->folds > CACHED_KEYS;
@@ -110,6 +112,8 @@ static catenc_status emit_features(const transformation *job, workspace *space, 
             exclude_weights(job, rows, i, values);
             part.ready = values;
         }
+        if (part.table->state.numbers)
+            TRY(ce_compute_tile(&job->bound, rows, &space->computing, &part, error));
         ce_emit(&part, job->matrix, job->places);
     }
     return CATENC_OK;
@@ -301,6 +305,7 @@ static catenc_status transform(catenc_encoder *encoder, const catenc_training *t
         ce_release(space->caches);
         ce_release(space->room);
         ce_release(space->scratch);
+        ce_computing_room_clear(&space->computing);
         ce_release((void *)space->ids);
         ce_release(space->counters);
     }

@@ -120,7 +120,7 @@ catenc_status catenc_model_categories(const catenc_model *model, const char *nam
     size_t count = 0;
     ALLOCATE(shown, plan->feature_count, error);
     for (size_t i = 0; i < plan->feature_count; i++)
-        if (reads_same_keys(plan, &plan->features[i], index))
+        if (reads_same_keys(plan, &plan->features[i], index) && model->features[i].table.values)
             shown[count++] = i;
 
     catenc_table table = {0};
