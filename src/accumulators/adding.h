@@ -40,7 +40,7 @@ ALWAYS_INLINE void add_all_rows(cell_finder into, cell_rows rows, row_adder add)
     size_t row = 0;
     for (; row + PREFETCH_ROWS + 8 <= rows.count; row += 8) {
         prefetch_past(rows.ids + row, STREAM_AHEAD);
-        if (into.width > 1 && rows.numbers)
+        if (into.width > 1 && !rows.classes)
             prefetch_past(rows.numbers + row, STREAM_AHEAD);
         for (size_t i = 0; rows.is_large && i < 8; i++)
             prefetch(cell_of_row(into, &rows, row + i + PREFETCH_ROWS));
@@ -62,7 +62,7 @@ ALWAYS_INLINE void add_picked_rows(cell_finder into, cell_rows rows, row_adder a
     size_t picked = 0;
     for (size_t at = 0; at < rows.count; at += 64) {
         prefetch_stream(rows.ids + at, 64 * sizeof *rows.ids);
-        if (into.width > 1 && rows.numbers)
+        if (into.width > 1 && !rows.classes)
             prefetch_stream(rows.numbers + at, 64 * sizeof *rows.numbers);
         uint64_t bits = at + 64 <= rows.count
                             ? pick_rows(rows.ids + at, 64, share, shares)

@@ -116,7 +116,7 @@ static catenc_status view_task(void *context, size_t task, int worker, catenc_er
         return CATENC_OK;
     }
     const evidence *known = tables->known;
-    raw_views raw;
+    raw_views raw = {0};
     for (size_t id = (task - 1) * TASK_IDS; id < MIN(task * TASK_IDS, known->within.size); id++) {
         view_category(tables, cells_of(&known->needs.kept->kept, id), &raw);
         statistic_set(tables, id, &raw);

@@ -121,7 +121,7 @@ static catenc_status feature_task(void *context, size_t index, int worker, caten
                                     job->training ? &job->training->tables[index] : NULL, error);
     if (status == CATENC_OK && job->training && known.needs.sums &&
         feature_has_members(known.asked))
-        status = ce_find_sole_folds(&known.needs.sums->kept, known.keys.index->size,
+        status = ce_find_sole_folds(&known.needs.sums->kept, known.needs.sums->size,
                                     &job->training->sole_folds[index], error);
     ce_pool_clear(&known.within);
     return status;
