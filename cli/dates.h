@@ -27,11 +27,11 @@ typedef struct {
     char decimal;       /* the user's, or 0 */
     unsigned disguises; /* to be refused, if every time fits one */
     int64_t rows;
-    int128 furthest; /* of the events' times, or 0 */
     bool has_dates, has_numbers;
     bool has_decimal_point, has_decimal_comma;
     bool needs_rewriting;
     reading_state readings[READINGS];
+    int128 furthest; /* of the events' times, or 0 */
     date_reading chosen;
 } date_survey;
 

@@ -68,7 +68,7 @@ def _check_ties(feature: str, options: dict[str, Any], events: pa.Table, order: 
             deciding, [("order", "ascending" if order else way), ("value", way)]
         )
         own[places.to_numpy()] = history.replay(events.take(places))[:, 0]
-    if not np.array_equal(*values, equal_nan=True):
+    if not np.array_equal(values[0], values[1], equal_nan=True):
         cause = f'"{order}" does not part them' if order else "Spark keeps no order"
         raise ValueError(
             f'{feature} meets events of one key and time that differ in "{measure}", and {cause}; '
