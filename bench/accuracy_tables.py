@@ -1,7 +1,7 @@
 """The tables of the accuracy benchmark: real ones from a folder, and constructed ones."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +12,7 @@ from bench.forms import read_flights
 from bench.real_tables import TABLES
 
 SPLITS = 5
+MANY_KEYS = 30
 SURVEY = {"midwest_survey": ("Census_Region", "")}
 
 
@@ -35,6 +36,19 @@ class Task:
             if self.is_in_time_order:
                 order = np.arange(split * rows // 8, (split + 4) * rows // 8)
             yield order[: len(order) * 3 // 4], order[len(order) * 3 // 4 :]
+
+    def columns_of_many_keys(self) -> list[str]:
+        return [name for name in self.keys if self.keys[name].nunique() > MANY_KEYS]
+
+    def unseen_splits(self, column: str) -> Iterator[tuple[Array, Array]]:
+        """The rows of each quarter of the column's keys are tested in turn."""
+        codes, keys = pd.factorize(self.keys[column])
+        quarters = (np.random.default_rng(0).permutation(len(keys)) % 4)[codes]
+        for quarter in range(4):
+            yield np.flatnonzero(quarters != quarter), np.flatnonzero(quarters == quarter)
+
+    def without(self, column: str) -> "Task":
+        return replace(self, keys=self.keys.drop(columns=column))
 
 
 def from_folder(folder: Path, name: str) -> Task:
@@ -65,6 +79,17 @@ def constructed(sizes: list[int], effects: list[tuple[int, ...]], rows: int = 20
     return Task(keys, (rng.random(rows) < 1 / (1 + np.exp(-logits))).astype(int))
 
 
+def ratings(users: int = 1000, items: int = 400, rank: int = 3, rows: int = 40_000) -> Task:
+    """A user's and an item's own effects, the product of their vectors, and noise."""
+    rng = np.random.default_rng(0)
+    user, item = ((size * rng.random(rows) ** 1.5).astype(int) for size in (users, items))
+    tastes, traits = rng.normal(size=(users, rank)), rng.normal(size=(items, rank))
+    y = rng.normal(0, 0.5, users)[user] + rng.normal(0, 0.5, items)[item] + rng.normal(0, 0.7, rows)
+    y += 0.7 * (tastes[user] * traits[item]).sum(axis=1) / np.sqrt(rank)
+    keys = pd.DataFrame({"user": user, "item": item, "weekday": rng.integers(0, 7, rows)})
+    return Task(keys.astype(str), y)
+
+
 def tasks(folder: Path) -> dict[str, Callable[[], Task]]:
     def reader(name: str) -> Callable[[], Task]:
         return lambda: from_folder(folder, name)
@@ -74,4 +99,5 @@ def tasks(folder: Path) -> dict[str, Callable[[], Task]]:
         "made_singles": lambda: constructed([5, 30, 300, 3000, 8, 100], [(0,), (1,), (2,), (3,)]),
         "made_pairs": lambda: constructed([10, 40, 25, 6, 500] * 4, [(0, 6), (2, 13), (4,)]),
         "made_triple": lambda: constructed([6, 8, 10, 50, 200, 4, 12], [(0, 1, 2), (3,)]),
+        "made_ratings": ratings,
     }

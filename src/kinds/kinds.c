@@ -71,12 +71,13 @@ static void copy_row(const value_table *table, size_t into, size_t from) {
 }
 
 /* A kind with a measure has written what an unseen key is worth, which only a number in
- * the rule replaces, and only for new rows. */
+ * the rule replaces, and only for new rows and the training rows that stand in for them. */
 static void apply_unknown_rule(const evidence *known, const value_table *table, bool is_training) {
     const feature *asked = known->asked;
     const pool *within = &known->within;
     bool has_own_value = asked->measure != NO_INDEX;
-    if (asked->unknown.kind == RULE_NUMBER && !(is_training && has_own_value))
+    bool is_for_new_rows = !is_training || known->plan->vocabularies[asked->vocabulary].dropout > 0;
+    if (asked->unknown.kind == RULE_NUMBER && (is_for_new_rows || !has_own_value))
         set_row(asked, table, within->size, asked->unknown.number, MARK_UNKNOWN_NUMBER);
     else if (asked->unknown.kind == RULE_RARE && within->rare_member != NO_ID)
         copy_row(table, within->size, within->rare_member);

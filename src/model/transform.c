@@ -3,6 +3,7 @@
 #include "base/parallel.h"
 #include "measures/labels.h"
 #include "model/computed.h"
+#include "model/dropout.h"
 #include "model/matrix.h"
 #include "model/members.h"
 #include "model/resolve.h"
@@ -17,6 +18,7 @@ typedef struct {
     list_counters *counters;
     spelling_cache *caches; /* by list; only those of `part` hold anything */
     const strand *part;
+    dropped_ids dropped;
 } workspace;
 
 typedef struct {
@@ -143,6 +145,10 @@ static catenc_status encode_tile(const transformation *job, workspace *space, si
         folds = job->remembered->folds + first;
     else if (plan->needs_folds)
         TRY(ce_read_folds(&job->folds, first, count, own_folds, error));
+    if (job->training && plan->has_dropout) {
+        TRY(ce_drop_keys(job->model, &job->folds, &rows, folds, &space->dropped, error));
+        rows.ids = space->dropped.ids;
+    }
     return emit_features(job, space, &rows, folds, error);
 }
 
@@ -172,12 +178,12 @@ static catenc_status encode_task(void *context, size_t task, int worker, catenc_
 }
 
 /* Strands go apart only where each output column lies on its own. They stay together where a rule
- * may refuse a row, since the error names the first such row, and where they share folds that must
- * be worked out again. */
+ * may refuse a row, since the error names the first such row, and where they share folds or a draw
+ * of dropout that must be worked out again. */
 static bool goes_by_strands(const transformation *job) {
     const spec *plan = job->model->plan;
     bool goes = job->batch->rows > LONGEST_TILE && job->matrix->layout != CATENC_SPARSE &&
-                job->matrix->row_stride == 1 &&
+                job->matrix->row_stride == 1 && !(job->training && plan->has_dropout) &&
                 (!job->training || job->remembered || !plan->needs_folds);
     for (size_t i = 0; goes && i < plan->feature_count; i++)
         goes = !feature_may_refuse(&plan->features[i]);
@@ -211,7 +217,9 @@ static catenc_status prepare_training(transformation *job, catenc_error *error) 
         job->remembered = remembered;
     job->folds = (fold_reader){.batch = job->batch,
                                .options = &plan->options,
-                               .position = job->batch->first_row,
+                               .position = job->remembered
+                                               ? remembered->tally_rows - (int64_t)job->batch->rows
+                                               : job->batch->first_row,
                                .names = training->folds.names,
                                .split = training->folds.split};
     TRY(ce_fold_source(job->batch, &job->folds.source, error));
@@ -306,6 +314,7 @@ static catenc_status transform(catenc_encoder *encoder, const catenc_training *t
         ce_release(space->room);
         ce_release(space->scratch);
         ce_computing_room_clear(&space->computing);
+        ce_dropped_ids_clear(&space->dropped);
         ce_release((void *)space->ids);
         ce_release(space->counters);
     }

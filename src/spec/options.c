@@ -37,6 +37,7 @@ static const option feature_options[] = {
      .optional = true},
     {"max_categories", OPTION_POOLING, VALUE_INTEGER, FEATURE_FIELD(max_categories), .least = 1,
      .most = MAX_CATEGORIES, .optional = true},
+    {"dropout", OPTION_DROPOUT, VALUE_NUMBER, FEATURE_FIELD(dropout), .most = 1, .optional = true},
     {"name", OPTION_NAME, VALUE_TEXT, FEATURE_FIELD(name)},
     {0},
 };
@@ -146,6 +147,11 @@ catenc_status ce_parse_feature_option(scanner *input, feature *parsed, uint32_t 
     TRY(parse_option(input, feature_options, kind->options, kind->name, parsed, given));
     if (parsed->unknown.kind == RULE_PRIOR && kind->unknown.kind != RULE_PRIOR)
         return FAIL_HERE(input, "%s has no prior; use a number, nan, error or rare", kind->name);
+    if (parsed->dropout > 0 && parsed->part_count > 1)
+        return FAIL_HERE(input, "dropout is a column's, and its crosses follow it; give it to a "
+                                "feature of one column");
+    if (parsed->dropout > 0 && term_has_members(parsed->parts[0]))
+        return FAIL_HERE(input, "dropout needs one key in a row, and this has several; remove it");
     if (parsed->name && !*parsed->name)
         return FAIL_HERE(input, "a name must not be empty");
     return CATENC_OK;
@@ -183,7 +189,7 @@ void ce_print_feature_options(const feature *printed, bool in_full, byte_buffer 
 }
 
 bool ce_options_are_in_format_1(const feature *asked) {
-    return asked->drop_first != DROP_IF_BINARY &&
+    return asked->drop_first != DROP_IF_BINARY && asked->dropout == 0 &&
            !(asked->kind->options & OPTION_COLUMNS && asked->order.kind == ORDER_LISTED);
 }
 

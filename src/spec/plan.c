@@ -122,6 +122,24 @@ static catenc_status plan_measure(planner *state, feature *planned) {
     return CATENC_OK;
 }
 
+/* One term may have several vocabularies, where labels list their keys. */
+static catenc_status plan_dropout(spec *plan, catenc_error *error) {
+    double *by_term;
+    ALLOCATE(by_term, plan->term_count, error);
+    for (const feature *own = plan->features; own < plan->features + plan->feature_count; own++) {
+        by_term[own->parts[0]->place] = MAX(by_term[own->parts[0]->place], own->dropout);
+        plan->has_dropout |= own->dropout > 0;
+    }
+    for (size_t i = 0; i < plan->served_vocabulary_count; i++) {
+        vocabulary_plan *own = &plan->vocabularies[i];
+        own->dropout = own->part_count == 0 ? by_term[own->term] : 0;
+        for (size_t part = 0; part < own->part_count; part++)
+            own->dropout = MAX(own->dropout, plan->vocabularies[own->parts[part]].dropout);
+    }
+    ce_release(by_term);
+    return CATENC_OK;
+}
+
 static catenc_status plan_all(planner *state) {
     spec *plan = state->plan;
     feature *const end = plan->features + plan->feature_count;
@@ -155,7 +173,7 @@ static catenc_status plan_all(planner *state) {
     for (feature *own = plan->features; own < end; own++)
         if (feature_is_cross_fitted(plan, own))
             plan->vocabularies[own->vocabulary].is_cross_fitted = true;
-    return CATENC_OK;
+    return plan_dropout(plan, state->error);
 }
 
 catenc_status ce_plan_features(spec *plan, catenc_error *error) {

@@ -62,6 +62,7 @@ typedef struct {
     double min_count; /* 0, like the next two, where there is no such cut */
     double min_frequency;
     int64_t max_categories;
+    double dropout; /* as written; what applies is its vocabulary's */
     bool log;
     bool exclude_self;
     key_term *unit;
@@ -100,7 +101,9 @@ enum {
     OPTION_OF = 1 << 16,
     OPTION_Q = 1 << 17,
     OPTION_COLUMNS = 1 << 18, /* one-hot's order= */
-    OPTIONS_OF_VOCABULARY = OPTION_UNKNOWN | OPTION_MISSING | OPTION_POOLING | OPTION_NAME
+    OPTION_DROPOUT = 1 << 24,
+    OPTIONS_OF_VOCABULARY =
+        OPTION_UNKNOWN | OPTION_MISSING | OPTION_POOLING | OPTION_DROPOUT | OPTION_NAME
 };
 
 typedef enum {
@@ -170,6 +173,7 @@ typedef struct {
     const dictionary *listed;
     bool has_members;
     bool is_cross_fitted; /* some feature of it is */
+    double dropout;       /* the largest that a feature gives its term, or a part's */
 } vocabulary_plan;
 
 typedef struct {
@@ -204,6 +208,7 @@ typedef struct {
     bool names_target;    /* by target= and of= */
     bool has_functions;
     bool has_members;
+    bool has_dropout;
     atomic_size_t owners;
 } spec;
 
