@@ -150,6 +150,10 @@ reader ce_get_section(reader *file, const char *tag) {
     return body ? (reader){body, body + length, false} : (reader){file->at, file->at, true};
 }
 
+bool ce_comes_next(reader file, const char *tag) {
+    return !ce_get_section(&file, tag).failed && !file.failed;
+}
+
 catenc_status ce_reader_close(const reader *section, bool is_sound, catenc_error *error) {
     return is_sound && !section->failed && section->at == section->end ? CATENC_OK
                                                                        : FAIL_MALFORMED(error);

@@ -40,6 +40,7 @@ catenc_status ce_file_open(const void *bytes, size_t size, file_kind kind, reade
                            catenc_error *error);
 /* The next section, which must have this tag. */
 reader ce_get_section(reader *file, const char *tag);
+bool ce_comes_next(reader file, const char *tag);
 
 const char *ce_get_bytes(reader *section, size_t count, size_t size);
 /* A value past `most` fails the reader. */

@@ -71,6 +71,14 @@ static void put_window(byte_buffer *file, const catenc_history *history, window 
     ce_section_end(file, mark);
 }
 
+static void put_replaced(byte_buffer *file, const event_list *log) {
+    if (log->replaced_count == 0)
+        return;
+    const size_t mark = ce_optional_section_begin(file, "RPLC");
+    ce_buffer_append(file, log->replaced, log->replaced_count * sizeof *log->replaced);
+    ce_section_end(file, mark);
+}
+
 /* A position that events have passed would have them recorded twice after a restart. */
 static void put_progress(byte_buffer *file, const catenc_history *history) {
     const history_progress *progress = &history->progress;
@@ -95,6 +103,7 @@ static catenc_status put_history(catenc_history *history, void **bytes, size_t *
     put_log(&file, history);
     for (size_t i = 0; i < history->plan->feature_count; i++)
         put_window(&file, history, &history->windows[i]);
+    put_replaced(&file, &history->log);
     put_progress(&file, history);
     return ce_file_finish(&file, bytes, size, error);
 }
@@ -208,12 +217,26 @@ static catenc_status get_window(reader *file, const catenc_history *history, win
     return ce_reader_close(&section, is_sound, error);
 }
 
-static catenc_status get_progress(reader *file, catenc_history *history, catenc_error *error) {
-    reader rest = *file;
-    reader section = ce_get_section(&rest, "STRM");
-    if (rest.failed)
+static catenc_status get_replaced(reader *file, catenc_history *history, catenc_error *error) {
+    event_list *log = &history->log;
+    if (!log->has_late || !ce_comes_next(*file, "RPLC"))
         return CATENC_OK;
-    *file = rest;
+    reader section = ce_get_section(file, "RPLC");
+    const size_t count = (size_t)(section.end - section.at) / sizeof *log->replaced;
+    ALLOCATE(log->replaced, count, error);
+    log->replaced_count = count;
+    get_array(&section, (saved_array){log->replaced, count, sizeof *log->replaced});
+    bool is_sound = true;
+    for (const replaced_label *old = log->replaced; old < log->replaced + count; old++)
+        is_sound &= old->row < history->recorded && is_moment(history, old->was.known) &&
+                    fabs(old->was.label) <= LARGEST_HISTORY_NUMBER;
+    return ce_reader_close(&section, is_sound, error);
+}
+
+static catenc_status get_progress(reader *file, catenc_history *history, catenc_error *error) {
+    if (!ce_comes_next(*file, "STRM"))
+        return CATENC_OK;
+    reader section = ce_get_section(file, "STRM");
     history->position = (int64_t)(ce_get_integer(&section, UINT64_C(1) << 63) - 1);
     history->progress.late = (int64_t)ce_get_integer(&section, INT64_MAX / 2);
     history->progress.repeated = (int64_t)ce_get_integer(&section, INT64_MAX / 2);
@@ -227,6 +250,7 @@ static catenc_status get_history(reader *file, catenc_history *history, catenc_e
     TRY(get_log(file, history, error));
     for (size_t i = 0; i < plan->feature_count; i++)
         TRY(get_window(file, history, &history->windows[i], error));
+    TRY(get_replaced(file, history, error));
     TRY(get_progress(file, history, error));
     TRY(ce_file_close(file, history->classes->size <= 2, error));
     /* Such a history will need its stream, and its first event should not have to wait for that. */

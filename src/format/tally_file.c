@@ -162,10 +162,6 @@ static catenc_status get_sums(reader *file, catenc_tally *tally, size_t index,
     return ce_reader_close(&section, true, error);
 }
 
-static bool comes_next(reader file, const char *tag) {
-    return !ce_get_section(&file, tag).failed && !file.failed;
-}
-
 /* For a file of 0.1.0, which has no row counts. Its weights go on counting as rows, so these are
  * used only once fractional weights are added to it. They are exact where its weights are equal. */
 static void estimate_row_counts(const catenc_tally *tally, const accumulator *rows) {
@@ -181,7 +177,7 @@ static void estimate_row_counts(const catenc_tally *tally, const accumulator *ro
 }
 
 static catenc_status get_row_counts(reader *file, catenc_tally *tally, catenc_error *error) {
-    const bool is_stored = keeps_row_counts(tally) && comes_next(*file, "WGHT");
+    const bool is_stored = keeps_row_counts(tally) && ce_comes_next(*file, "WGHT");
     reader section = is_stored ? ce_get_section(file, "WGHT") : (reader){0};
     tally->has_fractional_weights = is_stored && ce_get_integer(&section, 1);
     for (size_t i = 0; i < tally->plan->served_vocabulary_count; i++) {
@@ -254,7 +250,7 @@ catenc_status catenc_tally_from_bytes(const void *bytes, size_t size, catenc_tal
     ce_spec_free(plan);
     if (status == CATENC_OK)
         status = get_tally(&file, *tally, error);
-    if (status == CATENC_OK && comes_next(file, "LONE"))
+    if (status == CATENC_OK && ce_comes_next(file, "LONE"))
         status = get_lone_fold(&file, *tally, error);
     if (status == CATENC_OK)
         status = ce_file_close(&file, true, error);

@@ -28,6 +28,7 @@ void ce_events_clear(event_list *events) {
     ce_release((void *)events->numbers);
     ce_release(events->late);
     ce_release(events->arrivals);
+    ce_release(events->replaced);
 }
 
 catenc_status ce_events_reserve(event_list *events, size_t count, catenc_error *error) {

@@ -10,6 +10,12 @@ typedef struct {
     double label;
 } late_label;
 
+/* One that a newer label has replaced. A repeat of its event must still be able to leave it out. */
+typedef struct {
+    uint64_t row;
+    late_label was;
+} replaced_label;
+
 typedef struct {
     size_t list_count;
     size_t measure_count;
@@ -26,6 +32,8 @@ typedef struct {
     /* Only rows on their way to or from the stream have these. */
     late_label *late;
     moment *arrivals;
+    replaced_label *replaced; /* by row, each row's newest first */
+    size_t replaced_count;
 } event_list;
 
 /* Questions have only the served vocabularies, and no numbers. */

@@ -258,7 +258,7 @@ static void wipe_window(const forgetting *job, window *own) {
 
 static void wipe_numbers(const forgetting *job, size_t measure) {
     const spec *plan = job->history->plan;
-    const event_list *log = &job->history->log;
+    event_list *log = &job->history->log;
     for (const feature *asked = plan->features; asked < plan->features + plan->feature_count;
          asked++)
         if (asked->measure == measure && !job->lists[widest_vocabulary(asked)].marks)
@@ -268,6 +268,11 @@ static void wipe_numbers(const forgetting *job, size_t measure) {
         if (measure == LABELS_MEASURE && log->has_late)
             log->late[job->rows[i]] = (late_label){.label = NAN};
     }
+    size_t kept = 0;
+    for (size_t i = 0; i < log->replaced_count; i++)
+        if (!isnan(log->late[log->replaced[i].row].label))
+            log->replaced[kept++] = log->replaced[i];
+    log->replaced_count = kept;
 }
 
 static void wipe(const forgetting *job) {

@@ -113,6 +113,26 @@ TEST(serving_with_restarts_equals_a_replay_and_a_loop) {
     catenc_history_free(service);
 }
 
+TEST(labels_that_replace_each_other_survive_a_restart_and_expire) {
+    catenc_history *history = history_of("target(k, m=0, window=9)", "time=t, id=id, unlabelled=0");
+    assert_ok(catenc_history_record(history, BATCH("k: A A", "id: 1 2", "t: 1 1"), 1, &last_error));
+    assert_ok(catenc_history_record_labels(history, BATCH("id: 1 1", "y: 1 3"), 1, &last_error));
+    assert_fails(
+        catenc_history_record_labels(history, BATCH("id: 1 2 9", "y: 5 5 5"), 1, &last_error),
+        CATENC_BAD_DATA, "row 2: no event with the id");
+    const catenc_text saved = bytes_of(history);
+    catenc_history_free(history);
+    assert_ok(catenc_history_from_bytes(saved.data, saved.length, &history, &last_error));
+    double values[3];
+    catenc_matrix matrix = {.values = values, .row_stride = 1, .column_stride = 1};
+    assert_ok(catenc_history_replay(
+        history, BATCH("k: A A A", "id: 1 3 4", "t: 2 2 50", "y: 0 0 0"), 1, &matrix, &last_error));
+    assert_values(values, 0, 1.5, NAN);
+    catenc_bytes_free((void *)saved.data);
+    catenc_bytes_free((void *)bytes_of(history).data);
+    catenc_history_free(history);
+}
+
 TEST(keys_and_ids_leave_with_their_events) {
     catenc_history *history = history_of("count(k*j, window=9), frequency(k, unit=j, window=5), "
                                          "target(k, window=7), max(k, of=x, window=3)",
@@ -188,10 +208,11 @@ TEST(a_timeline_stays_shallow_and_forgets_without_a_trace) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(serving_with_restarts_equals_a_replay_and_a_loop),
+        cmocka_unit_test(labels_that_replace_each_other_survive_a_restart_and_expire),
         cmocka_unit_test(keys_and_ids_leave_with_their_events),
         cmocka_unit_test(a_table_that_is_refused_at_its_last_row_changes_nothing),
         cmocka_unit_test(a_service_can_tell_its_refusals_apart),
         cmocka_unit_test(a_timeline_stays_shallow_and_forgets_without_a_trace),
     };
-    return cmocka_run_group_tests(tests, make_table, NULL);
+    return cmocka_run_group_tests(tests, make_table, release_batches);
 }

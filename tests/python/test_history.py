@@ -313,3 +313,12 @@ def test_a_tied_row_sees_a_label_that_was_known_before_its_event():
     history.record({"k": "A", "t": 5})
     history.record_labels({"k": "A", "t": 5}, 1, 4)
     assert history.serve({"k": "A", "t": 5}) == [1]
+
+
+def test_a_repeat_sees_none_of_its_own_labels():
+    history = catenc.History(["target(k, m=0)"], "t", id="id", unlabelled=0)
+    history.record({"id": [1, 2], "k": ["A", "A"], "t": [1, 1]})
+    for label, known in ((1, 2), (0.5, 6), (0.25, 9)):
+        history.record_labels(1, label, known)
+    for own in (history, pickle.loads(pickle.dumps(history))):
+        assert [own.serve({"id": 1, "k": "A", "t": t}) for t in (2, 5, 7, 10)] == [[0]] * 4

@@ -69,11 +69,15 @@ static void unsee_changes(const question *asked, sources from, const record *hol
     if (from.units) {
         seen->count -=
             span_holds(ce_unit_span(history, asked->lengths, from.units, repeated), asked->time);
-    } else if (!isnan(repeated->late.label) &&
-               span_holds(
-                   label_span(history, asked->lengths, repeated->at.time, repeated->late.known),
-                   asked->time)) {
-        add_label(seen, repeated->late.label, -1);
+        return;
+    }
+    const label_version *version = &repeated->label;
+    while (version &&
+           !span_holds(label_span(history, asked->lengths, repeated->at.time, version->late.known),
+                       asked->time))
+        version = version->earlier;
+    if (version && !isnan(version->late.label)) {
+        add_label(seen, version->late.label, -1);
         add_label(seen, event_numbers(history->stream, repeated)[LABELS_MEASURE], 1);
     }
 }

@@ -40,9 +40,9 @@ static catenc_status take_event(catenc_history *history, size_t row, const caten
         return CATENC_OK;
     ce_stream_enter(history, count);
     const event *added = ce_stream_add_event(history, row);
-    if (!isnan(added->late.label))
+    if (!isnan(added->label.late.label))
         ce_stream_add_label(history, added->records, time,
-                            event_numbers(own, added)[LABELS_MEASURE], added->late);
+                            event_numbers(own, added)[LABELS_MEASURE], added->label.late);
     ce_weigh_time(history, time);
     note_events(history, 1, time);
     /* With no steps to take back, a long replay can keep to the memory of its window. */
@@ -74,15 +74,18 @@ static catenc_status label_by_id(catenc_history *history, size_t row, catenc_err
     if (!labelled)
         return CATENC_OK;
     TRY(ce_stream_make_room(history, 0, error));
-    const bool has_late = !isnan(labelled->late.label);
-    /* A label replaces another no sooner than that one counted. */
-    late.known = has_late ? later_of(late.known, labelled->late.known) : late.known;
-    ce_stream_note(own,
-                   (undo_step){.event = labelled, .was_labelled = true, .old = labelled->late});
-    ce_stream_add_label(
-        history, labelled->records, labelled->at.time,
-        has_late ? labelled->late.label : event_numbers(own, labelled)[LABELS_MEASURE], late);
-    labelled->late = late;
+    label_version *newest = &labelled->label;
+    double old = event_numbers(own, labelled)[LABELS_MEASURE];
+    if (!isnan(newest->late.label)) {
+        old = newest->late.label;
+        /* A label replaces another no sooner than that one counted. */
+        late.known = later_of(late.known, newest->late.known);
+        newest->earlier =
+            memcpy(ce_arena_take(&own->memory, sizeof *newest), newest, sizeof *newest);
+    }
+    newest->late = late;
+    ce_stream_note(own, (undo_step){.event = labelled, .was_labelled = true});
+    ce_stream_add_label(history, labelled->records, labelled->at.time, old, late);
     return CATENC_OK;
 }
 

@@ -116,7 +116,7 @@ event *ce_stream_add_event(const catenc_history *history, size_t row) {
     const event_list *log = &history->log;
     event *added = ce_arena_take(&own->memory, own->event_bytes);
     added->at = next_place(own, event_time(log, row), 1);
-    added->late = log->has_late ? log->late[row] : (late_label){.label = NAN};
+    added->label.late = log->has_late ? log->late[row] : (late_label){.label = NAN};
     for (size_t i = 0; i < own->shelf_count; i++)
         (added->records[i] = own->records[i])->users++;
     double *numbers = event_numbers(own, added);
@@ -146,6 +146,13 @@ static void settle_changes(const catenc_history *history, const series *kept, re
     }
 }
 
+static void drop_newest_label(stream *own, label_version *newest) {
+    label_version *earlier = newest->earlier;
+    *newest = earlier ? *earlier : (label_version){.late.label = NAN};
+    if (earlier)
+        ce_arena_give(&own->memory, earlier, sizeof *earlier);
+}
+
 static void remove_event(const catenc_history *history, event *removed, bool is_for_good) {
     stream *own = history->stream;
     for (size_t i = 0; i < own->shelf_count; i++)
@@ -159,6 +166,8 @@ static void remove_event(const catenc_history *history, event *removed, bool is_
     /* Parts come first, and stay while a cross has them, so no record is met after it is freed. */
     for (size_t i = 0; i < own->shelf_count; i++)
         ce_stream_let_go(history, i, removed->records[i]);
+    while (removed->label.earlier)
+        drop_newest_label(own, &removed->label);
     ce_arena_give(&own->memory, removed, own->event_bytes);
 }
 
@@ -210,7 +219,7 @@ void ce_stream_take_back(catenc_history *history) {
     while (own->step_count > 0) {
         const undo_step step = own->steps[--own->step_count];
         if (step.was_labelled) {
-            step.event->late = step.old;
+            drop_newest_label(own, &step.event->label);
         } else if (step.event) {
             remove_event(history, step.event, false);
         } else {

@@ -76,7 +76,7 @@ static size_t find_twin(const stream *own, const spec *plan, size_t index) {
 static void measure_row(stream *own, const spec *plan) {
     own->event_bytes = offsetof(event, records) + own->shelf_count * sizeof(record *) +
                        plan->measure_count * sizeof(double);
-    own->row_bytes = ce_arena_size(own->event_bytes);
+    own->row_bytes = ce_arena_size(own->event_bytes) + ce_arena_size(sizeof(label_version));
     for (const series *kept = own->all_series; kept < own->all_series + own->series_count; kept++)
         own->row_bytes += (kept->has_changes ? 4 : 1) * ce_arena_size(entry_bytes(kept->needs));
     /* A block takes less than twice its size. */

@@ -73,11 +73,17 @@ static catenc_status enter_log(catenc_history *history, record ***records, caten
         TRY(enter_keys(history, i, records, error));
     for (size_t i = 0; i < plan->feature_count; i++)
         TRY(enter_window(history, i, records, error));
-    for (size_t row = 0; row < history->recorded; row++) {
+    const event_list *log = &history->log;
+    for (size_t row = 0, replaced = 0; row < history->recorded; row++) {
         for (size_t i = 0; i < plan->vocabulary_count; i++)
-            own->records[i] = records[i][history->log.ids[i][row]];
+            own->records[i] = records[i][log->ids[i][row]];
         TRY(ce_arena_reserve(&own->memory, own->row_bytes, error));
-        ce_stream_add_event(history, row);
+        label_version *version = &ce_stream_add_event(history, row)->label;
+        for (; replaced < log->replaced_count && log->replaced[replaced].row == row; replaced++) {
+            TRY(ce_arena_reserve(&own->memory, own->row_bytes, error));
+            version = version->earlier = ce_arena_take(&own->memory, sizeof *version);
+            version->late = log->replaced[replaced].was;
+        }
     }
     ce_stream_commit(own);
     return CATENC_OK;
@@ -142,10 +148,11 @@ static catenc_status list_keys(const stream *own, size_t index, catenc_history *
     return CATENC_OK;
 }
 
-static void list_events(const stream *own, const entry *node, catenc_history *flat) {
+static catenc_status list_events(const stream *own, const entry *node, catenc_history *flat,
+                                 catenc_error *error) {
     for (; node; node = node->sides[1]) {
-        list_events(own, node->sides[0], flat);
-        const event_list *log = &flat->log;
+        TRY(list_events(own, node->sides[0], flat, error));
+        event_list *log = &flat->log;
         const size_t row = flat->recorded++;
         log->wholes[row] = node->at.time.whole;
         log->rests[row] = node->at.time.rest;
@@ -155,8 +162,13 @@ static void list_events(const stream *own, const entry *node, catenc_history *fl
             if (log->numbers[i])
                 log->numbers[i][row] = event_numbers(own, node->event)[i];
         if (log->has_late)
-            log->late[row] = node->event->late;
+            log->late[row] = node->event->label.late;
+        for (const label_version *old = node->event->label.earlier; old; old = old->earlier) {
+            RESERVE(log->replaced, log->replaced_count + 1, error);
+            log->replaced[log->replaced_count++] = (replaced_label){row, old->late};
+        }
     }
+    return CATENC_OK;
 }
 
 static catenc_status list_changes(const entry *node, uint32_t id, window *into,
@@ -233,7 +245,7 @@ static catenc_status list_stream(const catenc_history *history, catenc_history *
         TRY(list_keys(own, i, flat, error));
     ALLOCATE(flat->log.rests, count, error);
     TRY(ce_events_reserve(&flat->log, count, error));
-    list_events(own, events, flat);
+    TRY(list_events(own, events, flat, error));
     ce_events_drop_idle_rests(&flat->log, count);
     for (size_t i = 0; i < history->plan->feature_count; i++)
         TRY(list_window(own, own->features[i].of_key, flat, &flat->windows[i], error));

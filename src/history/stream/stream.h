@@ -43,17 +43,21 @@ typedef struct {
     int64_t missing;
 } feature_sources;
 
+typedef struct label_version {
+    late_label late;
+    struct label_version *earlier; /* that it replaced */
+} label_version;
+
 /* Its numbers, by measure, follow its records. */
 typedef struct event {
     place at;
-    late_label late;   /* under id=, the newest label that came apart from it */
-    record *records[]; /* by shelf */
+    label_version label; /* the newest that came apart from it; later ones come only by id */
+    record *records[];   /* by shelf */
 } event;
 
 typedef struct {
     event *event; /* that was added or, with `was_labelled`, labelled; NULL for a change */
     bool was_labelled;
-    late_label old;
     const series *changes;
     record *holder;
     place at;
