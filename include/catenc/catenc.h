@@ -201,6 +201,11 @@ CATENC_API catenc_status catenc_tally_report(const catenc_tally *tally, catenc_t
  * part, empty where missing), its count, and its value under each feature of that column. */
 CATENC_API catenc_status catenc_model_categories(const catenc_model *model, const char *column,
                                                  catenc_table **table, catenc_error *error);
+/* A row for each key of a column of an affinity feature, in the same order: the key, and then its
+ * vector. `feature` is that feature's name, or NULL where only one has the column. */
+CATENC_API catenc_status catenc_model_embedding(const catenc_model *model, const char *column,
+                                                const char *feature, catenc_table **table,
+                                                catenc_error *error);
 
 /* Saving replaces the file in one step, or leaves it as it was. */
 CATENC_API catenc_status catenc_model_save(const catenc_model *model, const char *path,

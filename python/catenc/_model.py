@@ -115,6 +115,23 @@ class Model(_core.RowEncoder):
             )
         return columns
 
+    def embedding(self, column: str, feature: str | None = None) -> tuple[list[Any], Any]:
+        """The keys of a column of `affinity`, as in `categories`, and an array of their vectors.
+
+        `feature` is the name of that feature, and is needed where several have the column.
+
+        >>> import catenc
+        >>> rows = {"user": list("aabbc"), "item": [1, 2, 1, 2, 1]}
+        >>> encoder = catenc.Encoder(["affinity(user*item, rank=2)"]).fit(rows, [5, 1, 1, 5, 4])
+        >>> keys, vectors = encoder.model_.embedding("user")
+        >>> keys, vectors.shape
+        (['a', 'b', 'c'], (3, 2))
+        """
+        keys, *factors = (
+            cells for _, cells in _core.model_embedding(self._handle, column, feature)
+        )
+        return keys, np.column_stack(factors)
+
     @overload
     def transform(
         self,

@@ -50,6 +50,18 @@ static PyObject *model_categories(PyObject *module, PyObject *arguments) {
     return ok ? table_object(table) : NULL;
 }
 
+/* (model, column, feature's name or None) */
+static PyObject *model_embedding(PyObject *module, PyObject *arguments) {
+    (void)module;
+    handle_argument model = {&model_kind, NULL};
+    const char *column, *feature;
+    catenc_table *table;
+    bool ok = PyArg_ParseTuple(arguments, "O&sz", HANDLE(model), &column, &feature);
+    if (ok)
+        RUN(ok, NULL, catenc_model_embedding(POINTER(model), column, feature, &table, &error));
+    return ok ? table_object(table) : NULL;
+}
+
 /* (model, feature) -> (the first code, each code's id as the bytes of a uint32) */
 static PyObject *model_label_ids(PyObject *module, PyObject *arguments) {
     (void)module;
@@ -207,6 +219,7 @@ PyMethodDef model_functions[] = {
     {"model_shape", model_shape, METH_O, NULL},
     {"model_report", model_report, METH_VARARGS, NULL},
     {"model_categories", model_categories, METH_VARARGS, NULL},
+    {"model_embedding", model_embedding, METH_VARARGS, NULL},
     {"model_label_ids", model_label_ids, METH_VARARGS, NULL},
     {"model_label_keys", model_label_keys, METH_VARARGS, NULL},
     {"model_save", model_save, METH_VARARGS, NULL},

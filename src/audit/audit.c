@@ -3,8 +3,14 @@
 
 enum { MANY_CATEGORIES = 1000000, LARGE_FILE = 100 << 20 };
 
+/* A new pair does no harm where it is computed from its parts, and not looked up. */
 static bool is_audited(const spec *plan, size_t index) {
-    return plan->vocabularies[index].part_count > 0 || ce_speaks_for_column(plan, index);
+    if (plan->vocabularies[index].part_count == 0)
+        return ce_speaks_for_column(plan, index);
+    for (const feature *own = plan->features; own < plan->features + plan->feature_count; own++)
+        if (own->vocabulary == index && !encoding_of(own)->computes_every_row)
+            return true;
+    return false;
 }
 
 static catenc_status check_file_size(audit_report *report, catenc_error *error) {

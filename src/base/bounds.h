@@ -10,6 +10,7 @@ enum {
     MAX_STEPS = 4, /* functions of one column */
     MAX_CLASSES = 1000,
     MAX_FOLDS = 100,
+    MAX_RANK = 64,
     MAX_CATEGORIES = 2147483646,
     MAX_BUCKETS = 1 << 30
 };

@@ -16,6 +16,7 @@
     ROW(median)    \
     ROW(quantile)  \
     ROW(std)       \
+    ROW(affinity)  \
     /* end of the table */
 /* clang-format on */
 

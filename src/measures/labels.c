@@ -60,10 +60,11 @@ static bool needs_no_label(const column *source, const double *weights, size_t r
            key_is_missing(ce_column_key(source, row, false, printed));
 }
 
-static const feature *binary_feature(const spec *plan) {
-    for (size_t i = 0; i < plan->feature_count; i++)
-        if (plan->features[i].kind->needs_binary_target && !plan->features[i].of)
-            return &plan->features[i];
+static const feature *binary_feature(const spec *plan, bool has_classes) {
+    for (const feature *own = plan->features; own < plan->features + plan->feature_count; own++)
+        if (!own->of &&
+            (own->kind->needs_binary_target || (has_classes && own->kind->refuses_many_classes)))
+            return own;
     return NULL;
 }
 
@@ -78,7 +79,7 @@ static catenc_status check_numbers(const spec *plan, const catenc_batch *batch,
             if (!(fabs(numbers[row]) <= LARGEST_NUMBER) && !needs_no_label(source, weights, row))
                 return fail_number(batch, source, row, error);
     }
-    const feature *binary = binary_feature(plan);
+    const feature *binary = binary_feature(plan, false);
     for (size_t row = 0; binary && row < batch->rows; row++)
         if (numbers[row] != 0 && numbers[row] != 1 && !needs_no_label(source, weights, row))
             return FAIL_AT(error, batch_row(batch, row), CATENC_BAD_DATA,
@@ -142,7 +143,7 @@ catenc_status ce_enter_class(const spec *plan, dictionary *classes, key name, in
     if (*id != NO_ID)
         return CATENC_OK;
     const fit_options *options = &plan->options;
-    const feature *binary = binary_feature(plan);
+    const feature *binary = binary_feature(plan, true);
     if (classes->size == 2 &&
         (binary || options->positive || options->target_type == TARGET_BINARY))
         return FAIL_AT(error, row, CATENC_BAD_DATA,

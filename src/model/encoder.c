@@ -34,6 +34,7 @@ void ce_counters_add(list_counters *counters, const list_counters *other) {
     counters->missing += other->missing;
     counters->members += other->members;
     counters->unseen_rows += other->unseen_rows;
+    counters->unseen_parts += other->unseen_parts;
     counters->checksum += other->checksum;
 }
 

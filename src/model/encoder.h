@@ -14,6 +14,7 @@ typedef struct {
     /* For members alone: all of them, and the rows with only unseen ones. */
     int64_t members;
     int64_t unseen_rows;
+    int64_t unseen_parts; /* for a cross of two: the unseen rows in which either key is too */
 } list_counters;
 
 struct catenc_encoder {
@@ -52,6 +53,14 @@ static inline bool refuses_unseen(const feature *asked, const dictionary *index,
     return asked->unknown.kind == RULE_ERROR &&
            (id == unseen_id(index) ||
             (id == unseen_missing_id(index) && asked->missing.kind == RULE_CATEGORY));
+}
+
+/* The lists whose ids say if a feature's key is unseen: a kind that computes every row asks only
+ * that each part be known. Returns their count. */
+static inline size_t judged_lists(const spec *plan, const feature *asked, const size_t **lists) {
+    const bool by_parts = encoding_of(asked)->computes_every_row;
+    *lists = by_parts ? plan->vocabularies[asked->vocabulary].parts : &asked->vocabulary;
+    return by_parts ? asked->part_count : 1;
 }
 
 #endif

@@ -241,6 +241,19 @@ static size_t row_of_key(const resolver *bound, const tile *rows, size_t list, s
     return starts ? row : row + place;
 }
 
+static int64_t count_unseen_parts(const catenc_model *model, const tile *rows, size_t index) {
+    const size_t *parts = model->plan->vocabularies[index].parts;
+    const uint32_t *ids[] = {rows->ids[index], rows->ids[parts[0]], rows->ids[parts[1]]};
+    const uint32_t unseen[] = {unseen_id(model->dictionaries[index]),
+                               unseen_id(model->dictionaries[parts[0]]),
+                               unseen_id(model->dictionaries[parts[1]])};
+    uint32_t count = 0;
+    for (size_t row = 0; row < rows->count; row++)
+        count +=
+            (ids[0][row] == unseen[0]) & ((ids[1][row] == unseen[1]) | (ids[2][row] == unseen[2]));
+    return count;
+}
+
 static void count_vocabulary(const resolver *bound, const tile *rows, size_t index,
                              list_counters *counters) {
     const catenc_model *model = bound->model;
@@ -259,6 +272,8 @@ static void count_vocabulary(const resolver *bound, const tile *rows, size_t ind
             ce_column_key(source, span.first + place, model->plan->options.exact_keys, printed));
     }
     counters->unseen += (int64_t)unseen;
+    if (unseen > 0 && model->plan->vocabularies[index].part_count == 2)
+        counters->unseen_parts += count_unseen_parts(model, rows, index);
     if (bound->starts[index])
         ce_count_members(keys, ids, bound->starts[index] + rows->first, rows->count, counters);
     if (model->plan->needs_folds && counters->unseen == 0 &&
@@ -274,11 +289,16 @@ static void count_vocabulary(const resolver *bound, const tile *rows, size_t ind
 /* The place of the first of the tile's keys that the feature refuses, or their count. */
 static size_t first_refused(const catenc_model *model, const tile *rows, const feature *asked,
                             size_t count) {
-    size_t index = asked->vocabulary;
-    for (size_t place = 0; place < count; place++)
-        if (refuses_unseen(asked, model->dictionaries[index], rows->ids[index][place]) ||
-            (asked->missing.kind == RULE_ERROR && ce_tile_is_missing(model, rows, index, place)))
+    const size_t *lists;
+    const size_t list_count = judged_lists(model->plan, asked, &lists);
+    for (size_t place = 0; place < count; place++) {
+        for (const size_t *list = lists; list < lists + list_count; list++)
+            if (refuses_unseen(asked, model->dictionaries[*list], rows->ids[*list][place]))
+                return place;
+        if (asked->missing.kind == RULE_ERROR &&
+            ce_tile_is_missing(model, rows, asked->vocabulary, place))
             return place;
+    }
     return count;
 }
 

@@ -113,6 +113,15 @@ static catenc_status compute_row(const catenc_encoder *encoder, size_t index,
     return encoding_of(asked)->compute(&one, values + model->features[index].first_output, error);
 }
 
+static bool row_is_refused(const catenc_encoder *encoder, const feature *asked) {
+    const size_t *lists;
+    const size_t count = judged_lists(encoder->model->plan, asked, &lists);
+    for (const size_t *list = lists; list < lists + count; list++)
+        if (refuses_unseen(asked, encoder->model->dictionaries[*list], encoder->row->ids[*list]))
+            return true;
+    return false;
+}
+
 static catenc_status encode_other(const catenc_encoder *encoder, size_t index,
                                   const catenc_text *keys, const catenc_matrix *matrix,
                                   catenc_error *error) {
@@ -124,7 +133,7 @@ static catenc_status encode_other(const catenc_encoder *encoder, size_t index,
     bool is_hashed = asked->vocabulary == NO_INDEX;
     if (!is_hashed && asked->missing.kind == RULE_ERROR && *is_missing)
         return ce_fail_missing(model->plan, asked, -1, error);
-    if (is_hashed || refuses_unseen(asked, model->dictionaries[placed->list], *id)) {
+    if (is_hashed || (asked->unknown.kind == RULE_ERROR && row_is_refused(encoder, asked))) {
         key parts[MAX_CROSS_PARTS] = {0};
         for (size_t part = 0; part < asked->part_count; part++) {
             parts[part] = term_key(model->plan, keys, asked->parts[part]->place);
@@ -156,6 +165,11 @@ static void count_row(catenc_encoder *encoder, const catenc_text *keys) {
         if (list >= plan->served_vocabulary_count || plan->vocabularies[list].has_members ||
             encoder->row->ids[list] != unseen_id(model->dictionaries[list]))
             continue;
+        const size_t *parts = plan->vocabularies[list].parts;
+        if (plan->vocabularies[list].part_count == 2)
+            counters->unseen_parts +=
+                encoder->row->ids[parts[0]] == unseen_id(model->dictionaries[parts[0]]) ||
+                encoder->row->ids[parts[1]] == unseen_id(model->dictionaries[parts[1]]);
         if (counters->unseen++ == 0 && plan->vocabularies[list].part_count == 0) {
             counters->example_row = encoder->rows;
             counters->example = ce_key_quote(term_key(plan, keys, plan->vocabularies[list].term));

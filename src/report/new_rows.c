@@ -137,7 +137,8 @@ static catenc_status report_counters(const catenc_encoder *encoder, catenc_table
         const list_counters *met = &encoder->counters[model->features[i].list];
         ce_table_add_string(&table, model->plan->features[i].name);
         ce_table_add_number(&table, (double)encoder->rows);
-        ce_table_add_number(&table, (double)unseen_rows(met));
+        const bool by_parts = encoding_of(&model->plan->features[i])->computes_every_row;
+        ce_table_add_number(&table, (double)(by_parts ? met->unseen_parts : unseen_rows(met)));
         ce_table_add_number(&table, (double)met->missing);
     }
     return ce_table_finish(&table, CATENC_OK, result, error);

@@ -121,6 +121,9 @@ static catenc_status parse_feature(parser *state, uint8_t window_place) {
     if (kind->needs_binary_target && !parsed->of && plan->options.target_type == TARGET_MULTICLASS)
         return FAIL_HERE(input, "%s needs a binary target; use target for many classes",
                          kind->name);
+    if (kind->refuses_many_classes && !parsed->of && plan->options.target_type == TARGET_MULTICLASS)
+        return FAIL_HERE(input, "%s needs numbers or a binary target; use target for many classes",
+                         kind->name);
     const char *fault = kind->check ? kind->check(parsed) : NULL;
     if (fault)
         return FAIL_HERE(input, "%s", fault);

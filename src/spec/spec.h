@@ -73,6 +73,8 @@ typedef struct {
     double m;       /* NaN for auto */
     int drop_first; /* a drop_rule */
     int64_t buckets;
+    int64_t rank;
+    double penalty;
     bool is_signed;
     int gives_index;
     duration window;
@@ -101,6 +103,8 @@ enum {
     OPTION_OF = 1 << 16,
     OPTION_Q = 1 << 17,
     OPTION_COLUMNS = 1 << 18, /* one-hot's order= */
+    OPTION_PENALTY = 1 << 19,
+    OPTION_RANK = 1 << 20,
     OPTION_DROPOUT = 1 << 24,
     OPTIONS_OF_VOCABULARY =
         OPTION_UNKNOWN | OPTION_MISSING | OPTION_POOLING | OPTION_DROPOUT | OPTION_NAME
@@ -119,6 +123,7 @@ typedef struct feature_kind {
     rule unknown; /* the default */
     measure_need reads;
     bool needs_binary_target;
+    bool refuses_many_classes; /* though it takes any numbers */
     bool keeps_no_vocabulary;
     bool refuses_members;
     bool is_history;

@@ -87,6 +87,7 @@ void exercise_model(const catenc_model *model, const catenc_training *training) 
         const char *name = catenc_model_input_name(model, i);
         add_input(batch, name);
         drop(catenc_model_categories(model, name, &table, NULL), &table);
+        drop(catenc_model_embedding(model, name, NULL, &table, NULL), &table);
     }
     for (catenc_topic topic = CATENC_OUTPUTS; topic <= CATENC_WARNINGS; topic++)
         drop(catenc_model_report(model, topic, &table, NULL), &table);

@@ -103,16 +103,18 @@ def test_statistics_and_a_second_target_equal_one_machine(frame):
     kinds = ("sum", "mean", "std", "min", "max", "median")
     features = [f"{kind}(shop, of={of})" for kind in kinds for of in ("y", "price")]
     features += ["quantile(hour(at)*bin(price, 4), of=price, q=0.3)", "target(shop, of=odd)"]
+    features.insert(0, 'affinity(shop*"the.city", rank=2, of=odd, penalty=1)')
     more = "cast(y as decimal(9, 2)) price", "t % 2 odd", "timestamp_seconds(t * 999) at"
     rows = frame.selectExpr("*", *more)
     alone, table = catenc.Encoder(features), rows.toArrow().sort_by("id")
     fitted = SparkEncoder(features, labelCol="Y", groupCol="id").fit(rows.repartition(3))
     expected = alone.fit_transform(table, "y", groups="id")
     training = values(fitted.transform_training(rows), fitted.outputs)
-    np.testing.assert_allclose(training, expected, rtol=1e-11)
+    np.testing.assert_allclose(training[:, :2], expected[:, :2], atol=1e-11)  # products near 0
+    np.testing.assert_allclose(training[:, 2:], expected[:, 2:], rtol=1e-11)
     served = values(fitted.transform(rows.drop("y", "odd").where("id < 99")), fitted.outputs)
     assert np.array_equal(served, fitted.model.transform(table[:99]))
-    assert np.array_equal(served[:, 6:], alone.transform(table[:99])[:, 6:])  # no sum is rounded
+    assert np.array_equal(served[:, 8:], alone.transform(table[:99])[:, 8:])  # no sum is rounded
 
     second = SparkEncoder(features[-1:], groupCol="id").fit(rows)  # with no label
     with pytest.warns(catenc.CatencWarning, match="transform_training"):
