@@ -69,7 +69,7 @@ def duckdb_window(connection: duckdb.DuckDBPyConnection) -> pl.DataFrame:
     calls = ("count(*) over ({})", "coalesce(sum(amount) over ({}), 0)", "max(amount) over ({})")
     columns = [call.format(frame.format(window)) for call in calls for window in WINDOWS]
     named = ", ".join(f"{column} {name}" for column, name in zip(columns, NAMES, strict=True))
-    return connection.sql(f"select {named} from d order by rowid").pl()
+    return pl.DataFrame(connection.sql(f"select {named} from d order by rowid").pl())
 
 
 def agrees(theirs: pl.DataFrame, ours: Array) -> bool:

@@ -1,8 +1,8 @@
-/* Replaying statistics over the log: a sweep for each group of features, and share of the rows. It
+/* Replaying statistics over the log: a walk for each group of features, and share of the rows. It
  * changes nothing but the counters, and those last, so it can come before the held rows join the
  * log, and fail. */
 #include "base/parallel.h"
-#include "history/sweep.h"
+#include "history/walk.h"
 
 /* Each share must first take in a whole window, so many would mostly repeat each other's work. */
 enum { MOST_SHARES = 8, FEWEST_ROWS_A_SHARE = 32 * 1024 };
@@ -20,7 +20,7 @@ typedef struct {
     size_t shares;
     double *units;     /* by measure; NaN until it is needed */
     counters *counted; /* by feature */
-    log_sweep *sweeps; /* by worker */
+    log_walk *walks;   /* by worker */
 } replaying;
 
 static bool can_join(const feature_group *group, const window *own) {
@@ -53,13 +53,13 @@ static void join(const replaying *job, feature_group *group, size_t index) {
         group->unit = job->units[measure];
         way = group->unit != 0 ? way : NO_SHORTCUT;
     }
-    own->is_swept = true;
+    own->is_walked = true;
     group->measure = measure == NO_INDEX ? group->measure : measure;
     group->ways[group->count] = way;
     group->features[group->count++] = index;
 }
 
-/* A sweep counts events anyway, so a plain count joins one where it can. Its own window is then
+/* A walk counts events anyway, so a plain count joins one where it can. Its own window is then
  * left behind, and catches up when it is next slid. */
 static void form_groups(replaying *job) {
     const catenc_history *history = job->history;
@@ -84,10 +84,9 @@ static void form_groups(replaying *job) {
 }
 
 /* Returns the values before the rules for unseen and missing keys, as a formula does. */
-static double *values_of(const log_sweep *sweep, size_t member, const feature *asked,
-                         sights *tile) {
-    const swept_tile *seen = sweep->tile;
-    const shortcut way = sweep->group->ways[member];
+static double *values_of(const log_walk *walk, size_t member, const feature *asked, sights *tile) {
+    const walked_tile *seen = walk->tile;
+    const shortcut way = walk->group->ways[member];
     const double *counts = way == NO_SHORTCUT ? seen->counts[member]
                            : way == IS_COUNT  ? seen->events
                                               : seen->known;
@@ -113,31 +112,31 @@ static double *values_of(const log_sweep *sweep, size_t member, const feature *a
     return tile->values;
 }
 
-static catenc_status sweep_task(void *context, size_t task, int worker, catenc_error *error) {
+static catenc_status walk_task(void *context, size_t task, int worker, catenc_error *error) {
     const replaying *job = context;
     const questions *asked = job->asked;
     const feature_group *group = &job->groups[job->group_count - 1 - task / job->shares];
     const size_t share = task % job->shares;
     const size_t end = asked->first + asked->count * (share + 1) / job->shares;
-    log_sweep sweep = job->sweeps[worker]; /* apart from its neighbours' cache lines */
+    log_walk walk = job->walks[worker]; /* apart from its neighbours' cache lines */
     window counted[MOST_IN_GROUP];
     for (size_t i = 0; i < group->count; i++)
         counted[i] = (window){.asked = job->history->windows[group->features[i]].asked};
     sights tile;
     tile.first = asked->first + asked->count * share / job->shares;
-    catenc_status status = ce_sweep_start(&sweep, job->history, group, tile.first, end, error);
+    catenc_status status = ce_walk_start(&walk, job->history, group, tile.first, end, error);
     for (; status == CATENC_OK && tile.first < end; tile.first += tile.count) {
         tile.count = MIN(TILE_ROWS, end - tile.first);
-        status = ce_sweep_on(&sweep, tile.first, tile.count, error);
+        status = ce_walk_on(&walk, tile.first, tile.count, error);
         for (size_t i = 0; status == CATENC_OK && i < group->count; i++)
             ce_write_tile(job->history, &counted[i], asked, &tile,
-                          values_of(&sweep, i, counted[i].asked, &tile));
+                          values_of(&walk, i, counted[i].asked, &tile));
     }
     for (size_t i = 0; i < group->count; i++) {
         job->counted[group->features[i]].unseen += counted[i].unseen;
         job->counted[group->features[i]].missing += counted[i].missing;
     }
-    job->sweeps[worker] = sweep;
+    job->walks[worker] = walk;
     return status;
 }
 
@@ -161,7 +160,7 @@ static catenc_status replay(replaying *job, int threads, catenc_error *error) {
     if (job->asked->first + job->asked->count > UINT32_MAX)
         return FAIL(error, CATENC_PAST_LIMIT,
                     "a replay of statistics has a limit of 2^32 - 1 rows; replay it in parts");
-    ALLOCATE(job->sweeps, (size_t)threads, error);
+    ALLOCATE(job->walks, (size_t)threads, error);
     ALLOCATE(job->groups, plan->feature_count, error);
     ALLOCATE(job->counted, plan->feature_count, error);
     ALLOCATE(job->units, plan->measure_count, error);
@@ -169,7 +168,7 @@ static catenc_status replay(replaying *job, int threads, catenc_error *error) {
         job->units[i] = NAN;
     form_groups(job);
     job->shares = count_shares(job, (size_t)threads);
-    TRY(ce_parallel_for(threads, job->group_count * job->shares, sweep_task, job, error));
+    TRY(ce_parallel_for(threads, job->group_count * job->shares, walk_task, job, error));
     for (size_t i = 0; i < plan->feature_count; i++) {
         job->history->windows[i].unseen += job->counted[i].unseen;
         job->history->windows[i].missing += job->counted[i].missing;
@@ -184,9 +183,9 @@ catenc_status ce_replay_statistics(catenc_history *history, const questions *ask
     replaying job = {.history = history, .asked = asked};
     threads = ce_threads_for(threads, 2 * asked->count * history->plan->feature_count);
     const catenc_status status = replay(&job, threads, error);
-    for (int i = 0; job.sweeps && i < threads; i++)
-        ce_sweep_clear(&job.sweeps[i]);
-    ce_release(job.sweeps);
+    for (int i = 0; job.walks && i < threads; i++)
+        ce_walk_clear(&job.walks[i]);
+    ce_release(job.walks);
     ce_release(job.groups);
     ce_release(job.counted);
     ce_release(job.units);

@@ -36,7 +36,7 @@ typedef struct {
     uint64_t *pair_rows; /* for unit=: the events in sight, by pair and by unit */
     uint64_t *unit_rows;
     bool may_meet_forgotten; /* some event's key, or unit, may be FORGOTTEN_KEY */
-    bool is_swept;           /* by_keys.c gives its values in a replay */
+    bool is_walked;          /* by_keys.c gives its values in a replay */
     change_heap coming;
     change_heap made;
     size_t held_changes; /* they lie past the end of `coming` */
@@ -284,7 +284,7 @@ catenc_status ce_check_history_matrix(const catenc_history *history, const caten
  */
 void ce_write_tile(const catenc_history *history, window *own, const questions *asked,
                    const sights *tile, double *values);
-/* For the features that are not swept. */
+/* For the features that are not walked. */
 void ce_answer(catenc_history *history, const questions *asked, int threads);
 
 /* ---- by_keys.c ---- */

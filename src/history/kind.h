@@ -21,7 +21,7 @@ typedef struct {
     double values[TILE_ROWS]; /* room for the formula */
 } sights;
 
-/* What a kind is, where a sweep (sweep.h) has a quicker way to it than through a summary. */
+/* What a kind is, where a walk (walk.h) has a quicker way to it than through a summary. */
 typedef enum { NO_SHORTCUT, IS_COUNT, IS_SUM, IS_MEAN, IS_LEAST, IS_GREATEST } shortcut;
 
 typedef struct {

@@ -105,7 +105,7 @@ static catenc_status answer_task(void *context, size_t task, int worker, catenc_
     const questions *asked = job->asked;
     const size_t output = task / job->shares;
     const size_t share = task % job->shares;
-    if (job->history->windows[output].is_swept)
+    if (job->history->windows[output].is_walked)
         return CATENC_OK;
     window *kept = share + 1 == job->shares ? &job->history->windows[output] : &job->copies[task];
     window own = *kept; /* apart from its neighbours' cache lines */
@@ -130,7 +130,7 @@ static catenc_status copy_task(void *context, size_t task, int worker, catenc_er
     (void)worker, (void)error;
     answering *job = context;
     const window *own = &job->history->windows[task / job->shares];
-    if (task % job->shares + 1 < job->shares && !own->is_swept &&
+    if (task % job->shares + 1 < job->shares && !own->is_walked &&
         !ce_window_copy(job->history, own, &job->copies[task]))
         job->lacks_room = true;
     return CATENC_OK;

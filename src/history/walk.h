@@ -2,8 +2,8 @@
  *
  * It only moves forward, and lasts for one call. So, unlike a feature's own window, it can keep
  * extremes, and its sums can be as narrow as the log's numbers allow. */
-#ifndef CATENC_HISTORY_SWEEP_H
-#define CATENC_HISTORY_SWEEP_H
+#ifndef CATENC_HISTORY_WALK_H
+#define CATENC_HISTORY_WALK_H
 
 #include "history/history.h"
 
@@ -28,7 +28,7 @@ typedef struct {
     /* By feature of the group, for those with no shortcut. */
     double counts[MOST_IN_GROUP][TILE_ROWS];
     double values[MOST_IN_GROUP][TILE_ROWS];
-} swept_tile;
+} walked_tile;
 
 /* It starts as zeros, and can be started again, with its room. */
 typedef struct {
@@ -44,19 +44,19 @@ typedef struct {
     struct key_state *states; /* by id, like the next */
     summary *wide_sums;
     uint64_t *later[SIDES]; /* back from the cut */
-    swept_tile *tile;
-} log_sweep;
+    walked_tile *tile;
+} log_walk;
 
 /* A power of two of which every number is a multiple, and so small a one that sums of them are
  * quick; or 0. */
 double ce_narrow_unit(const double *numbers, size_t count);
 
 /* For the questions from row `first` of the log up to `end`. */
-catenc_status ce_sweep_start(log_sweep *own, const catenc_history *history,
-                             const feature_group *group, size_t first, size_t end,
-                             catenc_error *error);
+catenc_status ce_walk_start(log_walk *own, const catenc_history *history,
+                            const feature_group *group, size_t first, size_t end,
+                            catenc_error *error);
 /* Fills the tile for the next `count` of them. */
-catenc_status ce_sweep_on(log_sweep *own, size_t first, size_t count, catenc_error *error);
-void ce_sweep_clear(log_sweep *own);
+catenc_status ce_walk_on(log_walk *own, size_t first, size_t count, catenc_error *error);
+void ce_walk_clear(log_walk *own);
 
 #endif

@@ -3,7 +3,7 @@
  * has been told what its key's extreme will be once it has left. When the window's start reaches
  * the cut, the cut moves to its end, and one pass backward tells the events that it has passed. So
  * an event is met three times, whatever the numbers. */
-#include "history/sweep.h"
+#include "history/walk.h"
 
 enum { AHEAD = 24, HALF_BITS = 52, NARROW_BITS = 105 };
 
@@ -72,7 +72,7 @@ ALWAYS_INLINE double narrow_value(view log, uint128 sum) {
     return ((double)(int64_t)(sum >> HALF_BITS) * 0x1p52 + (double)low) * log.unit;
 }
 
-static void add_wide(const log_sweep *own, uint32_t id, double number, int sign) {
+static void add_wide(const log_walk *own, uint32_t id, double number, int sign) {
     summary one;
     summary_of_event(&one, own->wide_needs, EARLIEST, number);
     if (sign > 0)
@@ -81,7 +81,7 @@ static void add_wide(const log_sweep *own, uint32_t id, double number, int sign)
         summary_subtract(&own->wide_sums[id], &one, own->wide_needs);
 }
 
-ALWAYS_INLINE void move_event(const log_sweep *own, view log, size_t row, int sign) {
+ALWAYS_INLINE void move_event(const log_walk *own, view log, size_t row, int sign) {
     key_state *state = &log.states[log.ids[row]];
     prefetch(&log.states[log.ids[MIN(row + AHEAD, log.last_row)]]);
     state->events += (uint32_t)sign;
@@ -106,7 +106,7 @@ ALWAYS_INLINE void move_event(const log_sweep *own, view log, size_t row, int si
         add_wide(own, log.ids[row], number, sign);
 }
 
-static catenc_status move_cut(log_sweep *own, size_t end, catenc_error *error) {
+static catenc_status move_cut(log_walk *own, size_t end, catenc_error *error) {
     const uint32_t *ids = own->history->log.ids[own->group->lengths->asked->vocabulary];
     const size_t first = own->cut;
     own->cut = end;
@@ -129,7 +129,7 @@ static catenc_status move_cut(log_sweep *own, size_t end, catenc_error *error) {
     return CATENC_OK;
 }
 
-static void see_summary(const log_sweep *own, size_t member, size_t row, size_t place) {
+static void see_summary(const log_walk *own, size_t member, size_t row, size_t place) {
     const catenc_history *history = own->history;
     const event_list *log = &history->log;
     const window *lengths = &history->windows[own->group->features[member]];
@@ -159,9 +159,9 @@ static void see_summary(const log_sweep *own, size_t member, size_t row, size_t 
                                                         : 0);
 }
 
-ALWAYS_INLINE void see(const log_sweep *own, view log, size_t row, size_t place) {
+ALWAYS_INLINE void see(const log_walk *own, view log, size_t row, size_t place) {
     const key_state *state = &log.states[log.ids[row]];
-    swept_tile *tile = own->tile;
+    walked_tile *tile = own->tile;
     tile->events[place] = state->events;
     tile->known[place] = state->known;
     if (log.needs & NEEDS_SUMS)
@@ -175,8 +175,8 @@ ALWAYS_INLINE void see(const log_sweep *own, view log, size_t row, size_t place)
 }
 
 /* The row's own time stops each edge before the log ends. */
-ALWAYS_INLINE catenc_status sweep_rows(log_sweep *own, unsigned needs, bool is_plain, size_t first,
-                                       size_t count, catenc_error *error) {
+ALWAYS_INLINE catenc_status walk_rows(log_walk *own, unsigned needs, bool is_plain, size_t first,
+                                      size_t count, catenc_error *error) {
     const feature_group *group = own->group;
     const window lengths = *group->lengths;
     const time_scale scale = own->history->scale;
@@ -215,24 +215,24 @@ ALWAYS_INLINE catenc_status sweep_rows(log_sweep *own, unsigned needs, bool is_p
     return CATENC_OK;
 }
 
-catenc_status ce_sweep_on(log_sweep *own, size_t first, size_t count, catenc_error *error) {
+catenc_status ce_walk_on(log_walk *own, size_t first, size_t count, catenc_error *error) {
     const event_list *log = &own->history->log;
     if (log->rests || own->has_summaries ||
         log->wholes[first] <= INT64_MIN + own->group->lengths->reach.whole)
-        return sweep_rows(own, own->needs, false, first, count, error);
+        return walk_rows(own, own->needs, false, first, count, error);
 #define PLAIN(needs)                                                                               \
     case needs:                                                                                    \
-        return sweep_rows(own, needs, true, first, count, error)
+        return walk_rows(own, needs, true, first, count, error)
     switch (own->needs) {
         PLAIN(NEEDS_SUMS);
         PLAIN(NEEDS_GREATEST);
         PLAIN(NEEDS_SUMS | NEEDS_GREATEST);
     default:
-        return sweep_rows(own, own->needs, true, first, count, error);
+        return walk_rows(own, own->needs, true, first, count, error);
     }
 }
 
-static void find_needs(log_sweep *own) {
+static void find_needs(log_walk *own) {
     own->needs = own->wide_needs = 0;
     own->has_summaries = false;
     for (size_t i = 0; i < own->group->count; i++) {
@@ -253,9 +253,9 @@ static void clear_keys(void *by_id, size_t size, size_t keys, const uint32_t *id
         memset((char *)by_id + ids[row] * size, 0, size);
 }
 
-catenc_status ce_sweep_start(log_sweep *own, const catenc_history *history,
-                             const feature_group *group, size_t first, size_t end,
-                             catenc_error *error) {
+catenc_status ce_walk_start(log_walk *own, const catenc_history *history,
+                            const feature_group *group, size_t first, size_t end,
+                            catenc_error *error) {
     const event_list *log = &history->log;
     const window *lengths = group->lengths;
     const moment far = moment_minus(&history->scale, event_time(log, first), lengths->reach);
@@ -277,7 +277,7 @@ catenc_status ce_sweep_start(log_sweep *own, const catenc_history *history,
     return CATENC_OK;
 }
 
-void ce_sweep_clear(log_sweep *own) {
+void ce_walk_clear(log_walk *own) {
     ce_release(own->states);
     ce_release(own->wide_sums);
     ce_release(own->tile);
