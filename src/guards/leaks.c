@@ -155,8 +155,42 @@ static void check_folds(const summed_keys *own, size_t index, finding *found,
                                                : "folds");
 }
 
-static void check_feature(const fit_facts *fit, size_t place, finding *found,
-                          catenc_table *warnings) {
+/* Where a cross is computed from its parts, a pair may lie in one fold, but a part may not. */
+static catenc_status check_folds_of_part(const fit_facts *fit, const feature *asked,
+                                         const summed_keys *cross, size_t part,
+                                         catenc_table *warnings, catenc_error *error) {
+    if (fit->tally->folds.source == FOLDS_SEEDED)
+        return CATENC_OK;
+    const size_t index = cross->planned->parts[part];
+    const cell_shape shape = cross->sums->shape;
+    cells rows = {.shape = {.folds = shape.folds, .width = 1}};
+    summed_keys own = *cross;
+    own.sums = &rows;
+    own.tallied = &fit->tally->vocabularies[index];
+    own.keys = model_keys(fit->model, index);
+    own.counts = fit->model->vocabularies[index].counts;
+    own.repeated = own.keys.index->size - fit->model->vocabularies[index].seen_once;
+    ALLOCATE(rows.values, (size_t)own.keys.index->size * shape.folds, error);
+    for (uint32_t id = 0; id < cross->keys.index->size; id++) {
+        double *counts = cells_of(&rows, vocabulary_part_id(&cross->keys, id, part));
+        for (size_t fold = 0; fold < shape.folds; fold++)
+            counts[fold] += cells_of(cross->sums, id)[fold * shape.width + CELL_COUNT];
+    }
+    if (folds_follow(&own)) {
+        const char *name = fit->tally->plan->vocabularies[index].name;
+        ce_table_add_string(warnings, name);
+        ce_table_print(warnings,
+                       "the folds follow column %s: nearly every key that recurs lies in one fold, "
+                       "so %s has no vector for it in training rows, and their product is 0; take "
+                       "the folds from another column, or leave that feature out",
+                       ce_quote_name(name).text, feature_quote(asked).text);
+    }
+    ce_release(rows.values);
+    return CATENC_OK;
+}
+
+static catenc_status check_feature(const fit_facts *fit, size_t place, finding *found,
+                                   catenc_table *warnings, catenc_error *error) {
     const catenc_tally *tally = fit->tally;
     const size_t index = tally->plan->features[place].vocabulary;
     const cells *sums = &tally->needs[place].sums->kept;
@@ -180,9 +214,16 @@ static void check_feature(const fit_facts *fit, size_t place, finding *found,
     }
     if (!own.planned->has_members)
         check_target(&own, index, found, warnings);
+    const feature *asked = &tally->plan->features[place];
+    if (encoding_of(asked)->computes_every_row) {
+        for (size_t part = 0; part < asked->part_count; part++)
+            TRY(check_folds_of_part(fit, asked, &own, part, warnings, error));
+        return CATENC_OK;
+    }
     if (!found[index].checked)
         check_folds(&own, index, found, warnings);
     found[index].checked = sums;
+    return CATENC_OK;
 }
 
 catenc_status ce_guard_leaks(const fit_facts *fit, catenc_table *warnings, catenc_error *error) {
@@ -191,13 +232,14 @@ catenc_status ce_guard_leaks(const fit_facts *fit, catenc_table *warnings, caten
         return CATENC_OK;
     finding *found;
     ALLOCATE(found, plan->vocabulary_count, error);
+    catenc_status status = CATENC_OK;
     for (int of_crosses = 0; of_crosses <= 1; of_crosses++)
-        for (size_t i = 0; i < plan->feature_count; i++) {
+        for (size_t i = 0; status == CATENC_OK && i < plan->feature_count; i++) {
             const feature *asked = &plan->features[i];
             if (feature_is_cross_fitted(plan, asked) && (asked->part_count > 1) == of_crosses &&
                 found[asked->vocabulary].checked != &fit->tally->needs[i].sums->kept)
-                check_feature(fit, i, found, warnings);
+                status = check_feature(fit, i, found, warnings, error);
         }
     ce_release(found);
-    return CATENC_OK;
+    return status;
 }

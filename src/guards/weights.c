@@ -1,6 +1,7 @@
 /* Options that count rows, set against weights that add up to far fewer. */
 #include "base/number.h"
 #include "guards/guards.h"
+#include "kinds/affinity.h"
 
 /* Below this mean weight, an option acts as if it were over ten times as large. */
 #define LEAST_MEAN_WEIGHT 0.1
@@ -67,7 +68,10 @@ catenc_status ce_guard_weights(const fit_facts *fit, catenc_table *warnings, cat
     const spec *plan = fit->model->plan;
     for (size_t i = 0; fit->tally->is_weighted && i < plan->feature_count; i++) {
         const feature *asked = &plan->features[i];
-        if (asked->kind->reads == READS_LABELS && isnan(asked->m))
+        if (encoding_of(asked) == &ce_affinity)
+            check_option(fit, asked, "penalty", affinity_penalty(asked), "draws every vector to 0",
+                         "a smaller penalty", warnings);
+        else if (asked->kind->reads == READS_LABELS && isnan(asked->m))
             check_estimate(fit, asked, warnings);
         else if (asked->kind->reads == READS_LABELS)
             check_option(fit, asked, "m", asked->m, "draws every value to the pool's mean",

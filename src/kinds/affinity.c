@@ -2,8 +2,6 @@
 
 #include "kinds/factors.h"
 
-#define USUAL_PENALTY 15.0
-
 /* A view is the pool without one fold or, for the view after the last fold, the whole pool. */
 typedef struct {
     const evidence *known;
@@ -127,13 +125,12 @@ static catenc_status fit_views(fitting *job, value_table *table, value_table *tr
 
 static catenc_status fill(const evidence *known, value_table *table, value_table *training,
                           catenc_error *error) {
-    fitting job = {
-        .known = known,
-        .fit = {
-            .rank = (size_t)known->asked->rank,
-            .penalty = isnan(known->asked->penalty) ? USUAL_PENALTY : known->asked->penalty,
-            .threads = known->threads,
-            .sides = {{.size = known->keys.parts[0]->size}, {.size = known->keys.parts[1]->size}}}};
+    fitting job = {.known = known,
+                   .fit = {.rank = (size_t)known->asked->rank,
+                           .penalty = affinity_penalty(known->asked),
+                           .threads = known->threads,
+                           .sides = {{.size = known->keys.parts[0]->size},
+                                     {.size = known->keys.parts[1]->size}}}};
     const catenc_status status = fit_views(&job, table, training, error);
     ce_factors_clear(&job.fit);
     ce_release(job.pairs);

@@ -9,6 +9,10 @@
 
 extern const encoding ce_affinity;
 
+static inline double affinity_penalty(const feature *asked) {
+    return isnan(asked->penalty) ? 15 : asked->penalty;
+}
+
 /* Where a key's bias lies in a fit. Its vector follows. */
 static inline size_t affinity_place(const feature *asked, const vocabulary *keys, size_t side,
                                     size_t id) {

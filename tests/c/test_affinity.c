@@ -46,6 +46,19 @@ TEST(a_key_that_only_its_own_fold_has_is_unseen) {
     fitted_free(&model);
 }
 
+TEST(folds_that_follow_a_part_get_a_warning) {
+    catenc_batch *rows = BATCH("u: A A A B B B C C C D D D E E E F F F G G G H H H",
+                               "i: p q r p q r p q r p q r p q r p q r p q r p q r",
+                               "y: 1 2 3 4 5 6 7 8 9 1 2 3 4 5 6 7 8 9 1 2 3 4 5 6",
+                               "fold: a a a b b b c c c d d d e e e a a a b b b c c c");
+    fitted model = fit_with_training("affinity(u*i)", NULL, rows);
+    catenc_table *warnings = model_report(&model, CATENC_WARNINGS);
+    assert_int_equal(catenc_table_rows(warnings), 1);
+    assert_contains(text_at(warnings, 0, "warning"), "follow column \"u\"");
+    catenc_table_free(warnings);
+    fitted_free(&model);
+}
+
 TEST(what_it_cannot_fit_is_refused_by_name) {
     assert_fails(try_create("affinity(u)", NULL), CATENC_BAD_USAGE, "exactly two columns");
     assert_fails(try_create("affinity(u*i*j)", NULL), CATENC_BAD_USAGE, "exactly two columns");
@@ -143,6 +156,7 @@ int main(void) {
         cmocka_unit_test(an_unseen_key_has_no_vector_and_no_bias),
         cmocka_unit_test(the_rules_go_by_keys_and_not_by_pairs),
         cmocka_unit_test(a_key_that_only_its_own_fold_has_is_unseen),
+        cmocka_unit_test(folds_that_follow_a_part_get_a_warning),
         cmocka_unit_test(what_it_cannot_fit_is_refused_by_name),
         cmocka_unit_test(extremes_stay_finite),
         cmocka_unit_test(an_embedding_has_each_keys_vector),

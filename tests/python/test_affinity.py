@@ -139,6 +139,18 @@ def test_it_follows_a_columns_dropout():
     assert np.array_equal(np.isnan(values[:, 4]), dropped)
 
 
+def test_it_warns_where_folds_or_weights_leave_it_nothing():
+    frame, encoder = ratings(), catenc.Encoder(PLAIN)
+    with pytest.warns(catenc.CatencWarning, match='folds follow column "user".*product is 0'):
+        assert not encoder.fit_transform(frame, "y", groups="user")[:, 0].any()
+    with pytest.warns(catenc.CatencWarning, match="penalty=15.*draws every vector to 0"):
+        encoder.fit(frame, "y", sample_weight=np.full(3000, 1 / 3000))
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        pairs = frame["user"] * 100 + frame["item"]
+        assert encoder.fit_transform(frame, "y", groups=pairs)[:, 0].all()
+
+
 def test_order_and_merges_matter_only_by_rounding():
     frame = ratings()
     expected = catenc.Encoder(PLAIN).fit(frame, "y").model_.transform(EVERY_PAIR)
