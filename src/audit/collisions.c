@@ -26,7 +26,8 @@ typedef struct {
 static target_view find_target(const catenc_model *model, size_t index) {
     for (size_t i = 0; i < model->plan->feature_count; i++) {
         const feature *other = &model->plan->features[i];
-        if (other->vocabulary == index && feature_has_classes(other))
+        if (other->vocabulary == index && feature_has_classes(other) &&
+            other->kind->options & OPTION_M)
             return (target_view){other, &model->features[i].table,
                                  model->vocabularies[index].counts};
     }

@@ -112,7 +112,7 @@ void ce_check_unknown_value(audit_report *report, const feature *asked) {
     const value_table *table = &model->features[asked - model->plan->features].table;
     bool is_learnt = asked->unknown.kind == RULE_RARE &&
                      (table->rare_categories > 0 || asked->measure != NO_INDEX);
-    if (form_of(asked) != FORM_VALUES || table->width > 1 || is_learnt ||
+    if (form_of(asked) != FORM_VALUES || table->width > 1 || table->state.numbers || is_learnt ||
         asked->unknown.kind == RULE_ERROR || asked->unknown.kind == RULE_PRIOR)
         return;
     seen_values seen = summarise(model, asked, table);

@@ -11,6 +11,7 @@ enum {
     MAX_CLASSES = 1000,
     MAX_FOLDS = 100,
     MAX_RANK = 64,
+    MAX_TOKENS = 10000000, /* of a text feature */
     MAX_CATEGORIES = 2147483646,
     MAX_BUCKETS = 1 << 30
 };

@@ -4,8 +4,8 @@
 #define CATENC_KINDS_KIND_H
 
 #include "accumulators/spreads.h"
-#include "keys/words.h"
 #include "kinds/pool.h"
+#include "kinds/tokens.h"
 
 /* The target as a model sees it: one output, or one for each class. */
 typedef struct {
@@ -71,12 +71,6 @@ typedef struct {
     uint32_t rare_member; /* the id of one of them, or 0 */
 } value_table;
 
-/* Room that lasts from row to row. Starts as {0}, and belongs to one thread. */
-typedef struct {
-    word_splitter words;
-    uint32_t *ids;
-} kind_scratch;
-
 /* A row whose values its kind computes: any row where the table has state and no values, and one
  * with an unseen key where it has both. */
 typedef struct {
@@ -87,7 +81,7 @@ typedef struct {
     key spelt;                          /* for one column */
     uint32_t part_ids[MAX_CROSS_PARTS]; /* for a cross; these may be the two past a vocabulary */
     int64_t row;                        /* for messages */
-    kind_scratch *scratch;
+    token_list *tokens;                 /* room that lasts from row to row */
 } computed_row;
 
 /* What a kind has an output column for. */
@@ -169,7 +163,6 @@ catenc_status ce_table_allocate(value_table *table, size_t size, size_t folds, s
                                 catenc_error *error);
 
 void ce_table_clear(value_table *table);
-void ce_kind_scratch_clear(kind_scratch *scratch);
 
 /* Fills a feature's tables, and then applies its rules for unseen and missing keys. */
 catenc_status ce_encoding_freeze(const evidence *known, value_table *table, value_table *training,

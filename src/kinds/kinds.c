@@ -16,6 +16,7 @@
     ROW(median)    \
     ROW(quantile)  \
     ROW(std)       \
+    ROW(text)      \
     ROW(affinity)  \
     /* end of the table */
 /* clang-format on */
@@ -39,11 +40,6 @@ void ce_table_clear(value_table *table) {
     ce_release(table->values);
     ce_release(table->state.numbers);
     ce_dictionary_free(table->state.keys);
-}
-
-void ce_kind_scratch_clear(kind_scratch *scratch) {
-    ce_word_splitter_clear(&scratch->words);
-    ce_release(scratch->ids);
 }
 
 size_t ce_number_categories(const pool *within, const uint32_t *ids, double first, double *codes) {

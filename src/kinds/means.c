@@ -224,6 +224,13 @@ static catenc_status write_task(void *context, size_t task, int worker, catenc_e
     return CATENC_OK;
 }
 
+static catenc_status study_pool(means *state, catenc_error *error) {
+    TRY(add_up_pool(state, error));
+    TRY(find_priors(state, error));
+    weigh_rows(state);
+    return isnan(state->known->asked->m) ? ce_estimate_m(state, error) : CATENC_OK;
+}
+
 static catenc_status fill_tables(means *state, bool learns_unseen, catenc_error *error) {
     const evidence *known = state->known;
     const size_t size = known->within.size;
@@ -232,11 +239,7 @@ static catenc_status fill_tables(means *state, bool learns_unseen, catenc_error 
     TRY(ce_table_allocate(state->table, size, 1, outputs, error));
     if (state->training)
         TRY(ce_table_allocate(state->training, size, folds, outputs, error));
-    TRY(add_up_pool(state, error));
-    TRY(find_priors(state, error));
-    weigh_rows(state);
-    if (isnan(known->asked->m))
-        TRY(ce_estimate_m(state, error));
+    TRY(study_pool(state, error));
     for (size_t output = 0; known->asked->unknown.kind == RULE_RARE && output < outputs; output++) {
         if (known->within.rare_member != NO_ID)
             learn_from_rare_group(state, output);
@@ -249,24 +252,46 @@ static catenc_status fill_tables(means *state, bool learns_unseen, catenc_error 
                            write_task, state, error);
 }
 
-catenc_status ce_fill_means(const evidence *known, mean_link link, bool learns_unseen,
-                            value_table *table, value_table *training, catenc_error *error) {
+/* All its arrays lie in one block, which starts with the priors. */
+static catenc_status start_means(const evidence *known, bool for_training, means *state,
+                                 catenc_error *error) {
     const cell_shape shape = known->needs.kept->kept.shape;
     const size_t category = category_width(shape);
     const size_t per_view = known->target->outputs * (shape.folds + 1);
     double *room;
-    ALLOCATE(room, 3 * category + 2 * per_view, error);
-    means state = {.known = known,
-                   .link = link,
-                   .shape = {shape, known->target->outputs, training ? 0 : shape.folds},
-                   .no_rows = room,
-                   .total = room + category,
-                   .rare = room + 2 * category,
-                   .priors = room + 3 * category,
-                   .absents = room + 3 * category + per_view,
-                   .table = table,
-                   .training = training};
-    catenc_status status = fill_tables(&state, learns_unseen, error);
-    ce_release(room);
+    ALLOCATE(room, 2 * per_view + 3 * category, error);
+    *state = (means){.known = known,
+                     .shape = {shape, known->target->outputs, for_training ? 0 : shape.folds},
+                     .priors = room,
+                     .absents = room + per_view,
+                     .no_rows = room + 2 * per_view,
+                     .total = room + 2 * per_view + category,
+                     .rare = room + 2 * per_view + 2 * category};
+    return CATENC_OK;
+}
+
+catenc_status ce_fill_means(const evidence *known, mean_link link, bool learns_unseen,
+                            value_table *table, value_table *training, catenc_error *error) {
+    means state;
+    TRY(start_means(known, training != NULL, &state, error));
+    state.link = link;
+    state.table = table;
+    state.training = training;
+    const catenc_status status = fill_tables(&state, learns_unseen, error);
+    ce_release(state.priors);
     return status;
+}
+
+catenc_status ce_describe_pool(const evidence *known, bool for_training, pool_means *found,
+                               catenc_error *error) {
+    means state;
+    TRY(start_means(known, for_training, &state, error));
+    found->priors = state.priors;
+    TRY(study_pool(&state, error));
+    for (size_t view = state.shape.first_view; view <= state.shape.cells.folds; view++) {
+        found->m[view] = state.m[view];
+        found->row_weight[view] = state.row_weight[view];
+        found->is_constant[view] = isinf(state.least_n[view]);
+    }
+    return CATENC_OK;
 }

@@ -2,7 +2,7 @@
 #ifndef CATENC_KINDS_MEANS_H
 #define CATENC_KINDS_MEANS_H
 
-#include "kinds/kind.h"
+#include "kinds/views.h"
 
 /* Turns a shrunken mean and the pool's mean into a feature's value. */
 typedef double (*mean_link)(double mean, double prior);
@@ -11,5 +11,16 @@ typedef double (*mean_link)(double mean, double prior);
  * With `learns_unseen`, categories seen once stand in for a rare group that does not exist. */
 catenc_status ce_fill_means(const evidence *known, mean_link link, bool learns_unseen,
                             value_table *table, value_table *training, catenc_error *error);
+
+/* What those means start from, in each view that is wanted (see views.h). */
+typedef struct {
+    double *priors; /* by output, then view; release them whatever the outcome */
+    double m[MAX_VIEWS];
+    double row_weight[MAX_VIEWS]; /* the mean weight where some are not whole, or else 1 */
+    bool is_constant[MAX_VIEWS];  /* whether the labels are */
+} pool_means;
+
+catenc_status ce_describe_pool(const evidence *known, bool for_training, pool_means *found,
+                               catenc_error *error);
 
 #endif

@@ -15,7 +15,7 @@ catenc_status ce_compute_tile(const resolver *bound, const tile *rows, computing
     part->ready = room->values;
 
     const vocabulary_plan *planned = &plan->vocabularies[asked->vocabulary];
-    computed_row one = {.asked = asked, .table = table, .keys = &keys, .scratch = &room->scratch};
+    computed_row one = {.asked = asked, .table = table, .keys = &keys, .tokens = &room->tokens};
     for (size_t row = 0; row < rows->count; row++) {
         double *values = room->values + row * table->width;
         one.fold = table->folds > 1 ? part->folds[row] : 0;
@@ -38,6 +38,6 @@ catenc_status ce_compute_tile(const resolver *bound, const tile *rows, computing
 }
 
 void ce_computing_room_clear(computing_room *room) {
-    ce_kind_scratch_clear(&room->scratch);
+    ce_token_list_clear(&room->tokens);
     ce_release(room->values);
 }

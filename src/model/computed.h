@@ -7,7 +7,7 @@
 
 /* Starts as {0}, and belongs to one thread. */
 typedef struct {
-    kind_scratch scratch;
+    token_list tokens;
     double *values;
 } computing_room;
 

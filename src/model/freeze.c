@@ -4,6 +4,9 @@
 #include "model/members.h"
 #include "tally/room.h"
 
+/* A kind with state goes over its cells many times. */
+enum { FITTING_WORK = 64 };
+
 typedef struct {
     const catenc_tally *tally;
     catenc_model *model;
@@ -26,7 +29,8 @@ static size_t feature_work(const catenc_tally *tally, const feature *asked) {
     const size_t pairs = asked->unit ? tally->vocabularies[asked->unit_pairs].waiting.count : 0;
     const accumulator *kept = tally->needs[asked - tally->plan->features].kept;
     if (kept)
-        return kept->size * kept->kept.shape.folds;
+        return kept->size * kept->kept.shape.folds *
+               (encoding_of(asked)->compute ? FITTING_WORK : 1);
     return pairs + (encoding_of(asked)->of_count ? size / 4 : 8 * size); /* the others sort */
 }
 

@@ -24,7 +24,7 @@ typedef struct row_plan {
     catenc_text *texts; /* by term; NULL, like the room, where the terms are the inputs */
     char *room;
     row_members *members; /* or NULL; their lists and features are in none of the above */
-    kind_scratch *scratch;
+    token_list *tokens;
 } row_plan;
 
 catenc_status ce_row_plan_create(const catenc_model *model, row_plan **created,
@@ -36,7 +36,7 @@ catenc_status ce_row_plan_create(const catenc_model *model, row_plan **created,
     ALLOCATE(row->is_missing, model->list_count, error);
     ALLOCATE(row->gathers, features, error);
     ALLOCATE(row->others, features, error);
-    ALLOCATE(row->scratch, 1, error);
+    ALLOCATE(row->tokens, 1, error);
     if (model->plan->has_functions) {
         const size_t terms = model->plan->served_term_count;
         ALLOCATE(row->texts, terms, error);
@@ -49,10 +49,8 @@ catenc_status ce_row_plan_create(const catenc_model *model, row_plan **created,
         const model_feature *placed = &model->features[i];
         if (feature_has_members(asked))
             continue;
-        if (placed->table.state.keys) {
-            TRY(ce_word_splitter_reserve(&row->scratch->words, USUAL_KEY_BYTES, error));
-            RESERVE_UNSET(row->scratch->ids, 4 * (size_t)USUAL_KEY_BYTES, error);
-        }
+        if (placed->table.state.keys)
+            TRY(ce_token_list_reserve(row->tokens, USUAL_KEY_BYTES, error));
         if (form_of(asked) == FORM_VALUES && placed->table.width == 1 &&
             !feature_may_refuse(asked) && !placed->table.state.numbers)
             row->gathers[row->gather_count++] = (row_gather){
@@ -73,9 +71,9 @@ void ce_row_plan_free(row_plan *plan) {
     ce_release(plan->texts);
     ce_release(plan->room);
     ce_row_members_free(plan->members);
-    if (plan->scratch)
-        ce_kind_scratch_clear(plan->scratch);
-    ce_release(plan->scratch);
+    if (plan->tokens)
+        ce_token_list_clear(plan->tokens);
+    ce_release(plan->tokens);
     ce_release(plan);
 }
 
@@ -105,7 +103,7 @@ static catenc_status compute_row(const catenc_encoder *encoder, size_t index,
                         .table = &model->features[index].table,
                         .keys = &known,
                         .row = -1,
-                        .scratch = encoder->row->scratch};
+                        .tokens = encoder->row->tokens};
     for (size_t part = 0; part < planned->part_count; part++)
         one.part_ids[part] = encoder->row->ids[planned->parts[part]];
     if (planned->part_count == 0)

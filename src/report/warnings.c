@@ -38,10 +38,21 @@ double ce_pool_keys(const catenc_model *model, size_t index) {
     return ce_pool_weight(model, index) * (weight > 0 ? (double)model->rows / weight : 1);
 }
 
+/* Then even a key that occurs once says something. */
+static bool is_valued_by_spelling(const spec *plan, size_t index) {
+    for (size_t i = 0; i < plan->feature_count; i++)
+        if (plan->features[i].vocabulary == index &&
+            plan->features[i].unknown.kind == RULE_SPELLING)
+            return true;
+    return false;
+}
+
 bool ce_is_id_like(const catenc_model *model, size_t index) {
     uint32_t once = model->vocabularies[index].seen_once;
     return once > HANDFUL && once >= 0.9 * model->dictionaries[index]->size &&
-           (!model->plan->vocabularies[index].has_members || expected_unseen(model, index) >= 0.9);
+           (!model->plan->vocabularies[index].has_members ||
+            expected_unseen(model, index) >= 0.9) &&
+           !is_valued_by_spelling(model->plan, index);
 }
 
 /* Far means both a large gap and one that chance, in the pool or in the new rows, cannot explain.

@@ -149,7 +149,11 @@ static catenc_status parse_option(scanner *input, const option *options, unsigne
 catenc_status ce_parse_feature_option(scanner *input, feature *parsed, uint32_t *given) {
     const feature_kind *kind = parsed->kind;
     TRY(parse_option(input, feature_options, kind->options, kind->name, parsed, given));
-    if (parsed->unknown.kind == RULE_PRIOR && kind->unknown.kind != RULE_PRIOR)
+    const bool reads_spelling = kind->unknown.kind == RULE_SPELLING;
+    if (parsed->unknown.kind == RULE_SPELLING && !reads_spelling)
+        return FAIL_HERE(input, "%s cannot value a key by its spelling; use a text feature",
+                         kind->name);
+    if (parsed->unknown.kind == RULE_PRIOR && kind->unknown.kind != RULE_PRIOR && !reads_spelling)
         return FAIL_HERE(input, "%s has no prior; use a number, nan, error or rare", kind->name);
     if (parsed->dropout > 0 && parsed->part_count > 1)
         return FAIL_HERE(input, "dropout is a column's, and its crosses follow it; give it to a "

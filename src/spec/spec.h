@@ -14,7 +14,14 @@
 
 #define NO_INDEX SIZE_MAX
 
-typedef enum { RULE_NUMBER, RULE_ERROR, RULE_RARE, RULE_PRIOR, RULE_CATEGORY } rule_kind;
+typedef enum {
+    RULE_NUMBER,
+    RULE_ERROR,
+    RULE_RARE,
+    RULE_PRIOR,
+    RULE_SPELLING,
+    RULE_CATEGORY
+} rule_kind;
 
 /* What an unseen or a missing key gets. */
 typedef struct {
@@ -71,10 +78,10 @@ typedef struct {
     label_order order;
     int64_t start;
     double m;       /* NaN for auto */
+    double penalty; /* likewise */
     int drop_first; /* a drop_rule */
     int64_t buckets;
     int64_t rank;
-    double penalty;
     bool is_signed;
     int gives_index;
     duration window;

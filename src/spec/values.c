@@ -146,6 +146,7 @@ static void print_duration(duration printed, byte_buffer *text) {
 static const char *const rule_words[] = {[RULE_ERROR] = "error",
                                          [RULE_RARE] = "rare",
                                          [RULE_PRIOR] = "prior",
+                                         [RULE_SPELLING] = "spelling",
                                          [RULE_CATEGORY] = "category"};
 
 static catenc_status parse_rule(scanner *input, const option *known, rule *parsed) {

@@ -1,0 +1,254 @@
+#include "kinds/ridge.h"
+
+#include "base/parallel.h"
+#include "kinds/views.h"
+
+/* A large design gets the fewest steps, and a smaller one as many as STEP_BUDGET entries pay for.
+ */
+enum { FEWEST_STEPS = 25, MOST_STEPS = 1000, STEP_BUDGET = 1 << 24 };
+enum { MOST_STRIPES = 16, STRIPE_ENTRIES = 1 << 17, GRID_BITS = 32 };
+
+#define TOLERANCE 1e-16 /* of the squared residual, as a share of the first */
+#define LARGEST_RATIO 1e100
+
+/* The rows are cut into stripes by the design's size alone. Each stripe adds into columns of its
+ * own, and those are added in order, so threads change no bit. */
+typedef struct {
+    const ridge_design *design;
+    size_t lanes;
+    size_t length; /* of an array by column and lane */
+    size_t stripes;
+    int threads;
+    double *scales; /* by block */
+    const double *by_row;
+    double *direction;
+    double *product; /* the stripes' sums, of which the first becomes the total */
+    double *residual;
+    double *inverse; /* of the diagonal */
+} solver;
+
+typedef enum { SPREAD_ROWS, SPREAD_SQUARES, MULTIPLY } pass_kind;
+
+typedef struct {
+    const solver *state;
+    pass_kind kind;
+} pass;
+
+ALWAYS_INLINE duo load_duo(const double *place) {
+    duo two;
+    memcpy(&two, place, sizeof two);
+    return two;
+}
+
+ALWAYS_INLINE void gather(size_t lanes, const uint32_t *entry, const uint32_t *end,
+                          const double *from, double scale, duo *total) {
+    duo sum[MOST_LANES / 2] = {{0}};
+    for (; entry < end; entry++)
+#pragma GCC unroll 3
+        for (size_t i = 0; i < lanes / 2; i++)
+            sum[i] += load_duo(from + *entry * lanes + 2 * i);
+#pragma GCC unroll 3
+    for (size_t i = 0; i < lanes / 2; i++)
+        total[i] += sum[i] * scale;
+}
+
+ALWAYS_INLINE void scatter(size_t lanes, const uint32_t *entry, const uint32_t *end,
+                           const duo *amount, double scale, double *into) {
+    duo scaled[MOST_LANES / 2];
+#pragma GCC unroll 3
+    for (size_t i = 0; i < lanes / 2; i++)
+        scaled[i] = amount[i] * scale;
+    for (; entry < end; entry++) {
+        double *place = into + *entry * lanes;
+#pragma GCC unroll 3
+        for (size_t i = 0; i < lanes / 2; i++) {
+            const duo sum = load_duo(place + 2 * i) + scaled[i];
+            memcpy(place + 2 * i, &sum, sizeof sum);
+        }
+    }
+}
+
+/* With v the numbers by row, adds up X'v, or the same with X squared, or X'(v X direction). */
+ALWAYS_INLINE void pass_rows(size_t lanes, pass job, size_t first, size_t end, double *into) {
+    const solver state = *job.state;
+    const uint32_t *columns = state.design->columns;
+    for (size_t row = first; row < end; row++) {
+        const size_t *starts = state.design->starts + 2 * row;
+        const double *scales = state.scales + 2 * row;
+        duo amount[MOST_LANES / 2] = {{0}};
+        for (size_t block = 0; job.kind == MULTIPLY && block < 2; block++)
+            gather(lanes, columns + starts[block], columns + starts[block + 1], state.direction,
+                   scales[block], amount);
+#pragma GCC unroll 3
+        for (size_t i = 0; i < lanes / 2; i++)
+            amount[i] = (job.kind == MULTIPLY ? amount[i] : both(1)) *
+                        load_duo(state.by_row + row * lanes + 2 * i);
+        for (size_t block = 0; block < 2; block++)
+            scatter(lanes, columns + starts[block], columns + starts[block + 1], amount,
+                    scales[block] * (job.kind == SPREAD_SQUARES ? scales[block] : 1), into);
+    }
+}
+
+static catenc_status stripe_task(void *context, size_t stripe, int worker, catenc_error *error) {
+    (void)worker, (void)error;
+    const pass *job = context;
+    const solver *state = job->state;
+    const size_t first = state->design->rows * stripe / state->stripes;
+    const size_t end = state->design->rows * (stripe + 1) / state->stripes;
+    double *into = memset(state->product + stripe * state->length, 0, state->length * sizeof *into);
+    if (state->lanes == 2)
+        pass_rows(2, *job, first, end, into);
+    else
+        pass_rows(MOST_LANES, *job, first, end, into);
+    return CATENC_OK;
+}
+
+static void run_pass(solver *state, pass_kind kind, const double *by_row) {
+    state->by_row = by_row;
+    ce_parallel_for(state->threads, state->stripes, stripe_task, &(pass){state, kind}, NULL);
+    for (size_t stripe = 1; stripe < state->stripes; stripe++)
+        for (size_t i = 0; i < state->length; i++)
+            state->product[i] += state->product[stripe * state->length + i];
+}
+
+static double largest_in_lane(const double *numbers, size_t count, size_t lanes) {
+    double largest = 0;
+    for (size_t i = 0; i < count; i++)
+        largest = MAX(largest, fabs(numbers[i * lanes]));
+    return largest;
+}
+
+/* Divides a lane by its largest number, which it returns, so that no square can overflow. */
+static double normalise(double *numbers, size_t count, size_t lanes) {
+    const double largest = largest_in_lane(numbers, count, lanes);
+    for (size_t i = 0; largest > 0 && i < count; i++)
+        numbers[i * lanes] /= largest;
+    return largest;
+}
+
+/* A lane that has converged, or that can go no further, takes steps of 0 from then on. */
+typedef struct {
+    double penalty[MOST_LANES];
+    double size[MOST_LANES]; /* of the residual, under the preconditioner */
+    double goal[MOST_LANES];
+} progress;
+
+ALWAYS_INLINE bool take_step(size_t lanes, const solver *state, progress *at,
+                             double *restrict solution) {
+    double *restrict direction = state->direction;
+    double *restrict product = state->product;
+    double *restrict residual = state->residual;
+    const double *restrict inverse = state->inverse;
+    const size_t length = state->length;
+    double curve[MOST_LANES] = {0};
+    double step[MOST_LANES];
+    double size[MOST_LANES] = {0};
+    double turn[MOST_LANES];
+    for (size_t i = 0; i < length; i += lanes)
+        for (size_t lane = 0; lane < lanes; lane++) {
+            product[i + lane] += at->penalty[lane] * direction[i + lane];
+            curve[lane] += product[i + lane] * direction[i + lane];
+        }
+    for (size_t lane = 0; lane < lanes; lane++) {
+        const double wanted = at->size[lane] / curve[lane];
+        step[lane] = wanted > 0 && wanted < LARGEST_RATIO ? wanted : 0;
+    }
+    for (size_t i = 0; i < length; i += lanes)
+        for (size_t lane = 0; lane < lanes; lane++) {
+            solution[i + lane] += step[lane] * direction[i + lane];
+            residual[i + lane] -= step[lane] * product[i + lane];
+            size[lane] += residual[i + lane] * residual[i + lane] * inverse[i + lane];
+        }
+    bool goes_on = false;
+    for (size_t lane = 0; lane < lanes; lane++) {
+        const bool is_open = step[lane] > 0 && size[lane] > at->goal[lane];
+        turn[lane] = is_open ? size[lane] / at->size[lane] : 0;
+        at->size[lane] = is_open ? size[lane] : 0;
+        goes_on |= is_open;
+    }
+    for (size_t i = 0; i < length; i += lanes)
+        for (size_t lane = 0; lane < lanes; lane++)
+            direction[i + lane] =
+                residual[i + lane] * inverse[i + lane] + turn[lane] * direction[i + lane];
+    return goes_on;
+}
+
+static void start(solver *state, const ridge_problems *problems, progress *at) {
+    run_pass(state, SPREAD_ROWS, problems->sums);
+    memcpy(state->residual, state->product, state->length * sizeof(double));
+    run_pass(state, SPREAD_SQUARES, problems->weights);
+    for (size_t i = 0; i < state->length; i += state->lanes)
+        for (size_t lane = 0; lane < state->lanes; lane++) {
+            state->inverse[i + lane] = 1 / (state->product[i + lane] + at->penalty[lane]);
+            state->direction[i + lane] = state->residual[i + lane] * state->inverse[i + lane];
+            at->size[lane] += state->residual[i + lane] * state->direction[i + lane];
+        }
+    for (size_t lane = 0; lane < state->lanes; lane++)
+        at->goal[lane] = TOLERANCE * at->size[lane];
+}
+
+/* Takes a lane back to the caller's scale, and onto its grid. One that broke down becomes 0. */
+static void finish(double *solution, size_t count, size_t lanes, double scale) {
+    bool is_sound = true;
+    for (size_t i = 0; i < count; i++) {
+        solution[i * lanes] *= scale;
+        is_sound &= fabs(solution[i * lanes]) < LARGEST_RATIO * LARGEST_RATIO;
+    }
+    int exponent = 0;
+    if (is_sound)
+        frexp(largest_in_lane(solution, count, lanes), &exponent);
+    /* Adding this rounds away every bit below the grid. */
+    const double shift = ldexp(1.5, exponent + 52 - GRID_BITS);
+    for (size_t i = 0; i < count; i++)
+        solution[i * lanes] = is_sound ? solution[i * lanes] + shift - shift : 0;
+}
+
+static void solve(solver *state, const ridge_problems *problems, size_t steps) {
+    const ridge_design *design = state->design;
+    const size_t lanes = state->lanes;
+    progress at = {0};
+    double scales[MOST_LANES];
+    for (size_t block = 0; block < 2 * design->rows; block++)
+        state->scales[block] = block_scale(design->starts[block + 1] - design->starts[block]);
+    for (size_t lane = 0; lane < lanes; lane++) {
+        const double weight = normalise(problems->weights + lane, design->rows, lanes);
+        const double sum = normalise(problems->sums + lane, design->rows, lanes);
+        at.penalty[lane] =
+            fmin(fmax(problems->penalties[lane] / weight, 1 / LARGEST_RATIO), LARGEST_RATIO);
+        scales[lane] = weight > 0 ? sum / weight : 0;
+    }
+    start(state, problems, &at);
+    memset(problems->solution, 0, state->length * sizeof(double));
+    for (bool goes_on = true; goes_on && steps > 0; steps--) {
+        run_pass(state, MULTIPLY, problems->weights);
+        goes_on = lanes == 2 ? take_step(2, state, &at, problems->solution)
+                             : take_step(MOST_LANES, state, &at, problems->solution);
+    }
+    for (size_t lane = 0; lane < lanes; lane++)
+        finish(problems->solution + lane, design->column_count, lanes, scales[lane]);
+}
+
+catenc_status ce_solve_ridge(const ridge_design *design, const ridge_problems *problems,
+                             int threads, catenc_error *error) {
+    const size_t entries = design->starts[2 * design->rows];
+    const size_t length = design->column_count * problems->lanes;
+    size_t stripes = 1; /* a stripe must have far more entries than it has columns to add up */
+    while (stripes < MOST_STRIPES &&
+           entries / (2 * stripes) >= MAX(STRIPE_ENTRIES, 8 * design->column_count))
+        stripes *= 2;
+    double *room;
+    ALLOCATE_UNSET(room, (3 + stripes) * length + 2 * design->rows, error);
+    solver state = {.design = design,
+                    .lanes = problems->lanes,
+                    .length = length,
+                    .stripes = stripes,
+                    .threads = MIN(threads, (int)stripes),
+                    .direction = room,
+                    .residual = room + length,
+                    .inverse = room + 2 * length,
+                    .product = room + 3 * length,
+                    .scales = room + (3 + stripes) * length};
+    solve(&state, problems, MIN(MAX(STEP_BUDGET / (entries + 1), FEWEST_STEPS), MOST_STEPS));
+    ce_release(room);
+    return CATENC_OK;
+}

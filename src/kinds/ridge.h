@@ -1,0 +1,41 @@
+/* Ridge regressions over one sparse design, by conjugate gradients with a diagonal preconditioner.
+ *
+ * A few problems are solved together, a *lane* each, since reading the design is most of the work.
+ * No bit of a lane depends on another lane, on how many there are, or on the number of threads. */
+#ifndef CATENC_KINDS_RIDGE_H
+#define CATENC_KINDS_RIDGE_H
+
+#include <math.h>
+
+#include "base/memory.h"
+
+enum { MOST_LANES = 6 };
+
+/* Each row has two blocks of ones, and each block is scaled to length 1. Row r's first block has
+ * the columns from starts[2r] up to starts[2r + 1], where its second begins. */
+typedef struct {
+    size_t rows;
+    size_t column_count;
+    size_t *starts;
+    uint32_t *columns;
+} ridge_design;
+
+static inline double block_scale(size_t ones) {
+    return ones > 0 ? 1 / sqrt((double)ones) : 0;
+}
+
+/* The arrays go by row, or column, and then by lane. */
+typedef struct {
+    size_t lanes; /* 2 or MOST_LANES; one that is not wanted has sums of 0 */
+    double penalties[MOST_LANES];
+    double *weights; /* these two are used up */
+    double *sums;    /* each row's weight times its mean */
+    double *solution;
+} ridge_problems;
+
+/* Finds the b that minimises the sum of weight (mean - x b)², plus penalty |b|². It is finite, and
+ * lies on a grid so coarse that up to 2^21 of a lane's numbers add up exactly, in any order. */
+catenc_status ce_solve_ridge(const ridge_design *design, const ridge_problems *problems,
+                             int threads, catenc_error *error);
+
+#endif

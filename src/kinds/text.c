@@ -1,0 +1,264 @@
+/* text: a ridge regression of the target on a key's words and 3-grams.
+ *
+ * A table's state has a row like the table's own for mu, and then one for each token. A key's
+ * values come from it by one routine, at the freeze for a seen key and when it is met for any
+ * other.
+ */
+#include "base/bounds.h"
+#include "base/parallel.h"
+#include "kinds/means.h"
+#include "kinds/ridge.h"
+#include "kinds/views.h"
+
+typedef struct {
+    const evidence *known;
+    view_shape shape;
+    pool_means pool;
+    token_list list;
+    ridge_design design; /* a row for each key, and a column for each token */
+    size_t problems;     /* one for each output and view, in that order */
+    size_t groups;       /* of problems that are solved together */
+    value_table *table;
+    value_table *training;
+} regression;
+
+/* `ids` has the words and then the 3-grams. A token that is not known is NO_ID: it adds nothing,
+ * but counts in its block's length, as does one that only a training row's own fold has. */
+static void value_tokens(const value_table *table, size_t fold, const uint32_t *ids, size_t words,
+                         size_t count, double *values) {
+    const size_t stride = table->folds * table->width;
+    const double scales[2] = {block_scale(words), block_scale(count - words)};
+    for (size_t output = 0; output < table->width; output++) {
+        const double *numbers = table->state.numbers + fold * table->width + output;
+        double of_words = 0;
+        double of_grams = 0;
+        for (size_t i = 0; i < words; i++)
+            of_words += ids[i] == NO_ID ? 0 : numbers[(ids[i] + 1) * stride];
+        for (size_t i = words; i < count; i++)
+            of_grams += ids[i] == NO_ID ? 0 : numbers[(ids[i] + 1) * stride];
+        values[output] = *numbers + (of_words * scales[0] + of_grams * scales[1]);
+    }
+}
+
+static catenc_status compute(const computed_row *row, double *values, catenc_error *error) {
+    token_list *list = row->tokens;
+    const dictionary *tokens = row->table->state.keys;
+    TRY(ce_read_tokens(list, row->spelt, tokens, row->asked->parts[0]->name, row->row, error));
+    for (size_t i = 0; i < list->count; i++)
+        list->ids[i] = dictionary_find(tokens, list->tokens[i]);
+    value_tokens(row->table, row->fold, list->ids, list->word_count, list->count, values);
+    return CATENC_OK;
+}
+
+static catenc_status read_keys(regression *fit, dictionary *tokens, catenc_error *error) {
+    const evidence *known = fit->known;
+    ridge_design *design = &fit->design;
+    token_list *list = &fit->list;
+    design->rows = known->within.size;
+    ALLOCATE(design->starts, 2 * design->rows + 1, error);
+    ALLOCATE(design->columns, 1, error);
+    for (size_t id = 0, used = 0; id < design->rows; id++) {
+        TRY(ce_read_tokens(list, dictionary_key(known->keys.index, (uint32_t)id), tokens,
+                           known->asked->parts[0]->name, -1, error));
+        RESERVE_UNSET(design->columns, used + list->count, error);
+        for (size_t i = 0; i < list->count; i++) {
+            uint32_t *entry = &design->columns[used + i];
+            *entry = dictionary_find(tokens, list->tokens[i]);
+            if (*entry == NO_ID)
+                TRY(ce_dictionary_add(tokens, list->tokens[i], entry, error));
+        }
+        if (tokens->size > MAX_TOKENS)
+            return FAIL(error, CATENC_PAST_LIMIT,
+                        "%s has more distinct words and 3-grams than the limit of 10,000,000; "
+                        "shorten its keys with prefix, or use hash(words(...))",
+                        feature_quote(known->asked).text);
+        design->starts[2 * id + 1] = used + list->word_count;
+        design->starts[2 * id + 2] = used += list->count;
+    }
+    design->column_count = tokens->size;
+    return CATENC_OK;
+}
+
+static double penalty_of(const regression *fit, size_t view) {
+    const double given = fit->known->asked->penalty;
+    return isnan(given) ? 2 * MAX(fit->pool.row_weight[view], fit->pool.m[view]) : given;
+}
+
+typedef struct {
+    size_t output;
+    size_t view;
+    double mu;
+} problem;
+
+static problem problem_at(const regression *fit, size_t index) {
+    const size_t all_views = fit->shape.cells.folds + 1;
+    const size_t views = all_views - fit->shape.first_view;
+    const size_t output = index / views;
+    const size_t view = fit->shape.first_view + index % views;
+    return (problem){output, view, fit->pool.priors[output * all_views + view]};
+}
+
+/* Only a missing key can lie outside the pool, and it has no token for its sums to reach. */
+static void pose(const regression *fit, const problem *own, size_t count, ridge_problems *posed) {
+    const evidence *known = fit->known;
+    for (size_t lane = 0; lane < count; lane++)
+        posed->penalties[lane] = penalty_of(fit, own[lane].view);
+    for (size_t id = 0; id < fit->design.rows; id++) {
+        if (fit->design.starts[2 * id] == fit->design.starts[2 * id + 2])
+            continue;
+        const double *category = cells_of(&known->needs.kept->kept, id);
+        const couple one = {{category, category}};
+        duo n[MAX_VIEWS];
+        duo s[MAX_VIEWS];
+        read_views(fit->shape, one, CELL_COUNT, n);
+        for (size_t lane = 0; lane < count; lane++) {
+            const size_t view = own[lane].view;
+            if (lane == 0 || own[lane].output != own[lane - 1].output)
+                read_sums(fit->shape, one, known->target->positions[own[lane].output], s);
+            posed->weights[id * posed->lanes + lane] = n[view][0];
+            if (!fit->pool.is_constant[view])
+                posed->sums[id * posed->lanes + lane] = s[view][0] - n[view][0] * own[lane].mu;
+        }
+    }
+}
+
+static void keep_solution(const regression *fit, problem own, const double *solution,
+                          size_t lanes) {
+    const bool is_whole = own.view == fit->shape.cells.folds;
+    const value_table *table = is_whole ? fit->table : fit->training;
+    const size_t stride = table->folds * table->width;
+    double *numbers = table->state.numbers + (is_whole ? 0 : own.view) * table->width + own.output;
+    *numbers = own.mu;
+    for (size_t token = 0; token < fit->design.column_count; token++)
+        numbers[(token + 1) * stride] = solution[token * lanes];
+}
+
+static catenc_status solve_task(void *context, size_t group, int worker, catenc_error *error) {
+    (void)worker;
+    const regression *fit = context;
+    const size_t count = MIN((size_t)MOST_LANES, fit->problems - group * MOST_LANES);
+    const size_t lanes = count <= 2 ? 2 : MOST_LANES;
+    const size_t by_row = fit->design.rows * lanes;
+    problem own[MOST_LANES];
+    for (size_t lane = 0; lane < count; lane++)
+        own[lane] = problem_at(fit, group * MOST_LANES + lane);
+    double *room;
+    ALLOCATE(room, 2 * by_row + fit->design.column_count * lanes, error);
+    ridge_problems posed = {
+        .lanes = lanes, .weights = room, .sums = room + by_row, .solution = room + 2 * by_row};
+    pose(fit, own, count, &posed);
+    const int threads = (int)MAX((size_t)fit->known->threads / fit->groups, 1);
+    const catenc_status status = ce_solve_ridge(&fit->design, &posed, threads, error);
+    for (size_t lane = 0; status == CATENC_OK && lane < count; lane++)
+        keep_solution(fit, own[lane], posed.solution + lane, lanes);
+    ce_release(room);
+    return status;
+}
+
+/* The id past the vocabulary has no token, and so gets mu. */
+static void write_row(const ridge_design *design, const value_table *table, size_t id) {
+    const size_t *starts = id < design->rows ? design->starts + 2 * id : (const size_t[3]){0};
+    for (size_t fold = 0; fold < table->folds; fold++)
+        value_tokens(table, fold, design->columns + starts[0], starts[1] - starts[0],
+                     starts[2] - starts[0], table_row(table, id) + fold * table->width);
+}
+
+static catenc_status write_task(void *context, size_t task, int worker, catenc_error *error) {
+    (void)worker, (void)error;
+    const regression *fit = context;
+    for (size_t id = task * TASK_IDS; id < MIN((task + 1) * TASK_IDS, fit->design.rows + 1); id++) {
+        write_row(&fit->design, fit->table, id);
+        if (fit->training)
+            write_row(&fit->design, fit->training, id);
+    }
+    return CATENC_OK;
+}
+
+static catenc_status make_room(const regression *fit, value_table *table, size_t folds,
+                               catenc_error *error) {
+    TRY(ce_table_allocate(table, fit->design.rows, folds, fit->shape.outputs, error));
+    table->state.count = (fit->design.column_count + 1) * folds * table->width;
+    ALLOCATE_UNSET(table->state.numbers, table->state.count, error);
+    return CATENC_OK;
+}
+
+static void drop_state(value_table *table) {
+    ce_dictionary_free(table->state.keys);
+    ce_release(table->state.numbers);
+    table->state = (kind_state){0};
+}
+
+static catenc_status regress(regression *fit, catenc_error *error) {
+    const evidence *known = fit->known;
+    const size_t folds = fit->shape.cells.folds;
+    value_table *table = fit->table;
+    TRY(ce_describe_pool(known, fit->training != NULL, &fit->pool, error));
+    TRY(ce_dictionary_create(&table->state.keys, error));
+    TRY(read_keys(fit, table->state.keys, error));
+    TRY(make_room(fit, table, 1, error));
+    if (fit->training) {
+        fit->training->state.keys = ce_dictionary_share(table->state.keys);
+        TRY(make_room(fit, fit->training, folds, error));
+    }
+    fit->problems = fit->shape.outputs * (folds + 1 - fit->shape.first_view);
+    fit->groups = (fit->problems + MOST_LANES - 1) / MOST_LANES;
+    TRY(ce_parallel_for(known->threads, fit->groups, solve_task, fit, error));
+    TRY(ce_parallel_for(known->threads, id_tasks(fit->design.rows + 1), write_task, fit, error));
+    table->m = penalty_of(fit, folds);
+    table->prior = table->width == 1 ? *table->state.numbers : NAN;
+    if (known->asked->unknown.kind != RULE_SPELLING) {
+        drop_state(table);
+        if (fit->training)
+            drop_state(fit->training);
+    }
+    return CATENC_OK;
+}
+
+static catenc_status fill(const evidence *known, value_table *table, value_table *training,
+                          catenc_error *error) {
+    const cell_shape shape = known->needs.kept->kept.shape;
+    regression fit = {.known = known,
+                      .shape = {shape, known->target->outputs, training ? 0 : shape.folds},
+                      .table = table,
+                      .training = training};
+    const catenc_status status = regress(&fit, error);
+    ce_release(fit.pool.priors);
+    ce_token_list_clear(&fit.list);
+    ce_release(fit.design.starts);
+    ce_release(fit.design.columns);
+    return status;
+}
+
+/* No file has SIZE_MAX numbers, so one whose tokens do not suit its rule is refused. */
+static size_t state_count(const feature *asked, const vocabulary *keys, const value_table *table) {
+    (void)keys;
+    const dictionary *tokens = table->state.keys;
+    if ((asked->unknown.kind == RULE_SPELLING) != (tokens != NULL))
+        return SIZE_MAX;
+    return tokens ? ((size_t)tokens->size + 1) * table->width : 0;
+}
+
+static const char *check(const feature *parsed) {
+    if (parsed->part_count > 1)
+        return "text reads the spelling of one column, and a cross has none; write a text for each "
+               "column";
+    if (term_has_members(parsed->parts[0]))
+        return "text needs one key a row, and finds its words itself; give it the column, as in "
+               "text(title)";
+    if (parsed->unknown.kind == RULE_RARE)
+        return "text has no rare group; use unknown=spelling, prior, error or a number";
+    return parsed->penalty == 0 ? "penalty must be above 0, or auto" : NULL;
+}
+
+const encoding ce_text = {
+    .language = {"text",
+                 (OPTIONS_OF_VOCABULARY & ~OPTION_POOLING) | OPTION_PENALTY | OPTION_OF,
+                 {RULE_SPELLING, 0},
+                 .reads = READS_LABELS,
+                 .check = check},
+    .keeps = &ce_sums,
+    .outputs = OUTPUTS_BY_CLASS,
+    .fill = fill,
+    .compute = compute,
+    .state_count = state_count,
+};
