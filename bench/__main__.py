@@ -11,6 +11,7 @@ statistics  sums, extremes and medians of a measure
 windows  a replay of count, sum and max over three windows
 serve  a history's serve against its encode_row
 words  words(title) and each(tags), counted and out of fold
+text  text(title) out of fold, against a vectorizer and Ridge
 awkward  keys that share long prefixes or low bits
 tallies  the bytes and merging time of a category
 busy  default threads against one, beside a busy process
@@ -33,6 +34,7 @@ from bench import (
     measures,
     memory,
     spark_jobs,
+    spelling,
     tally_sizes,
     words,
 )
@@ -43,11 +45,11 @@ from bench.program import PROGRAM
 RACES = [f"W{number}" for number in range(1, 7)]
 EVERYDAY = ["W7", "W8", "W9", "W10"]
 SOLO_RUNS = ["scaling", "row", "kinds", "statistics", "windows", "serve", "words"]
-SOLO_RUNS += ["awkward", "tallies", "busy", "spark"]
+SOLO_RUNS += ["text", "awkward", "tallies", "busy", "spark"]
 DEFAULT_ROWS = {"W6": [2_000_000, 5_000_000]}
 DEFAULT_ROWS |= {name: [1_000_000] for name in ("scaling", "kinds", "words", "awkward")}
 DEFAULT_ROWS |= {name: [3_000_000] for name in EVERYDAY} | {"statistics": [4_000_000]}
-DEFAULT_ROWS |= {"windows": [1_000_000, 10_000_000]}
+DEFAULT_ROWS |= {"windows": [1_000_000, 10_000_000], "text": [10_000, 100_000, 1_000_000]}
 
 
 def run(workload: str, options: argparse.Namespace) -> None:
@@ -88,6 +90,9 @@ def run(workload: str, options: argparse.Namespace) -> None:
     elif workload == "words":
         for rows in sizes:
             words.run_words(rows, options.repeat, options.only)
+    elif workload == "text":
+        for rows in sizes:
+            spelling.run_text(rows, options.repeat, options.only)
     elif workload == "awkward":
         for rows in sizes:
             awkward_keys.run_awkward_keys(rows, options.repeat)

@@ -59,7 +59,9 @@ def flat(result: Any) -> Array:
     return np.asarray(result, dtype=np.float64).ravel()
 
 
-def race(jobs: dict[str, Job], repeat: int, expected: Array, calls: int = 1) -> dict[str, float]:
+def race(
+    jobs: dict[str, Job], repeat: int, expected: Array, calls: int = 1, tolerance: float = 0
+) -> dict[str, float]:
     """Best seconds a call. A peer over 2 s and 2x behind the leading peer is not repeated."""
     best: dict[str, float] = {}
     for _ in range(repeat):
@@ -72,7 +74,9 @@ def race(jobs: dict[str, Job], repeat: int, expected: Array, calls: int = 1) -> 
             for _ in range(calls):
                 result = job()
             seconds = (time.perf_counter() - start) / calls
-            if name not in best and not np.allclose(flat(result), expected, rtol=1e-9, atol=0):
+            if name not in best and not np.allclose(
+                flat(result), expected, rtol=1e-9, atol=tolerance
+            ):
                 raise AssertionError(f"{name} disagrees with the reference")
             best[name] = min(seconds, best.get(name, seconds))
             del result
