@@ -362,7 +362,7 @@ TEST(any_allocation_may_fail) {
         "onehot(z, name=o), count(x, name=o_7)",
         "std(x, of=z), min(x, of=z, min_count=3), target(x, of=z), median(x, of=z)",
         "quantile(x, of=z, q=0.2, min_count=3), sum(x*z, of=z)",
-        "affinity(x*z, rank=2)",
+        "affinity(x*z, rank=2, of=z)",
         "auto",
         "count(x*bin(bin(z, [8]), [0]))",
         "target(x*bin(z, [8]), window=5)",
