@@ -20,9 +20,9 @@ const command fit_command = {
         "Learns features from a table and saves the model. Train on the rows of --encoded: their\n"
         "target features come from the other folds, so no row sees its own label.\n\n"
         "A feature is KIND(KEY[*KEY...][, OPTION=VALUE...]). A KIND is count, frequency, label,\n"
-        "target, woe, onehot, hash, or a statistic of the column of=: sum, mean, std, min, max,\n"
-        "median or quantile. A KEY is a column, or such as hour(ts), bin(x, 10), prefix(zip, 3)\n"
-        "or words(title). A file named - is standard input or output.\n",
+        "target, woe, text, affinity, onehot, hash, or a statistic of the column of=: sum, mean,\n"
+        "std, min, max, median or quantile. A KEY is a column, or such as hour(ts), bin(x, 10),\n"
+        "prefix(zip, 3) or words(title). A file named - is standard input or output.\n",
     .examples = "  catenc fit train.csv -f 'count(shop)' 'frequency(city)' -o shop.catenc\n"
                 "  catenc fit train.csv -f 'target(shop*city, m=10)' --target returned \\\n"
                 "      -o shop.catenc --encoded train-encoded.csv\n"
