@@ -183,26 +183,53 @@ TEST(a_service_can_tell_its_refusals_apart) {
     catenc_history_free(history);
 }
 
-static size_t depth_of(const entry *node) {
-    const size_t one = node ? depth_of(node->sides[0]) : 0,
-                 other = node ? depth_of(node->sides[1]) : 0;
-    return node ? 1 + MAX(one, other) : 0;
+TEST(a_timeline_sums_any_stretch_and_forgets_without_a_trace) {
+    const unsigned needs = NEEDS_SUMS | NEEDS_SQUARES | NEEDS_GREATEST | NEEDS_NEWEST;
+    static bool is_there[ROWS];
+    forest trees = {0};
+    timeline *line = NULL;
+    uint64_t seed = 3;
+    for (size_t turn = 0; turn < 6 * ROWS; turn++) {
+        const size_t i = turn < ROWS / 2 ? ROWS / 4 + turn : random_below(&seed, ROWS);
+        const place at = {{(int64_t)i, 0}, 2 * i + 2};
+        assert_ok(ce_arena_reserve(
+            &trees.memory, (trees.tallest + 2) * ce_timeline_node_size(needs), &last_error));
+        if (is_there[i])
+            assert_true(ce_timeline_remove(&trees, &line, at, needs).at.order == at.order);
+        else if (turn < 3 * ROWS)
+            ce_timeline_insert(&trees, &line, (entry){at, .number = (double)(i * 7 % 101)}, needs);
+        is_there[i] = !is_there[i] && turn < 3 * ROWS;
+        const size_t from = random_below(&seed, ROWS);
+        const size_t to = from + random_below(&seed, turn % 16 ? 40 : ROWS);
+        summary seen = {0};
+        double count = 0, sum = 0, most = 0, last = 0;
+        for (size_t j = from; j < MIN(to, ROWS); j++) {
+            last = is_there[j] ? (double)(j * 7 % 101) : last;
+            count += is_there[j];
+            sum += is_there[j] * last;
+            most = fmax(most, last);
+        }
+        ce_timeline_sum(line, start_of((moment){(int64_t)from, 0}),
+                        start_of((moment){(int64_t)to, 0}), needs, &seen);
+        const double found[] = {(double)seen.count, fixed_value(seen.sum), seen.greatest,
+                                seen.last};
+        assert_values(found, count, sum, most, last);
+    }
+    assert_in_range(trees.tallest, 2, 4);
+    ce_arena_clear(&trees.memory);
 }
 
-TEST(a_timeline_stays_shallow_and_forgets_without_a_trace) {
-    const unsigned needs = NEEDS_SUMS | NEEDS_SQUARES | NEEDS_GREATEST;
-    entry *entries = allocate(ROWS, sizeof *entries), *root = NULL;
-    for (size_t i = 0; i < ROWS; i++) {
-        entries[i].at = (place){{(int64_t)i, 0}, 2 * i};
-        entries[i].number = i < ROWS - 3 ? 1e29 / (double)(i + 1) : 1e9 + (double)(i % 3);
-        ce_timeline_insert(&root, &entries[i], needs);
+TEST(a_deviation_is_exact_beside_huge_numbers_that_have_left) {
+    const unsigned needs = NEEDS_SUMS | NEEDS_SQUARES;
+    const double numbers[] = {1e9, 1e29, 1e9 + 1, 1e9 + 2};
+    summary total = {0}, one;
+    for (size_t i = 0; i < COUNT(numbers); i++) {
+        summary_of_event(&one, needs, EARLIEST, numbers[i]);
+        summary_add(&total, &one, needs);
     }
-    assert_in_range(depth_of(root), 12, 100);
-    for (size_t i = 0; i < ROWS - 3; i++)
-        assert_ptr_equal(ce_timeline_remove(&root, entries[i].at, needs), &entries[i]);
-    assert_true(fixed_value(root->total.sum) == 3e9 + 3 && root->total.greatest == 1e9 + 2);
-    assert_true(ce_summary_deviation(&root->total) == 1);
-    free(entries);
+    summary_of_event(&one, needs, EARLIEST, 1e29);
+    summary_subtract(&total, &one, needs);
+    assert_true(fixed_value(total.sum) == 3e9 + 3 && ce_summary_deviation(&total) == 1);
 }
 
 int main(void) {
@@ -212,7 +239,8 @@ int main(void) {
         cmocka_unit_test(keys_and_ids_leave_with_their_events),
         cmocka_unit_test(a_table_that_is_refused_at_its_last_row_changes_nothing),
         cmocka_unit_test(a_service_can_tell_its_refusals_apart),
-        cmocka_unit_test(a_timeline_stays_shallow_and_forgets_without_a_trace),
+        cmocka_unit_test(a_timeline_sums_any_stretch_and_forgets_without_a_trace),
+        cmocka_unit_test(a_deviation_is_exact_beside_huge_numbers_that_have_left),
     };
     return cmocka_run_group_tests(tests, make_table, release_batches);
 }

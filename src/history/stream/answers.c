@@ -42,13 +42,13 @@ static void see_events(const question *asked, const series *events, const record
         from = start_of(moment_minus(&history->scale, asked->time, lengths->reach));
     else
         *seen = *base_of(history->stream, events, holder);
-    const entry *timeline = holder->timelines[events->slot];
+    const timeline *line = holder->timelines[events->slot];
     const event *repeated = asked->repeated;
     if (repeated && !lies_before(repeated->at, from) && lies_before(repeated->at, to)) {
-        ce_timeline_sum(timeline, from, repeated->at, events->needs, seen);
+        ce_timeline_sum(line, from, repeated->at, events->needs, seen);
         from = (place){repeated->at.time, repeated->at.order + 1};
     }
-    ce_timeline_sum(timeline, from, to, events->needs, seen);
+    ce_timeline_sum(line, from, to, events->needs, seen);
 }
 
 static void add_label(summary *seen, double label, int sign) {

@@ -81,7 +81,7 @@ static catenc_status label_by_id(catenc_history *history, size_t row, catenc_err
         /* A label replaces another no sooner than that one counted. */
         late.known = later_of(late.known, newest->late.known);
         newest->earlier =
-            memcpy(ce_arena_take(&own->memory, sizeof *newest), newest, sizeof *newest);
+            memcpy(ce_arena_take(&own->trees.memory, sizeof *newest), newest, sizeof *newest);
     }
     newest->late = late;
     ce_stream_note(own, (undo_step){.event = labelled, .was_labelled = true});

@@ -8,21 +8,19 @@ void ce_stream_note(stream *own, undo_step step) {
 }
 
 static void insert(stream *own, const series *kept, record *holder, entry made) {
-    entry *added = ce_arena_take(&own->memory, entry_bytes(kept->needs));
-    memcpy(added, &made, offsetof(entry, total));
-    ce_timeline_insert(&holder->timelines[kept->slot], added, kept->needs);
+    ce_timeline_insert(&own->trees, &holder->timelines[kept->slot], made, kept->needs);
 }
 
 /* With `is_for_good`, what it stood for goes to the base. */
 static void take_out(stream *own, const series *kept, record *holder, place at, bool is_for_good) {
-    entry *removed = ce_timeline_remove(&holder->timelines[kept->slot], at, kept->needs);
+    const entry removed =
+        ce_timeline_remove(&own->trees, &holder->timelines[kept->slot], at, kept->needs);
     if (is_for_good && kept->base != NO_INDEX) {
         const unsigned needs = kept->has_changes ? kept->needs : base_needs(kept->measure);
         summary gone;
-        summary_of_entry(&gone, removed, needs);
+        summary_of_entry(&gone, &removed, needs);
         summary_add(base_of(own, kept, holder), &gone, needs);
     }
-    ce_arena_give(&own->memory, removed, entry_bytes(kept->needs));
 }
 
 static place next_place(stream *own, moment time, int sign) {
@@ -114,7 +112,7 @@ static void count_units(const catenc_history *history, const event *added) {
 event *ce_stream_add_event(const catenc_history *history, size_t row) {
     stream *own = history->stream;
     const event_list *log = &history->log;
-    event *added = ce_arena_take(&own->memory, own->event_bytes);
+    event *added = ce_arena_take(&own->trees.memory, own->event_bytes);
     added->at = next_place(own, event_time(log, row), 1);
     added->label.late = log->has_late ? log->late[row] : (late_label){.label = NAN};
     for (size_t i = 0; i < own->shelf_count; i++)
@@ -139,7 +137,7 @@ static void settle_changes(const catenc_history *history, const series *kept, re
     enum { FEW = 16 };
     const moment settled = moment_plus(&history->scale, history->dropped, history->reach);
     for (size_t done = 0; history->has_dropped && (done < FEW || holder->users == 0); done++) {
-        const entry *first = timeline_first(holder->timelines[kept->slot]);
+        const entry *first = ce_timeline_first(holder->timelines[kept->slot]);
         if (!first || is_before(settled, first->at.time))
             return;
         take_out(history->stream, kept, holder, first->at, true);
@@ -150,7 +148,7 @@ static void drop_newest_label(stream *own, label_version *newest) {
     label_version *earlier = newest->earlier;
     *newest = earlier ? *earlier : (label_version){.late.label = NAN};
     if (earlier)
-        ce_arena_give(&own->memory, earlier, sizeof *earlier);
+        ce_arena_give(&own->trees.memory, earlier, sizeof *earlier);
 }
 
 static void remove_event(const catenc_history *history, event *removed, bool is_for_good) {
@@ -168,13 +166,13 @@ static void remove_event(const catenc_history *history, event *removed, bool is_
         ce_stream_let_go(history, i, removed->records[i]);
     while (removed->label.earlier)
         drop_newest_label(own, &removed->label);
-    ce_arena_give(&own->memory, removed, own->event_bytes);
+    ce_arena_give(&own->trees.memory, removed, own->event_bytes);
 }
 
 void ce_stream_expire(catenc_history *history, size_t most) {
     const moment oldest = oldest_kept(history);
     for (; most > 0; most--) {
-        const entry *first = timeline_first(pool_record(history->stream)->timelines[0]);
+        const entry *first = ce_timeline_first(pool_record(history->stream)->timelines[0]);
         if (!first || !is_before(first->at.time, oldest))
             return;
         history->has_dropped = true;

@@ -78,7 +78,7 @@ static void measure_row(stream *own, const spec *plan) {
                        plan->measure_count * sizeof(double);
     own->row_bytes = ce_arena_size(own->event_bytes) + ce_arena_size(sizeof(label_version));
     for (const series *kept = own->all_series; kept < own->all_series + own->series_count; kept++)
-        own->row_bytes += (kept->has_changes ? 4 : 1) * ce_arena_size(entry_bytes(kept->needs));
+        own->level_bytes += (kept->has_changes ? 4 : 1) * ce_timeline_node_size(kept->needs);
     /* A block takes less than twice its size. */
     for (size_t i = 0; i < own->shelf_count; i++)
         own->row_bytes += 2 * record_bytes(&own->shelves[i], MAX_CROSS_PARTS * sizeof(record *));
@@ -110,9 +110,9 @@ catenc_status ce_stream_create(const spec *plan, stream **created, catenc_error 
     measure_row(own, plan);
     own->next_order = 2;
     own->was_empty = true;
-    TRY(ce_arena_reserve(&own->memory, own->row_bytes, error));
+    TRY(ce_arena_reserve(&own->trees.memory, own->row_bytes, error));
     TRY(ce_shelf_reserve(&own->shelves[last], error));
-    own->records[last] = ce_shelf_add(&own->shelves[last], &own->memory, MISSING_KEY);
+    own->records[last] = ce_shelf_add(&own->shelves[last], &own->trees.memory, MISSING_KEY);
     own->records[last]->users = 1;
     return CATENC_OK;
 }
@@ -122,7 +122,7 @@ void ce_stream_free(stream *own) {
         return;
     for (size_t i = 0; i < own->shelf_count; i++)
         ce_release((void *)own->shelves[i].buckets);
-    ce_arena_clear(&own->memory);
+    ce_arena_clear(&own->trees.memory);
     ce_release(own->shelves);
     ce_release(own->keys);
     ce_release(own->printed);

@@ -16,8 +16,7 @@ static catenc_status enter_keys(const catenc_history *history, size_t index, rec
             own->records[planned->parts[part]] =
                 records[planned->parts[part]][dictionary_part(keys, id, part)];
         TRY(ce_shelf_reserve(&own->shelves[index], error));
-        TRY(ce_arena_reserve(&own->memory, own->row_bytes + 2 * (size_t)own->keys[index].length,
-                             error));
+        TRY(reserve_row(own, own->keys[index].length, error));
         records[index][id] = ce_stream_add_record(history, index);
     }
     return CATENC_OK;
@@ -56,7 +55,7 @@ static catenc_status enter_window(const catenc_history *history, size_t index, r
     set_counts(history, of_pool.units, records, old->unit_rows, NULL);
     for (size_t i = 0; i < old->coming.count; i++) {
         const label_change change = old->coming.items[i];
-        TRY(ce_arena_reserve(&own->memory, own->row_bytes, error));
+        TRY(reserve_row(own, 0, error));
         ce_stream_add_change(own, of_key.changes, records[keys][change.id], change.time,
                              change.label, change.sign);
         ce_stream_add_change(own, of_pool.changes, pool_record(own), change.time, change.label,
@@ -77,11 +76,11 @@ static catenc_status enter_log(catenc_history *history, record ***records, caten
     for (size_t row = 0, replaced = 0; row < history->recorded; row++) {
         for (size_t i = 0; i < plan->vocabulary_count; i++)
             own->records[i] = records[i][log->ids[i][row]];
-        TRY(ce_arena_reserve(&own->memory, own->row_bytes, error));
+        TRY(reserve_row(own, 0, error));
         label_version *version = &ce_stream_add_event(history, row)->label;
         for (; replaced < log->replaced_count && log->replaced[replaced].row == row; replaced++) {
-            TRY(ce_arena_reserve(&own->memory, own->row_bytes, error));
-            version = version->earlier = ce_arena_take(&own->memory, sizeof *version);
+            TRY(reserve_row(own, 0, error));
+            version = version->earlier = ce_arena_take(&own->trees.memory, sizeof *version);
             version->late = log->replaced[replaced].was;
         }
     }
@@ -148,10 +147,10 @@ static catenc_status list_keys(const stream *own, size_t index, catenc_history *
     return CATENC_OK;
 }
 
-static catenc_status list_events(const stream *own, const entry *node, catenc_history *flat,
+static catenc_status list_events(const stream *own, const timeline *line, catenc_history *flat,
                                  catenc_error *error) {
-    for (; node; node = node->sides[1]) {
-        TRY(list_events(own, node->sides[0], flat, error));
+    for (const entry *node = ce_timeline_first(line); node;
+         node = ce_timeline_after(line, node->at)) {
         event_list *log = &flat->log;
         const size_t row = flat->recorded++;
         log->wholes[row] = node->at.time.whole;
@@ -171,10 +170,10 @@ static catenc_status list_events(const stream *own, const entry *node, catenc_hi
     return CATENC_OK;
 }
 
-static catenc_status list_changes(const entry *node, uint32_t id, window *into,
+static catenc_status list_changes(const timeline *line, uint32_t id, window *into,
                                   catenc_error *error) {
-    for (; node; node = node->sides[1]) {
-        TRY(list_changes(node->sides[0], id, into, error));
+    for (const entry *node = ce_timeline_first(line); node;
+         node = ce_timeline_after(line, node->at)) {
         RESERVE_UNSET(into->coming.items, into->coming.count + 1, error);
         ce_heap_push(&into->coming, EARLIEST_FIRST,
                      (label_change){node->at.time, node->number, id, node->at.order & 1 ? -1 : 1});
@@ -230,8 +229,8 @@ static catenc_status list_window(const stream *own, sources from, const catenc_h
 static catenc_status list_stream(const catenc_history *history, catenc_history *flat,
                                  catenc_error *error) {
     const stream *own = history->stream;
-    const entry *events = pool_record(own)->timelines[0];
-    const size_t count = events ? (size_t)events->total.count : 0;
+    const timeline *events = pool_record(own)->timelines[0];
+    const size_t count = events ? ce_stream_kept_events(history) : 0;
     flat->scale = history->scale;
     flat->progress = history->progress;
     flat->position = history->position;

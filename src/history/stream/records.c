@@ -31,7 +31,7 @@ record *ce_stream_add_record(const catenc_history *history, size_t index) {
     stream *own = history->stream;
     record *parts[MAX_CROSS_PARTS];
     const key value = key_of(history, index, parts);
-    record *added = ce_shelf_add(&own->shelves[index], &own->memory, value);
+    record *added = ce_shelf_add(&own->shelves[index], &own->trees.memory, value);
     added->is_missing = key_is_missing(value);
     added->is_forgotten = key_is_forgotten(value);
     for (size_t part = 0; part < history->plan->vocabularies[index].part_count; part++) {
@@ -52,15 +52,15 @@ void ce_stream_enter(const catenc_history *history, size_t count) {
 catenc_status ce_stream_make_room(const catenc_history *history, size_t count,
                                   catenc_error *error) {
     stream *own = history->stream;
-    size_t bytes = own->row_bytes;
+    size_t key_bytes = 0;
     for (size_t i = 0; i < count; i++) {
-        bytes += 2 * (size_t)own->keys[i].length;
+        key_bytes += own->keys[i].length;
         if (own->shelves[i].count == own->shelves[i].bucket_count)
             TRY(ce_shelf_reserve(&own->shelves[i], error));
     }
     if (!own->was_empty)
         RESERVE_UNSET(own->steps, own->step_count + 1 + 4 * own->series_count, error);
-    return ce_arena_reserve(&own->memory, bytes, error);
+    return reserve_row(own, key_bytes, error);
 }
 
 void ce_stream_let_go(const catenc_history *history, size_t index, record *held) {
@@ -77,5 +77,5 @@ void ce_stream_let_go(const catenc_history *history, size_t index, record *held)
     for (size_t part = 0; part < planned->part_count; part++)
         if (--record_part(held, part)->users == 0)
             ce_stream_let_go(history, planned->parts[part], record_part(held, part));
-    ce_shelf_remove(keys, &own->memory, held);
+    ce_shelf_remove(keys, &own->trees.memory, held);
 }

@@ -6,7 +6,6 @@
 #ifndef CATENC_HISTORY_STREAM_SHELF_H
 #define CATENC_HISTORY_STREAM_SHELF_H
 
-#include "base/arena.h"
 #include "history/stream/timeline.h"
 
 /* Its bases, and then the bytes of a long key, follow the timelines. */
@@ -20,7 +19,7 @@ typedef struct record {
     uint32_t id;     /* while the stream is being written out as a log */
     bool is_missing; /* the key, or any part of it */
     bool is_forgotten;
-    entry *timelines[];
+    timeline *timelines[];
 } record;
 
 typedef struct {
@@ -36,7 +35,7 @@ typedef struct {
 } shelf;
 
 static inline size_t bases_offset(const shelf *own) {
-    const size_t end = offsetof(record, timelines) + own->timeline_count * sizeof(entry *);
+    const size_t end = offsetof(record, timelines) + own->timeline_count * sizeof(timeline *);
     return (end + _Alignof(summary) - 1) / _Alignof(summary) * _Alignof(summary);
 }
 

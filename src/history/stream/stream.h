@@ -64,7 +64,7 @@ typedef struct {
 } undo_step;
 
 typedef struct stream {
-    arena memory;
+    forest trees;   /* its arena holds the records and events too */
     shelf *shelves; /* by vocabulary, and last the pool's */
     size_t shelf_count;
     series *all_series; /* the first has every event, in the pool */
@@ -72,7 +72,8 @@ typedef struct stream {
     const series *ids; /* or NULL */
     feature_sources *features;
     size_t event_bytes;
-    size_t row_bytes; /* the most that one row takes, but for its long keys */
+    size_t row_bytes;   /* the most that one row takes, but for its long keys and its entries */
+    size_t level_bytes; /* and for those, at each level of the timelines */
     uint64_t next_order;
     /* Room for one row, by shelf. */
     key *keys;
@@ -138,6 +139,12 @@ void ce_stream_answer(const catenc_history *history, moment time, bool sees_ties
 void ce_write_no_answer(const catenc_history *history, const catenc_matrix *matrix, size_t row);
 /* Moves the counters of the answers so far to the history, or drops them. */
 void ce_stream_count_answers(const catenc_history *history, bool keeps);
+
+static inline catenc_status reserve_row(stream *own, size_t key_bytes, catenc_error *error) {
+    const size_t bytes =
+        own->row_bytes + 2 * key_bytes + (own->trees.tallest + 3) * own->level_bytes;
+    return ce_arena_reserve(&own->trees.memory, bytes, error);
+}
 
 static inline record *pool_record(const stream *own) {
     return own->shelves[own->shelf_count - 1].oldest;

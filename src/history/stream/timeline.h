@@ -1,36 +1,39 @@
 /* Entries in time order, of which any stretch can be summed up in logarithmic time.
  *
- * It is a treap: a search tree by place, and a heap by a hash of each entry's address, which keeps
- * it shallow whatever the times. An entry holds the summary of its subtree. Summaries are exact, so
- * no value depends on the tree's shape. NULL is the empty timeline; the caller owns the entries. */
+ * It is a B-tree whose branches hold the summaries of their subtrees, so that a question reads a
+ * few runs of memory and not a line for each level of a binary tree. Summaries are exact, so no
+ * value depends on the tree's shape. Entries mostly leave oldest first, so nodes are never joined:
+ * one goes when it is empty. NULL is the empty timeline, and a timeline always has the same
+ * `needs`. */
 #ifndef CATENC_HISTORY_STREAM_TIMELINE_H
 #define CATENC_HISTORY_STREAM_TIMELINE_H
 
+#include "base/arena.h"
 #include "history/summary.h"
 
-/* No two entries of a timeline have one `order`. An odd `order` marks an entry that takes away. */
+/* No two entries of a timeline have one `order`. An odd one marks an entry that takes away. */
 typedef struct {
     moment time;
     uint64_t order;
 } place;
 
-typedef struct entry {
-    struct entry *sides[2]; /* the earlier entries, and the later ones */
+typedef struct timeline timeline;
+
+/* A pointer to one holds only until its timeline changes. */
+typedef struct {
     place at;
     union {
         double number;
         struct event *event; /* where there is no measure */
+        timeline *child;     /* in a branch, whose `at` is a lower bound on its entries */
     };
-    summary total; /* only entry_bytes are there */
 } entry;
 
-static inline size_t entry_bytes(unsigned needs) {
-    return offsetof(entry, total) + (needs & NEEDS_SQUARES ? offsetof(summary, newest)
-                                     : needs & NEEDS_SUMS  ? offsetof(summary, squares)
-                                     : needs & (NEEDS_LEAST | NEEDS_GREATEST)
-                                         ? offsetof(summary, last)
-                                         : offsetof(summary, least));
-}
+/* The memory of many timelines. Starts as {0}. */
+typedef struct {
+    arena memory;
+    size_t tallest; /* the most levels of branches that any has had */
+} forest;
 
 static inline bool lies_before(place first, place second) {
     if (first.time.whole != second.time.whole)
@@ -49,29 +52,25 @@ static inline place end_of(moment time) {
 }
 
 /* The entry alone. */
-ALWAYS_INLINE void summary_of_entry(summary *own, const entry *node, unsigned needs) {
-    const int sign = node->at.order & 1 ? -1 : 1;
+ALWAYS_INLINE void summary_of_entry(summary *own, const entry *one, unsigned needs) {
+    const int sign = one->at.order & 1 ? -1 : 1;
     const bool has_number = needs & (NEEDS_SUMS | NEEDS_LEAST | NEEDS_GREATEST);
-    summary_of_event(own, needs, node->at.time, has_number ? sign * node->number : 0);
+    summary_of_event(own, needs, one->at.time, has_number ? sign * one->number : 0);
     own->count = sign;
 }
 
-/* `added` is zeros but for its place and its number. A timeline always has the same `needs`. */
-void ce_timeline_insert(entry **root, entry *added, unsigned needs);
+/* What a node takes up in an arena. An insertion needs room for `tallest` + 2 of them. */
+size_t ce_timeline_node_size(unsigned needs);
+void ce_timeline_insert(forest *trees, timeline **root, entry added, unsigned needs);
 /* There must be an entry at the place. Returns it. */
-entry *ce_timeline_remove(entry **root, place at, unsigned needs);
+entry ce_timeline_remove(forest *trees, timeline **root, place at, unsigned needs);
 
 /* Adds the entries from `from` up to, but without, `to`. They must be later than any in `total`. */
-void ce_timeline_sum(const entry *root, place from, place to, unsigned needs, summary *total);
+void ce_timeline_sum(const timeline *root, place from, place to, unsigned needs, summary *total);
 
 /* The nearest entry strictly on that side of a place, or NULL. */
-const entry *ce_timeline_before(const entry *root, place at);
-const entry *ce_timeline_after(const entry *root, place at);
-
-static inline const entry *timeline_first(const entry *root) {
-    while (root && root->sides[0])
-        root = root->sides[0];
-    return root;
-}
+const entry *ce_timeline_before(const timeline *root, place at);
+const entry *ce_timeline_after(const timeline *root, place at);
+const entry *ce_timeline_first(const timeline *root);
 
 #endif
