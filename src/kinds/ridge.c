@@ -5,10 +5,10 @@
 
 /* A large design gets the fewest steps, and a smaller one as many as STEP_BUDGET entries pay for.
  */
-enum { FEWEST_STEPS = 25, MOST_STEPS = 1000, STEP_BUDGET = 1 << 24 };
-enum { MOST_STRIPES = 16, STRIPE_ENTRIES = 1 << 17, GRID_BITS = 32 };
+enum { FEWEST_STEPS = 50, MOST_STEPS = 1000, STEP_BUDGET = 1 << 24 };
+enum { MOST_STRIPES = 16, STRIPE_ENTRIES = 1 << 17, GRID_BITS = 32, DUOS = MOST_LANES / 2 };
 
-#define TOLERANCE 1e-16 /* of the squared residual, as a share of the first */
+#define TOLERANCE 1e-14 /* of the squared residual, as a share of the first */
 #define LARGEST_RATIO 1e100
 
 /* The rows are cut into stripes by the design's size alone. Each stripe adds into columns of its
@@ -24,7 +24,7 @@ typedef struct {
     double *direction;
     double *product; /* the stripes' sums, of which the first becomes the total */
     double *residual;
-    double *inverse; /* of the diagonal */
+    double *inverse; /* of the preconditioner */
 } solver;
 
 typedef enum { SPREAD_ROWS, SPREAD_SQUARES, MULTIPLY } pass_kind;
@@ -40,9 +40,13 @@ ALWAYS_INLINE duo load_duo(const double *place) {
     return two;
 }
 
+ALWAYS_INLINE void store_duo(double *place, duo two) {
+    memcpy(place, &two, sizeof two);
+}
+
 ALWAYS_INLINE void gather(size_t lanes, const uint32_t *entry, const uint32_t *end,
                           const double *from, double scale, duo *total) {
-    duo sum[MOST_LANES / 2] = {{0}};
+    duo sum[DUOS] = {{0}};
     for (; entry < end; entry++)
 #pragma GCC unroll 3
         for (size_t i = 0; i < lanes / 2; i++)
@@ -54,17 +58,15 @@ ALWAYS_INLINE void gather(size_t lanes, const uint32_t *entry, const uint32_t *e
 
 ALWAYS_INLINE void scatter(size_t lanes, const uint32_t *entry, const uint32_t *end,
                            const duo *amount, double scale, double *into) {
-    duo scaled[MOST_LANES / 2];
+    duo scaled[DUOS];
 #pragma GCC unroll 3
     for (size_t i = 0; i < lanes / 2; i++)
         scaled[i] = amount[i] * scale;
     for (; entry < end; entry++) {
         double *place = into + *entry * lanes;
 #pragma GCC unroll 3
-        for (size_t i = 0; i < lanes / 2; i++) {
-            const duo sum = load_duo(place + 2 * i) + scaled[i];
-            memcpy(place + 2 * i, &sum, sizeof sum);
-        }
+        for (size_t i = 0; i < lanes / 2; i++)
+            store_duo(place + 2 * i, load_duo(place + 2 * i) + scaled[i]);
     }
 }
 
@@ -75,7 +77,7 @@ ALWAYS_INLINE void pass_rows(size_t lanes, pass job, size_t first, size_t end, d
     for (size_t row = first; row < end; row++) {
         const size_t *starts = state.design->starts + 2 * row;
         const double *scales = state.scales + 2 * row;
-        duo amount[MOST_LANES / 2] = {{0}};
+        duo amount[DUOS] = {{0}};
         for (size_t block = 0; job.kind == MULTIPLY && block < 2; block++)
             gather(lanes, columns + starts[block], columns + starts[block + 1], state.direction,
                    scales[block], amount);
@@ -128,63 +130,72 @@ static double normalise(double *numbers, size_t count, size_t lanes) {
 
 /* A lane that has converged, or that can go no further, takes steps of 0 from then on. */
 typedef struct {
-    double penalty[MOST_LANES];
-    double size[MOST_LANES]; /* of the residual, under the preconditioner */
-    double goal[MOST_LANES];
+    duo penalty[DUOS];
+    duo size[DUOS]; /* of the residual, under the preconditioner */
+    duo goal[DUOS];
 } progress;
 
-ALWAYS_INLINE bool take_step(size_t lanes, const solver *state, progress *at,
-                             double *restrict solution) {
-    double *restrict direction = state->direction;
-    double *restrict product = state->product;
-    double *restrict residual = state->residual;
-    const double *restrict inverse = state->inverse;
-    const size_t length = state->length;
-    double curve[MOST_LANES] = {0};
-    double step[MOST_LANES];
-    double size[MOST_LANES] = {0};
-    double turn[MOST_LANES];
-    for (size_t i = 0; i < length; i += lanes)
-        for (size_t lane = 0; lane < lanes; lane++) {
-            product[i + lane] += at->penalty[lane] * direction[i + lane];
-            curve[lane] += product[i + lane] * direction[i + lane];
-        }
-    for (size_t lane = 0; lane < lanes; lane++) {
-        const double wanted = at->size[lane] / curve[lane];
-        step[lane] = wanted > 0 && wanted < LARGEST_RATIO ? wanted : 0;
+/* Goes over an array by column and lane, with `two` the place of lanes `i` in it. */
+#define FOR_EACH_DUO(two, i)                                                                       \
+    for (size_t first = 0; first < state.length; first += lanes)                                   \
+    _Pragma("GCC unroll 3") for (size_t i = 0, two = first; i < lanes / 2; i++, two += 2)
+
+/* Returns whether any lane goes on. */
+ALWAYS_INLINE bool take_step(size_t lanes, solver state, progress *at, double *solution) {
+    const progress before = *at;
+    duo curve[DUOS] = {{0}};
+    duo step[DUOS];
+    duo size[DUOS] = {{0}};
+    duo turn[DUOS];
+    FOR_EACH_DUO(two, i) {
+        const duo direction = load_duo(state.direction + two);
+        const duo product = load_duo(state.product + two) + before.penalty[i] * direction;
+        store_duo(state.product + two, product);
+        curve[i] += product * direction;
     }
-    for (size_t i = 0; i < length; i += lanes)
-        for (size_t lane = 0; lane < lanes; lane++) {
-            solution[i + lane] += step[lane] * direction[i + lane];
-            residual[i + lane] -= step[lane] * product[i + lane];
-            size[lane] += residual[i + lane] * residual[i + lane] * inverse[i + lane];
-        }
+    for (size_t i = 0; i < lanes / 2; i++) {
+        const duo wanted = before.size[i] / curve[i];
+        step[i] = choose((wanted > 0) & (wanted < LARGEST_RATIO), wanted, both(0));
+    }
+    FOR_EACH_DUO(two, i) {
+        const duo residual =
+            load_duo(state.residual + two) - step[i] * load_duo(state.product + two);
+        store_duo(state.residual + two, residual);
+        size[i] += residual * residual * load_duo(state.inverse + two);
+    }
     bool goes_on = false;
-    for (size_t lane = 0; lane < lanes; lane++) {
-        const bool is_open = step[lane] > 0 && size[lane] > at->goal[lane];
-        turn[lane] = is_open ? size[lane] / at->size[lane] : 0;
-        at->size[lane] = is_open ? size[lane] : 0;
-        goes_on |= is_open;
+    for (size_t i = 0; i < lanes / 2; i++) {
+        const duo_mask is_open = (step[i] > 0) & (size[i] > before.goal[i]);
+        turn[i] = choose(is_open, size[i] / before.size[i], both(0));
+        at->size[i] = choose(is_open, size[i], both(0));
+        goes_on |= is_open[0] || is_open[1];
     }
-    for (size_t i = 0; i < length; i += lanes)
-        for (size_t lane = 0; lane < lanes; lane++)
-            direction[i + lane] =
-                residual[i + lane] * inverse[i + lane] + turn[lane] * direction[i + lane];
+    FOR_EACH_DUO(two, i) {
+        const duo direction = load_duo(state.direction + two);
+        store_duo(solution + two, load_duo(solution + two) + step[i] * direction);
+        store_duo(state.direction + two,
+                  load_duo(state.residual + two) * load_duo(state.inverse + two) +
+                      turn[i] * direction);
+    }
     return goes_on;
 }
 
+/* The preconditioner is the diagonal's square root. The diagonal itself would pull apart the many
+ * eigenvalues that equal the penalty, as a word moves with its 3-grams, and take twice the steps.
+ */
 static void start(solver *state, const ridge_problems *problems, progress *at) {
     run_pass(state, SPREAD_ROWS, problems->sums);
     memcpy(state->residual, state->product, state->length * sizeof(double));
     run_pass(state, SPREAD_SQUARES, problems->weights);
     for (size_t i = 0; i < state->length; i += state->lanes)
         for (size_t lane = 0; lane < state->lanes; lane++) {
-            state->inverse[i + lane] = 1 / (state->product[i + lane] + at->penalty[lane]);
+            state->inverse[i + lane] =
+                1 / sqrt(state->product[i + lane] + at->penalty[lane / 2][lane % 2]);
             state->direction[i + lane] = state->residual[i + lane] * state->inverse[i + lane];
-            at->size[lane] += state->residual[i + lane] * state->direction[i + lane];
+            at->size[lane / 2][lane % 2] += state->residual[i + lane] * state->direction[i + lane];
         }
-    for (size_t lane = 0; lane < state->lanes; lane++)
-        at->goal[lane] = TOLERANCE * at->size[lane];
+    for (size_t i = 0; i < DUOS; i++)
+        at->goal[i] = TOLERANCE * at->size[i];
 }
 
 /* Takes a lane back to the caller's scale, and onto its grid. One that broke down becomes 0. */
@@ -213,7 +224,7 @@ static void solve(solver *state, const ridge_problems *problems, size_t steps) {
     for (size_t lane = 0; lane < lanes; lane++) {
         const double weight = normalise(problems->weights + lane, design->rows, lanes);
         const double sum = normalise(problems->sums + lane, design->rows, lanes);
-        at.penalty[lane] =
+        at.penalty[lane / 2][lane % 2] =
             fmin(fmax(problems->penalties[lane] / weight, 1 / LARGEST_RATIO), LARGEST_RATIO);
         scales[lane] = weight > 0 ? sum / weight : 0;
     }
@@ -221,8 +232,8 @@ static void solve(solver *state, const ridge_problems *problems, size_t steps) {
     memset(problems->solution, 0, state->length * sizeof(double));
     for (bool goes_on = true; goes_on && steps > 0; steps--) {
         run_pass(state, MULTIPLY, problems->weights);
-        goes_on = lanes == 2 ? take_step(2, state, &at, problems->solution)
-                             : take_step(MOST_LANES, state, &at, problems->solution);
+        goes_on = lanes == 2 ? take_step(2, *state, &at, problems->solution)
+                             : take_step(MOST_LANES, *state, &at, problems->solution);
     }
     for (size_t lane = 0; lane < lanes; lane++)
         finish(problems->solution + lane, design->column_count, lanes, scales[lane]);

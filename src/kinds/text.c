@@ -44,8 +44,9 @@ static catenc_status compute(const computed_row *row, double *values, catenc_err
     token_list *list = row->tokens;
     const dictionary *tokens = row->table->state.keys;
     TRY(ce_read_tokens(list, row->spelt, tokens, row->asked->parts[0]->name, row->row, error));
-    for (size_t i = 0; i < list->count; i++)
-        list->ids[i] = dictionary_find(tokens, list->tokens[i]);
+    for (size_t i = 0; i < list->count; i += KEY_BLOCK)
+        ce_dictionary_find_block(tokens, list->tokens + i, MIN(KEY_BLOCK, list->count - i),
+                                 list->ids + i);
     value_tokens(row->table, row->fold, list->ids, list->word_count, list->count, values);
     return CATENC_OK;
 }
@@ -61,12 +62,9 @@ static catenc_status read_keys(regression *fit, dictionary *tokens, catenc_error
         TRY(ce_read_tokens(list, dictionary_key(known->keys.index, (uint32_t)id), tokens,
                            known->asked->parts[0]->name, -1, error));
         RESERVE_UNSET(design->columns, used + list->count, error);
-        for (size_t i = 0; i < list->count; i++) {
-            uint32_t *entry = &design->columns[used + i];
-            *entry = dictionary_find(tokens, list->tokens[i]);
-            if (*entry == NO_ID)
-                TRY(ce_dictionary_add(tokens, list->tokens[i], entry, error));
-        }
+        for (size_t i = 0; i < list->count; i += KEY_BLOCK)
+            TRY(ce_dictionary_add_block(tokens, list->tokens + i, MIN(KEY_BLOCK, list->count - i),
+                                        design->columns + used + i, error));
         if (tokens->size > MAX_TOKENS)
             return FAIL(error, CATENC_PAST_LIMIT,
                         "%s has more distinct words and 3-grams than the limit of 10,000,000; "

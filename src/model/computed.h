@@ -5,10 +5,18 @@
 #include "model/emit.h"
 #include "model/resolve.h"
 
+/* The unseen keys that a thread has met under one feature, since they tend to recur. */
+typedef struct {
+    dictionary *keys;
+    double *values; /* by their ids */
+} computed_keys;
+
 /* Starts as {0}, and belongs to one thread. */
 typedef struct {
     token_list tokens;
     double *values;
+    computed_keys *met; /* by feature */
+    size_t met_count;
 } computing_room;
 
 /* For a table that has state. If any of the tile's rows must be computed, sets `part->ready`, which

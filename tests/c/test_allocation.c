@@ -106,6 +106,20 @@ TEST(a_row_of_members_allocates_nothing) {
     fitted_free(&model);
 }
 
+TEST(a_row_valued_by_its_spelling_allocates_nothing) {
+    fitted model = fit("text(a, penalty=2)", NULL, BATCH("a: up down", "y: 1 0"));
+    char text[1000];
+    for (size_t i = 0; i < sizeof text; i++)
+        text[i] = "UP "[i % 3];
+    double value;
+    const size_t before = allocations;
+    assert_ok(catenc_encoder_transform_row(model.encoder, &(catenc_text){text, sizeof text - 1},
+                                           &value, &last_error));
+    assert_int_equal(allocations, before);
+    assert_true(fabs(value - 0.75) < 1e-9);
+    fitted_free(&model);
+}
+
 /* ---- Running out ---- */
 
 enum { ROWS = 6, MOST_OUTPUTS = 32 };
@@ -363,6 +377,7 @@ TEST(any_allocation_may_fail) {
         "std(x, of=z), min(x, of=z, min_count=3), target(x, of=z), median(x, of=z)",
         "quantile(x, of=z, q=0.2, min_count=3), sum(x*z, of=z)",
         "affinity(x*z, rank=2, of=z)",
+        "text(x), text(z, unknown=prior)",
         "auto",
         "count(x*bin(bin(z, [8]), [0]))",
         "target(x*bin(z, [8]), window=5)",
@@ -397,6 +412,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_row_allocates_nothing_whatever_its_keys),
         cmocka_unit_test(a_row_of_members_allocates_nothing),
+        cmocka_unit_test(a_row_valued_by_its_spelling_allocates_nothing),
         cmocka_unit_test(any_allocation_may_fail),
         cmocka_unit_test(any_mapping_may_fail),
     };
