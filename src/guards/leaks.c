@@ -220,6 +220,8 @@ static catenc_status check_feature(const fit_facts *fit, size_t place, finding *
             TRY(check_folds_of_part(fit, asked, &own, part, warnings, error));
         return CATENC_OK;
     }
+    if (asked->unknown.kind == RULE_SPELLING) /* its training rows then look like new keys */
+        return CATENC_OK;
     if (!found[index].checked)
         check_folds(&own, index, found, warnings);
     found[index].checked = sums;

@@ -71,6 +71,9 @@ catenc_status ce_guard_weights(const fit_facts *fit, catenc_table *warnings, cat
         if (encoding_of(asked) == &ce_affinity)
             check_option(fit, asked, "penalty", affinity_penalty(asked), "draws every vector to 0",
                          "a smaller penalty", warnings);
+        else if (!isnan(asked->penalty))
+            check_option(fit, asked, "penalty", asked->penalty,
+                         "draws every value to the pool's mean", "penalty=auto", warnings);
         else if (asked->kind->reads == READS_LABELS && isnan(asked->m))
             check_estimate(fit, asked, warnings);
         else if (asked->kind->reads == READS_LABELS)

@@ -99,6 +99,16 @@ def test_it_equals_one_machine(frame, orders, partitions, tmp_path):
     )
 
 
+def test_text_values_unseen_keys_as_one_machine_does(frame):
+    rows = frame.selectExpr("id", "y", "concat('shop ', shop) title")
+    fitted = SparkEncoder(["text(title)"], labelCol="y").fit(rows.where("id < 99"))
+    table = rows.toArrow().sort_by("id")[:300]
+    served = values(fitted.transform(rows.where("id < 300")), fitted.outputs)
+    assert np.array_equal(served, fitted.model.transform(table))
+    alone = catenc.Encoder(["text(title)"]).fit(table[:99], "y")
+    np.testing.assert_allclose(served, alone.transform(table), rtol=1e-6)
+
+
 def test_statistics_and_a_second_target_equal_one_machine(frame):
     kinds = ("sum", "mean", "std", "min", "max", "median")
     features = [f"{kind}(shop, of={of})" for kind in kinds for of in ("y", "price")]
