@@ -162,6 +162,8 @@ static catenc_status hold_label(catenc_history *history, const source_rows *rows
         return CATENC_OK;
     }
     TRY(read_label(history, rows, row, &label, error));
+    if (isnan(label) && !is_apart && !rows->label_time && !isnan(history->plan->options.unlabelled))
+        return CATENC_OK;
     if (isnan(label))
         return FAIL_AT(
             error, row_in_table(rows->first_row, row), CATENC_BAD_DATA,

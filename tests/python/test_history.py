@@ -322,3 +322,16 @@ def test_a_repeat_sees_none_of_its_own_labels():
         history.record_labels(1, label, known)
     for own in (history, pickle.loads(pickle.dumps(history))):
         assert [own.serve({"id": 1, "k": "A", "t": t}) for t in (2, 5, 7, 10)] == [[0]] * 4
+
+
+def test_an_event_with_no_label_counts_as_unlabelled():
+    history = catenc.History(["target(k, m=0)"], "t", unlabelled=0)
+    values = history.replay({"k": ["A"] * 3, "t": [1, 2, 3]}, [math.nan, 1, math.nan])
+    assert values[1:, 0].tolist() == [0, 0.5]
+
+
+def test_a_label_whose_event_may_have_expired_is_too_late():
+    history = catenc.History(["target(k, window=5)"], "t", id="id", unlabelled=0)
+    history.record({"id": [1, 2], "k": ["A", "A"], "t": [1, 50]})
+    with pytest.raises(catenc.TooLateError, match="never recorded, or it has left"):
+        history.record_labels(1, 1)

@@ -62,7 +62,8 @@ static catenc_status label_by_id(catenc_history *history, size_t row, catenc_err
         return CATENC_OK; /* its own time shows that no window holds it any more */
     history->progress.late += !labelled;
     if (!labelled && !history->plan->options.drops_late)
-        return FAIL_AT(error, number_of(history, row), CATENC_BAD_DATA,
+        return FAIL_AT(error, number_of(history, row),
+                       ce_stream_has_expired(history) ? CATENC_TOO_LATE : CATENC_BAD_DATA,
                        "no event with the id %s %s; record an event before its label%s",
                        ce_key_quote(id).text,
                        ce_stream_has_expired(history) ? "is kept: it was never recorded, or it has "
