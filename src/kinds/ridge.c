@@ -8,7 +8,7 @@
 enum { FEWEST_STEPS = 50, MOST_STEPS = 1000, STEP_BUDGET = 1 << 24 };
 enum { MOST_STRIPES = 16, STRIPE_ENTRIES = 1 << 17, GRID_BITS = 32, DUOS = MOST_LANES / 2 };
 
-#define TOLERANCE 1e-14 /* of the squared residual, as a share of the first */
+#define TOLERANCE 1e-15 /* of the squared residual, as a share of the first */
 #define LARGEST_RATIO 1e100
 
 /* The rows are cut into stripes by the design's size alone. Each stripe adds into columns of its

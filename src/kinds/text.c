@@ -1,14 +1,17 @@
 /* text: a ridge regression of the target on a key's words and 3-grams.
  *
- * A table's state has a row like the table's own for mu, and then one for each token. A key's
- * values come from it by one routine, at the freeze for a seen key and when it is met for any
- * other.
- */
+ * A table's state has a row like the table's own for mu, and then one for each token. One routine
+ * makes a key's values from it: at the freeze for a seen key, and for any other when it is met.
+ *
+ * Conjugate gradients magnify rounding errors. So that the order of rows or of merged parts adds
+ * none, the keys are taken in sorted order, and an automatic penalty is rounded. */
 #include "base/bounds.h"
 #include "base/parallel.h"
 #include "kinds/means.h"
 #include "kinds/ridge.h"
 #include "kinds/views.h"
+
+enum { PENALTY_DIGITS = 7 };
 
 typedef struct {
     const evidence *known;
@@ -16,6 +19,7 @@ typedef struct {
     pool_means pool;
     token_list list;
     ridge_design design; /* a row for each key, and a column for each token */
+    uint32_t *ids;       /* by row */
     size_t problems;     /* one for each output and view, in that order */
     size_t groups;       /* of problems that are solved together */
     value_table *table;
@@ -56,10 +60,11 @@ static catenc_status read_keys(regression *fit, dictionary *tokens, catenc_error
     ridge_design *design = &fit->design;
     token_list *list = &fit->list;
     design->rows = known->within.size;
+    TRY(ce_vocabulary_sort(&known->keys, &fit->ids, error));
     ALLOCATE(design->starts, 2 * design->rows + 1, error);
     ALLOCATE(design->columns, 1, error);
-    for (size_t id = 0, used = 0; id < design->rows; id++) {
-        TRY(ce_read_tokens(list, dictionary_key(known->keys.index, (uint32_t)id), tokens,
+    for (size_t row = 0, used = 0; row < design->rows; row++) {
+        TRY(ce_read_tokens(list, dictionary_key(known->keys.index, fit->ids[row]), tokens,
                            known->asked->parts[0]->name, -1, error));
         RESERVE_UNSET(design->columns, used + list->count, error);
         for (size_t i = 0; i < list->count; i += KEY_BLOCK)
@@ -70,8 +75,8 @@ static catenc_status read_keys(regression *fit, dictionary *tokens, catenc_error
                         "%s has more distinct words and 3-grams than the limit of 10,000,000; "
                         "shorten its keys with prefix, or use hash(words(...))",
                         feature_quote(known->asked).text);
-        design->starts[2 * id + 1] = used + list->word_count;
-        design->starts[2 * id + 2] = used += list->count;
+        design->starts[2 * row + 1] = used + list->word_count;
+        design->starts[2 * row + 2] = used += list->count;
     }
     design->column_count = tokens->size;
     return CATENC_OK;
@@ -79,7 +84,9 @@ static catenc_status read_keys(regression *fit, dictionary *tokens, catenc_error
 
 static double penalty_of(const regression *fit, size_t view) {
     const double given = fit->known->asked->penalty;
-    return isnan(given) ? 2 * MAX(fit->pool.row_weight[view], fit->pool.m[view]) : given;
+    return isnan(given) ? ce_round_digits(2 * MAX(fit->pool.row_weight[view], fit->pool.m[view]),
+                                          PENALTY_DIGITS)
+                        : given;
 }
 
 typedef struct {
@@ -101,10 +108,10 @@ static void pose(const regression *fit, const problem *own, size_t count, ridge_
     const evidence *known = fit->known;
     for (size_t lane = 0; lane < count; lane++)
         posed->penalties[lane] = penalty_of(fit, own[lane].view);
-    for (size_t id = 0; id < fit->design.rows; id++) {
-        if (fit->design.starts[2 * id] == fit->design.starts[2 * id + 2])
+    for (size_t row = 0; row < fit->design.rows; row++) {
+        if (fit->design.starts[2 * row] == fit->design.starts[2 * row + 2])
             continue;
-        const double *category = cells_of(&known->needs.kept->kept, id);
+        const double *category = cells_of(&known->needs.kept->kept, fit->ids[row]);
         const couple one = {{category, category}};
         duo n[MAX_VIEWS];
         duo s[MAX_VIEWS];
@@ -113,9 +120,9 @@ static void pose(const regression *fit, const problem *own, size_t count, ridge_
             const size_t view = own[lane].view;
             if (lane == 0 || own[lane].output != own[lane - 1].output)
                 read_sums(fit->shape, one, known->target->positions[own[lane].output], s);
-            posed->weights[id * posed->lanes + lane] = n[view][0];
+            posed->weights[row * posed->lanes + lane] = n[view][0];
             if (!fit->pool.is_constant[view])
-                posed->sums[id * posed->lanes + lane] = s[view][0] - n[view][0] * own[lane].mu;
+                posed->sums[row * posed->lanes + lane] = s[view][0] - n[view][0] * own[lane].mu;
         }
     }
 }
@@ -154,20 +161,23 @@ static catenc_status solve_task(void *context, size_t group, int worker, catenc_
 }
 
 /* The id past the vocabulary has no token, and so gets mu. */
-static void write_row(const ridge_design *design, const value_table *table, size_t id) {
-    const size_t *starts = id < design->rows ? design->starts + 2 * id : (const size_t[3]){0};
+static void write_row(const regression *fit, const value_table *table, size_t row) {
+    const ridge_design *design = &fit->design;
+    const size_t *starts = row < design->rows ? design->starts + 2 * row : (const size_t[3]){0};
+    double *values = table_row(table, row < design->rows ? fit->ids[row] : row);
     for (size_t fold = 0; fold < table->folds; fold++)
         value_tokens(table, fold, design->columns + starts[0], starts[1] - starts[0],
-                     starts[2] - starts[0], table_row(table, id) + fold * table->width);
+                     starts[2] - starts[0], values + fold * table->width);
 }
 
 static catenc_status write_task(void *context, size_t task, int worker, catenc_error *error) {
     (void)worker, (void)error;
     const regression *fit = context;
-    for (size_t id = task * TASK_IDS; id < MIN((task + 1) * TASK_IDS, fit->design.rows + 1); id++) {
-        write_row(&fit->design, fit->table, id);
+    for (size_t row = task * TASK_IDS; row < MIN((task + 1) * TASK_IDS, fit->design.rows + 1);
+         row++) {
+        write_row(fit, fit->table, row);
         if (fit->training)
-            write_row(&fit->design, fit->training, id);
+            write_row(fit, fit->training, row);
     }
     return CATENC_OK;
 }
@@ -222,6 +232,7 @@ static catenc_status fill(const evidence *known, value_table *table, value_table
     const catenc_status status = regress(&fit, error);
     ce_release(fit.pool.priors);
     ce_token_list_clear(&fit.list);
+    ce_release(fit.ids);
     ce_release(fit.design.starts);
     ce_release(fit.design.columns);
     return status;

@@ -102,6 +102,23 @@ def test_a_folds_labels_change_no_bit_of_its_values():
         assert not np.any(after[~own] == before[~own])
 
 
+def test_the_order_of_rows_changes_no_bit():
+    frame, new = table(), {"title": NEW}
+    one, other = (Encoder(["text(title)"]).fit(rows, "y") for rows in (frame, frame[::-1]))
+    assert np.array_equal(one.transform(new), other.transform(new))
+
+
+def test_groups_may_follow_the_column_and_its_keys_may_be_one_offs(recwarn):
+    Encoder(["text(title)"]).fit_transform(table(), "y", groups="title")
+    Encoder(["text(title)"]).fit({"title": [f"item {n}" for n in range(50)]}, np.arange(50) % 7)
+    assert not recwarn.list
+
+
+def test_small_weights_under_a_given_penalty_are_warned_of():
+    with pytest.warns(package.CatencWarning, match="penalty=2.*penalty=auto"):
+        Encoder(["text(title, penalty=2)"]).fit(table(), "y", sample_weight=np.full(400, 0.001))
+
+
 def test_a_noise_target_scores_a_half():
     rng = np.random.default_rng(0)
     titles = [f"item {a} of {b}" for a, b in rng.integers(0, 90, (8000, 2))]
