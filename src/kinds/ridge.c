@@ -3,10 +3,10 @@
 #include "base/parallel.h"
 #include "kinds/views.h"
 
-/* A large design gets the fewest steps, and a smaller one as many as STEP_BUDGET entries pay for.
+/* A large design gets the fewest steps, and a smaller one as many as STEP_BUDGET ones pay for.
  */
 enum { FEWEST_STEPS = 50, MOST_STEPS = 1000, STEP_BUDGET = 1 << 24 };
-enum { MOST_STRIPES = 16, STRIPE_ENTRIES = 1 << 17, GRID_BITS = 32, DUOS = MOST_LANES / 2 };
+enum { MOST_STRIPES = 16, STRIPE_ENTRIES = 1 << 16, GRID_BITS = 32, DUOS = MOST_LANES / 2 };
 
 #define TOLERANCE 1e-15 /* of the squared residual, as a share of the first */
 #define LARGEST_RATIO 1e100
@@ -14,12 +14,12 @@ enum { MOST_STRIPES = 16, STRIPE_ENTRIES = 1 << 17, GRID_BITS = 32, DUOS = MOST_
 /* The rows are cut into stripes by the design's size alone. Each stripe adds into columns of its
  * own, and those are added in order, so threads change no bit. */
 typedef struct {
-    const ridge_design *design;
+    const token_design *design;
     size_t lanes;
-    size_t length; /* of an array by column and lane */
+    size_t length;      /* of an array by column and lane */
+    size_t long_length; /* of one that goes on to the bundles, as `direction` and a stripe do */
     size_t stripes;
     int threads;
-    double *scales; /* by block */
     const double *by_row;
     double *direction;
     double *product; /* the stripes' sums, of which the first becomes the total */
@@ -73,22 +73,53 @@ ALWAYS_INLINE void scatter(size_t lanes, const uint32_t *entry, const uint32_t *
 /* With v the numbers by row, adds up X'v, or the same with X squared, or X'(v X direction). */
 ALWAYS_INLINE void pass_rows(size_t lanes, pass job, size_t first, size_t end, double *into) {
     const solver state = *job.state;
-    const uint32_t *columns = state.design->columns;
+    const uint32_t *items = state.design->terms.items;
     for (size_t row = first; row < end; row++) {
-        const size_t *starts = state.design->starts + 2 * row;
-        const double *scales = state.scales + 2 * row;
+        const size_t *starts = state.design->terms.starts + ROW_TERMS * row;
+        const double *scales = state.design->scales + ROW_TERMS * row;
         duo amount[DUOS] = {{0}};
-        for (size_t block = 0; job.kind == MULTIPLY && block < 2; block++)
-            gather(lanes, columns + starts[block], columns + starts[block + 1], state.direction,
-                   scales[block], amount);
+        if (job.kind == MULTIPLY)
+#pragma GCC unroll 3
+            for (size_t term = 0; term < ROW_TERMS; term++)
+                gather(lanes, items + starts[term], items + starts[term + 1],
+                       state.direction + (term == TERM_BUNDLES ? state.length : 0), scales[term],
+                       amount);
 #pragma GCC unroll 3
         for (size_t i = 0; i < lanes / 2; i++)
             amount[i] = (job.kind == MULTIPLY ? amount[i] : both(1)) *
                         load_duo(state.by_row + row * lanes + 2 * i);
-        for (size_t block = 0; block < 2; block++)
-            scatter(lanes, columns + starts[block], columns + starts[block + 1], amount,
-                    scales[block] * (job.kind == SPREAD_SQUARES ? scales[block] : 1), into);
+#pragma GCC unroll 3
+        for (size_t term = 0; term < ROW_TERMS; term++)
+            scatter(lanes, items + starts[term], items + starts[term + 1], amount,
+                    scales[term] * (job.kind == SPREAD_SQUARES ? fabs(scales[term]) : 1),
+                    into + (term == TERM_BUNDLES ? state.length : 0));
     }
+}
+
+/* Adds up each bundle's direction, or else hands each bundle's product to its columns. */
+ALWAYS_INLINE void pass_bundles(size_t lanes, solver state, bool adds_up) {
+    const id_lists bundles = state.design->bundles;
+    double *numbers = adds_up ? state.direction : state.product;
+    for (size_t bundle = 0; bundle < bundles.count; bundle++) {
+        const uint32_t *first = bundles.items + bundles.starts[bundle];
+        const uint32_t *end = bundles.items + bundles.starts[bundle + 1];
+        double *own = numbers + state.length + bundle * lanes;
+        duo amount[DUOS] = {{0}};
+        if (adds_up) {
+            gather(lanes, first, end, numbers, 1, amount);
+            memcpy(own, amount, lanes * sizeof *own);
+        } else {
+            memcpy(amount, own, lanes * sizeof *own);
+            scatter(lanes, first, end, amount, 1, numbers);
+        }
+    }
+}
+
+static void run_bundles(const solver *state, bool adds_up) {
+    if (state->lanes == 2)
+        pass_bundles(2, *state, adds_up);
+    else
+        pass_bundles(MOST_LANES, *state, adds_up);
 }
 
 static catenc_status stripe_task(void *context, size_t stripe, int worker, catenc_error *error) {
@@ -97,7 +128,8 @@ static catenc_status stripe_task(void *context, size_t stripe, int worker, caten
     const solver *state = job->state;
     const size_t first = state->design->rows * stripe / state->stripes;
     const size_t end = state->design->rows * (stripe + 1) / state->stripes;
-    double *into = memset(state->product + stripe * state->length, 0, state->length * sizeof *into);
+    double *into =
+        memset(state->product + stripe * state->long_length, 0, state->long_length * sizeof *into);
     if (state->lanes == 2)
         pass_rows(2, *job, first, end, into);
     else
@@ -107,10 +139,15 @@ static catenc_status stripe_task(void *context, size_t stripe, int worker, caten
 
 static void run_pass(solver *state, pass_kind kind, const double *by_row) {
     state->by_row = by_row;
+    if (kind == MULTIPLY)
+        run_bundles(state, true);
     ce_parallel_for(state->threads, state->stripes, stripe_task, &(pass){state, kind}, NULL);
     for (size_t stripe = 1; stripe < state->stripes; stripe++)
-        for (size_t i = 0; i < state->length; i++)
-            state->product[i] += state->product[stripe * state->length + i];
+        for (size_t i = 0; i < state->long_length; i += 2)
+            store_duo(state->product + i,
+                      load_duo(state->product + i) +
+                          load_duo(state->product + stripe * state->long_length + i));
+    run_bundles(state, false);
 }
 
 static double largest_in_lane(const double *numbers, size_t count, size_t lanes) {
@@ -215,12 +252,10 @@ static void finish(double *solution, size_t count, size_t lanes, double scale) {
 }
 
 static void solve(solver *state, const ridge_problems *problems, size_t steps) {
-    const ridge_design *design = state->design;
+    const token_design *design = state->design;
     const size_t lanes = state->lanes;
     progress at = {0};
     double scales[MOST_LANES];
-    for (size_t block = 0; block < 2 * design->rows; block++)
-        state->scales[block] = block_scale(design->starts[block + 1] - design->starts[block]);
     for (size_t lane = 0; lane < lanes; lane++) {
         const double weight = normalise(problems->weights + lane, design->rows, lanes);
         const double sum = normalise(problems->sums + lane, design->rows, lanes);
@@ -239,27 +274,29 @@ static void solve(solver *state, const ridge_problems *problems, size_t steps) {
         finish(problems->solution + lane, design->column_count, lanes, scales[lane]);
 }
 
-catenc_status ce_solve_ridge(const ridge_design *design, const ridge_problems *problems,
+catenc_status ce_solve_ridge(const token_design *design, const ridge_problems *problems,
                              int threads, catenc_error *error) {
-    const size_t entries = design->starts[2 * design->rows];
+    const size_t entries = design->terms.starts[design->terms.count];
+    const size_t sums = design->column_count + design->bundles.count;
+    const size_t long_length = sums * problems->lanes;
     const size_t length = design->column_count * problems->lanes;
     size_t stripes = 1; /* a stripe must have far more entries than it has columns to add up */
-    while (stripes < MOST_STRIPES &&
-           entries / (2 * stripes) >= MAX(STRIPE_ENTRIES, 8 * design->column_count))
+    while (stripes < MOST_STRIPES && entries / (2 * stripes) >= MAX(STRIPE_ENTRIES, 4 * sums))
         stripes *= 2;
     double *room;
-    ALLOCATE_UNSET(room, (3 + stripes) * length + 2 * design->rows, error);
+    ALLOCATE_UNSET(room, 2 * length + (1 + stripes) * long_length, error);
     solver state = {.design = design,
                     .lanes = problems->lanes,
                     .length = length,
+                    .long_length = long_length,
                     .stripes = stripes,
                     .threads = MIN(threads, (int)stripes),
-                    .direction = room,
-                    .residual = room + length,
-                    .inverse = room + 2 * length,
-                    .product = room + 3 * length,
-                    .scales = room + (3 + stripes) * length};
-    solve(&state, problems, MIN(MAX(STEP_BUDGET / (entries + 1), FEWEST_STEPS), MOST_STEPS));
+                    .residual = room,
+                    .inverse = room + length,
+                    .direction = room + 2 * length,
+                    .product = room + 2 * length + long_length};
+    const size_t ones = design->blocks.starts[design->blocks.count];
+    solve(&state, problems, MIN(MAX(STEP_BUDGET / (ones + 1), FEWEST_STEPS), MOST_STEPS));
     ce_release(room);
     return CATENC_OK;
 }

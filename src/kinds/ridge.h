@@ -5,24 +5,9 @@
 #ifndef CATENC_KINDS_RIDGE_H
 #define CATENC_KINDS_RIDGE_H
 
-#include <math.h>
-
-#include "base/memory.h"
+#include "kinds/design.h"
 
 enum { MOST_LANES = 6 };
-
-/* Each row has two blocks of ones, and each block is scaled to length 1. Row r's first block has
- * the columns from starts[2r] up to starts[2r + 1], where its second begins. */
-typedef struct {
-    size_t rows;
-    size_t column_count;
-    size_t *starts;
-    uint32_t *columns;
-} ridge_design;
-
-static inline double block_scale(size_t ones) {
-    return ones > 0 ? 1 / sqrt((double)ones) : 0;
-}
 
 /* The arrays go by row, or column, and then by lane. */
 typedef struct {
@@ -35,7 +20,7 @@ typedef struct {
 
 /* Finds the b that minimises the sum of weight (mean - x b)², plus penalty |b|². It is finite, and
  * lies on a grid so coarse that up to 2^21 of a lane's numbers add up exactly, in any order. */
-catenc_status ce_solve_ridge(const ridge_design *design, const ridge_problems *problems,
+catenc_status ce_solve_ridge(const token_design *design, const ridge_problems *problems,
                              int threads, catenc_error *error);
 
 #endif

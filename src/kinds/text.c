@@ -5,7 +5,6 @@
  *
  * Conjugate gradients magnify rounding errors. So that the order of rows or of merged parts adds
  * none, the keys are taken in sorted order, and an automatic penalty is rounded. */
-#include "base/bounds.h"
 #include "base/parallel.h"
 #include "kinds/means.h"
 #include "kinds/ridge.h"
@@ -17,11 +16,9 @@ typedef struct {
     const evidence *known;
     view_shape shape;
     pool_means pool;
-    token_list list;
-    ridge_design design; /* a row for each key, and a column for each token */
-    uint32_t *ids;       /* by row */
-    size_t problems;     /* one for each output and view, in that order */
-    size_t groups;       /* of problems that are solved together */
+    token_design design;
+    size_t problems; /* one for each output and view, in that order */
+    size_t groups;   /* of problems that are solved together */
     value_table *table;
     value_table *training;
 } regression;
@@ -55,33 +52,6 @@ static catenc_status compute(const computed_row *row, double *values, catenc_err
     return CATENC_OK;
 }
 
-static catenc_status read_keys(regression *fit, dictionary *tokens, catenc_error *error) {
-    const evidence *known = fit->known;
-    ridge_design *design = &fit->design;
-    token_list *list = &fit->list;
-    design->rows = known->within.size;
-    TRY(ce_vocabulary_sort(&known->keys, &fit->ids, error));
-    ALLOCATE(design->starts, 2 * design->rows + 1, error);
-    ALLOCATE(design->columns, 1, error);
-    for (size_t row = 0, used = 0; row < design->rows; row++) {
-        TRY(ce_read_tokens(list, dictionary_key(known->keys.index, fit->ids[row]), tokens,
-                           known->asked->parts[0]->name, -1, error));
-        RESERVE_UNSET(design->columns, used + list->count, error);
-        for (size_t i = 0; i < list->count; i += KEY_BLOCK)
-            TRY(ce_dictionary_add_block(tokens, list->tokens + i, MIN(KEY_BLOCK, list->count - i),
-                                        design->columns + used + i, error));
-        if (tokens->size > MAX_TOKENS)
-            return FAIL(error, CATENC_PAST_LIMIT,
-                        "%s has more distinct words and 3-grams than the limit of 10,000,000; "
-                        "shorten its keys with prefix, or use hash(words(...))",
-                        feature_quote(known->asked).text);
-        design->starts[2 * row + 1] = used + list->word_count;
-        design->starts[2 * row + 2] = used += list->count;
-    }
-    design->column_count = tokens->size;
-    return CATENC_OK;
-}
-
 static double penalty_of(const regression *fit, size_t view) {
     const double given = fit->known->asked->penalty;
     return isnan(given) ? ce_round_digits(2 * MAX(fit->pool.row_weight[view], fit->pool.m[view]),
@@ -109,9 +79,9 @@ static void pose(const regression *fit, const problem *own, size_t count, ridge_
     for (size_t lane = 0; lane < count; lane++)
         posed->penalties[lane] = penalty_of(fit, own[lane].view);
     for (size_t row = 0; row < fit->design.rows; row++) {
-        if (fit->design.starts[2 * row] == fit->design.starts[2 * row + 2])
+        if (fit->design.blocks.starts[2 * row] == fit->design.blocks.starts[2 * row + 2])
             continue;
-        const double *category = cells_of(&known->needs.kept->kept, fit->ids[row]);
+        const double *category = cells_of(&known->needs.kept->kept, fit->design.ids[row]);
         const couple one = {{category, category}};
         duo n[MAX_VIEWS];
         duo s[MAX_VIEWS];
@@ -162,11 +132,12 @@ static catenc_status solve_task(void *context, size_t group, int worker, catenc_
 
 /* The id past the vocabulary has no token, and so gets mu. */
 static void write_row(const regression *fit, const value_table *table, size_t row) {
-    const ridge_design *design = &fit->design;
-    const size_t *starts = row < design->rows ? design->starts + 2 * row : (const size_t[3]){0};
-    double *values = table_row(table, row < design->rows ? fit->ids[row] : row);
+    const token_design *design = &fit->design;
+    const size_t *starts =
+        row < design->rows ? design->blocks.starts + 2 * row : (const size_t[3]){0};
+    double *values = table_row(table, row < design->rows ? fit->design.ids[row] : row);
     for (size_t fold = 0; fold < table->folds; fold++)
-        value_tokens(table, fold, design->columns + starts[0], starts[1] - starts[0],
+        value_tokens(table, fold, design->blocks.items + starts[0], starts[1] - starts[0],
                      starts[2] - starts[0], values + fold * table->width);
 }
 
@@ -202,7 +173,7 @@ static catenc_status regress(regression *fit, catenc_error *error) {
     value_table *table = fit->table;
     TRY(ce_describe_pool(known, fit->training != NULL, &fit->pool, error));
     TRY(ce_dictionary_create(&table->state.keys, error));
-    TRY(read_keys(fit, table->state.keys, error));
+    TRY(ce_design_build(known, table->state.keys, &fit->design, error));
     TRY(make_room(fit, table, 1, error));
     if (fit->training) {
         fit->training->state.keys = ce_dictionary_share(table->state.keys);
@@ -231,10 +202,7 @@ static catenc_status fill(const evidence *known, value_table *table, value_table
                       .training = training};
     const catenc_status status = regress(&fit, error);
     ce_release(fit.pool.priors);
-    ce_token_list_clear(&fit.list);
-    ce_release(fit.ids);
-    ce_release(fit.design.starts);
-    ce_release(fit.design.columns);
+    ce_design_clear(&fit.design);
     return status;
 }
 

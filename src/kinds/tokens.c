@@ -12,6 +12,8 @@ static size_t set_size(size_t tokens) {
 static catenc_status make_room(token_list *list, size_t tokens, catenc_error *error) {
     RESERVE_UNSET(list->tokens, tokens, error);
     RESERVE_UNSET(list->ids, tokens, error);
+    RESERVE_UNSET(list->grams, tokens, error);
+    RESERVE_UNSET(list->gram_ends, tokens, error);
     RESERVE_UNSET(list->set, set_size(tokens), error);
     list->room = tokens;
     return CATENC_OK;
@@ -26,6 +28,8 @@ void ce_token_list_clear(token_list *list) {
     ce_word_splitter_clear(&list->words);
     ce_release(list->tokens);
     ce_release(list->ids);
+    ce_release(list->grams);
+    ce_release(list->gram_ends);
     ce_release(list->set);
 }
 
@@ -45,15 +49,17 @@ ALWAYS_INLINE bool is_same_token(key one, key other) {
     return one.word == other.word && one.tail == other.tail;
 }
 
-ALWAYS_INLINE void add_if_new(token_set *set, key token) {
+/* Returns the token's place. */
+ALWAYS_INLINE uint32_t add_if_new(token_set *set, key token) {
     const uint32_t hash = slot_hash(set->known->seeds, key_is_long(token) ? 0 : token.word,
                                     slot_tail(set->known, token));
     uint32_t at = hash >> set->shift;
     for (; set->slots[at]; at = (at + 1) & set->mask)
         if (is_same_token(token, set->tokens[set->slots[at] - 1]))
-            return;
+            return set->slots[at] - 1;
     set->tokens[set->count] = token;
     set->slots[at] = ++set->count;
+    return set->count - 1;
 }
 
 /* Reads the character at `*at`. A byte that is part of none gets a number past all code points. */
@@ -70,14 +76,16 @@ ALWAYS_INLINE uint64_t next_character(catenc_text word, size_t *at) {
     return point;
 }
 
-ALWAYS_INLINE void add_grams(token_set *set, catenc_text word) {
+/* Writes their places, and returns the end of those. */
+ALWAYS_INLINE uint32_t *add_grams(token_set *set, catenc_text word, uint32_t *places) {
     size_t at = 0;
     uint64_t gram = (uint64_t)' ' << CHARACTER_BITS | next_character(word, &at);
     for (bool is_last = false; !is_last;) {
         is_last = at == word.length;
         gram = (gram << CHARACTER_BITS | (is_last ? ' ' : next_character(word, &at))) & INT64_MAX;
-        add_if_new(set, integer_key(~(int64_t)gram));
+        *places++ = add_if_new(set, integer_key(~(int64_t)gram));
     }
+    return places;
 }
 
 catenc_status ce_read_tokens(token_list *list, key spelt, const dictionary *known, const char *name,
@@ -99,11 +107,16 @@ catenc_status ce_read_tokens(token_list *list, key spelt, const dictionary *know
     for (size_t i = 0; i < words->count; i++) {
         key word = word_key(words, i);
         word.length = MIN(word.length, (uint32_t)MAX_KEY_BYTES); /* folding may lengthen a key */
-        add_if_new(&set, word);
+        const uint32_t known_words = set.count;
+        if (add_if_new(&set, word) == known_words)
+            list->ids[known_words] = (uint32_t)i;
     }
     list->word_count = set.count;
-    for (size_t i = 0; i < words->count; i++)
-        add_grams(&set, word_text(words, i));
+    uint32_t *places = list->grams;
+    for (size_t word = 0; word < list->word_count; word++) {
+        places = add_grams(&set, word_text(words, list->ids[word]), places);
+        list->gram_ends[word] = (uint32_t)(places - list->grams);
+    }
     list->count = set.count;
     return CATENC_OK;
 }

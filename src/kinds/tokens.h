@@ -13,8 +13,10 @@
 typedef struct {
     size_t word_count;
     size_t count;
-    key *tokens;   /* they last until the next key is read */
-    uint32_t *ids; /* room for the caller, with a place for each */
+    key *tokens;         /* they last until the next key is read */
+    uint32_t *ids;       /* room for the caller, with a place for each */
+    uint32_t *grams;     /* each word's 3-grams in turn, repeats included, as places in `tokens` */
+    uint32_t *gram_ends; /* by word */
     uint32_t *set;
     size_t room; /* the most tokens that fit */
     word_splitter words;
