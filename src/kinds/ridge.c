@@ -47,10 +47,11 @@ ALWAYS_INLINE void store_duo(double *place, duo two) {
 ALWAYS_INLINE void gather(size_t lanes, const uint32_t *entry, const uint32_t *end,
                           const double *from, double scale, duo *total) {
     duo sum[DUOS] = {{0}};
-    for (; entry < end; entry++)
+    for (; entry < end; entry++) {
 #pragma GCC unroll 3
         for (size_t i = 0; i < lanes / 2; i++)
             sum[i] += load_duo(from + *entry * lanes + 2 * i);
+    }
 #pragma GCC unroll 3
     for (size_t i = 0; i < lanes / 2; i++)
         total[i] += sum[i] * scale;
@@ -78,12 +79,13 @@ ALWAYS_INLINE void pass_rows(size_t lanes, pass job, size_t first, size_t end, d
         const size_t *starts = state.design->terms.starts + ROW_TERMS * row;
         const double *scales = state.design->scales + ROW_TERMS * row;
         duo amount[DUOS] = {{0}};
-        if (job.kind == MULTIPLY)
+        if (job.kind == MULTIPLY) {
 #pragma GCC unroll 3
             for (size_t term = 0; term < ROW_TERMS; term++)
                 gather(lanes, items + starts[term], items + starts[term + 1],
                        state.direction + (term == TERM_BUNDLES ? state.length : 0), scales[term],
                        amount);
+        }
 #pragma GCC unroll 3
         for (size_t i = 0; i < lanes / 2; i++)
             amount[i] = (job.kind == MULTIPLY ? amount[i] : both(1)) *
@@ -173,7 +175,7 @@ typedef struct {
 } progress;
 
 /* Goes over an array by column and lane, with `two` the place of lanes `i` in it. */
-#define FOR_EACH_DUO(two, i)                                                                       \
+#define FOR_EACH_DUO()                                                                             \
     for (size_t first = 0; first < state.length; first += lanes)                                   \
     _Pragma("GCC unroll 3") for (size_t i = 0, two = first; i < lanes / 2; i++, two += 2)
 
@@ -184,7 +186,7 @@ ALWAYS_INLINE bool take_step(size_t lanes, solver state, progress *at, double *s
     duo step[DUOS];
     duo size[DUOS] = {{0}};
     duo turn[DUOS];
-    FOR_EACH_DUO(two, i) {
+    FOR_EACH_DUO() {
         const duo direction = load_duo(state.direction + two);
         const duo product = load_duo(state.product + two) + before.penalty[i] * direction;
         store_duo(state.product + two, product);
@@ -194,7 +196,7 @@ ALWAYS_INLINE bool take_step(size_t lanes, solver state, progress *at, double *s
         const duo wanted = before.size[i] / curve[i];
         step[i] = choose((wanted > 0) & (wanted < LARGEST_RATIO), wanted, both(0));
     }
-    FOR_EACH_DUO(two, i) {
+    FOR_EACH_DUO() {
         const duo residual =
             load_duo(state.residual + two) - step[i] * load_duo(state.product + two);
         store_duo(state.residual + two, residual);
@@ -207,7 +209,7 @@ ALWAYS_INLINE bool take_step(size_t lanes, solver state, progress *at, double *s
         at->size[i] = choose(is_open, size[i], both(0));
         goes_on |= is_open[0] || is_open[1];
     }
-    FOR_EACH_DUO(two, i) {
+    FOR_EACH_DUO() {
         const duo direction = load_duo(state.direction + two);
         store_duo(solution + two, load_duo(solution + two) + step[i] * direction);
         store_duo(state.direction + two,
