@@ -97,6 +97,7 @@ static catenc_status choose(choice *job, uint32_t **order, catenc_table **table,
     ALLOCATE(job->scratch.ids, job->rows, error);
     TRY(ce_judge_columns(job, *order, error));
     TRY(ce_choose_crosses(job, error));
+    TRY(ce_try_kinds(job, *order, error));
     return ce_write_choice(job, table, error);
 }
 

@@ -1,4 +1,4 @@
-/* Choosing features from a survey: first the columns, then their crosses, then the words. */
+/* Choosing features from a survey: the columns, their crosses, the fitted kinds, then the words. */
 #ifndef CATENC_SURVEY_CHOICE_H
 #define CATENC_SURVEY_CHOICE_H
 
@@ -8,6 +8,7 @@
 
 typedef enum {
     USED,
+    USED_FOR_SPELLING, /* though hardly any value occurs twice */
     LEFT_TARGET,
     LEFT_UNREADABLE,
     LEFT_TIMES,
@@ -34,6 +35,7 @@ typedef struct {
     bool follows_folds;        /* so it has no out-of-fold mean */
     signal_strength alone;     /* about the labels */
     signal_strength remaining; /* about what the stronger columns leave of them */
+    double spelling_gain;      /* a share of the variance; 0 unless text pays */
 } judged_column;
 
 enum { MOST_PARTS = 4 };
@@ -44,6 +46,7 @@ typedef struct {
     uint32_t cell_count;
     double dependence; /* pairs of rows that share a cell, over as many as chance would give */
     signal_strength remaining;
+    double affinity_gain; /* a share of the variance; 0 unless affinity pays */
     bool is_fresh; /* whether `remaining` is about the residuals as they now are */
     bool follows_folds;
     bool is_chosen;
@@ -59,6 +62,7 @@ typedef struct {
     size_t used_count;
     residuals labels; /* of width 0 with no target */
     residuals left;
+    double explained; /* the share of their variance that the columns and crosses explain */
     uint8_t *folds; /* NULL unless they come from a column */
     candidate_cross *crosses;
     size_t cross_count;
@@ -81,6 +85,7 @@ bool ce_cells_follow_folds(const choice *job, partition split, uint32_t missing)
 
 catenc_status ce_judge_columns(choice *job, const uint32_t *order, catenc_error *error);
 catenc_status ce_choose_crosses(choice *job, catenc_error *error);
+catenc_status ce_try_kinds(choice *job, const uint32_t *order, catenc_error *error);
 catenc_status ce_write_choice(const choice *job, catenc_table **result, catenc_error *error);
 
 #endif

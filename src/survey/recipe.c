@@ -12,6 +12,8 @@ enum { FEW_CATEGORIES = 8, MOST_TREE_CODES = 255, MOST_INDICATORS = 200, LISTED_
 #define SUSPECT_SHARE 0.9
 #define SUSPECT_Z 5
 
+#define DROPOUT ", dropout=0.03"
+
 typedef enum { BY_COUNT, BY_COUNT_FOR_FOLDS, BY_MEAN, BY_ONEHOT, BY_LABEL } treatment;
 
 typedef struct {
@@ -72,9 +74,37 @@ static catenc_status add_mean(recipe *out, const uint32_t *parts, size_t count,
 }
 
 static catenc_status add_count(recipe *out, const uint32_t *parts, size_t count,
-                               bool is_well_filled, catenc_error *error) {
-    return add_feature(out, "count", parts, count,
-                       is_well_filled ? ", log=true" : ", log=true, exclude_self=true", error);
+                               bool is_well_filled, bool drops, catenc_error *error) {
+    char options[64];
+    snprintf(options, sizeof options, ", log=true%s%s", is_well_filled ? "" : ", exclude_self=true",
+             drops ? DROPOUT : "");
+    return add_feature(out, "count", parts, count, options, error);
+}
+
+static void warn_if_suspect(recipe *out, const judged_column *own, double explained) {
+    if (explained >= SUSPECT_SHARE)
+        ce_table_print(&out->table,
+                       "column %s alone explains %s of the target out of fold, so it may be made "
+                       "from the target, and scores would be too good; leave it out unless it is "
+                       "known before the target is",
+                       ce_quote_name(own->name).text, ce_percent(explained).text);
+    else
+        ce_table_add_string(&out->table, NULL);
+}
+
+static catenc_status add_spelt_column(recipe *out, uint32_t index, catenc_error *error) {
+    const judged_column *own = &out->job->columns[index];
+    ce_table_print(&out->table,
+                   "hardly any value occurs twice, but spelling explains %s of the target's variance",
+                   ce_percent(own->spelling_gain).text);
+    TRY(add_feature(out, "text", &index, 1, "", error));
+    ce_table_take(&out->table, &out->text);
+    warn_if_suspect(out, own, own->spelling_gain);
+    return CATENC_OK;
+}
+
+static bool needs_dropout(const choice *job, const judged_column *own) {
+    return job->labels.width > 0 && own->cells.count > FEW_CATEGORIES;
 }
 
 static catenc_status add_used_column(recipe *out, uint32_t index, catenc_error *error) {
@@ -93,6 +123,9 @@ static catenc_status add_used_column(recipe *out, uint32_t index, catenc_error *
     if (chosen >= BY_MEAN && explained >= 0.001)
         ce_buffer_print(&out->text, "; alone they explain %s of the target's variance",
                         ce_percent(explained).text);
+    if (own->spelling_gain > 0)
+        ce_buffer_print(&out->text, "; spelling explains %s for new keys",
+                        ce_percent(own->spelling_gain).text);
     ce_table_take(&out->table, &out->text);
     if (chosen == BY_MEAN)
         TRY(add_mean(out, &index, 1, error));
@@ -101,16 +134,11 @@ static catenc_status add_used_column(recipe *out, uint32_t index, catenc_error *
     if (chosen == BY_ONEHOT || chosen == BY_LABEL)
         TRY(add_feature(out, "label", &index, 1, ", min_count=5, unknown=rare", error));
     if (chosen != BY_MEAN || own->cells.count > FEW_CATEGORIES)
-        TRY(add_count(out, &index, 1, own->is_well_filled, error));
+        TRY(add_count(out, &index, 1, own->is_well_filled, needs_dropout(out->job, own), error));
+    if (own->spelling_gain > 0)
+        TRY(add_feature(out, "text", &index, 1, "", error));
     ce_table_take(&out->table, &out->text);
-    if (chosen >= BY_MEAN && explained >= SUSPECT_SHARE && own->alone.z > SUSPECT_Z)
-        ce_table_print(&out->table,
-                       "column %s alone explains %s of the target out of fold, so it may be made "
-                       "from the target, and scores would be too good; leave it out unless it is "
-                       "known before the target is",
-                       ce_quote_name(own->name).text, ce_percent(explained).text);
-    else
-        ce_table_add_string(&out->table, NULL);
+    warn_if_suspect(out, own, chosen >= BY_MEAN && own->alone.z > SUSPECT_Z ? explained : 0);
     return CATENC_OK;
 }
 
@@ -131,11 +159,13 @@ static const char *const why_left[] = {
 static catenc_status add_column(recipe *out, uint32_t index, catenc_error *error) {
     const judged_column *own = &out->job->columns[index];
     ce_table_add_string(&out->table, own->name);
-    ce_table_add_string(&out->table, own->fate == USED                ? "yes"
+    ce_table_add_string(&out->table, own->fate <= USED_FOR_SPELLING ? "yes"
                                      : own->fate == LEFT_NUMBERED_IDS ? "ask"
                                                                       : "no");
     if (own->fate == USED)
         return add_used_column(out, index, error);
+    if (own->fate == USED_FOR_SPELLING)
+        return add_spelt_column(out, index, error);
     ce_table_print(
         &out->table, "%s%s", why_left[own->fate],
         own->fate == LEFT_REPEAT ? ce_quote_name(out->job->columns[own->original].name).text : "");
@@ -157,13 +187,21 @@ static catenc_status add_cross(recipe *out, const candidate_cross *cross, catenc
     ce_table_take(&out->table, &out->text);
     ce_table_add_string(&out->table, "yes");
     if (cross->adds_signal)
-        ce_table_print(&out->table, "it explains a further %s of the target's variance",
-                       ce_percent(cross->remaining.gain / (double)out->job->rows).text);
-    else
-        ce_table_add_string(&out->table, "its parts go together, so their pairing is informative");
-    if (out->job->labels.width > 0)
+        ce_buffer_print(&out->text, "it explains a further %s of the target's variance",
+                        ce_percent(cross->remaining.gain / (double)out->job->rows).text);
+    else if (cross->is_chosen)
+        ce_buffer_append_string(&out->text, "its parts go together, so their pairing is informative");
+    if (cross->affinity_gain > 0)
+        ce_buffer_print(&out->text, "%sa vector for each key explains a further %s%s",
+                        cross->is_chosen ? "; " : "", ce_percent(cross->affinity_gain).text,
+                        cross->adds_signal ? "" : " of the target's variance");
+    ce_table_take(&out->table, &out->text);
+    if (cross->is_chosen && out->job->labels.width > 0)
         TRY(add_mean(out, cross->parts, cross->part_count, error));
-    TRY(add_count(out, cross->parts, cross->part_count, false, error));
+    if (cross->is_chosen)
+        TRY(add_count(out, cross->parts, cross->part_count, false, false, error));
+    if (cross->affinity_gain > 0)
+        TRY(add_feature(out, "affinity", cross->parts, cross->part_count, "", error));
     ce_table_take(&out->table, &out->text);
     ce_table_add_string(&out->table, NULL);
     return CATENC_OK;
@@ -193,7 +231,10 @@ static catenc_status fail_unusable(const choice *job, catenc_error *error) {
 }
 
 catenc_status ce_write_choice(const choice *job, catenc_table **result, catenc_error *error) {
-    if (job->used_count == 0)
+    bool has_any = false;
+    for (size_t i = 0; i < job->survey->column_count; i++)
+        has_any |= job->columns[i].fate <= USED_FOR_SPELLING;
+    if (!has_any)
         return fail_unusable(job, error);
     recipe out = {.job = job};
     ALLOCATE(out.treatments, job->survey->column_count, error);
@@ -203,7 +244,7 @@ catenc_status ce_write_choice(const choice *job, catenc_table **result, catenc_e
     for (uint32_t i = 0; status == CATENC_OK && i < job->survey->column_count; i++)
         status = add_column(&out, i, error);
     for (size_t i = 0; status == CATENC_OK && i < job->cross_count; i++)
-        if (job->crosses[i].is_chosen)
+        if (job->crosses[i].is_chosen || job->crosses[i].affinity_gain > 0)
             status = add_cross(&out, &job->crosses[i], error);
     ce_name_set_clear(&out.names);
     ce_release(out.treatments);
