@@ -30,6 +30,7 @@ typedef struct {
     size_t original; /* for a repeat */
     partition cells;
     double pairs;              /* of rows that share a category */
+    double once;               /* the share of rows whose key is in no other, or less in a sample */
     uint32_t filled;           /* categories that are well filled */
     bool is_well_filled;       /* nearly all of the rows are in those */
     bool follows_folds;        /* so it has no out-of-fold mean */

@@ -45,6 +45,7 @@ static void measure_column(const choice *job, judged_column *judged) {
         in_filled += is_filled ? n : 0;
         judged->filled += is_filled;
     }
+    judged->once = (1 - recurring / rows) / scale;
     judged->is_well_filled = in_filled >= NEARLY_ALL * rows;
     if (judged->cells.count == 1)
         judged->fate = LEFT_CONSTANT;

@@ -12,7 +12,8 @@ enum { FEW_CATEGORIES = 8, MOST_TREE_CODES = 255, MOST_INDICATORS = 200, LISTED_
 #define SUSPECT_SHARE 0.9
 #define SUSPECT_Z 5
 
-#define DROPOUT ", dropout=0.03"
+/* So many training rows in a hundred should read a column as unseen. */
+enum { UNSEEN_PERCENT = 3 };
 
 typedef enum { BY_COUNT, BY_COUNT_FOR_FOLDS, BY_MEAN, BY_ONEHOT, BY_LABEL } treatment;
 
@@ -74,10 +75,12 @@ static catenc_status add_mean(recipe *out, const uint32_t *parts, size_t count,
 }
 
 static catenc_status add_count(recipe *out, const uint32_t *parts, size_t count,
-                               bool is_well_filled, bool drops, catenc_error *error) {
+                               bool is_well_filled, int percent, catenc_error *error) {
     char options[64];
-    snprintf(options, sizeof options, ", log=true%s%s", is_well_filled ? "" : ", exclude_self=true",
-             drops ? DROPOUT : "");
+    const int length = snprintf(options, sizeof options, ", log=true%s",
+                                is_well_filled ? "" : ", exclude_self=true");
+    if (percent > 0)
+        snprintf(options + length, sizeof options - (size_t)length, ", dropout=0.%02d", percent);
     return add_feature(out, "count", parts, count, options, error);
 }
 
@@ -103,8 +106,11 @@ static catenc_status add_spelt_column(recipe *out, uint32_t index, catenc_error 
     return CATENC_OK;
 }
 
-static bool needs_dropout(const choice *job, const judged_column *own) {
-    return job->labels.width > 0 && own->cells.count > FEW_CATEGORIES;
+/* A key that occurs once reads as unseen already, where its count leaves its own row out. */
+static int dropout_percent(const choice *job, const judged_column *own) {
+    if (job->labels.width == 0 || own->cells.count <= FEW_CATEGORIES)
+        return 0;
+    return UNSEEN_PERCENT - (own->is_well_filled ? 0 : (int)(100 * own->once));
 }
 
 static catenc_status add_used_column(recipe *out, uint32_t index, catenc_error *error) {
@@ -134,7 +140,7 @@ static catenc_status add_used_column(recipe *out, uint32_t index, catenc_error *
     if (chosen == BY_ONEHOT || chosen == BY_LABEL)
         TRY(add_feature(out, "label", &index, 1, ", min_count=5, unknown=rare", error));
     if (chosen != BY_MEAN || own->cells.count > FEW_CATEGORIES)
-        TRY(add_count(out, &index, 1, own->is_well_filled, needs_dropout(out->job, own), error));
+        TRY(add_count(out, &index, 1, own->is_well_filled, dropout_percent(out->job, own), error));
     if (own->spelling_gain > 0)
         TRY(add_feature(out, "text", &index, 1, "", error));
     ce_table_take(&out->table, &out->text);
@@ -199,7 +205,7 @@ static catenc_status add_cross(recipe *out, const candidate_cross *cross, catenc
     if (cross->is_chosen && out->job->labels.width > 0)
         TRY(add_mean(out, cross->parts, cross->part_count, error));
     if (cross->is_chosen)
-        TRY(add_count(out, cross->parts, cross->part_count, false, false, error));
+        TRY(add_count(out, cross->parts, cross->part_count, false, 0, error));
     if (cross->affinity_gain > 0)
         TRY(add_feature(out, "affinity", cross->parts, cross->part_count, "", error));
     ce_table_take(&out->table, &out->text);

@@ -167,22 +167,22 @@ static bool may_gain_by_spelling(const choice *job, const judged_column *own) {
 
 static catenc_status try_texts(choice *job, const uint32_t *order, trial *rows,
                                catenc_error *error) {
-    size_t tried = 0;
-    for (size_t i = 0; i < job->used_count && tried < TRIED_TEXTS; i++) {
+    size_t done = 0;
+    for (size_t i = 0; i < job->used_count && done < TRIED_TEXTS; i++) {
         judged_column *own = &job->columns[job->used[i]];
         if (!may_gain_by_spelling(job, own) || !read_texts(job, job->used[i], order, rows))
             continue;
         TRY(try_text(job, own, rows, error));
-        tried++;
+        done++;
     }
-    tried = 0;
-    for (size_t i = 0; i < job->survey->column_count && tried < TRIED_TEXTS; i++) {
+    done = 0;
+    for (size_t i = 0; i < job->survey->column_count && done < TRIED_TEXTS; i++) {
         judged_column *own = &job->columns[i];
         if (own->fate != LEFT_UNIQUE || !read_texts(job, i, order, rows))
             continue;
         TRY(try_text(job, own, rows, error));
         own->fate = own->spelling_gain > 0 ? USED_FOR_SPELLING : LEFT_UNIQUE;
-        tried++;
+        done++;
     }
     return CATENC_OK;
 }
@@ -208,11 +208,11 @@ static catenc_status try_affinity(const choice *job, candidate_cross *pair, tria
     }
     TRY(fit_and_value(rows, false, "affinity(a*b, rank=4)", error));
     const residuals left = {memcpy(rows->labels, job->left.values, job->rows * sizeof(double)), 1};
-    partition cells = job->scratch;
-    ce_cross(sides[0], sides[1], job->rows, &job->room, &cells);
-    const signal_strength own = ce_measure_signal(cells, left, job->rows, &job->room);
+    partition both = job->scratch;
+    ce_cross(sides[0], sides[1], job->rows, &job->room, &both);
+    const signal_strength own = ce_measure_signal(both, left, job->rows, &job->room);
     if (own.gain > 0)
-        ce_explain(cells, own.m, 1, left, job->rows, &job->room);
+        ce_explain(both, own.m, 1, left, job->rows, &job->room);
     verdict sums = {0};
     for (size_t row = 0; row < held; row++)
         add_to_verdict(&sums, 1, rows->values[2 * row], left.values[row]);

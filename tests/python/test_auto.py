@@ -148,3 +148,52 @@ def test_a_wide_table_stays_within_the_budget():
 def test_nothing_to_choose_from(columns, options, message):
     with pytest.raises(ValueError, match=message):
         catenc.Encoder("auto", **options).fit(table(500)[[*columns, "y"]], "y")
+
+
+def jobs(rows, titles):
+    """Pay adds up the worth of a title's words. A code says as much, but not by its spelling."""
+    rng = np.random.default_rng(0)
+    words = np.array(["".join(rng.choice(list("abcdefghij"), 6)) for _ in range(30)])
+    picks = rng.integers(0, 30, (titles, 3))[rng.integers(0, titles, rows)]
+    code = rng.integers(0, 100, rows)
+    y = rng.normal(size=30)[picks].sum(axis=1) + rng.normal(size=100)[code] + rng.normal(size=rows)
+    title = [" ".join(own) for own in words[picks]]
+    return pd.DataFrame({"title": title, "code": [f"c{own}" for own in code]}), y
+
+
+def test_text_is_chosen_where_spelling_predicts():
+    X, y = jobs(3000, 200)
+    for labels in (y, np.digitize(y, [-1, 1]).astype(str)):
+        encoder = catenc.Encoder("auto").fit(X, labels)
+        assert [own for own in encoder.features_ if own.startswith("text")] == ["text(title)"]
+        assert "spelling explains" in encoder.choices_[0]["reason"]
+
+
+def test_phrases_that_never_recur_are_used_for_their_spelling():
+    X, y = jobs(1000, 200)
+    X["title"] += [f" {row}" for row in range(1000)]
+    X["rank"] = [f"r{place}" for place in y.argsort().argsort()]
+    assert catenc.Encoder("auto", columns=["title", "rank"]).fit(X, y).features_ == ["text(title)"]
+
+
+def test_affinity_is_chosen_for_a_low_rank_target_alone():
+    rng = np.random.default_rng(0)
+    user, item, other = rng.integers(0, 120, (3, 8000))
+    X = "k" + pd.DataFrame({"user": user, "item": item, "other": other}).astype(str)
+    low_rank = rng.normal(size=120)[user] * rng.normal(size=120)[item]
+    unrelated = rng.normal(size=(120, 120))[user, item]
+    for effect, expected in [(low_rank, ["affinity(user*item)"]), (unrelated, [])]:
+        features = catenc.Encoder("auto").fit(X, effect + rng.normal(0, 0.5, 8000)).features_
+        assert [own for own in features if own.startswith(("affinity", "text"))] == expected
+
+
+def test_training_rows_meet_unseen_keys_in_each_column_of_many():
+    frame = table()
+    frame["rare"] = np.random.default_rng(1).integers(0, 5000, len(frame))
+    encoder = catenc.Encoder("auto", columns=["a", "c", "rare"]).set_output(transform="pandas")
+    values = encoder.fit_transform(frame, "y")
+    assert [own for own in encoder.features_ if "dropout" in own] == [
+        "count(a, log=true, dropout=0.03)"
+    ]
+    assert (values["a_count"] == 0).mean() == pytest.approx(0.03, abs=0.01)
+    assert (values["rare_count"] == 0).mean() > 0.03
