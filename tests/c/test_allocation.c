@@ -379,6 +379,7 @@ TEST(any_allocation_may_fail) {
         "affinity(x*z, rank=2, of=z)",
         "text(x), text(z, unknown=prior)",
         "auto",
+        "count(x, dropout=0.5), target(x*z)",
         "count(x*bin(bin(z, [8]), [0]))",
         "target(x*bin(z, [8]), window=5)",
         "target(x*z, window=5), count(x, unit=z), frequency(z, delay=1)",

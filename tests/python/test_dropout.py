@@ -60,9 +60,7 @@ def test_columns_and_seeds_draw_apart_and_labels_play_no_part():
     assert np.array_equal(first, dropped(frame.assign(y=frame["id"])))
 
 
-@pytest.mark.parametrize(
-    "role", [{"row_id": "id"}, {"groups": "id"}, {"folds": "part"}, {}], ids=str
-)
+@pytest.mark.parametrize("role", [{"groups": "id"}, {"folds": "part"}, {}], ids=str)
 def test_the_order_of_rows_matters_only_to_seeded_folds(role):
     frame = table()
     encoder = catenc.Encoder(FEATURES if role else ["count(a, dropout=0.2)", "count(b)"])
@@ -72,7 +70,7 @@ def test_the_order_of_rows_matters_only_to_seeded_folds(role):
     np.testing.assert_allclose(forward, backward, rtol=1e-12)
 
 
-@pytest.mark.parametrize(("flags", "role"), [([], {}), (["--row-id", "id"], {"row_id": "id"})])
+@pytest.mark.parametrize(("flags", "role"), [([], {}), (["--group", "id"], {"groups": "id"})])
 def test_batches_threads_and_the_command_line_drop_the_same_rows(tmp_path, flags, role):
     frame = table(100_000)
     expected = catenc.Encoder(FEATURES, n_jobs=1).fit_transform(frame, "y", **role)
