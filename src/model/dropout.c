@@ -32,23 +32,36 @@ static void hash_rows(const catenc_model *model, const fold_reader *reader, cons
         else
             hashes[row] = source == FOLDS_BY_GROUP ? folds[row] : 0;
     }
-    if (source == FOLDS_SEEDED || source == FOLDS_BY_ROW_ID)
-        return;
-    for (size_t list = 0; list < plan->served_vocabulary_count; list++)
+    const bool are_apart = source == FOLDS_SEEDED || source == FOLDS_BY_ROW_ID;
+    for (size_t list = 0; !are_apart && list < plan->served_vocabulary_count; list++)
         if (plan->vocabularies[list].part_count == 0 && !plan->vocabularies[list].has_members)
             add_key_hashes(model, rows, list, hashes);
+    /* Seeded apart from the folds and the survey's sample, which hash the same positions. */
+    const uint64_t seed = mix64(mix64(mix64(plan->options.seed)));
+    for (size_t row = 0; row < rows->count; row++)
+        hashes[row] = mix64(seed + hashes[row]);
 }
 
-/* A missing key is not a new one, so it stays. */
+static double uniform(uint64_t hash) {
+    return (double)(hash >> 11) * 0x1p-53;
+}
+
+/* New keys come together, as a new department brings new divisions and titles. So about half of the
+ * share falls in a few strange rows, which all columns have in common, and the rest anywhere. A
+ * missing key is not a new one, so it stays. */
 static void drop_in_column(const catenc_model *model, const tile *rows, size_t list,
                            const uint64_t *hashes, uint32_t *ids) {
     const dictionary *keys = model->dictionaries[list];
     const uint64_t seed = column_seed(model->plan, list);
-    const uint64_t cut = (uint64_t)ldexp(model->plan->vocabularies[list].dropout, 63);
+    const double share = model->plan->vocabularies[list].dropout;
+    const double strange = 0.75 * share;
+    const double if_strange = MAX(2.0 / 3, share);
+    const double if_not = (share - strange * if_strange) / (1 - strange);
     for (size_t row = 0; row < rows->count; row++) {
         const uint32_t id = rows->ids[list][row];
-        const bool drops = mix64(seed + mix64(hashes[row])) >> 1 < cut && !id_is_missing(keys, id);
-        ids[row] = drops ? unseen_id(keys) : id;
+        const double chance = uniform(hashes[row]) < strange ? if_strange : if_not;
+        const bool drops = uniform(mix64(seed + hashes[row])) < chance;
+        ids[row] = drops && !id_is_missing(keys, id) ? unseen_id(keys) : id;
     }
 }
 

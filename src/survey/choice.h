@@ -63,7 +63,6 @@ typedef struct {
     size_t used_count;
     residuals labels; /* of width 0 with no target */
     residuals left;
-    double explained; /* the share of their variance that the columns and crosses explain */
     uint8_t *folds; /* NULL unless they come from a column */
     candidate_cross *crosses;
     size_t cross_count;

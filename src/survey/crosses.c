@@ -183,8 +183,7 @@ catenc_status ce_choose_crosses(choice *job, catenc_error *error) {
     size_t chosen = job->left.width > 0
                         ? choose_by_signal(job, MAX(MOST_CROSSES / job->classes, FEWEST_CROSSES))
                         : 0;
-    job->explained = explained_share(job);
-    if (job->left.width == 0 || job->explained >= LEAST_EXPLAINED)
+    if (job->left.width == 0 || explained_share(job) >= LEAST_EXPLAINED)
         fill_with_pairs(job, chosen, MOST_CROSSES / job->classes);
     return CATENC_OK;
 }

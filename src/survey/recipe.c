@@ -13,7 +13,7 @@ enum { FEW_CATEGORIES = 8, MOST_TREE_CODES = 255, MOST_INDICATORS = 200, LISTED_
 #define SUSPECT_Z 5
 
 /* So many training rows in a hundred should read a column as unseen. */
-enum { UNSEEN_PERCENT = 3 };
+enum { UNSEEN_PERCENT = 5 };
 
 typedef enum { BY_COUNT, BY_COUNT_FOR_FOLDS, BY_MEAN, BY_ONEHOT, BY_LABEL } treatment;
 

@@ -1,18 +1,17 @@
 /* Whether text and affinity pay. Each is fitted on part of the sample as any feature is, and judged
  * on what it is for: keys, or pairs of keys, that the fit did not meet. */
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "survey/choice.h"
 
 /* The budget: keys of a column and their mean bytes, columns, and rows over all pairs. */
 enum { TRIED_KEYS = 5000, LONGEST_TEXT = 256, TRIED_TEXTS = 32, TRIED_PAIR_ROWS = 1000000 };
+enum { RARE_PAIR_ROWS = 5 };
 enum { FEWEST_KEYS = 20, KEY_PARTS = 4, ROW_PARTS = 5, FEWEST_COMPANIONS = 5, MOST_AFFINITIES = 4 };
 
-/* A gain must pass a share of the target's variance, and of what the rest of the list explains. */
-#define LEAST_GAIN 0.005
-#define LEAST_TEXT_SHARE 0.1
-#define LEAST_AFFINITY_SHARE 0.01
+/* Shares of the target's variance. Spelling needs more, as other columns may say the same. */
+#define LEAST_TEXT_GAIN 0.02
+#define LEAST_AFFINITY_GAIN 0.005
 #define LEAST_Z 3.5
 
 typedef struct {
@@ -66,28 +65,29 @@ static catenc_status fit_and_value(const trial *rows, bool is_text, const char *
     return status;
 }
 
-/* Weighted sums over what was held out: of value times label, of its square, and of value squared.
- */
+/* Weighted sums over what was held out: of value times label, of that term squared, of value
+ * squared and of label squared. */
 typedef struct {
     double agreement;
     double variance;
     double size;
+    double squares;
 } verdict;
 
 static void add_to_verdict(verdict *sums, double weight, double value, double label) {
     sums->agreement += weight * value * label;
     sums->variance += weight * value * label * weight * value * label;
+    sums->squares += weight * label * label;
     sums->size += weight * value * value;
 }
 
 /* The share of the target's variance that the values explain at their best scale, if it is proven
  * and large enough. Else 0. */
-static double proven_gain(const choice *job, verdict sums, double weight, double least_share) {
+static double proven_gain(verdict sums, double squares, double least) {
     if (sums.agreement <= LEAST_Z * sqrt(sums.variance) || sums.size == 0)
         return 0;
-    const double gain = sums.agreement * sums.agreement / sums.size / weight;
-    if (getenv("DBG")) fprintf(stderr, "  gain %.4f z %.1f of %.3f\n", gain, sums.agreement / sqrt(sums.variance), job->explained);
-    return gain >= MAX(LEAST_GAIN, least_share * job->explained) ? gain : 0;
+    const double gain = sums.agreement * sums.agreement / sums.size / squares;
+    return gain >= least ? gain : 0;
 }
 
 /* Unlike an id or a timestamp, a name or a description has letters and several words. */
@@ -151,17 +151,17 @@ static catenc_status try_text(const choice *job, judged_column *own, trial *rows
                                rows->values[2 * id] - mean / weight, rows->labels[id]);
         }
     }
-    double weight = 0;
+    double all_weight = 0;
     for (size_t id = 0; id < rows->rows; id++)
-        weight += sizes[id] / (sizes[id] + m);
-    if (getenv("DBG")) fprintf(stderr, "text %s\n", own->name);
-    own->spelling_gain = proven_gain(job, sums, weight, LEAST_TEXT_SHARE);
+        all_weight += sizes[id] / (sizes[id] + m);
+    /* The keys' means may vary more than the rows do, where the rare keys are the extreme ones. */
+    own->spelling_gain = proven_gain(sums, MAX(all_weight, sums.squares), LEAST_TEXT_GAIN);
     return CATENC_OK;
 }
 
 /* Spelling tells no more than the keys do, which is known unless many of them occur once. */
 static bool may_gain_by_spelling(const choice *job, const judged_column *own) {
-    return own->alone.gain >= LEAST_GAIN * (double)job->rows ||
+    return own->alone.gain >= LEAST_TEXT_GAIN / 2 * (double)job->rows ||
            (size_t)own->cells.count * FEWEST_COMPANIONS > job->rows;
 }
 
@@ -193,7 +193,8 @@ static bool may_have_vectors(const choice *job, const judged_column *own) {
            2 * own->pairs >= FEWEST_COMPANIONS * (double)job->rows;
 }
 
-/* The product must explain what the columns, the crosses and the pair's own mean all leave. */
+/* In the rows of rare pairs, the product must explain what the columns, the crosses and the pair's
+ * own mean all leave. */
 static catenc_status try_affinity(const choice *job, candidate_cross *pair, trial *rows,
                                   catenc_error *error) {
     const partition sides[2] = {job->columns[pair->parts[0]].cells,
@@ -215,9 +216,9 @@ static catenc_status try_affinity(const choice *job, candidate_cross *pair, tria
         ce_explain(both, own.m, 1, left, job->rows, &job->room);
     verdict sums = {0};
     for (size_t row = 0; row < held; row++)
-        add_to_verdict(&sums, 1, rows->values[2 * row], left.values[row]);
-    if (getenv("DBG")) fprintf(stderr, "aff %s %s\n", job->columns[pair->parts[0]].name, job->columns[pair->parts[1]].name);
-    pair->affinity_gain = proven_gain(job, sums, (double)held, LEAST_AFFINITY_SHARE);
+        if (job->room.sizes[both.ids[row]] <= RARE_PAIR_ROWS)
+            add_to_verdict(&sums, 1, rows->values[2 * row], left.values[row]);
+    pair->affinity_gain = proven_gain(sums, (double)held, LEAST_AFFINITY_GAIN);
     return CATENC_OK;
 }
 

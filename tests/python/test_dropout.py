@@ -46,7 +46,7 @@ def test_a_dropped_row_reads_as_a_new_key_would_from_the_other_folds():
     np.testing.assert_array_equal(encoder.transform(frame), usual.transform(frame))
 
 
-def test_columns_and_seeds_draw_apart_and_labels_play_no_part():
+def test_columns_drop_partly_together_seeds_apart_and_labels_play_no_part():
     frame = table()
     features = ["count(a, dropout=0.2)", "count(b, dropout=0.5)", "target(a)"]
 
@@ -55,7 +55,8 @@ def test_columns_and_seeds_draw_apart_and_labels_play_no_part():
 
     first = dropped(frame)
     assert first.mean(axis=0) == pytest.approx([0.2, 0.5], abs=0.02)
-    assert first.all(axis=1).mean() == pytest.approx(0.1, abs=0.02)
+    strange, other = 0.15 * (2 / 3) ** 2, (0.225 * 2 / 3 + 0.625 * 0.4) * 0.1 / 0.85
+    assert first.all(axis=1).mean() == pytest.approx(strange + other, abs=0.01)
     assert (first & dropped(frame, 1)).mean(axis=0) == pytest.approx([0.04, 0.25], abs=0.02)
     assert np.array_equal(first, dropped(frame.assign(y=frame["id"])))
 
