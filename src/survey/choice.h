@@ -48,7 +48,7 @@ typedef struct {
     double dependence; /* pairs of rows that share a cell, over as many as chance would give */
     signal_strength remaining;
     double affinity_gain; /* a share of the variance; 0 unless affinity pays */
-    bool is_fresh; /* whether `remaining` is about the residuals as they now are */
+    bool is_fresh;        /* whether `remaining` is about the residuals as they now are */
     bool follows_folds;
     bool is_chosen;
     bool adds_signal;

@@ -12,8 +12,10 @@ enum { FEW_CATEGORIES = 8, MOST_TREE_CODES = 255, MOST_INDICATORS = 200, LISTED_
 #define SUSPECT_SHARE 0.9
 #define SUSPECT_Z 5
 
-/* So many training rows in a hundred should read a column as unseen. */
-enum { UNSEEN_PERCENT = 5 };
+/* So many training rows in a hundred should read a column as unseen: more where a model will lean
+ * on it, since it explains much of the target alone. */
+enum { UNSEEN_PERCENT = 3, STRONG_UNSEEN_PERCENT = 5 };
+#define STRONG_SHARE 0.2
 
 typedef enum { BY_COUNT, BY_COUNT_FOR_FOLDS, BY_MEAN, BY_ONEHOT, BY_LABEL } treatment;
 
@@ -97,9 +99,10 @@ static void warn_if_suspect(recipe *out, const judged_column *own, double explai
 
 static catenc_status add_spelt_column(recipe *out, uint32_t index, catenc_error *error) {
     const judged_column *own = &out->job->columns[index];
-    ce_table_print(&out->table,
-                   "hardly any value occurs twice, but spelling explains %s of the target's variance",
-                   ce_percent(own->spelling_gain).text);
+    ce_table_print(
+        &out->table,
+        "hardly any value occurs twice, but spelling explains %s of the target's variance",
+        ce_percent(own->spelling_gain).text);
     TRY(add_feature(out, "text", &index, 1, "", error));
     ce_table_take(&out->table, &out->text);
     warn_if_suspect(out, own, own->spelling_gain);
@@ -110,7 +113,9 @@ static catenc_status add_spelt_column(recipe *out, uint32_t index, catenc_error 
 static int dropout_percent(const choice *job, const judged_column *own) {
     if (job->labels.width == 0 || own->cells.count <= FEW_CATEGORIES)
         return 0;
-    return UNSEEN_PERCENT - (own->is_well_filled ? 0 : (int)(100 * own->once));
+    const bool is_strong = own->alone.gain >= STRONG_SHARE * (double)job->rows;
+    return (is_strong ? STRONG_UNSEEN_PERCENT : UNSEEN_PERCENT) -
+           (own->is_well_filled ? 0 : (int)(100 * own->once));
 }
 
 static catenc_status add_used_column(recipe *out, uint32_t index, catenc_error *error) {
@@ -165,7 +170,7 @@ static const char *const why_left[] = {
 static catenc_status add_column(recipe *out, uint32_t index, catenc_error *error) {
     const judged_column *own = &out->job->columns[index];
     ce_table_add_string(&out->table, own->name);
-    ce_table_add_string(&out->table, own->fate <= USED_FOR_SPELLING ? "yes"
+    ce_table_add_string(&out->table, own->fate <= USED_FOR_SPELLING   ? "yes"
                                      : own->fate == LEFT_NUMBERED_IDS ? "ask"
                                                                       : "no");
     if (own->fate == USED)
@@ -196,7 +201,8 @@ static catenc_status add_cross(recipe *out, const candidate_cross *cross, catenc
         ce_buffer_print(&out->text, "it explains a further %s of the target's variance",
                         ce_percent(cross->remaining.gain / (double)out->job->rows).text);
     else if (cross->is_chosen)
-        ce_buffer_append_string(&out->text, "its parts go together, so their pairing is informative");
+        ce_buffer_append_string(&out->text,
+                                "its parts go together, so their pairing is informative");
     if (cross->affinity_gain > 0)
         ce_buffer_print(&out->text, "%sa vector for each key explains a further %s%s",
                         cross->is_chosen ? "; " : "", ce_percent(cross->affinity_gain).text,

@@ -2,6 +2,7 @@
  * on what it is for: keys, or pairs of keys, that the fit did not meet. */
 #include <stdio.h>
 
+#include "keys/unicode.h"
 #include "survey/choice.h"
 
 /* The budget: keys of a column and their mean bytes, columns, and rows over all pairs. */
@@ -98,6 +99,15 @@ static bool is_phrase(catenc_text text) {
     return 2 * letters > text.length && memchr(text.data, ' ', text.length);
 }
 
+/* A build without utf8proc finds words in ASCII alone. */
+static bool has_readable_words(const dictionary *keys) {
+    char printed[NUMBER_TEXT];
+    for (uint32_t id = 0; !ce_knows_unicode() && id < keys->size; id++)
+        if (ce_check_foldable(ce_key_text(dictionary_key(keys, id), printed), "", -1, NULL) != CATENC_OK)
+            return false;
+    return true;
+}
+
 /* A row for each of the column's first keys. Returns whether they are worth a trial. */
 static bool read_texts(const choice *job, size_t index, const uint32_t *order, trial *rows) {
     const surveyed_column *surveyed = &job->survey->columns[index];
@@ -115,7 +125,7 @@ static bool read_texts(const choice *job, size_t index, const uint32_t *order, t
         phrases += is_phrase(text);
     }
     return rows->rows >= FEWEST_KEYS && bytes <= LONGEST_TEXT * rows->rows &&
-           (own->fate == USED || 2 * phrases > rows->rows);
+           (own->fate == USED || 2 * phrases > rows->rows) && has_readable_words(surveyed->keys);
 }
 
 /* Each quarter of the keys is valued from the others. A key counts as far as its mean can be

@@ -76,9 +76,12 @@ TEST(a_survey_finds_spelling_and_vectors) {
     assert_ok(catenc_survey_create("title, user, item", NULL, &survey, &last_error));
     assert_ok(catenc_survey_add(survey, batch, &last_error));
     assert_ok(catenc_survey_choose(survey, &choices, &last_error));
-    assert_int_equal(catenc_table_rows(choices), 4);
     assert_contains(text_at(choices, 0, "features"), "text(title)");
-    assert_contains(text_at(choices, 3, "features"), "affinity(user*item)");
+    size_t pair = 0;
+    while (pair + 1 < catenc_table_rows(choices) &&
+           strcmp(text_at(choices, pair, "column"), "user*item") != 0)
+        pair++;
+    assert_contains(text_at(choices, pair, "features"), "affinity(user*item)");
     catenc_table_free(choices);
     catenc_survey_free(survey);
     catenc_batch_free(batch);

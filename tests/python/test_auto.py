@@ -193,7 +193,7 @@ def test_training_rows_meet_unseen_keys_in_each_column_of_many():
     encoder = catenc.Encoder("auto", columns=["a", "c", "rare"]).set_output(transform="pandas")
     values = encoder.fit_transform(frame, "y")
     assert [own for own in encoder.features_ if "dropout" in own] == [
-        "count(a, log=true, dropout=0.05)"
+        "count(a, log=true, dropout=0.03)"
     ]
-    assert (values["a_count"] == 0).mean() == pytest.approx(0.05, abs=0.01)
-    assert (values["rare_count"] == 0).mean() > 0.05
+    assert (values["a_count"] == 0).mean() == pytest.approx(0.03, abs=0.01)
+    assert (values["rare_count"] == 0).mean() > 0.03

@@ -82,7 +82,7 @@ def test_batches_threads_and_the_command_line_drop_the_same_rows(tmp_path, flags
     command = [PROGRAM, "fit", source, "-f", ",".join(FEATURES), "--target", "y", *flags]
     outputs = ["-o", tmp_path / "model", "--encoded", encoded, "--features-only"]
     subprocess.run([*command, *outputs], capture_output=True, check=True)
-    assert np.array_equal(pd.read_csv(encoded, float_precision="round_trip"), expected)
+    assert np.array_equal(np.loadtxt(encoded, delimiter=",", skiprows=1), expected)
 
 
 def test_a_missing_key_is_never_dropped():
