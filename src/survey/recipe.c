@@ -13,8 +13,9 @@ enum { FEW_CATEGORIES = 8, MOST_TREE_CODES = 255, MOST_INDICATORS = 200, LISTED_
 #define SUSPECT_Z 5
 
 /* So many training rows in a hundred should read a column as unseen: more where a model will lean
- * on it, since it explains much of the target alone. */
-enum { UNSEEN_PERCENT = 3, STRONG_UNSEEN_PERCENT = 5 };
+ * on it, since it explains much of the target alone, and most where text keeps those rows useful.
+ */
+enum { UNSEEN_PERCENT = 3, STRONG_UNSEEN_PERCENT = 5, SPELT_UNSEEN_PERCENT = 8 };
 #define STRONG_SHARE 0.2
 
 typedef enum { BY_COUNT, BY_COUNT_FOR_FOLDS, BY_MEAN, BY_ONEHOT, BY_LABEL } treatment;
@@ -114,7 +115,9 @@ static int dropout_percent(const choice *job, const judged_column *own) {
     if (job->labels.width == 0 || own->cells.count <= FEW_CATEGORIES)
         return 0;
     const bool is_strong = own->alone.gain >= STRONG_SHARE * (double)job->rows;
-    return (is_strong ? STRONG_UNSEEN_PERCENT : UNSEEN_PERCENT) -
+    return (own->spelling_gain > 0 ? SPELT_UNSEEN_PERCENT
+            : is_strong            ? STRONG_UNSEEN_PERCENT
+                                   : UNSEEN_PERCENT) -
            (own->is_well_filled ? 0 : (int)(100 * own->once));
 }
 

@@ -103,7 +103,8 @@ static bool is_phrase(catenc_text text) {
 static bool has_readable_words(const dictionary *keys) {
     char printed[NUMBER_TEXT];
     for (uint32_t id = 0; !ce_knows_unicode() && id < keys->size; id++)
-        if (ce_check_foldable(ce_key_text(dictionary_key(keys, id), printed), "", -1, NULL) != CATENC_OK)
+        if (ce_check_foldable(ce_key_text(dictionary_key(keys, id), printed), "", -1, NULL) !=
+            CATENC_OK)
             return false;
     return true;
 }
