@@ -35,6 +35,7 @@ ALWAYS_INLINE key word_key(const word_splitter *splitter, size_t index) {
     static const unsigned char ones[32] = {255, 255, 255, 255, 255, 255, 255, 255,
                                            255, 255, 255, 255, 255, 255, 255, 255};
     const catenc_text word = word_text(splitter, index);
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a splitter with words has text
     if (__builtin_expect(word.length > INLINE_BYTES || (unsigned char)word.data[0] <= '9', 0))
         return text_key(word.data, word.length, true);
     const unsigned char *keep = ones + 16 - word.length;

@@ -94,7 +94,7 @@ catenc_status ce_read_tokens(token_list *list, key spelt, const dictionary *know
     word_splitter *words = &list->words;
     list->word_count = list->count = 0;
     TRY(ce_split_words(words, ce_key_text(spelt, buffer), name, row, error));
-    if (!words->text || words->count == 0)
+    if (words->count == 0)
         return CATENC_OK;
     /* A word has a 3-gram for each character, and takes a byte more with the gap after it. */
     const size_t most = (size_t)words->edges[2 * words->count - 1] + 1;
