@@ -110,13 +110,16 @@ static catenc_status add_spelt_column(recipe *out, uint32_t index, catenc_error 
     return CATENC_OK;
 }
 
+static bool is_strong(const choice *job, const judged_column *own) {
+    return own->alone.gain >= STRONG_SHARE * (double)job->rows;
+}
+
 /* A key that occurs once reads as unseen already, where its count leaves its own row out. */
 static int dropout_percent(const choice *job, const judged_column *own) {
     if (job->labels.width == 0 || own->cells.count <= FEW_CATEGORIES)
         return 0;
-    const bool is_strong = own->alone.gain >= STRONG_SHARE * (double)job->rows;
     return (own->spelling_gain > 0 ? SPELT_UNSEEN_PERCENT
-            : is_strong            ? STRONG_UNSEEN_PERCENT
+            : is_strong(job, own)  ? STRONG_UNSEEN_PERCENT
                                    : UNSEEN_PERCENT) -
            (own->is_well_filled ? 0 : (int)(100 * own->once));
 }
@@ -141,8 +144,11 @@ static catenc_status add_used_column(recipe *out, uint32_t index, catenc_error *
         ce_buffer_print(&out->text, "; spelling explains %s for new keys",
                         ce_percent(own->spelling_gain).text);
     ce_table_take(&out->table, &out->text);
+    /* A strong column's few one-offs may be extreme, and are then no guide to its new keys. */
+    const bool takes_prior = is_strong(out->job, own) && dropout_percent(out->job, own) > 0;
     if (chosen == BY_MEAN)
-        TRY(add_mean(out, &index, 1, error));
+        TRY(takes_prior ? add_feature(out, "target", &index, 1, "", error)
+                        : add_mean(out, &index, 1, error));
     if (chosen == BY_ONEHOT)
         TRY(add_feature(out, "onehot", &index, 1, ", min_count=50, max_categories=255", error));
     if (chosen == BY_ONEHOT || chosen == BY_LABEL)
