@@ -40,10 +40,13 @@ def fresh():
     history.record(ROWS | {"t": [1, 2, 20, 21.5, 23, 23]})
     history.record({"shop": "A", "day": "old", "amount": 1, "t": 3})
     history.record_labels({"day": ROWS["day"][3]}, 1)
-    return {"all.tally": tally, "all.model": tally.freeze(), "all.history": history}
+    learnt = catenc.Tally("text(tags), affinity(shop*tags, rank=2)").add(ROWS, "y").freeze()
+    return {"all.tally": tally, "all.model": tally.freeze(), "all.history": history} | {
+        "all.learnt": learnt
+    }
 
 
-@pytest.mark.parametrize("name", ["all.tally", "all.model", "all.history"])
+@pytest.mark.parametrize("name", ["all.tally", "all.model", "all.history", "all.learnt"])
 def test_the_same_rows_still_give_the_same_bytes(name, tmp_path):
     stored = (FOLDER / name).read_bytes()
     assert struct.unpack_from("<I", stored, 12) == (2,)

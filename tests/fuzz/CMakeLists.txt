@@ -19,6 +19,6 @@ foreach(name csv features files members times)
 endforeach()
 
 if(NOT CATENC_SANITIZE MATCHES "fuzzer|thread")
-    add_test(NAME damaged_format_2 COMMAND fuzz_files --damage all.model all.tally all.history
+    add_test(NAME damaged_format_2 COMMAND fuzz_files --damage all.model all.tally all.history all.learnt
              WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tests/format2)
 endif()
