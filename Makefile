@@ -27,10 +27,13 @@ compile = $(configure) && cmake --build $1 --parallel $(JOBS)
 c_tests = $(call compile,$(BUILD)/$1,-DCATENC_BUILD_TESTS=ON $2) && \
 	$(fixed_layout) ctest --test-dir $(BUILD)/$1 --parallel $(JOBS) --output-on-failure \
 	--no-tests=error --test-output-size-passed 1000000 --output-junit $(REPORTS)/c-$1.xml
-sanitize = -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS=-O1 -DCATENC_SANITIZE=$1
+sanitize = -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS=-O1 -DCMAKE_C_FLAGS_DEBUG=-g1 -DCATENC_SANITIZE=$1
 # Sanitizers before GCC 14 cannot start under the wider address randomisation of newer kernels.
 fixed_layout = $(shell setarch -R true 2>/dev/null && echo setarch -R)
-pytest = $(VENV)/bin/python -m pytest -q -n $(JOBS) --dist loadgroup
+# The workers share the cores, so OpenMP must not spin, and Spark's short jobs cannot repay the JVM's
+# optimising compiler.
+pytest = env OMP_WAIT_POLICY=passive JAVA_TOOL_OPTIONS='-XX:TieredStopAtLevel=1 -XX:+UseSerialGC' \
+	$(VENV)/bin/python -m pytest -q -n $(JOBS) --dist loadgroup
 with_python = -DCATENC_BUILD_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/bin/python
 ASAN := address,undefined,float-cast-overflow
 FUZZER := $(ASAN),fuzzer-no-link

@@ -69,7 +69,8 @@ static catenc_status plan_vocabularies(planner *state) {
 }
 
 /* What a shrunken mean needs besides its sums. */
-static catenc_status plan_shrinkage(planner *state, const feature *asked, feature_accumulators *needs) {
+static catenc_status plan_shrinkage(planner *state, const feature *asked,
+                                    feature_accumulators *needs) {
     const spec *plan = state->tally->plan;
     vocabulary_tally *tallied = &state->tally->vocabularies[asked->vocabulary];
     TRY(need(state, for_pool(plan, &ce_spreads, asked, asked->measure, true), &needs->spreads));
@@ -88,7 +89,8 @@ static catenc_status plan_shrinkage(planner *state, const feature *asked, featur
     return CATENC_OK;
 }
 
-static catenc_status plan_feature(planner *state, const feature *asked, feature_accumulators *needs) {
+static catenc_status plan_feature(planner *state, const feature *asked,
+                                  feature_accumulators *needs) {
     const spec *plan = state->tally->plan;
     const accumulator_type *type = encoding_of(asked)->keeps;
     if (type)

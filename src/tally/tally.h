@@ -38,7 +38,7 @@ struct catenc_tally {
     accumulator *accumulators;
     size_t accumulator_count;
     feature_accumulators *needs; /* by feature */
-    accumulator *spreads; /* of all labels */
+    accumulator *spreads;        /* of all labels */
     /* A measure that has been the same as the target in every row, though the plan does not take it
      * for one; else LABELS_MEASURE. For a warning, so no file holds it. */
     size_t target_twin;

@@ -7,6 +7,10 @@ add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC .)
 target_include_directories(test_support SYSTEM PUBLIC ${CMOCKA_INCLUDE_DIR})
 target_link_libraries(test_support PUBLIC catenc_cli ${CMOCKA_LIBRARY})
+# The samples and the oracle run on one thread, and watching them would be most of TSan's time.
+if(CATENC_SANITIZE STREQUAL "thread")
+    target_compile_options(test_support PRIVATE -fno-sanitize=thread)
+endif()
 
 file(GLOB test_sources CONFIGURE_DEPENDS test_*.c)
 # These are long and start no thread, so TSan has nothing to see in them.
