@@ -105,10 +105,10 @@ static catenc_status answer_task(void *context, size_t task, int worker, catenc_
     const questions *asked = job->asked;
     const size_t output = task / job->shares;
     const size_t share = task % job->shares;
-    if (job->history->windows[output].is_walked)
-        return CATENC_OK;
     window *kept = share + 1 == job->shares ? &job->history->windows[output] : &job->copies[task];
     window own = *kept; /* apart from its neighbours' cache lines */
+    if (own.is_walked)
+        return CATENC_OK;
     const size_t end = asked->first + asked->count * (share + 1) / job->shares;
     sights tile;
     for (tile.first = asked->first + asked->count * share / job->shares; tile.first < end;
@@ -133,6 +133,7 @@ static catenc_status copy_task(void *context, size_t task, int worker, catenc_er
     if (task % job->shares + 1 < job->shares && !own->is_walked &&
         !ce_window_copy(job->history, own, &job->copies[task]))
         job->lacks_room = true;
+    job->copies[task].is_walked = own->is_walked; /* the last share writes to `own` meanwhile */
     return CATENC_OK;
 }
 
