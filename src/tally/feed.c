@@ -169,6 +169,10 @@ static size_t choose_fed(feeding *job, const tally_change *change) {
                            !job->rows->measures[own->plan.measure].numbers.values))
             continue;
         job->fed[job->fed_count++] = own;
+        if (!own->plan.by_key) { /* one thread must take all its rows, so it starts sooner still */
+            job->fed[job->fed_count - 1] = job->fed[0];
+            job->fed[0] = own;
+        }
         widths += own->plan.by_key ? width : 0;
         widest = MAX(widest, own->plan.by_key ? width : 0);
     }
