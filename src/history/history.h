@@ -356,6 +356,16 @@ static inline span label_span(const catenc_history *history, const window *own, 
                                               : LATEST};
 }
 
+/* Into a dense matrix. */
+static inline void write_value(const catenc_matrix *matrix, size_t row, size_t output,
+                               double value) {
+    const int64_t at = (int64_t)row * matrix->row_stride + (int64_t)output * matrix->column_stride;
+    if (matrix->layout == CATENC_FLOAT64)
+        ((double *)matrix->values)[at] = value;
+    else
+        ((float *)matrix->values)[at] = (float)value;
+}
+
 /* Applies the rules for unseen and missing keys to what a kind's formula gave. */
 static inline double ruled_value(const feature *asked, double value, bool is_new, bool is_missing) {
     if (is_missing && asked->missing.kind == RULE_NUMBER)

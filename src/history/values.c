@@ -79,14 +79,8 @@ void ce_write_tile(const catenc_history *history, window *own, const questions *
                count * sizeof *values);
         return;
     }
-    for (size_t i = 0; i < count; i++) {
-        size_t row = asked->order ? asked->order[first + i] : first + i;
-        int64_t place = (int64_t)row * matrix.row_stride + (int64_t)output * matrix.column_stride;
-        if (matrix.layout == CATENC_FLOAT64)
-            ((double *)matrix.values)[place] = values[i];
-        else
-            ((float *)matrix.values)[place] = (float)values[i];
-    }
+    for (size_t i = 0; i < count; i++)
+        write_value(&matrix, asked->order ? asked->order[first + i] : first + i, output, values[i]);
 }
 
 /* Threads take whole features or, where those are too few, shares of the rows. Each share but the

@@ -131,14 +131,6 @@ static bool key_has_gap(const catenc_history *history, size_t index) {
     return is_missing;
 }
 
-static void write_value(const catenc_matrix *matrix, size_t row, size_t output, double value) {
-    const int64_t at = (int64_t)row * matrix->row_stride + (int64_t)output * matrix->column_stride;
-    if (matrix->layout == CATENC_FLOAT64)
-        ((double *)matrix->values)[at] = value;
-    else
-        ((float *)matrix->values)[at] = (float)value;
-}
-
 void ce_stream_answer(const catenc_history *history, moment time, bool sees_ties,
                       const event *repeated, const catenc_matrix *matrix, size_t row) {
     stream *own = history->stream;
