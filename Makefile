@@ -54,7 +54,7 @@ venv: $(VENV)/catenc-installed
 
 # The Python files are used where they lie; a change to the C files builds the package again.
 $(VENV)/catenc-installed: $(VENV)/installed $(filter include/% src/% cli/% python/%,$(C_FILES))
-	$(VENV)/bin/python -m pip install --quiet --config-settings build-dir=$(BUILD)/wheel --editable ".[report,spark]"
+	$(VENV)/bin/python -m pip install --quiet --config-settings build-dir=$(BUILD)/wheel --editable ".[onnx,report,spark,sql]"
 	@touch $@
 
 $(VENV)/installed: pyproject.toml
@@ -73,7 +73,7 @@ test-tsan-beside-venv: test-setup
 	@$(MAKE) venv & $(MAKE) test-tsan; status=$$?; wait $$! && exit $$status
 
 test-setup:
-	@$(packages) install build optional test python java
+	@$(packages) install build optional test python java postgres
 	@mkdir -p $(REPORTS)
 
 test-c: test-setup venv

@@ -12,11 +12,11 @@
 #include "signals.h"
 
 extern const command fit_command, transform_command, inspect_command, audit_command,
-    history_command, merge_command, evaluate_command, plain_table_command;
+    history_command, merge_command, evaluate_command, export_command, plain_table_command;
 
-static const command *const commands[] = {&fit_command,      &transform_command,  &inspect_command,
-                                          &audit_command,    &history_command,    &merge_command,
-                                          &evaluate_command, &plain_table_command};
+static const command *const commands[] = {
+    &fit_command,   &transform_command, &inspect_command, &audit_command,      &history_command,
+    &merge_command, &evaluate_command,  &export_command,  &plain_table_command};
 
 enum { EXIT_BAD_DATA = 1, EXIT_BAD_USAGE = 2, EXIT_FAILED_AUDIT = 3 };
 

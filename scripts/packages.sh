@@ -33,6 +33,9 @@ needs() {
         echo "default-jre-headless java_17"
         echo "procps have ps"
         ;;
+    postgres)
+        echo "postgresql postgres_server"
+        ;;
     lint)
         echo "clang-format have clang-format"
         echo "clang-tidy have clang-tidy"
@@ -65,6 +68,10 @@ python_headers() {
 
 fuzzer_runtime() {
     ls "$(clang -print-runtime-dir)"/libclang_rt.fuzzer*
+}
+
+postgres_server() {
+    have initdb || ls /usr/lib/postgresql/*/bin/initdb
 }
 
 java_17() {

@@ -1,5 +1,6 @@
 """What all of the scikit-learn encoders share."""
 
+import importlib
 from collections.abc import Iterator
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -306,6 +307,20 @@ class BaseEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         elif table.labels != self._labels:
             table.align(table.names, self._labels)
         return table
+
+    # skl2onnx looks for these three on a class that is not its own, so nothing has to register.
+
+    def onnx_parser(self) -> Any:
+        """For skl2onnx."""
+        return importlib.import_module("catenc._export.skl2onnx").declare_output
+
+    def onnx_shape_calculator(self) -> Any:
+        """For skl2onnx."""
+        return importlib.import_module("catenc._export.skl2onnx").set_shape
+
+    def onnx_converter(self) -> Any:
+        """For skl2onnx."""
+        return importlib.import_module("catenc._export.skl2onnx").convert
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "tally_")

@@ -1,21 +1,13 @@
 """`catenc-evaluate`. The `catenc` program reads the files, so that they mean the same here."""
 
 import argparse
-import csv
 import importlib
 import io
-import os
-import shutil
-import signal
-import subprocess
 import sys
-import sysconfig
-import warnings
-from pathlib import Path
 from typing import Any
 
+from catenc._command import FILE_FLAGS, check_outputs, exit_status, names, plain_table
 from catenc._core import VERSION
-from catenc._text import printable
 
 _EXAMPLES = """examples:
   catenc evaluate train.csv --target returned --columns shop,city -o report.html
@@ -23,13 +15,8 @@ _EXAMPLES = """examples:
       --set codes 'label(shop)' --set means 'target(shop)' 'count(shop)'
   catenc evaluate orders.csv --target returned --time ts -f 'count(shop, window=7d)'
 """
-_FILE_FLAGS = ("delimiter", "skip_rows", "encoding", "decimal", "time_format", "totals")
 _PASSED_ON = ["scoring", "unseen_column", "hold_out", "time", "n_splits", "frequent"]
 _PASSED_ON += ["target_type", "positive", "time_unit", "label_time", "random_state", "groups"]
-
-
-def _names(text: str) -> list[str]:
-    return [name.strip() for name in next(csv.reader([text]), [])]
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -48,10 +35,10 @@ def _parser() -> argparse.ArgumentParser:
     add("--target", "COLUMN", "the column to predict", required=True)
     add("-o --output --html", "FILE", "write the report as one HTML page")
     add("--csv", "FILE", "write every score as CSV")
-    add("--columns", "A,B", "compare the usual encodings of these (default: the text)", type=_names)
+    add("--columns", "A,B", "compare the usual encodings of these (default: the text)", type=names)
     add("--set", "WORD", "a name, then its features; may be repeated", nargs="+", action="append")
     add("-f --feature", "FEATURE", "the features of one set", nargs="+", action="extend")
-    add("--keep", "A,B", "numeric columns that every model gets", type=_names, default=[])
+    add("--keep", "A,B", "numeric columns that every model gets", type=names, default=[])
     add("--estimator", "NAME", "trees (default), linear, or a class as package.module.Class")
     add("--scoring", "NAME", "a scikit-learn scorer (default: roc_auc, neg_log_loss or r2)")
     add("--unseen-share", "SHARES", "such as 0,0.25,50%%; or a file of new rows to read one from")
@@ -68,7 +55,7 @@ def _parser() -> argparse.ArgumentParser:
         type=int,
         dest="random_state",
     )
-    for name in ("target_type", "positive", "time_unit", "label_time", *_FILE_FLAGS):
+    for name in ("target_type", "positive", "time_unit", "label_time", *FILE_FLAGS):
         add(f"--{name.replace('_', '-')}", "VALUE", "as in catenc fit and catenc history")
     add(
         "--missing", "TEXT", "text that means missing; may be repeated", action="append", default=[]
@@ -80,27 +67,11 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _program() -> str:
-    places = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
-    found = os.environ.get("CATENC_PROGRAM") or shutil.which("catenc", path=places)
-    if not found:
-        raise OSError('the catenc program is not on the PATH; run: pip install "catenc[report]"')
-    return found
-
-
 def _read(path: str, given: argparse.Namespace, roles: list[tuple[str, str | None]]) -> Any:
     """Every column, as text. Those with a role are found and named as the user spelt them."""
     import pandas as pd
 
-    flags = [(name.replace("_", "-"), getattr(given, name)) for name in _FILE_FLAGS]
-    flags += [("missing", text) for text in given.missing] + roles
-    words = [f"--{flag}={value}" for flag, value in flags if value is not None]
-    words += ["--no-header"] * given.no_header
-    command = [_program(), "plain-table", *words, *["--quiet"] * given.quiet, "--", path]
-    done = subprocess.run(command, stdout=subprocess.PIPE, check=False)
-    if done.returncode != 0:
-        sys.exit(done.returncode)
-    text = io.BytesIO(done.stdout)
+    text = io.BytesIO(plain_table(path, given, roles))
     return pd.read_csv(text, dtype="category", na_filter=False, skip_blank_lines=False)
 
 
@@ -124,7 +95,7 @@ def _estimator(name: str | None, given: argparse.Namespace, y: Any) -> Any:
 def _shares(text: str | None) -> list[float] | None:
     """None if the text is no list of shares."""
     try:
-        words = _names(text or "")
+        words = names(text or "")
         return [float(w.removesuffix("%")) / (100 if w.endswith("%") else 1) for w in words] or None
     except ValueError:
         return None
@@ -142,8 +113,8 @@ def _run(given: argparse.Namespace) -> None:
     keys = [*(given.columns or []), *(name for candidate in tried for name in candidate.columns)]
     numbers = [own["column"] for one in tried for own in one.reads if own["read_as"] == "number"]
 
-    def roles_of(names: list[Any]) -> list[tuple[str, str | None]]:
-        return [("number" if name in numbers else "key", name) for name in dict.fromkeys(names)]
+    def roles_of(own: list[Any]) -> list[tuple[str, str | None]]:
+        return [("number" if name in numbers else "key", name) for name in dict.fromkeys(own)]
 
     roles = roles_of([*keys, given.groups, given.unseen_column, *numbers])
     roles += [("number", name) for name in given.keep]
@@ -168,39 +139,16 @@ def _run(given: argparse.Namespace) -> None:
         report.to_html(given.output)
     if given.csv:
         is_formula = report.table["features"].str.match(r"\s*[-+=@]")
-        names = report.table["features"].mask(is_formula, "'" + report.table["features"])
-        report.table.assign(features=names).to_csv(
+        escaped = report.table["features"].mask(is_formula, "'" + report.table["features"])
+        report.table.assign(features=escaped).to_csv(
             sys.stdout if given.csv == "-" else given.csv, index=False
         )
     if given.csv != "-":
         print(report, flush=True)
 
 
-def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    print(f"catenc: warning: {printable(str(message))}", file=sys.stderr)
-
-
 def main() -> int:
     parser = _parser()
     given = parser.parse_args()
-    for path in (given.output, given.csv):
-        exist = path not in (None, "-") and Path(path).exists() and Path(given.table).exists()
-        if exist and Path(path).samefile(given.table):
-            parser.error(f"{path} is also the input; write to another file")
-        if path and not Path(path).parent.is_dir():
-            parser.error(f"there is no folder for {path}")
-    # Process 1 of a container ignores a signal that has no handler.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    try:
-        with warnings.catch_warnings():
-            warnings.showwarning = _show_warning
-            _run(given)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except KeyboardInterrupt:
-        return 130
-    except (ImportError, OSError, TypeError, ValueError) as error:
-        message = "\n".join(map(printable, str(error).splitlines()))
-        print(f"catenc: error: {message}", file=sys.stderr)
-        return 1
-    return 0
+    check_outputs(parser, [given.output, given.csv], [given.table])
+    return exit_status(lambda: _run(given))

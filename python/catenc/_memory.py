@@ -7,10 +7,26 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from catenc._columns import is_a
 from catenc._sources import Source, Table
 from catenc._tables import Parts, open_table
+
+
+def is_arrow_column(column: Any) -> bool:
+    return is_a(column, "pyarrow", "Array", "ChunkedArray")
+
+
+def objects_of(column: Any) -> NDArray[np.object_]:
+    """Not through NumPy's own conversion, which makes numbers of times, and text of a mix."""
+    if is_arrow_column(column):
+        column = column.to_pylist()
+    elif is_a(column, "polars", "Series"):
+        column = column.to_list()
+    elif isinstance(column, np.ma.MaskedArray):
+        column = column.tolist()
+    return np.fromiter(column, object, len(column))
 
 
 class _Joined(Table):

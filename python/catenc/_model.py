@@ -209,6 +209,46 @@ class Model(_core.RowEncoder):
         """Write the file that every front end reads. A failure leaves an older file as it was."""
         _core.model_save(self._handle, os.fsencode(path))
 
+    def to_sql(self, dialect: str, source: str, *, view: str = "encoded", check: Any = None) -> str:
+        """A script that makes lookup tables, and a view of the source's columns and the features.
+
+        `dialect` is "duckdb", "postgres" or "sqlite", and `source` is a table's or a view's name.
+        The rows of `check` are run on that database, and a ValueError lists any that differ.
+
+        >>> import catenc, sqlite3
+        >>> model = catenc.Encoder(["count(shop)"]).fit({"shop": ["A", "A", "B"]}).model_
+        >>> database = sqlite3.connect(":memory:")
+        >>> _ = database.execute("CREATE TABLE orders AS SELECT 'A' AS shop")
+        >>> _ = database.executescript(model.to_sql("sqlite", "orders"))
+        >>> database.execute("SELECT * FROM encoded").fetchall()
+        [('A', 2.0)]
+        >>> database.close()
+        """
+        from catenc._export.targets import to_sql
+
+        return to_sql(self._handle, dialect, source, view, check, self._quiet_transform)
+
+    def to_onnx(self, *, integers: Iterable[str] = (), check: Any = None) -> Any:
+        """An `onnx.ModelProto` of standard operators, whose output is the matrix of `transform`.
+
+        Each column is an input of shape (rows, 1): int64 if it is in `integers`, and otherwise
+        text, in which "" is missing. The rows of `check` are run on onnxruntime, and a ValueError
+        lists any that differ.
+
+        >>> import catenc
+        >>> model = catenc.Encoder(["count(shop)"]).fit({"shop": ["A", "A", "B"]}).model_
+        >>> [given.name for given in model.to_onnx(check={"shop": [" A", "new", ""]}).graph.input]
+        ['shop']
+        """
+        from catenc._export.targets import to_onnx
+
+        return to_onnx(self._handle, integers, check, self._quiet_transform)
+
+    def _quiet_transform(self, table: Table) -> Any:
+        """With no warnings, since the training rows are as good a check as any."""
+        encoder, parts = _core.encoder_create(self._handle), self._cutter.cut(table)
+        return self._encode(encoder, None, parts, table.rows, False, None)
+
     @functools.cached_property
     def _codes(self) -> list[tuple[int, Any, list[float]]]:
         """For a model of labels, each one's first code, its codes' ids, and its rules' codes."""

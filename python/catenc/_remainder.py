@@ -15,26 +15,11 @@ from sklearn.utils._set_output import _get_output_config, check_library_installe
 from catenc._batches import Role
 from catenc._columns import is_a
 from catenc._leaks import judge_column
-from catenc._memory import in_memory
+from catenc._memory import in_memory, is_arrow_column, objects_of
 from catenc._reports import warn
 from catenc._sources import Table
 
 _FIRST_ROWS = 256  # which rule out nearly every column that is not a role's
-
-
-def _is_arrow(column: Any) -> bool:
-    return is_a(column, "pyarrow", "Array", "ChunkedArray")
-
-
-def objects_of(column: Any) -> NDArray[np.object_]:
-    """Not through NumPy's own conversion, which makes numbers of times, and text of a mix."""
-    if _is_arrow(column):
-        column = column.to_pylist()
-    elif is_a(column, "polars", "Series"):
-        column = column.to_list()
-    elif isinstance(column, np.ma.MaskedArray):
-        column = column.tolist()
-    return np.fromiter(column, object, len(column))
 
 
 def _number(value: Any) -> float:
@@ -146,7 +131,7 @@ def remainder_of(
 
 
 def _for_pandas(pandas: Any, column: Any, is_typed: bool) -> Any:
-    if _is_arrow(column) or is_a(column, "polars", "Series"):
+    if is_arrow_column(column) or is_a(column, "polars", "Series"):
         try:
             return column.to_pandas()
         except ImportError:  # polars converts through pyarrow

@@ -1,6 +1,9 @@
 /* catenc_model_* and catenc_encoder_*. */
 #include "extension.h"
+
+#include "base/save.h"
 #include "report/codes.h"
+#include "report/lookups.h"
 
 static void free_model(void *pointer) {
     catenc_model_free(pointer);
@@ -36,6 +39,20 @@ static PyObject *model_report(PyObject *module, PyObject *arguments) {
     bool ok = PyArg_ParseTuple(arguments, "O&i", HANDLE(model), &topic);
     if (ok)
         RUN(ok, NULL, catenc_model_report(POINTER(model), (catenc_topic)topic, &table, &error));
+    return ok ? table_object(table) : NULL;
+}
+
+/* (model, lookup_topic, index) */
+static PyObject *model_lookups(PyObject *module, PyObject *arguments) {
+    (void)module;
+    handle_argument model = {&model_kind, NULL};
+    int topic;
+    Py_ssize_t index;
+    catenc_table *table;
+    bool ok = PyArg_ParseTuple(arguments, "O&in", HANDLE(model), &topic, &index);
+    if (ok)
+        RUN(ok, NULL,
+            ce_report_lookups(POINTER(model), (lookup_topic)topic, (size_t)index, &table, &error));
     return ok ? table_object(table) : NULL;
 }
 
@@ -110,6 +127,17 @@ static PyObject *model_save(PyObject *module, PyObject *arguments) {
             path ? catenc_model_save(POINTER(model), path, &error)
                  : catenc_model_to_bytes(POINTER(model), &bytes, &size, &error));
     return ok ? bytes_object(bytes, size) : NULL;
+}
+
+/* (bytes, path): for what is made from a model, so that it too is written whole or not at all. */
+static PyObject *save_bytes(PyObject *module, PyObject *arguments) {
+    (void)module;
+    const char *bytes, *path;
+    Py_ssize_t size;
+    bool ok = PyArg_ParseTuple(arguments, "y#y", &bytes, &size, &path);
+    if (ok)
+        RUN(ok, NULL, ce_save_bytes(bytes, (size_t)size, path, &error));
+    return ok ? Py_NewRef(Py_None) : NULL;
 }
 
 static PyObject *model_from_bytes(PyObject *module, PyObject *arguments) {
@@ -218,11 +246,13 @@ static PyObject *encoder_warnings(PyObject *module, PyObject *object) {
 PyMethodDef model_functions[] = {
     {"model_shape", model_shape, METH_O, NULL},
     {"model_report", model_report, METH_VARARGS, NULL},
+    {"model_lookups", model_lookups, METH_VARARGS, NULL},
     {"model_categories", model_categories, METH_VARARGS, NULL},
     {"model_embedding", model_embedding, METH_VARARGS, NULL},
     {"model_label_ids", model_label_ids, METH_VARARGS, NULL},
     {"model_label_keys", model_label_keys, METH_VARARGS, NULL},
     {"model_save", model_save, METH_VARARGS, NULL},
+    {"save_bytes", save_bytes, METH_VARARGS, NULL},
     {"model_from_bytes", model_from_bytes, METH_VARARGS, NULL},
     {"encoder_create", encoder_create, METH_O, NULL},
     {"encoder_transform", encoder_transform, METH_VARARGS, NULL},

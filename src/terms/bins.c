@@ -249,3 +249,9 @@ const key_function ce_function_bin = {.name = "bin",
                                       .derive = derive,
                                       .derive_text = derive_text,
                                       .room_bytes = NUMBER_TEXT};
+
+float_edge ce_float_edge(const key_step *step, size_t place) {
+    return step->function == &ce_function_bin
+               ? (float_edge){float_limits_of(step)[place], twins_of(step)[place]}
+               : (float_edge){NAN, NAN};
+}

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from catenc._history import History
 from catenc._language import feature_text
-from catenc._remainder import objects_of
+from catenc._memory import objects_of
 from catenc._reports import CatencWarning
 from catenc._sources import Table
 from catenc._tables import hold, open_table
