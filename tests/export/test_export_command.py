@@ -45,6 +45,13 @@ def test_the_program_writes_what_python_makes(model):
     assert Path("graph").read_bytes() == model.to_onnx(integers=["id"]).SerializeToString()
 
 
+def test_a_null_in_parquet_reaches_a_graph_as_missing(model):
+    table = pa.table({"shop": ["é", None], "id": [1, 2], "ts": [NOON.isoformat(), None]})
+    pq.write_table(table, "new.parquet")
+    export("model", "--onnx", "graph", "--check", "new.parquet")
+    assert Path("graph").read_bytes() == model.to_onnx().SerializeToString()
+
+
 def test_a_failed_check_leaves_the_old_file(model):
     pq.write_table(pa.table({"shop": ["é"], "id": [1], "ts": [NOON]}), "new.parquet")
     Path("old.sql").write_text("old")

@@ -84,6 +84,12 @@ def test_what_stops_a_transform_stops_the_graph(feature, bad, message):
         run(graph, {"k": ["1", bad], "j": ["x", "x"]})
 
 
+def test_a_check_says_why_the_graph_stopped():
+    model = fitted(["count(bin(k, [1]))"], {"k": ["1"]})
+    with pytest.raises(ValueError, match=r'check: bin cannot read a value in column "k"; a miss'):
+        model.to_onnx(check={"k": ["1", None]})
+
+
 def test_a_check_reports_none_and_passes_the_empty_text():
     model = fitted(["count(k)"], {"k": ["A", None, None]})
     model.to_onnx(check={"k": ["A", "", " A ", 7.0]})

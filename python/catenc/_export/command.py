@@ -57,7 +57,7 @@ def _rows(path: str, given: argparse.Namespace, inputs: list[str]) -> Any:
     if _is_parquet(Path(path)):
         with needing("parquet"):
             import pyarrow.parquet
-        return pyarrow.parquet.read_table(path)
+        return pyarrow.parquet.read_table(path, columns=inputs).to_pydict()
     text = plain_table(path, given, [("key", name) for name in inputs])
     csv.field_size_limit(2**30)
     lines = csv.reader(io.StringIO(text.decode(errors="surrogateescape"), newline=""))
@@ -79,8 +79,8 @@ def _run(given: argparse.Namespace) -> None:
         view = "encoded" if given.view is None else given.view
         made = model.to_sql(given.sql, given.source, view=view, check=rows).encode()
     else:
-        if isinstance(rows, dict):  # an empty field reaches a graph as the empty text
-            rows = {name: [field or "" for field in column] for name, column in rows.items()}
+        if rows is not None:  # a file's gap reaches a graph as the empty text
+            rows = {name: ["" if x is None else x for x in own] for name, own in rows.items()}
         made = model.to_onnx(integers=given.integers or (), check=rows).SerializeToString()
     path = given.onnx or given.output or "-"
     if path == "-":

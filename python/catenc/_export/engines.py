@@ -5,6 +5,7 @@ import datetime
 import decimal
 import math
 import os
+import re
 import sqlite3
 import uuid
 from collections.abc import Iterator
@@ -141,4 +142,7 @@ def run_onnx(graph: Any, columns: Columns) -> NDArray[np.float64]:
     try:
         return np.asarray(session.run(None, feeds)[0])
     except Exception as error:  # its classes share no other base
-        raise ValueError(f"onnxruntime failed the check: {error}") from None
+        # A graph complains in the name of the node that it makes fail.
+        ours = re.search(r"Name:'catenc: (.*) \(\w+\)' Status", str(error))
+        cause = f'{ours[1]}; a missing key must be given as ""' if ours else error
+        raise ValueError(f"onnxruntime failed the check: {cause}") from None
