@@ -29,7 +29,7 @@ add_compile_definitions(_GNU_SOURCE)
 # Fused multiply-adds would give other bits on other processors.
 add_compile_options(-ffp-contract=off -Wall -Wextra -Wpedantic -Wshadow)
 if(CATENC_BUILD_TESTS)
-    add_compile_options(-Werror)
+    add_compile_options(-Werror -UNDEBUG) # a test build asserts the invariants
 endif()
 if(CATENC_SANITIZE)
     add_compile_options(-fsanitize=${CATENC_SANITIZE} -fno-sanitize-recover=all
