@@ -1,7 +1,7 @@
 /* catenc_history_*. Python holds a lock around each use of a history. */
 #include "catenc/history.h"
 #include "extension.h"
-#include "history/mark.h"
+#include "history/savepoint.h"
 
 typedef struct {
     catenc_history *history;

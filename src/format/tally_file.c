@@ -1,8 +1,8 @@
 /* The tally file. */
-#include "format/accumulators.h"
+#include "format/accumulator_sections.h"
 #include "format/sections.h"
-#include "tally/change.h"
-#include "tally/pairs.h"
+#include "tally/transaction.h"
+#include "tally/unit_pairs.h"
 
 /* `own` may be NULL, here and in the next. */
 static void put_spreads(byte_buffer *file, const accumulator *own, size_t folds) {

@@ -12,11 +12,11 @@
 
 #include "base/table.h"
 #include "catenc/history.h"
-#include "history/changes.h"
 #include "history/events.h"
 #include "history/fixed.h"
 #include "history/kind.h"
-#include "history/mark.h"
+#include "history/log/label_changes.h"
+#include "history/savepoint.h"
 #include "measures/labels.h"
 #include "terms/binding.h"
 

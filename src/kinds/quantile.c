@@ -1,8 +1,8 @@
 /* median and quantile, interpolated linearly.
  *
  * Numbers with no weights and no views are grouped by key and selected, with no sort. Any others
- * are settled (accumulators/values.h), and read in order. Both ways give the same bits. */
-#include "accumulators/values.h"
+ * are settled (accumulators/value_list.h), and read in order. Both ways give the same bits. */
+#include "accumulators/value_list.h"
 #include "base/parallel.h"
 #include "base/select.h"
 #include "dictionary/order.h"

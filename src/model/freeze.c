@@ -2,7 +2,7 @@
 #include "base/parallel.h"
 #include "guards/guards.h"
 #include "model/members.h"
-#include "tally/room.h"
+#include "tally/memory_check.h"
 
 /* A kind with state goes over its cells many times. */
 enum { FITTING_WORK = 64 };

@@ -2,7 +2,7 @@
 #include "base/parallel.h"
 #include "dictionary/checksum.h"
 #include "tally/feed.h"
-#include "tally/pairs.h"
+#include "tally/unit_pairs.h"
 #include "terms/binding.h"
 
 typedef struct {

@@ -4,7 +4,7 @@
 #define CATENC_TALLY_FEED_H
 
 #include "measures/measure.h"
-#include "tally/change.h"
+#include "tally/transaction.h"
 
 /* A batch, as accumulators take it. */
 typedef struct {

@@ -1,6 +1,6 @@
 /* Adding one tally to another, as if its rows had followed. */
-#include "tally/change.h"
-#include "tally/pairs.h"
+#include "tally/transaction.h"
+#include "tally/unit_pairs.h"
 
 typedef struct {
     catenc_tally *tally;

@@ -1,7 +1,7 @@
 #include "tally/savepoint.h"
 
-#include "tally/change.h"
-#include "tally/pairs.h"
+#include "tally/transaction.h"
+#include "tally/unit_pairs.h"
 
 /* What an accumulator used to hold: either `whole`, or the entries. */
 typedef struct {

@@ -2,7 +2,7 @@
 #ifndef CATENC_TALLY_TALLY_H
 #define CATENC_TALLY_TALLY_H
 
-#include "accumulators/rows.h"
+#include "accumulators/row_counts.h"
 #include "measures/labels.h"
 #include "tally/folds.h"
 #include "tally/lone_fold.h"

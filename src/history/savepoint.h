@@ -1,8 +1,8 @@
 /* For a caller that can still fail after its rows are recorded, as Python does on Ctrl-C or on a
  * warning that is an error. A mark costs in proportion to the held rows; only going back to it
  * costs in proportion to the history. */
-#ifndef CATENC_HISTORY_MARK_H
-#define CATENC_HISTORY_MARK_H
+#ifndef CATENC_HISTORY_SAVEPOINT_H
+#define CATENC_HISTORY_SAVEPOINT_H
 
 #include <stdbool.h>
 

@@ -1,4 +1,4 @@
-#include "history/changes.h"
+#include "history/log/label_changes.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -4,8 +4,8 @@
  * their weights in row order. That is done whenever the log has doubled, so that its size follows
  * the distinct entries and not the rows, and before it is written. Settling early or late gives the
  * same bits. While no entry has a weight other than 1, the weights are left out. */
-#ifndef CATENC_ACCUMULATORS_VALUES_H
-#define CATENC_ACCUMULATORS_VALUES_H
+#ifndef CATENC_ACCUMULATORS_VALUE_LIST_H
+#define CATENC_ACCUMULATORS_VALUE_LIST_H
 
 #include "accumulators/accumulator.h"
 

@@ -3,8 +3,8 @@
  * Until a tally has weights, n says that already. So this accumulator sleeps until then, with cells
  * of no width, and its `stand_in`, the sums of the same rows, answers for it. It wakes at the first
  * weight, even a whole one, since a later batch or part may bring fractions. */
-#ifndef CATENC_ACCUMULATORS_ROWS_H
-#define CATENC_ACCUMULATORS_ROWS_H
+#ifndef CATENC_ACCUMULATORS_ROW_COUNTS_H
+#define CATENC_ACCUMULATORS_ROW_COUNTS_H
 
 #include "accumulators/accumulator.h"
 

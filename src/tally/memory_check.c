@@ -1,4 +1,4 @@
-#include "tally/room.h"
+#include "tally/memory_check.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "accumulators/rows.h"
+#include "accumulators/row_counts.h"
 
 #include "accumulators/adding.h"
 

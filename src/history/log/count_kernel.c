@@ -1,7 +1,7 @@
 /* When the count kernel applies, and its portable form. */
 #define LANES 4
 #define TARGET
-#include "history/count_kernel.h"
+#include "history/log/count_kernel.h"
 
 /* The kernel counts in 32 bits. */
 bool ce_can_count_quickly(const catenc_history *history, const window *own, const event_list *rows,

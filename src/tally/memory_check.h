@@ -1,7 +1,7 @@
 /* Keys times classes times folds can outgrow any machine, from a small table. The system may grant
  * such memory and then kill the process for using it, so the size is checked first. */
-#ifndef CATENC_TALLY_ROOM_H
-#define CATENC_TALLY_ROOM_H
+#ifndef CATENC_TALLY_MEMORY_CHECK_H
+#define CATENC_TALLY_MEMORY_CHECK_H
 
 #include "tally/tally.h"
 

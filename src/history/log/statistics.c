@@ -2,7 +2,7 @@
  * changes nothing but the counters, and those last, so it can come before the held rows join the
  * log, and fail. */
 #include "base/parallel.h"
-#include "history/walk.h"
+#include "history/log/walk.h"
 
 /* Each share must first take in a whole window, so many would mostly repeat each other's work. */
 enum { MOST_SHARES = 8, FEWEST_ROWS_A_SHARE = 32 * 1024 };

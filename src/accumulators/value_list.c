@@ -1,4 +1,4 @@
-#include "accumulators/values.h"
+#include "accumulators/value_list.h"
 
 #include "base/parallel.h"
 #include "dictionary/order.h"

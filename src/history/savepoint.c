@@ -1,4 +1,4 @@
-#include "history/mark.h"
+#include "history/savepoint.h"
 
 #include "history/history.h"
 

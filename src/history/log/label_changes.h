@@ -1,6 +1,6 @@
 /* When labels that came after their events start and stop counting. */
-#ifndef CATENC_HISTORY_CHANGES_H
-#define CATENC_HISTORY_CHANGES_H
+#ifndef CATENC_HISTORY_LOG_LABEL_CHANGES_H
+#define CATENC_HISTORY_LOG_LABEL_CHANGES_H
 
 #include "history/clock.h"
 

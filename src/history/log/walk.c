@@ -3,7 +3,7 @@
  * has been told what its key's extreme will be once it has left. When the window's start reaches
  * the cut, the cut moves to its end, and one pass backward tells the events that it has passed. So
  * an event is met three times, whatever the numbers. */
-#include "history/walk.h"
+#include "history/log/walk.h"
 
 enum { AHEAD = 24, HALF_BITS = 52, NARROW_BITS = 105 };
 

@@ -2,8 +2,8 @@
  *
  * It only moves forward, and lasts for one call. So, unlike a feature's own window, it can keep
  * extremes, and its sums can be as narrow as the log's numbers allow. */
-#ifndef CATENC_HISTORY_WALK_H
-#define CATENC_HISTORY_WALK_H
+#ifndef CATENC_HISTORY_LOG_WALK_H
+#define CATENC_HISTORY_LOG_WALK_H
 
 #include "history/history.h"
 

@@ -1,9 +1,9 @@
-#include "tally/change.h"
+#include "tally/transaction.h"
 
+#include "tally/memory_check.h"
 #include "tally/needs.h"
-#include "tally/pairs.h"
-#include "tally/room.h"
 #include "tally/savepoint.h"
+#include "tally/unit_pairs.h"
 
 catenc_status ce_change_begin(catenc_tally *tally, tally_change *change, catenc_error *error) {
     size_t count = tally->plan->vocabulary_count;

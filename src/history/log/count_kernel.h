@@ -6,8 +6,8 @@
  *
  * This is compiled once for each width of vector. Define LANES, and TARGET as the attribute that
  * allows such vectors, before including it. */
-#ifndef CATENC_HISTORY_COUNT_KERNEL_H
-#define CATENC_HISTORY_COUNT_KERNEL_H
+#ifndef CATENC_HISTORY_LOG_COUNT_KERNEL_H
+#define CATENC_HISTORY_LOG_COUNT_KERNEL_H
 
 #include "history/history.h"
 

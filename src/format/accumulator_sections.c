@@ -1,4 +1,4 @@
-#include "format/accumulators.h"
+#include "format/accumulator_sections.h"
 
 #include "tally/needs.h"
 

@@ -3,8 +3,8 @@
  * Begin; add keys, classes and folds; list the demands; make room; then, since nothing more can
  * fail, add to the accumulators. Ending a change for which no room was made takes the new keys out
  * again. */
-#ifndef CATENC_TALLY_CHANGE_H
-#define CATENC_TALLY_CHANGE_H
+#ifndef CATENC_TALLY_TRANSACTION_H
+#define CATENC_TALLY_TRANSACTION_H
 
 #include "tally/tally.h"
 

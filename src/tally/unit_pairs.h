@@ -3,8 +3,8 @@
  * Most tallies get one batch and are then frozen, and the distinct pairs of a list can be counted
  * far more quickly than a dictionary can be filled. So the first batch's pairs wait in a list, and
  * enter their dictionary only if the tally grows, merges or is saved. */
-#ifndef CATENC_TALLY_PAIRS_H
-#define CATENC_TALLY_PAIRS_H
+#ifndef CATENC_TALLY_UNIT_PAIRS_H
+#define CATENC_TALLY_UNIT_PAIRS_H
 
 #include "tally/tally.h"
 

@@ -4,8 +4,8 @@
  *
  * Reading needs the tally's keys, classes and folds to be known, since the shapes follow from them.
  */
-#ifndef CATENC_FORMAT_ACCUMULATORS_H
-#define CATENC_FORMAT_ACCUMULATORS_H
+#ifndef CATENC_FORMAT_ACCUMULATOR_SECTIONS_H
+#define CATENC_FORMAT_ACCUMULATOR_SECTIONS_H
 
 #include "format/container.h"
 #include "tally/tally.h"

@@ -1,4 +1,4 @@
-#include "tally/pairs.h"
+#include "tally/unit_pairs.h"
 
 catenc_status ce_list_pairs(const uint32_t *keys, const uint32_t *units, size_t rows,
                             pair_list *waiting, catenc_error *error) {
