@@ -2,7 +2,7 @@
 #include "extension.h"
 
 #include "base/save.h"
-#include "report/codes.h"
+#include "report/decoding.h"
 #include "report/lookups.h"
 
 static void free_model(void *pointer) {

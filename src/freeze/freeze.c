@@ -1,7 +1,7 @@
 /* From a tally to a model, and to the training rows' values. */
 #include "base/parallel.h"
 #include "guards/guards.h"
-#include "model/members.h"
+#include "model/member_means.h"
 #include "tally/memory_check.h"
 
 /* A kind with state goes over its cells many times. */

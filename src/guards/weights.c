@@ -1,7 +1,7 @@
 /* Options that count rows, set against weights that add up to far fewer. */
 #include "base/number.h"
 #include "guards/guards.h"
-#include "kinds/affinity.h"
+#include "kinds/affinity/affinity.h"
 
 /* Below this mean weight, an option acts as if it were over ten times as large. */
 #define LEAST_MEAN_WEIGHT 0.1

@@ -1,6 +1,6 @@
 /* min and max. */
 #include "accumulators/extremes.h"
-#include "kinds/statistic.h"
+#include "kinds/measure_statistic.h"
 
 static double least(const double *cell, cell_shape shape) {
     (void)shape;

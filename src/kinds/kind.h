@@ -5,7 +5,7 @@
 
 #include "accumulators/spreads.h"
 #include "kinds/pool.h"
-#include "kinds/tokens.h"
+#include "kinds/text/tokens.h"
 
 /* The target as a model sees it: one output, or one for each class. */
 typedef struct {
@@ -113,7 +113,8 @@ typedef struct {
                           catenc_error *error);
     /* For a kind with `exclude_self`: the value of n rows out of `total`. */
     double (*of_count)(const feature *asked, double n, double total);
-    /* For a statistic of cells: the raw value (see statistic.h) of a cell whose n is above 0. */
+    /* For a statistic of cells: the raw value (see measure_statistic.h) of a cell whose n is above
+     * 0. */
     double (*of_cell)(const double *cell, cell_shape shape);
     /* For a kind with state: writes the row's `width` values. */
     catenc_status (*compute)(const computed_row *row, double *values, catenc_error *error);

@@ -1,4 +1,4 @@
-#include "kinds/statistic.h"
+#include "kinds/measure_statistic.h"
 
 #include "base/parallel.h"
 

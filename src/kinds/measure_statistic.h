@@ -5,8 +5,8 @@
  * view never touches its own fold's numbers, not even to take them away.
  *
  * A kind works out *raw* values, of which two are marks. */
-#ifndef CATENC_KINDS_STATISTIC_H
-#define CATENC_KINDS_STATISTIC_H
+#ifndef CATENC_KINDS_MEASURE_STATISTIC_H
+#define CATENC_KINDS_MEASURE_STATISTIC_H
 
 #include "kinds/kind.h"
 

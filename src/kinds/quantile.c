@@ -6,7 +6,7 @@
 #include "base/parallel.h"
 #include "base/select.h"
 #include "dictionary/order.h"
-#include "kinds/statistic.h"
+#include "kinds/measure_statistic.h"
 
 typedef struct {
     statistic_tables tables;

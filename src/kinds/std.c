@@ -1,6 +1,6 @@
 /* std: the standard deviation, with n - 1 as the divisor. */
 #include "accumulators/moments.h"
-#include "kinds/statistic.h"
+#include "kinds/measure_statistic.h"
 
 static double deviation(const double *cell, cell_shape shape) {
     (void)shape;

@@ -1,5 +1,5 @@
 /* sum and mean: s, and s / n. */
-#include "kinds/statistic.h"
+#include "kinds/measure_statistic.h"
 
 static exact_sum sum_of(const double *cell, cell_shape shape) {
     return (exact_sum){cell[CELL_SUM], shape.keeps_error ? cell[CELL_ERROR] : 0};

@@ -1,5 +1,5 @@
 /* target: a category's mean target, shrunk toward the pool's. */
-#include "kinds/means.h"
+#include "kinds/shrunken/means.h"
 
 static catenc_status fill(const evidence *known, value_table *table, value_table *training,
                           catenc_error *error) {

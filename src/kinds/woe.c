@@ -1,7 +1,7 @@
 /* woe: weight of evidence, the target value's log odds less the pool's. */
 #include <float.h>
 
-#include "kinds/means.h"
+#include "kinds/shrunken/means.h"
 
 /* Only rounding, or a pool of one class, gives a share of exactly 0 or 1. */
 static double logit(double share) {

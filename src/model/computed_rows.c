@@ -1,4 +1,4 @@
-#include "model/computed.h"
+#include "model/computed_rows.h"
 
 enum { FEWEST_ROWS_TO_REMEMBER = 256, REMEMBERED_VALUES = 1 << 18, REMEMBERED_BYTES = 1 << 23 };
 

@@ -1,6 +1,6 @@
 /* The rows whose values a kind computes, because its table cannot hold them (see kinds/kind.h). */
-#ifndef CATENC_MODEL_COMPUTED_H
-#define CATENC_MODEL_COMPUTED_H
+#ifndef CATENC_MODEL_COMPUTED_ROWS_H
+#define CATENC_MODEL_COMPUTED_ROWS_H
 
 #include "model/emit.h"
 #include "model/resolve.h"

@@ -17,8 +17,8 @@ typedef struct {
     const uint8_t *folds; /* needed where the table has several */
     bool is_large;        /* whether the table outgrows the cache */
     const double *ready;  /* if set, each row's values, and the ids are not read */
-    /* For members (members.h); else `starts` is NULL. A sparse matrix needs `scratch`, with room
-     * for any row's. */
+    /* For members (member_means.h); else `starts` is NULL. A sparse matrix needs `scratch`, with
+     * room for any row's. */
     const size_t *starts;
     uint32_t unseen_id;
     uint32_t *scratch;

@@ -1,4 +1,4 @@
-#include "model/members.h"
+#include "model/member_means.h"
 
 /* Each value is cut in two at places fixed by the largest and by their number, so that the pieces
  * add up with no rounding, in any order (Demmel and Nguyen). About 90 bits are kept. */

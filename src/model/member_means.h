@@ -2,8 +2,8 @@
  *
  * The `count` rows of a tile have `starts`, and row r's ids are those from starts[r] - starts[0] up
  * to starts[r + 1] - starts[0]. Every row has one at least. No result depends on their order. */
-#ifndef CATENC_MODEL_MEMBERS_H
-#define CATENC_MODEL_MEMBERS_H
+#ifndef CATENC_MODEL_MEMBER_MEANS_H
+#define CATENC_MODEL_MEMBER_MEANS_H
 
 #include "model/emit.h"
 #include "model/encoder.h"

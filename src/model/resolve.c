@@ -2,7 +2,7 @@
 
 #include "dictionary/checksum.h"
 #include "kinds/hashing.h"
-#include "model/members.h"
+#include "model/member_means.h"
 
 /* Whether a feature reads its keys, and not only their ids. */
 static bool reads_keys(const feature *asked) {

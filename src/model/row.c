@@ -1,7 +1,7 @@
 /* Encoding one row, with no allocation unless a kind must read a long key that it has not seen. */
 #include "dictionary/checksum.h"
 #include "kinds/hashing.h"
-#include "model/computed.h"
+#include "model/computed_rows.h"
 #include "model/row_members.h"
 #include "terms/binding.h"
 

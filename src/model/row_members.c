@@ -2,7 +2,7 @@
 
 #include "dictionary/checksum.h"
 #include "kinds/hashing.h"
-#include "model/members.h"
+#include "model/member_means.h"
 #include "terms/members.h"
 
 struct row_members {

@@ -2,10 +2,10 @@
  * values a tile at a time, while the tile is in the cache. */
 #include "base/parallel.h"
 #include "measures/labels.h"
-#include "model/computed.h"
+#include "model/computed_rows.h"
 #include "model/dropout.h"
 #include "model/matrix.h"
-#include "model/members.h"
+#include "model/member_means.h"
 #include "model/resolve.h"
 
 enum { TILE_IDS = 256 * 1024, LONGEST_TASK = 128 * 1024 };

@@ -1,4 +1,4 @@
-#include "report/codes.h"
+#include "report/decoding.h"
 
 #include "model/model.h"
 

@@ -1,6 +1,6 @@
 /* What the extension asks of a model: mainly, from a label's codes back to its keys. */
-#ifndef CATENC_REPORT_CODES_H
-#define CATENC_REPORT_CODES_H
+#ifndef CATENC_REPORT_DECODING_H
+#define CATENC_REPORT_DECODING_H
 
 #include "catenc/catenc.h"
 

@@ -1,6 +1,6 @@
 /* The vectors that affinity has learnt for a column's keys. */
 #include "dictionary/order.h"
-#include "kinds/affinity.h"
+#include "kinds/affinity/affinity.h"
 #include "report/report.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
 /* The name of each output column. Made when asked for, since one-hot may have millions. */
 #include "report/report.h"
-#include "spec/names.h"
+#include "spec/output_names.h"
 
 typedef struct {
     const catenc_model *model;

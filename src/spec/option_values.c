@@ -1,4 +1,4 @@
-#include "spec/values.h"
+#include "spec/option_values.h"
 
 #include "base/ticks.h"
 

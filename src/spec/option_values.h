@@ -1,6 +1,6 @@
 /* The types of value that an option can have, each read and written. */
-#ifndef CATENC_SPEC_VALUES_H
-#define CATENC_SPEC_VALUES_H
+#ifndef CATENC_SPEC_OPTION_VALUES_H
+#define CATENC_SPEC_OPTION_VALUES_H
 
 #include "base/scanner.h"
 #include "spec/spec.h"

@@ -1,7 +1,7 @@
 #include "spec/options.h"
 
-#include "spec/names.h"
-#include "spec/values.h"
+#include "spec/option_values.h"
+#include "spec/output_names.h"
 
 #define FEATURE_FIELD(field) .offset = offsetof(feature, field)
 #define FIT_FIELD(field) .offset = offsetof(fit_options, field)

@@ -1,4 +1,4 @@
-#include "spec/names.h"
+#include "spec/output_names.h"
 
 #include "spec/options.h"
 

@@ -1,6 +1,6 @@
 /* The names of output columns. */
-#ifndef CATENC_SPEC_NAMES_H
-#define CATENC_SPEC_NAMES_H
+#ifndef CATENC_SPEC_OUTPUT_NAMES_H
+#define CATENC_SPEC_OUTPUT_NAMES_H
 
 #include "spec/spec.h"
 

@@ -1,9 +1,9 @@
 #include "spec/spec.h"
 
-#include "spec/names.h"
+#include "spec/option_values.h"
 #include "spec/options.h"
+#include "spec/output_names.h"
 #include "spec/plan.h"
-#include "spec/values.h"
 
 typedef struct {
     const feature_kind *const *kinds;

@@ -1,6 +1,6 @@
-#include "kinds/affinity.h"
+#include "kinds/affinity/affinity.h"
 
-#include "kinds/factors.h"
+#include "kinds/affinity/factors.h"
 
 /* A view is the pool without one fold or, for the view after the last fold, the whole pool. */
 typedef struct {

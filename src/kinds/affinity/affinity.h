@@ -2,8 +2,8 @@
  *
  * Its state is a fit for each of its table's folds: mu, and then a bias and a vector for each id of
  * the first column, and for each of the second. Biases and products are in the target's units. */
-#ifndef CATENC_KINDS_AFFINITY_H
-#define CATENC_KINDS_AFFINITY_H
+#ifndef CATENC_KINDS_AFFINITY_AFFINITY_H
+#define CATENC_KINDS_AFFINITY_AFFINITY_H
 
 #include "kinds/kind.h"
 

@@ -1,4 +1,4 @@
-#include "kinds/factors.h"
+#include "kinds/affinity/factors.h"
 
 #include <math.h>
 

@@ -2,8 +2,8 @@
  *
  * One thread works out each key, from its pairs in the order given, with no operation but + - * /.
  * So the bits are the same for any thread count and processor. Every result is finite. */
-#ifndef CATENC_KINDS_FACTORS_H
-#define CATENC_KINDS_FACTORS_H
+#ifndef CATENC_KINDS_AFFINITY_FACTORS_H
+#define CATENC_KINDS_AFFINITY_FACTORS_H
 
 #include "base/bounds.h"
 #include "base/memory.h"

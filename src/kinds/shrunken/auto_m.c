@@ -1,7 +1,7 @@
 /* m=auto: feeding each view's categories to its estimate (shrinkage.h). */
 #include "base/parallel.h"
-#include "kinds/mean_state.h"
-#include "kinds/shrinkage.h"
+#include "kinds/shrunken/shrinkage.h"
+#include "kinds/shrunken/state.h"
 
 /* An estimate adds its categories in order, so threads take whole views. */
 typedef struct {

@@ -1,5 +1,5 @@
 #include "base/parallel.h"
-#include "kinds/mean_state.h"
+#include "kinds/shrunken/state.h"
 
 #define ONCE_SEEN_M 10.0
 

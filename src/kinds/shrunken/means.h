@@ -1,6 +1,6 @@
 /* Shrunken target means, for the whole pool and out of fold: the work behind target and woe. */
-#ifndef CATENC_KINDS_MEANS_H
-#define CATENC_KINDS_MEANS_H
+#ifndef CATENC_KINDS_SHRUNKEN_MEANS_H
+#define CATENC_KINDS_SHRUNKEN_MEANS_H
 
 #include "kinds/views.h"
 

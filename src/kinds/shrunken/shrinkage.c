@@ -1,4 +1,4 @@
-#include "kinds/shrinkage.h"
+#include "kinds/shrunken/shrinkage.h"
 
 #include <math.h>
 

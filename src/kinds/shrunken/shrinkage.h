@@ -1,6 +1,6 @@
 /* The empirical Bayes estimate of m: within-category variance over between-category variance. */
-#ifndef CATENC_KINDS_SHRINKAGE_H
-#define CATENC_KINDS_SHRINKAGE_H
+#ifndef CATENC_KINDS_SHRUNKEN_SHRINKAGE_H
+#define CATENC_KINDS_SHRUNKEN_SHRINKAGE_H
 
 #include "base/memory.h"
 

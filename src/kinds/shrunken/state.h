@@ -1,8 +1,8 @@
-/* What is known while shrunken means are worked out, shared by means.c and estimate.c. */
-#ifndef CATENC_KINDS_MEAN_STATE_H
-#define CATENC_KINDS_MEAN_STATE_H
+/* What is known while shrunken means are worked out, shared by means.c and auto_m.c. */
+#ifndef CATENC_KINDS_SHRUNKEN_STATE_H
+#define CATENC_KINDS_SHRUNKEN_STATE_H
 
-#include "kinds/means.h"
+#include "kinds/shrunken/means.h"
 #include "kinds/views.h"
 
 enum { COMMON_FOLDS = 5 };

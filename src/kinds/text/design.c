@@ -1,4 +1,4 @@
-#include "kinds/design.h"
+#include "kinds/text/design.h"
 
 #include "base/bounds.h"
 

@@ -3,8 +3,8 @@
  *
  * Keys share words, so the matrix is also kept in a shorter form. A word's 3-grams are its
  * *bundle*, and a key's 3-grams are its words' bundles, less the repeats among them. */
-#ifndef CATENC_KINDS_DESIGN_H
-#define CATENC_KINDS_DESIGN_H
+#ifndef CATENC_KINDS_TEXT_DESIGN_H
+#define CATENC_KINDS_TEXT_DESIGN_H
 
 #include "kinds/kind.h"
 

@@ -1,4 +1,4 @@
-#include "kinds/ridge.h"
+#include "kinds/text/ridge.h"
 
 #include "base/parallel.h"
 #include "kinds/views.h"

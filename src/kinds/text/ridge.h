@@ -2,10 +2,10 @@
  *
  * A few problems are solved together, a *lane* each, since reading the design is most of the work.
  * No bit of a lane depends on another lane, on how many there are, or on the number of threads. */
-#ifndef CATENC_KINDS_RIDGE_H
-#define CATENC_KINDS_RIDGE_H
+#ifndef CATENC_KINDS_TEXT_RIDGE_H
+#define CATENC_KINDS_TEXT_RIDGE_H
 
-#include "kinds/design.h"
+#include "kinds/text/design.h"
 
 enum { MOST_LANES = 6 };
 

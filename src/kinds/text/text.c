@@ -6,8 +6,8 @@
  * Conjugate gradients magnify rounding errors. So that the order of rows or of merged parts adds
  * none, the keys are taken in sorted order, and an automatic penalty is rounded. */
 #include "base/parallel.h"
-#include "kinds/means.h"
-#include "kinds/ridge.h"
+#include "kinds/shrunken/means.h"
+#include "kinds/text/ridge.h"
 #include "kinds/views.h"
 
 enum { PENALTY_DIGITS = 7 };

@@ -1,4 +1,4 @@
-#include "kinds/tokens.h"
+#include "kinds/text/tokens.h"
 
 #include "base/bounds.h"
 #include "keys/unicode.h"

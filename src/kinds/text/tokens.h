@@ -3,8 +3,8 @@
  *
  * A word is its own key. A 3-gram is a negative integer, which no word is, so one dictionary holds
  * both: the complement of its characters' code points, at 21 bits each, with the first highest. */
-#ifndef CATENC_KINDS_TOKENS_H
-#define CATENC_KINDS_TOKENS_H
+#ifndef CATENC_KINDS_TEXT_TOKENS_H
+#define CATENC_KINDS_TEXT_TOKENS_H
 
 #include "dictionary/dictionary.h"
 #include "keys/words.h"
