@@ -4,6 +4,7 @@ PREFIX ?= /usr/local
 PYTHON ?= python3
 JOBS ?= $(shell nproc 2>/dev/null || echo 2)
 BENCH ?=
+CROSS ?= aarch64-macos x86_64-windows-gnu aarch64-linux-gnu
 FUZZ ?= csv features members times files
 FUZZ_SECONDS ?= 600
 # How far the static analyser follows each function. Its own default, 225000, takes three times as long.
@@ -11,12 +12,13 @@ ANALYSER_NODES ?= 50000
 export PYTHON
 
 VENV := .venv
+RELEASE := $(abspath $(BUILD))/release
 REPORTS := $(abspath $(BUILD))/reports
 C_FILES = $(shell find include src cli python tests bench examples -name '*.[ch]' -o -name '*.cpp')
 
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: all demo install venv bench fuzz clean lint format
+.PHONY: all demo install venv bench fuzz clean lint format wheel test-wheel cross
 .PHONY: test test-setup test-c test-asan test-tsan test-tsan-beside-venv test-python test-arm test-oldest
 
 packages = sh scripts/packages.sh
@@ -35,6 +37,7 @@ fixed_layout = $(shell setarch -R true 2>/dev/null && echo setarch -R)
 pytest = env OMP_WAIT_POLICY=passive JAVA_TOOL_OPTIONS='-XX:TieredStopAtLevel=1 -XX:+UseSerialGC' \
 	$(VENV)/bin/python -m pytest -q -n $(JOBS) --dist loadgroup
 with_python = -DCATENC_BUILD_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/bin/python
+release_tools = PATH="$(RELEASE)/bin:$$PATH" JOBS=$(JOBS)
 ASAN := address,undefined,float-cast-overflow
 FUZZER := $(ASAN),fuzzer-no-link
 
@@ -109,12 +112,26 @@ test-oldest: all
 	PYTHONPATH=$(VENV)/frames $(pytest) tests/python/test_versions.py -k null
 	CATENC_PROGRAM=$(abspath $(BUILD))/catenc $(pytest) tests/python tests/released $(NEED_NEWER:%=--deselect tests/python/%)
 
+$(RELEASE)/installed: pyproject.toml
+	@$(packages) install build python sources
+	test -x $(RELEASE)/bin/pip || $(PYTHON) -m venv $(RELEASE)
+	$(RELEASE)/bin/python -m pip install --quiet 'pip>=25.1'
+	$(RELEASE)/bin/python -m pip install --quiet --group release
+	@touch $@
+
+wheel: $(RELEASE)/installed
+	@$(release_tools) sh scripts/wheel.sh $(BUILD)
+
+test-wheel: wheel
+	@$(packages) install optional git
+	$(release_tools) python -m pytest -q tests/check_installs.py
+
+cross: $(RELEASE)/installed
+	@$(packages) install $(if $(findstring linux,$(CROSS)),arm) $(if $(findstring windows,$(CROSS)),wine)
+	@for target in $(CROSS); do $(release_tools) sh scripts/cross.sh $(BUILD) $$target || exit 1; done
+
 test-arm:
-	@$(packages) install build arm
-	@mkdir -p $(REPORTS)
-	@sh scripts/arm-cmocka.sh $(BUILD)/arm/root
-	@$(call c_tests,arm,--toolchain $(CURDIR)/cmake/aarch64.cmake \
-		-DCMAKE_FIND_ROOT_PATH=$(abspath $(BUILD))/arm/root)
+	@$(MAKE) cross CROSS=aarch64-linux-gnu
 
 lint: venv
 	@$(packages) install build optional test lint

@@ -4,8 +4,10 @@ include(CMakePackageConfigHelpers)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/catenc)
 
-install(TARGETS catenc)
-install(FILES docs/catenc.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+if(CATENC_BUILD_PROGRAM)
+    install(TARGETS catenc)
+    install(FILES docs/catenc.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+endif()
 install(TARGETS catenc_shared catenc_static EXPORT catenc-targets)
 install(DIRECTORY include/catenc TYPE INCLUDE)
 

@@ -23,6 +23,7 @@ needs() {
         echo "libcmocka-dev header cmocka.h"
         echo "pkg-config have pkg-config"
         echo "strace have strace"
+        echo "abigail-tools have abidiff"
         ;;
     python)
         echo "python3-venv ${PYTHON:-python3} -c 'import ensurepip'"
@@ -50,6 +51,16 @@ needs() {
     arm)
         echo "g++-aarch64-linux-gnu have aarch64-linux-gnu-g++"
         echo "qemu-user have qemu-aarch64"
+        ;;
+    wine)
+        echo "wine have wine"
+        echo "wine64 have wine"
+        ;;
+    sources)
+        echo "dpkg-dev have dpkg-source"
+        ;;
+    git)
+        echo "git have git"
         ;;
     esac
 }

@@ -20,9 +20,25 @@ extern "C" {
 #endif
 
 #define CATENC_VERSION "0.1.0"
-#define CATENC_API __attribute__((visibility("default")))
+/* The same as major * 1000000 + minor * 1000 + patch. */
+#define CATENC_VERSION_NUMBER 1000
 
+/* A caller defines nothing, whether it links the shared library or the static one. */
+#if defined(_WIN32) && defined(CATENC_BUILDING_DLL)
+#define CATENC_API __declspec(dllexport)
+#elif defined(__GNUC__) && !defined(_WIN32)
+#define CATENC_API __attribute__((visibility("default")))
+#else
+#define CATENC_API
+#endif
+
+/* Those of the library that is running, which may be newer than this header. */
 CATENC_API const char *catenc_version(void);
+CATENC_API int catenc_version_number(void);
+
+/* Gives back to the system the freed pages that were kept for later calls, and returns their size
+ * in bytes. Safe at any time, from any thread. */
+CATENC_API size_t catenc_trim_memory(void);
 
 /* ---- Errors ---- */
 

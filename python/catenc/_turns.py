@@ -7,6 +7,7 @@ call, as if it had failed.
 """
 
 import os
+import sys
 import threading
 import weakref
 from typing import Any
@@ -45,4 +46,5 @@ def _after_fork() -> None:
             shared._take_back()
 
 
-os.register_at_fork(after_in_child=_after_fork)
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_after_fork)

@@ -1,8 +1,9 @@
 /* Python objects that own the C core's. */
 #include "extension.h"
 
-#include <pthread.h>
 #include <time.h>
+
+#include "base/platform.h"
 
 static PyTypeObject *handle_type;
 
@@ -31,7 +32,7 @@ static void handle_dealloc(PyObject *object) {
 }
 
 int add_handle_type(PyObject *module) {
-    if (pthread_atfork(await_calls, NULL, forget_calls) != 0) {
+    if (!ce_at_fork(await_calls, forget_calls)) {
         PyErr_NoMemory();
         return -1;
     }

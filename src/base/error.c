@@ -10,6 +10,10 @@ const char *catenc_version(void) {
     return CATENC_VERSION;
 }
 
+int catenc_version_number(void) {
+    return CATENC_VERSION_NUMBER;
+}
+
 /* A message that was cut to fit must not end inside a character. */
 static void drop_broken_end(char *text) {
     size_t length = strlen(text);

@@ -1,8 +1,5 @@
 #include "base/hash.h"
 
-#include <sys/random.h>
-#include <time.h>
-
 static uint32_t rotate(uint32_t value, int bits) {
     return value << bits | value >> (32 - bits);
 }
@@ -70,13 +67,4 @@ uint32_t ce_crc32(const void *data, size_t length) {
     for (; length > 0; bytes++, length--)
         crc = crc >> 8 ^ steps[0][(crc ^ *bytes) & 0xFF];
     return ~crc;
-}
-
-uint64_t ce_random_seed(void) {
-    uint64_t seed;
-    if (getentropy(&seed, sizeof seed) == 0)
-        return seed;
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return mix64((uint64_t)now.tv_nsec ^ (uintptr_t)&now) + (uint64_t)now.tv_sec;
 }

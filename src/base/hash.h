@@ -52,7 +52,4 @@ int32_t ce_murmur_finish(const murmur *hash);
 /* CRC-32 as zlib computes it. */
 uint32_t ce_crc32(const void *data, size_t length);
 
-/* Differs in each call and process. For what must not be predictable, never for a result. */
-uint64_t ce_random_seed(void);
-
 #endif

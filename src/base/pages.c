@@ -1,11 +1,11 @@
 #include "base/pages.h"
 
+#ifdef HAS_HUGE_PAGES
+
 #include <stdatomic.h>
 #include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
-
-#ifdef HAS_HUGE_PAGES
 
 enum { MOST_KEPT_PAGES = 256 };
 
@@ -85,6 +85,20 @@ void ce_pages_unmap(char *start, size_t used, size_t length) {
             done += HUGE_PAGE;
     if (done < length)
         munmap(start + done, length - done);
+}
+
+size_t catenc_trim_memory(void) {
+    size_t place = 0;
+    size_t bytes = 0;
+    for (char *page; (page = take_page(&place)); place++, bytes += HUGE_PAGE)
+        munmap(page, HUGE_PAGE);
+    return bytes;
+}
+
+#else
+
+size_t catenc_trim_memory(void) {
+    return 0;
 }
 
 #endif

@@ -1,4 +1,4 @@
-/* Huge pages for large blocks.
+/* Huge pages for large blocks, where the platform HAS_HUGE_PAGES.
  *
  * A fresh page costs a fault, and in a virtual machine that can take longer than all the work done
  * in it. So freed pages are kept, up to a limit, and moved into the next block that needs them.
@@ -7,15 +7,10 @@
 #ifndef CATENC_BASE_PAGES_H
 #define CATENC_BASE_PAGES_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "base/platform.h"
+#include "catenc/catenc.h"
 
 #define HUGE_PAGE ((size_t)2 << 20)
-
-/* The sanitizers watch only the heap. */
-#if defined(__linux__) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
-#define HAS_HUGE_PAGES
-#endif
 
 /* Every address and length here is a multiple of HUGE_PAGE. */
 

@@ -1,6 +1,9 @@
 #include "base/quota.h"
 
+#ifdef HAS_CONTROL_GROUPS
+
 #include <limits.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -107,3 +110,12 @@ int ce_cpu_quota(const char *root) {
     fclose(groups);
     return least;
 }
+
+/* A container sees its own group at the top. No limit is written as "max", or as a huge number. */
+double ce_memory_quota(void) {
+    const long long v2 = read_number("/sys/fs/cgroup", "memory.max", 0);
+    const long long v1 = read_number("/sys/fs/cgroup/memory", "memory.limit_in_bytes", 0);
+    return fmin(v2 > 0 ? (double)v2 : INFINITY, v1 > 0 ? (double)v1 : INFINITY);
+}
+
+#endif

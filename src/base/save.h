@@ -4,15 +4,13 @@
  * Symbolic links stay, even one whose target is yet to be made. A replaced file hands on its mode,
  * and its owner and group where the system allows; one that may not be written is not replaced.
  * Pipes, devices and descriptors such as /dev/stdout cannot be replaced, and are written directly.
+ * Windows keeps only links to files that exist, and gives a new file the rights of its folder.
  *
  * The steps are plan, open, write, sync, close, commit and free. Free the file even on failure. */
 #ifndef CATENC_BASE_SAVE_H
 #define CATENC_BASE_SAVE_H
 
-#include <signal.h>
-#include <stdbool.h>
-#include <sys/stat.h>
-
+#include "base/platform.h"
 #include "catenc/catenc.h"
 
 /* Starts as {0}. */
@@ -24,7 +22,7 @@ typedef struct {
     struct stat old;  /* of the file to be replaced */
     bool is_new;      /* a temporary file that will replace none */
     bool is_synced;
-    off_t size;
+    int64_t size;
 } staged_file;
 
 /* Names the temporary file but makes nothing, so that the caller can first prepare for signals. */
@@ -43,19 +41,7 @@ void ce_save_free(staged_file *file);
 /* All the steps. */
 catenc_status ce_save_bytes(const void *data, size_t length, const char *path, catenc_error *error);
 
-/* Allocates the path past any symbolic links, or returns NULL for want of memory. */
-char *ce_follow_links(const char *path);
-/* Up to and with the last slash. */
-size_t ce_folder_length(const char *path);
-bool ce_stat_folder(const char *path, struct stat *status);
-
 /* False, with errno set, on failure. */
 bool ce_write_fully(int descriptor, const void *data, size_t length);
-/* After a failed read or write: whether to try again. Waits for a descriptor that never blocks. */
-bool ce_wait_to_retry(int descriptor, bool writing);
-
-/* Makes signals to this thread wait, until the mask that it returns is restored. */
-sigset_t ce_signals_hold(void);
-void ce_signals_restore(const sigset_t *before);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/cpu.h"
 #include "base/parallel.h"
+#include "base/platform.h"
 
 enum { FIRST_BITS = 4 };
 /* How many keys ahead a loop that fills slots asks for them. */

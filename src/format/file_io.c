@@ -16,7 +16,7 @@ catenc_status ce_file_save(void *bytes, size_t size, const char *path, catenc_er
 /* Stops at the first sign that the file is not ours: it may be huge, or endless. */
 static catenc_status read_all(int descriptor, const char *path, byte_buffer *contents,
                               catenc_error *error) {
-    for (size_t wanted = 4096;; wanted = MAX(contents->length, wanted)) {
+    for (size_t wanted = 4096;; wanted = MIN(MAX(contents->length, wanted), LONGEST_TRANSFER)) {
         RESERVE(contents->data, contents->length + wanted, error);
         ssize_t count = read(descriptor, contents->data + contents->length, wanted);
         if (count < 0 && errno == EINTR)
@@ -30,7 +30,7 @@ static catenc_status read_all(int descriptor, const char *path, byte_buffer *con
 }
 
 catenc_status ce_file_load(const char *path, file_parser parse, void *result, catenc_error *error) {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    int descriptor = ce_path_open(path, O_RDONLY, 0);
     if (descriptor < 0)
         return FAIL_SYSTEM(error, "open", path);
     byte_buffer contents = {0};

@@ -1,6 +1,5 @@
 /* What a history warns of, besides its times (doubts.c). No file holds any of it. */
-#include <pthread.h>
-
+#include "base/platform.h"
 #include "guards/classes.h"
 #include "history/history.h"
 
@@ -12,7 +11,7 @@ static void count_fork(void) {
 }
 
 static void watch_forks(void) {
-    pthread_atfork(NULL, NULL, count_fork);
+    ce_at_fork(NULL, count_fork);
 }
 
 unsigned ce_fork_count(void) {

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/number.h"
+#include "base/platform.h"
 #include "keys/unicode.h"
 
 typedef enum { ITEM_NONE, ITEM_BARE, ITEM_QUOTED, ITEM_ESCAPED, ITEM_BAD } item_kind;

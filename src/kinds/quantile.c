@@ -4,6 +4,7 @@
  * are settled (accumulators/value_list.h), and read in order. Both ways give the same bits. */
 #include "accumulators/value_list.h"
 #include "base/parallel.h"
+#include "base/platform.h"
 #include "base/select.h"
 #include "dictionary/order.h"
 #include "kinds/measure_statistic.h"

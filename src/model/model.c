@@ -1,5 +1,6 @@
 #include "model/model.h"
 
+#include "base/platform.h"
 #include "kinds/hashing.h"
 
 void catenc_model_free(catenc_model *model) {

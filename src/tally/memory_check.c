@@ -1,38 +1,10 @@
 #include "tally/memory_check.h"
 
 #include <stdio.h>
-#include <stdlib.h>
-#include <sys/resource.h>
-#include <unistd.h>
-#ifdef __linux__
-#include <sys/sysinfo.h>
-#endif
+
+#include "base/platform.h"
 
 #define ALWAYS_FITS 64e6 /* bytes, for which the limits are not worth reading */
-
-/* A container sees its own group at the top. No limit is written as "max", or as a huge number. */
-static double group_limit(const char *path) {
-    char text[32];
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return INFINITY;
-    const double bytes = fgets(text, sizeof text, file) ? (double)strtoull(text, NULL, 10) : 0;
-    fclose(file);
-    return bytes > 0 ? bytes : INFINITY;
-}
-
-static double memory_limit(void) {
-    double limit = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    limit = fmin(limit, group_limit("/sys/fs/cgroup/memory.max"));
-    limit = fmin(limit, group_limit("/sys/fs/cgroup/memory/memory.limit_in_bytes"));
-#ifdef __linux__
-    struct sysinfo machine;
-    if (sysinfo(&machine) == 0)
-        limit += (double)machine.totalswap * machine.mem_unit;
-#endif
-    struct rlimit addresses;
-    return getrlimit(RLIMIT_AS, &addresses) == 0 ? fmin(limit, (double)addresses.rlim_cur) : limit;
-}
 
 catenc_status ce_check_room(const catenc_tally *tally, const demand *demands, room_use use,
                             catenc_error *error) {
@@ -59,7 +31,7 @@ catenc_status ce_check_room(const catenc_tally *tally, const demand *demands, ro
         largest = keys > most_keys ? own : largest;
         most_keys = MAX(most_keys, keys);
     }
-    const double limit = bytes > ALWAYS_FITS && largest ? memory_limit() : INFINITY;
+    const double limit = bytes > ALWAYS_FITS && largest ? ce_memory_limit() : INFINITY;
     if (!largest || bytes <= limit)
         return CATENC_OK;
     char times_classes[32] = "";

@@ -1,5 +1,6 @@
 #include "tally/savepoint.h"
 
+#include "base/platform.h"
 #include "tally/transaction.h"
 #include "tally/unit_pairs.h"
 

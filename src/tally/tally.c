@@ -1,5 +1,6 @@
 #include "tally/tally.h"
 
+#include "base/platform.h"
 #include "tally/needs.h"
 #include "tally/savepoint.h"
 

@@ -1,5 +1,6 @@
 #include "terms/members.h"
 
+#include "base/platform.h"
 #include "dictionary/lookup.h"
 #include "keys/list_text.h"
 #include "terms/binding.h"

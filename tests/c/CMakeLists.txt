@@ -4,15 +4,22 @@ find_library(CMOCKA_LIBRARY cmocka REQUIRED)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support_sources})
-target_include_directories(test_support PUBLIC .)
+target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(test_support SYSTEM PUBLIC ${CMOCKA_INCLUDE_DIR})
-target_link_libraries(test_support PUBLIC catenc_cli ${CMOCKA_LIBRARY})
+target_link_libraries(test_support PUBLIC ${tested_library} ${CMOCKA_LIBRARY})
 # The samples and the oracle run on one thread, and watching them would be most of TSan's time.
 if(CATENC_SANITIZE STREQUAL "thread")
     target_compile_options(test_support PRIVATE -fno-sanitize=thread)
 endif()
 
 file(GLOB test_sources CONFIGURE_DEPENDS test_*.c)
+if(NOT CATENC_BUILD_PROGRAM)
+    list(FILTER test_sources EXCLUDE REGEX "test_csv_[a-z]*\\.c$")
+endif()
+# These are of Linux's own mappings and control groups.
+if(NOT is_linux)
+    list(FILTER test_sources EXCLUDE REGEX "test_(allocation|quota)\\.c$")
+endif()
 # These are long and start no thread, so TSan has nothing to see in them.
 if(CATENC_SANITIZE STREQUAL "thread")
     list(FILTER test_sources EXCLUDE REGEX "test_(allocation|csv_chunks|stream)\\.c$")

@@ -1,6 +1,7 @@
 /* What the library does with memory. The linker routes its allocations through here. */
 #include <sys/mman.h>
 
+#include "base/platform.h"
 #include "catenc/history.h"
 #include "support/fitted.h"
 
@@ -403,10 +404,27 @@ TEST(any_mapping_may_fail) {
     size_t count;
     assert_true(refuse_each_allocation(&(scenario){"target(x)", NULL, keys}, &count) > 0);
     smallest_counted = 0;
-#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+#ifdef HAS_HUGE_PAGES
     assert_true(remappings > 0);
 #endif
     free(text);
+}
+
+TEST(trimming_gives_back_every_kept_page_and_no_other) {
+    enum { SIZE = 8 << 20 };
+    catenc_trim_memory();
+    char *live = memset(catenc_bytes_create(SIZE), 'k', SIZE);
+    const size_t before = mapped_bytes;
+    catenc_bytes_free(memset(catenc_bytes_create(SIZE), 0, SIZE));
+    const size_t kept = mapped_bytes - before;
+#ifdef HAS_HUGE_PAGES
+    assert_true(kept >= SIZE);
+#endif
+    assert_int_equal(catenc_trim_memory(), kept);
+    assert_int_equal(mapped_bytes, before);
+    assert_int_equal(catenc_trim_memory(), 0);
+    assert_true(live[0] == 'k' && memcmp(live, live + 1, SIZE - 1) == 0);
+    catenc_bytes_free(live);
 }
 
 int main(void) {
@@ -416,6 +434,7 @@ int main(void) {
         cmocka_unit_test(a_row_valued_by_its_spelling_allocates_nothing),
         cmocka_unit_test(any_allocation_may_fail),
         cmocka_unit_test(any_mapping_may_fail),
+        cmocka_unit_test(trimming_gives_back_every_kept_page_and_no_other),
     };
     return cmocka_run_group_tests(tests, NULL, release_batches);
 }

@@ -1,5 +1,6 @@
 /* Worked examples of units, pooling, one-hot, hashing, woe, classes and weights, and their limits.
  */
+#include "base/platform.h"
 #include "support/fitted.h"
 
 /* Frees the model. */

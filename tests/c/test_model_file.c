@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "base/platform.h"
 #include "support/sample.h"
 
 #define FEATURES                                                                                   \

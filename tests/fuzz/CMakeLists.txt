@@ -1,8 +1,13 @@
 # Each fuzz_NAME.c is a libFuzzer program or, in other builds, a test over inputs/NAME.
 add_library(fuzz_support STATIC exercise.c)
-target_link_libraries(fuzz_support PUBLIC catenc_cli)
+target_include_directories(fuzz_support PUBLIC ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(fuzz_support PUBLIC ${tested_library})
 
-foreach(name csv features files members times)
+set(fuzzers features files members)
+if(CATENC_BUILD_PROGRAM)
+    list(APPEND fuzzers csv times)
+endif()
+foreach(name ${fuzzers})
     add_executable(fuzz_${name} fuzz_${name}.c)
     target_link_libraries(fuzz_${name} PRIVATE fuzz_support)
     if(CATENC_SANITIZE MATCHES fuzzer)

@@ -1,4 +1,5 @@
 /* Which series a history's features need. Those of events are shared. */
+#include "base/platform.h"
 #include "history/stream/stream.h"
 
 enum { MOST_OF_FEATURE = 4 };

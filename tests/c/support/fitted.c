@@ -1,5 +1,8 @@
 #include "support/fitted.h"
 
+#include "base/buffer.h"
+#include "base/memory.h"
+
 enum { MOST_COLUMNS = 8 };
 
 typedef struct owned_batch {
@@ -51,20 +54,19 @@ catenc_batch *counting_batch(const char *name, size_t first, size_t rows) {
     const char *names[] = {name, "x", "y"};
     char *columns[COUNT(names) + 1] = {0};
     for (size_t column = 0; column < COUNT(names) - (strcmp(name, "y") == 0); column++) {
-        size_t size;
-        FILE *out = open_memstream(&columns[column], &size);
-        fprintf(out, "%s:", names[column]);
+        byte_buffer out = {0};
+        ce_buffer_print(&out, "%s:", names[column]);
         for (size_t row = 0; row < rows; row++) {
             if (column == 0)
-                fprintf(out, " %zu", first + row);
+                ce_buffer_print(&out, " %zu", first + row);
             else
-                fputs(column == 1 ? " A" : " 0", out);
+                ce_buffer_append_string(&out, column == 1 ? " A" : " 0");
         }
-        fclose(out);
+        assert_ok(ce_buffer_finish(&out, &columns[column], &last_error));
     }
     catenc_batch *batch = batch_of(0, (const char *const *)columns);
     for (size_t column = 0; column < COUNT(names); column++)
-        free(columns[column]);
+        ce_release(columns[column]);
     return batch;
 }
 

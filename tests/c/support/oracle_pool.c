@@ -94,21 +94,21 @@ static int compare_keys(const sample *rows, sample_column column, size_t left_ro
     return strcmp(rows->keys[column][left], rows->keys[column][right]);
 }
 
-typedef struct {
+/* What qsort is sorting by: no two systems agree on qsort_r. */
+static struct {
     const pool *within;
     oracle_order order;
-} ranking;
+} by;
 
-static int compare_categories(const void *left_pointer, const void *right_pointer, void *context) {
-    const ranking *by = context;
-    const sample *rows = by->within->rows;
+static int compare_categories(const void *left_pointer, const void *right_pointer) {
+    const sample *rows = by.within->rows;
     const category *left = *(category *const *)left_pointer;
     const category *right = *(category *const *)right_pointer;
-    if (by->order == ORDER_FIRST)
+    if (by.order == ORDER_FIRST)
         return COMPARE(left->first_row, right->first_row);
-    if (by->order == ORDER_COUNT && left->n != right->n)
+    if (by.order == ORDER_COUNT && left->n != right->n)
         return COMPARE(right->n, left->n);
-    int order = compare_keys(rows, by->within->feature.column, left->first_row, right->first_row);
+    int order = compare_keys(rows, by.within->feature.column, left->first_row, right->first_row);
     return order ? order : compare_keys(rows, COLUMN_FEW, left->first_row, right->first_row);
 }
 
@@ -119,7 +119,9 @@ static category **rank(const pool *self, oracle_order order) {
     for (size_t i = 0; i < self->size; i++)
         if (self->categories[i].is_seen && !self->categories[i].is_rare)
             ranked[count++] = &self->categories[i];
-    qsort_r((void *)ranked, count, sizeof *ranked, compare_categories, &(ranking){self, order});
+    by.within = self;
+    by.order = order;
+    qsort((void *)ranked, count, sizeof *ranked, compare_categories);
     return ranked;
 }
 
