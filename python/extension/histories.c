@@ -2,6 +2,7 @@
 #include "catenc/history.h"
 #include "extension.h"
 #include "history/savepoint.h"
+#include "history/warnings.h"
 
 typedef struct {
     catenc_history *history;
@@ -127,8 +128,8 @@ static PyObject *history_end(PyObject *module, PyObject *arguments) {
     if (!PyArg_ParseTuple(arguments, "O&p", HANDLE(self), &keeps))
         return NULL;
     if (keeps)
-        ce_history_drop_mark(STATE(self)->history);
-    ce_history_take_back(STATE(self)->history);
+        ce_history_savepoint_drop(STATE(self)->history);
+    ce_history_savepoint_restore(STATE(self)->history);
     STATE(self)->held = 0;
     STATE(self)->warnings = 0;
     self.found->is_busy = false;
@@ -150,7 +151,7 @@ static PyObject *history_finish(PyObject *module, PyObject *arguments) {
         return NULL;
     bool ok;
     RUN(ok, self.found,
-        ce_history_mark(history, &error) != CATENC_OK ? CATENC_NO_MEMORY
+        ce_history_savepoint_set(history, &error) != CATENC_OK ? CATENC_NO_MEMORY
         : purpose == CATENC_TO_REPLAY
             ? catenc_history_replay(history, NULL, threads, &view.matrix, &error)
         : purpose == CATENC_TO_ASK
@@ -206,84 +207,65 @@ static PyObject *row_values(const history_state *state) {
     return result;
 }
 
-/* (history, row). This and the next three return None if Python must first convert some value. */
+/* A warning may stand for the life of a service, so Python hears only when their number changes. */
+static PyObject *has_no_news(history_state *state) {
+    const size_t before = state->warnings;
+    state->warnings = ce_history_warning_count(state->history);
+    return PyBool_FromLong(state->warnings == 0 || state->warnings == before);
+}
+
+typedef enum { TO_ENCODE, TO_RECORD, TO_SERVE } row_call;
+
+/* (history, row), and to record it a label. Returns None if Python must first convert some value.
+ */
+static PyObject *call_with_row(PyObject *arguments, row_call call) {
+    handle_argument self = {&history_kind, NULL};
+    PyObject *row;
+    double label = NAN;
+    if (!PyArg_ParseTuple(arguments, call == TO_RECORD ? "O&O!d" : "O&O!", HANDLE(self),
+                          &PyTuple_Type, &row, &label))
+        return NULL;
+    history_state *state = STATE(self);
+    catenc_history *history = state->history;
+    const size_t keys =
+        call == TO_ENCODE ? catenc_history_key_count(history) : catenc_history_input_count(history);
+    const int outcome = read_row(self.found, row, keys);
+    if (outcome <= 0)
+        return outcome < 0 ? NULL : Py_NewRef(Py_None);
+    const catenc_text *texts = state->texts;
+    catenc_error error;
+    const catenc_status status =
+        call == TO_ENCODE
+            ? catenc_history_encode_row(history, texts, texts[keys], state->values, &error)
+        : call == TO_RECORD
+            ? catenc_history_record_row(history, texts, texts[keys], label, &error)
+            : catenc_history_serve(history, texts, texts[keys], label, state->values, &error);
+    if (!succeeded(status, &error))
+        return NULL;
+    return call == TO_ENCODE   ? row_values(state)
+           : call == TO_RECORD ? has_no_news(state)
+                               : Py_BuildValue("NN", row_values(state), has_no_news(state));
+}
+
+/* Returns the row's values. */
 static PyObject *history_encode_row(PyObject *module, PyObject *arguments) {
     (void)module;
-    handle_argument self = {&history_kind, NULL};
-    PyObject *row;
-    catenc_error error;
-    if (!PyArg_ParseTuple(arguments, "O&O!", HANDLE(self), &PyTuple_Type, &row))
-        return NULL;
-    const history_state *state = STATE(self);
-    const size_t keys = catenc_history_key_count(state->history);
-    int outcome = read_row(self.found, row, keys);
-    if (outcome <= 0)
-        return outcome < 0 ? NULL : Py_NewRef(Py_None);
-    if (!succeeded(catenc_history_encode_row(state->history, state->texts, state->texts[keys],
-                                             state->values, &error),
-                   &error))
-        return NULL;
-    return row_values(state);
+    return call_with_row(arguments, TO_ENCODE);
 }
 
-/* A warning may stand for the life of a service, so Python hears only when their number changes. */
-static bool has_no_news(history_state *state) {
-    const size_t before = state->warnings;
-    catenc_table *table;
-    catenc_error error;
-    state->warnings = 0;
-    if (!ce_history_has_warnings(state->history))
-        return true;
-    if (catenc_history_report(state->history, CATENC_WARNINGS, &table, &error) != CATENC_OK)
-        return false;
-    state->warnings = catenc_table_rows(table);
-    catenc_table_free(table);
-    return state->warnings == before;
-}
-
-/* (history, row, label): returns True, or False if the history has warnings to report. */
+/* Returns True, or False if the history has warnings to report. */
 static PyObject *history_record_row(PyObject *module, PyObject *arguments) {
     (void)module;
-    handle_argument self = {&history_kind, NULL};
-    PyObject *row;
-    double label;
-    catenc_error error;
-    if (!PyArg_ParseTuple(arguments, "O&O!d", HANDLE(self), &PyTuple_Type, &row, &label))
-        return NULL;
-    const history_state *state = STATE(self);
-    const size_t keys = catenc_history_input_count(state->history);
-    int outcome = read_row(self.found, row, keys);
-    if (outcome <= 0)
-        return outcome < 0 ? NULL : Py_NewRef(Py_None);
-    if (!succeeded(catenc_history_record_row(state->history, state->texts, state->texts[keys],
-                                             label, &error),
-                   &error))
-        return NULL;
-    return PyBool_FromLong(has_no_news(STATE(self)));
+    return call_with_row(arguments, TO_RECORD);
 }
 
-/* (history, row): returns its values, and what history_record_row does. */
+/* Returns the row's values, and what history_record_row does. */
 static PyObject *history_serve(PyObject *module, PyObject *arguments) {
     (void)module;
-    handle_argument self = {&history_kind, NULL};
-    PyObject *row;
-    catenc_error error;
-    if (!PyArg_ParseTuple(arguments, "O&O!", HANDLE(self), &PyTuple_Type, &row))
-        return NULL;
-    const history_state *state = STATE(self);
-    const size_t keys = catenc_history_input_count(state->history);
-    int outcome = read_row(self.found, row, keys);
-    if (outcome <= 0)
-        return outcome < 0 ? NULL : Py_NewRef(Py_None);
-    if (!succeeded(catenc_history_serve(state->history, state->texts, state->texts[keys], NAN,
-                                        state->values, &error),
-                   &error))
-        return NULL;
-    PyObject *is_quiet = has_no_news(STATE(self)) ? Py_True : Py_False;
-    return Py_BuildValue("NO", row_values(state), is_quiet);
+    return call_with_row(arguments, TO_SERVE);
 }
 
-/* (history, column, key): returns True. */
+/* (history, column, key): returns True, or None if Python must first convert the key. */
 static PyObject *history_forget(PyObject *module, PyObject *arguments) {
     (void)module;
     handle_argument self = {&history_kind, NULL};

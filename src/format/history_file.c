@@ -1,7 +1,11 @@
 /* The history file. Windows are saved as they stand before the log's first event, so that loading
  * has no position to check. */
+#include <assert.h>
+
 #include "format/sections.h"
-#include "history/history.h"
+#include "history/forms.h"
+#include "history/held.h"
+#include "history/log/expiry.h"
 
 _Static_assert(sizeof(label_change) == 32 && sizeof(fixed) == 32 && sizeof(summary) == 144 &&
                    sizeof(late_label) == 24,
@@ -51,10 +55,10 @@ static void put_log(byte_buffer *file, const catenc_history *history) {
     ce_buffer_append(file, facts, sizeof facts);
     ce_buffer_append(file, log->wholes, count * sizeof *log->wholes);
     ce_buffer_append(file, log->rests, log->rests ? count * sizeof *log->rests : 0);
-    for (size_t i = !log->has_labels; i < log->measure_count; i++)
+    for (size_t i = log->first_measure; i < log->measure_count; i++)
         ce_put_numbers(file, log->numbers[i], count);
-    for (size_t list = 0; list < log->list_count; list++)
-        ce_buffer_append(file, log->ids[list], count * sizeof **log->ids);
+    for (size_t index = 0; index < log->vocabulary_count; index++)
+        ce_buffer_append(file, log->ids[index], count * sizeof **log->ids);
     ce_buffer_append(file, log->late, has_late_labels(history) ? count * sizeof *log->late : 0);
     ce_section_end(file, mark);
 }
@@ -94,7 +98,7 @@ static void put_progress(byte_buffer *file, const catenc_history *history) {
 
 static catenc_status put_history(catenc_history *history, void **bytes, size_t *size,
                                  catenc_error *error) {
-    TRY(ce_tidy(history, true, error));
+    TRY(ce_log_sweep(history, true, error));
     byte_buffer file = {0};
     ce_file_begin(&file, FILE_HISTORY);
     ce_put_spec(&file, history->plan);
@@ -111,11 +115,11 @@ static catenc_status put_history(catenc_history *history, void **bytes, size_t *
 catenc_status catenc_history_to_bytes(catenc_history *history, void **bytes, size_t *size,
                                       catenc_error *error) {
     TRY(ce_refuse_while_holding(history, error));
-    catenc_history *flat = NULL;
-    catenc_status status = history->stream ? ce_copy_as_log(history, &flat, error) : CATENC_OK;
+    catenc_history *as_log = NULL;
+    catenc_status status = history->stream ? ce_copy_as_log(history, &as_log, error) : CATENC_OK;
     if (status == CATENC_OK)
-        status = put_history(flat ? flat : history, bytes, size, error);
-    catenc_history_free(flat);
+        status = put_history(as_log ? as_log : history, bytes, size, error);
+    catenc_history_free(as_log);
     return status;
 }
 
@@ -147,13 +151,13 @@ static bool is_sound_log(const catenc_history *history) {
         moment time = event_time(log, row);
         is_sound = is_moment(history, time) && time.whole > INT64_MIN && time.whole < INT64_MAX &&
                    (row == 0 || !is_before(time, event_time(log, row - 1)));
-        for (size_t i = !log->has_labels; i < log->measure_count; i++)
+        for (size_t i = log->first_measure; i < log->measure_count; i++)
             is_sound &= !(fabs(log->numbers[i][row]) > LARGEST_HISTORY_NUMBER);
         if (log->has_late)
             is_sound &= is_moment(history, log->late[row].known) &&
                         !(fabs(log->late[row].label) > LARGEST_HISTORY_NUMBER);
-        for (size_t list = 0; list < log->list_count; list++)
-            is_sound &= log->ids[list][row] < history->dictionaries[list]->size;
+        for (size_t index = 0; index < log->vocabulary_count; index++)
+            is_sound &= log->ids[index][row] < history->dictionaries[index]->size;
     }
     return is_sound;
 }
@@ -161,7 +165,7 @@ static bool is_sound_log(const catenc_history *history) {
 static catenc_status get_log(reader *file, catenc_history *history, catenc_error *error) {
     event_list *log = &history->log;
     reader section = ce_get_section(file, "EVTS");
-    const size_t row_bytes = sizeof *log->wholes + log->list_count * sizeof **log->ids;
+    const size_t row_bytes = sizeof *log->wholes + log->vocabulary_count * sizeof **log->ids;
     const size_t count = ce_get_integer(&section, (size_t)(section.end - section.at) / row_bytes);
     history->scale.kind = (clock_kind)ce_get_integer(&section, CLOCK_INSTANTS);
     history->scale.step = (int64_t)ce_get_integer(&section, TICKS_PER_UNIT);
@@ -174,15 +178,15 @@ static catenc_status get_log(reader *file, catenc_history *history, catenc_error
     TRY(ce_events_reserve(log, count, error));
     get_array(&section, (saved_array){log->wholes, count, sizeof *log->wholes});
     get_array(&section, (saved_array){log->rests, log->rests ? count : 0, sizeof *log->rests});
-    for (size_t i = !log->has_labels; i < log->measure_count; i++)
+    for (size_t i = log->first_measure; i < log->measure_count; i++)
         get_array(&section, (saved_array){log->numbers[i], count, sizeof(double)});
-    for (size_t list = 0; list < log->list_count; list++)
-        get_array(&section, (saved_array){log->ids[list], count, sizeof **log->ids});
+    for (size_t index = 0; index < log->vocabulary_count; index++)
+        get_array(&section, (saved_array){log->ids[index], count, sizeof **log->ids});
     get_array(&section, (saved_array){log->late, log->has_late ? count : 0, sizeof *log->late});
     history->recorded = count;
     TRY(ce_reader_close(&section, !section.failed && is_sound_log(history), error));
     if (count > 0) {
-        ce_history_measure(history);
+        ce_history_set_lengths(history);
         note_events(history, 0, event_time(log, count - 1));
     }
     return CATENC_OK;
@@ -253,6 +257,7 @@ static catenc_status get_history(reader *file, catenc_history *history, catenc_e
     TRY(get_replaced(file, history, error));
     TRY(get_progress(file, history, error));
     TRY(ce_file_close(file, history->classes->size <= 2, error));
+    assert(ce_history_is_at_rest(history));
     /* Such a history will need its stream, and its first event should not have to wait for that. */
     return ce_spec_is_in_format_1(plan) ? CATENC_OK
                                         : ce_choose_form(history, CALL_TO_RECORD, 0, error);

@@ -1,10 +1,18 @@
-/* Between a history's two forms: the log with its windows, and the stream. Each move takes time in
- * proportion to the history, changes no value, and leaves the history as it was if it fails. */
-#include "history/stream/stream.h"
+/* Moving a history between the log and the stream. The new form is built beside the old, and only
+ * then takes its place. */
+#include <assert.h>
+
+#include "history/forms.h"
+#include "history/log/expiry.h"
+#include "history/savepoint.h"
+#include "history/stream/answers.h"
+#include "history/stream/entries.h"
+#include "history/stream/key_records.h"
+#include "history/time_warnings.h"
 
 /* ---- From the log, whose windows have slid back to before its first event ---- */
 
-static catenc_status enter_keys(const catenc_history *history, size_t index, record ***records,
+static catenc_status enter_keys(const catenc_history *history, size_t index, key_record ***records,
                                 catenc_error *error) {
     stream *own = history->stream;
     const vocabulary_plan *planned = &history->plan->vocabularies[index];
@@ -23,7 +31,7 @@ static catenc_status enter_keys(const catenc_history *history, size_t index, rec
 }
 
 /* Features that share a series may leave out different keys, so a count of 0 replaces nothing. */
-static void set_counts(const catenc_history *history, const series *kept, record ***records,
+static void set_counts(const catenc_history *history, const series *kept, key_record ***records,
                        const uint64_t *counts, const fixed *sums) {
     if (!kept || kept->base == NO_INDEX)
         return;
@@ -36,8 +44,8 @@ static void set_counts(const catenc_history *history, const series *kept, record
     }
 }
 
-static catenc_status enter_window(const catenc_history *history, size_t index, record ***records,
-                                  catenc_error *error) {
+static catenc_status enter_window(const catenc_history *history, size_t index,
+                                  key_record ***records, catenc_error *error) {
     stream *own = history->stream;
     const window *old = &history->windows[index];
     const sources of_key = own->features[index].of_key;
@@ -64,7 +72,8 @@ static catenc_status enter_window(const catenc_history *history, size_t index, r
     return CATENC_OK;
 }
 
-static catenc_status enter_log(catenc_history *history, record ***records, catenc_error *error) {
+static catenc_status enter_log(catenc_history *history, key_record ***records,
+                               catenc_error *error) {
     const spec *plan = history->plan;
     TRY(ce_stream_create(plan, &history->stream, error));
     stream *own = history->stream;
@@ -99,25 +108,25 @@ static void swap_logs(catenc_history *one, catenc_history *other) {
     one->recorded = other->recorded;
     one->windows = other->windows;
     one->dictionaries = other->dictionaries;
-    one->tidy_size = 0;
+    one->swept_size = 0;
     other->log = was.log;
     other->windows = was.windows;
     other->dictionaries = was.dictionaries;
     if (one->progress.has_events)
-        ce_history_measure(one);
+        ce_history_set_lengths(one);
 }
 
 catenc_status ce_move_to_stream(catenc_history *history, catenc_error *error) {
     const size_t count = history->plan->vocabulary_count;
-    TRY(ce_tidy(history, true, error));
-    record ***records;
+    TRY(ce_log_sweep(history, true, error));
+    key_record ***records;
     ALLOCATE(records, count, error);
     catenc_history *empty = NULL;
     catenc_status status = ce_history_start(history->plan, &empty, error);
     if (status == CATENC_OK)
         status = enter_log(history, records, error);
     if (status == CATENC_OK) {
-        ce_weigh_loaded_times(history);
+        ce_note_loaded_times(history);
         swap_logs(history, empty);
     } else {
         ce_stream_free(history->stream);
@@ -132,30 +141,30 @@ catenc_status ce_move_to_stream(catenc_history *history, catenc_error *error) {
 
 /* ---- To the log ---- */
 
-static catenc_status list_keys(const stream *own, size_t index, catenc_history *flat,
+static catenc_status list_keys(const stream *own, size_t index, catenc_history *as_log,
                                catenc_error *error) {
-    const size_t part_count = flat->plan->vocabularies[index].part_count;
-    for (record *held = own->shelves[index].oldest; held; held = held->newer) {
+    const size_t part_count = as_log->plan->vocabularies[index].part_count;
+    for (key_record *held = own->shelves[index].oldest; held; held = held->newer) {
         uint32_t parts[MAX_CROSS_PARTS];
         for (size_t part = 0; part < part_count; part++)
             parts[part] = record_part(held, part)->id;
         const key value = part_count > 0
                               ? ce_key_of_bytes((const char *)parts, part_count * sizeof *parts)
                               : held->value;
-        TRY(ce_dictionary_add(flat->dictionaries[index], value, &held->id, error));
+        TRY(ce_dictionary_add(as_log->dictionaries[index], value, &held->id, error));
     }
     return CATENC_OK;
 }
 
-static catenc_status list_events(const stream *own, const timeline *line, catenc_history *flat,
+static catenc_status list_events(const stream *own, const timeline *line, catenc_history *as_log,
                                  catenc_error *error) {
     for (const entry *node = ce_timeline_first(line); node;
          node = ce_timeline_after(line, node->at)) {
-        event_list *log = &flat->log;
-        const size_t row = flat->recorded++;
+        event_list *log = &as_log->log;
+        const size_t row = as_log->recorded++;
         log->wholes[row] = node->at.time.whole;
         log->rests[row] = node->at.time.rest;
-        for (size_t i = 0; i < log->list_count; i++)
+        for (size_t i = 0; i < log->vocabulary_count; i++)
             log->ids[i][row] = node->event->records[i]->id;
         for (size_t i = 0; i < log->measure_count; i++)
             if (log->numbers[i])
@@ -181,16 +190,12 @@ static catenc_status list_changes(const timeline *line, uint32_t id, window *int
     return CATENC_OK;
 }
 
-static bool is_left_out(const feature *asked, const record *held) {
-    return held->is_forgotten || (held->is_missing && asked->missing.kind != RULE_CATEGORY);
-}
-
 /* A log works out distinct units from its events, so it needs only the pairs that have left it. */
 static void list_units(const stream *own, const series *pairs, window *into) {
-    for (const record *pair = own->shelves[pairs->shelf].oldest; pair; pair = pair->newer) {
+    for (const key_record *pair = own->shelves[pairs->shelf].oldest; pair; pair = pair->newer) {
         const uint64_t rows = (uint64_t)base_of(own, pairs, pair)->count;
-        const record *unit = record_part(pair, 1);
-        if (rows == 0 || is_left_out(into->asked, record_part(pair, 0)) || unit->is_missing ||
+        const key_record *unit = record_part(pair, 1);
+        if (rows == 0 || key_is_left_out(into->asked, record_part(pair, 0)) || unit->is_missing ||
             unit->is_forgotten)
             continue;
         into->pair_rows[pair->id] = rows;
@@ -200,19 +205,19 @@ static void list_units(const stream *own, const series *pairs, window *into) {
     }
 }
 
-static catenc_status list_window(const stream *own, sources from, const catenc_history *flat,
+static catenc_status list_window(const stream *own, sources from, const catenc_history *as_log,
                                  window *into, catenc_error *error) {
     const feature *asked = into->asked;
     const bool keeps_all = !asked->window.is_set;
-    TRY(ce_window_reserve(flat, into, error));
+    TRY(ce_window_reserve(as_log, into, error));
     if (from.units && keeps_all)
         list_units(own, from.units, into);
-    for (const record *held = own->shelves[asked->vocabulary].oldest; from.events && held;
+    for (const key_record *held = own->shelves[asked->vocabulary].oldest; from.events && held;
          held = held->newer) {
         summary base = keeps_all ? *base_of(own, from.events, held) : (summary){0};
         if (into->bases && !held->is_forgotten)
             into->bases[held->id] = base;
-        if (!feature_is_slid(asked) || is_left_out(asked, held))
+        if (!feature_is_slid(asked) || key_is_left_out(asked, held))
             continue;
         if (from.changes) {
             summary_add(&base, base_of(own, from.changes, held), NEEDS_SUMS);
@@ -223,50 +228,54 @@ static catenc_status list_window(const stream *own, sources from, const catenc_h
         into->counts[held->id] = (uint64_t)base.count;
         into->total += (uint64_t)base.count;
     }
-    return ce_window_reserve(flat, into, error);
+    /* Again, so that `made` has room for the changes that were listed. */
+    return ce_window_reserve(as_log, into, error);
 }
 
-static catenc_status list_stream(const catenc_history *history, catenc_history *flat,
+static catenc_status list_stream(const catenc_history *history, catenc_history *as_log,
                                  catenc_error *error) {
     const stream *own = history->stream;
     const timeline *events = pool_record(own)->timelines[0];
     const size_t count = events ? ce_stream_kept_events(history) : 0;
-    flat->scale = history->scale;
-    flat->progress = history->progress;
-    flat->position = history->position;
-    flat->has_dropped = history->has_dropped;
-    flat->dropped = history->dropped;
-    ce_dictionary_free(flat->classes);
-    flat->classes = ce_dictionary_share(history->classes);
+    as_log->scale = history->scale;
+    as_log->progress = history->progress;
+    as_log->position = history->position;
+    as_log->has_dropped = history->has_dropped;
+    as_log->dropped = history->dropped;
+    ce_dictionary_free(as_log->classes);
+    as_log->classes = ce_dictionary_share(history->classes);
     if (count > 0)
-        ce_history_measure(flat);
+        ce_history_set_lengths(as_log);
     for (size_t i = 0; i < history->plan->vocabulary_count; i++)
-        TRY(list_keys(own, i, flat, error));
-    ALLOCATE(flat->log.rests, count, error);
-    TRY(ce_events_reserve(&flat->log, count, error));
-    TRY(list_events(own, events, flat, error));
-    ce_events_drop_idle_rests(&flat->log, count);
+        TRY(list_keys(own, i, as_log, error));
+    /* Whether any time needs a rest is known only once all have been listed. */
+    ALLOCATE(as_log->log.rests, count, error);
+    TRY(ce_events_reserve(&as_log->log, count, error));
+    TRY(list_events(own, events, as_log, error));
+    ce_events_drop_idle_rests(&as_log->log, count);
     for (size_t i = 0; i < history->plan->feature_count; i++)
-        TRY(list_window(own, own->features[i].of_key, flat, &flat->windows[i], error));
+        TRY(list_window(own, own->features[i].of_key, as_log, &as_log->windows[i], error));
     return CATENC_OK;
 }
 
-catenc_status ce_copy_as_log(catenc_history *history, catenc_history **flat, catenc_error *error) {
-    ce_history_drop_mark(history);
+catenc_status ce_copy_as_log(catenc_history *history, catenc_history **as_log,
+                             catenc_error *error) {
+    assert(history->stream && history->held == 0);
+    ce_history_savepoint_drop(history);
     if (history->progress.has_events)
         ce_stream_expire(history, SIZE_MAX);
-    TRY(ce_history_start(history->plan, flat, error));
-    return list_stream(history, *flat, error);
+    TRY(ce_history_start(history->plan, as_log, error));
+    return list_stream(history, *as_log, error);
 }
 
 catenc_status ce_move_to_log(catenc_history *history, catenc_error *error) {
-    catenc_history *flat = NULL;
-    const catenc_status status = ce_copy_as_log(history, &flat, error);
+    catenc_history *as_log = NULL;
+    const catenc_status status = ce_copy_as_log(history, &as_log, error);
     if (status == CATENC_OK) {
-        swap_logs(history, flat);
+        swap_logs(history, as_log);
         ce_stream_free(history->stream);
         history->stream = NULL;
     }
-    catenc_history_free(flat);
+    catenc_history_free(as_log);
     return status;
 }

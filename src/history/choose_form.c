@@ -1,11 +1,18 @@
 /* Which of its two forms a history should have for a call.
  *
- * A move takes time in proportion to the history, so it is made only for a call that needs it, or
- * once calls of the other sort have added up to about as much work. */
-#include "history/history.h"
+ * A move is made only for a call that needs it, or once calls that suit the other form have added
+ * up to about as much work. */
+#include "history/forms.h"
+#include "history/log/expiry.h"
+#include "history/stream/answers.h"
 
 /* The log pays for a call with at least this share of its events. */
 enum { LEAST_SHARE = 8, FEW_EVENTS = 256 };
+
+size_t ce_kept_events(const catenc_history *history) {
+    return history->stream ? ce_stream_kept_events(history)
+                           : history->recorded - ce_expired_events(history);
+}
 
 /* The log takes rows in time order, once each, and none older than it has. */
 static bool suits_log(const catenc_history *history) {
@@ -15,9 +22,9 @@ static bool suits_log(const catenc_history *history) {
            !(may_be_late && history->progress.has_events);
 }
 
-static bool wants_log(catenc_history *history, call_sort call, size_t rows) {
+static bool wants_log(catenc_history *history, call_type call, size_t rows) {
     const bool is_log = !history->stream;
-    const size_t events = kept_events(history);
+    const size_t events = ce_kept_events(history);
     const bool is_slid = !has_statistics(history->plan);
     if (!suits_log(history) || call == CALL_TO_TAKE_ONE || call == CALL_TO_ASK_AMONG)
         return false;
@@ -33,7 +40,7 @@ static bool wants_log(catenc_history *history, call_sort call, size_t rows) {
     return rows >= TILE_ROWS && history->rows_in_tables >= events;
 }
 
-catenc_status ce_choose_form(catenc_history *history, call_sort call, size_t rows,
+catenc_status ce_choose_form(catenc_history *history, call_type call, size_t rows,
                              catenc_error *error) {
     if (history->stream && (call == CALL_TO_TAKE_ONE || rows == 1)) {
         history->rows_in_tables = 0;

@@ -154,7 +154,9 @@ bool ce_copy_whole_steps(const time_reader *times, size_t first, size_t count, i
             for (size_t row = 0; row < run.count; row++)
                 steps[done + row] = column_integer(run.chunk, run.first + row);
     }
-    uint64_t signs = 0; /* written so that it becomes vector code */
+    /* One of the two is negative just where a time is further from 0 than `most`, and the slow way
+     * then judges it. With no branch, this becomes vector code. */
+    uint64_t signs = 0;
     for (size_t row = 0; row < count; row++)
         signs |= (most - (uint64_t)steps[row]) | (most + (uint64_t)steps[row]);
     return signs >> 63 == 0;

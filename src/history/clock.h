@@ -1,4 +1,8 @@
-/* A history's times: exact, and cheap to compare. */
+/* A history's times: exact, and cheap to compare.
+ *
+ * A moment means something only with its history's scale, and its `rest` is from 0 to below the
+ * step. No event or question is at EARLIEST or LATEST, so those two can stand for "never" and "for
+ * ever". Nothing here rounds, but for ce_age. */
 #ifndef CATENC_HISTORY_CLOCK_H
 #define CATENC_HISTORY_CLOCK_H
 

@@ -1,19 +1,15 @@
-/* Questions about new rows, which record nothing. */
-#include "history/history.h"
+/* Questions about new rows. They record nothing and add no key, though they may change the
+ * history's form, and they add to its counters. */
+#include <assert.h>
 
-/* The rule goes by what has expired, and not by what has been freed, so it is the same however the
- * events came. */
-static catenc_status check_reach(const catenc_history *history, moment time, int64_t row,
-                                 catenc_error *error) {
-    if (history->recorded == 0 || !is_before(time, newest_time(history)))
-        return CATENC_OK;
-    size_t expired = ce_expired_events(history);
-    moment dropped = expired > 0 ? event_time(&history->log, expired - 1) : history->dropped;
-    if ((expired == 0 && !history->has_dropped) ||
-        is_before(dropped, moment_minus(&history->scale, time, history->reach)))
-        return CATENC_OK;
-    return ce_fail_late_question(history, time, row, error);
-}
+#include "history/forms.h"
+#include "history/held.h"
+#include "history/log/answers.h"
+#include "history/log/expiry.h"
+#include "history/output.h"
+#include "history/read_rows.h"
+#include "history/stream/answers.h"
+#include "history/time_limits.h"
 
 static catenc_status encode_by_log(catenc_history *history, const source_rows *rows,
                                    event_list *room, int threads, const catenc_matrix *matrix,
@@ -21,11 +17,11 @@ static catenc_status encode_by_log(catenc_history *history, const source_rows *r
     TRY(ce_read_rows(history, rows, false, threads, room, 0, error));
     uint32_t *order = NULL;
     catenc_status status = ce_events_sort(room, 0, rows->count, &order, error);
+    if (status == CATENC_OK && !ce_log_can_answer(history, event_time(room, 0)))
+        status = ce_fail_late_question(history, event_time(room, 0),
+                                       row_in_table(rows->first_row, order ? order[0] : 0), error);
     if (status == CATENC_OK)
-        status = check_reach(history, event_time(room, 0),
-                             row_in_table(rows->first_row, order ? order[0] : 0), error);
-    if (status == CATENC_OK)
-        ce_answer(history, &(questions){room, 0, rows->count, order, matrix}, threads);
+        ce_answer(history, &(question_range){room, 0, rows->count, order, matrix}, threads);
     ce_release(order);
     return status;
 }
@@ -33,14 +29,15 @@ static catenc_status encode_by_log(catenc_history *history, const source_rows *r
 static catenc_status encode(catenc_history *history, const source_rows *rows, int threads,
                             const catenc_matrix *matrix, catenc_error *error) {
     TRY(ce_refuse_while_holding(history, error));
-    TRY(ce_check_history_matrix(history, matrix, rows->count, error));
+    assert(ce_history_is_at_rest(history));
+    TRY(check_history_matrix(history, matrix, rows->count, error));
     if (rows->count == 0)
         return CATENC_OK;
     TRY(ce_choose_form(history, CALL_TO_ENCODE, rows->count, error));
     if (history->stream)
         return ce_stream_encode(history, rows, matrix, error);
     if (!rows->batch)
-        return encode_by_log(history, rows, &history->cutoffs, threads, matrix, error);
+        return encode_by_log(history, rows, &history->questions, threads, matrix, error);
     event_list room = {0};
     catenc_status status = ce_events_start(&room, history->plan, true, error);
     if (status == CATENC_OK)

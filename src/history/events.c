@@ -1,25 +1,27 @@
 #include "history/events.h"
 
+#include <assert.h>
+
 #include "base/parallel.h"
 #include "dictionary/order.h"
 
 catenc_status ce_events_start(event_list *events, const spec *plan, bool are_questions,
                               catenc_error *error) {
-    const size_t lists = are_questions ? plan->served_vocabulary_count : plan->vocabulary_count;
+    const size_t count = are_questions ? plan->served_vocabulary_count : plan->vocabulary_count;
     const bool has_labels = !are_questions && plan->needs_target;
-    *events = (event_list){.has_labels = has_labels,
+    *events = (event_list){.first_measure = !has_labels,
                            .has_late = has_labels && plan->options.id,
                            .has_arrivals = plan->options.arrival_time != NULL};
-    ALLOCATE(events->ids, lists, error);
-    events->list_count = lists;
+    ALLOCATE(events->ids, count, error);
+    events->vocabulary_count = count;
     ALLOCATE(events->numbers, plan->measure_count, error);
     events->measure_count = are_questions ? 0 : plan->measure_count;
     return CATENC_OK;
 }
 
 void ce_events_clear(event_list *events) {
-    for (size_t list = 0; list < events->list_count; list++)
-        ce_release(events->ids[list]);
+    for (size_t index = 0; index < events->vocabulary_count; index++)
+        ce_release(events->ids[index]);
     ce_release((void *)events->ids);
     ce_release(events->wholes);
     ce_release(events->rests);
@@ -35,14 +37,14 @@ catenc_status ce_events_reserve(event_list *events, size_t count, catenc_error *
     RESERVE_UNSET(events->wholes, count, error);
     if (events->rests)
         RESERVE_UNSET(events->rests, count, error);
-    for (size_t i = !events->has_labels; i < events->measure_count; i++)
+    for (size_t i = events->first_measure; i < events->measure_count; i++)
         RESERVE_UNSET(events->numbers[i], count, error);
     if (events->has_late)
         RESERVE_UNSET(events->late, count, error);
     if (events->has_arrivals)
         RESERVE_UNSET(events->arrivals, count, error);
-    for (size_t list = 0; list < events->list_count; list++)
-        RESERVE_UNSET(events->ids[list], count, error);
+    for (size_t index = 0; index < events->vocabulary_count; index++)
+        RESERVE_UNSET(events->ids[index], count, error);
     return CATENC_OK;
 }
 
@@ -121,6 +123,7 @@ catenc_status ce_events_read_times(event_list *events, size_t first, const time_
     }
     TRY(status);
     events->may_be_unsorted = job.falls;
+    /* A task does not look at the row before its first, which another thread was writing. */
     for (size_t seam = first; seam < first + count; seam += TASK_ROWS)
         events->may_be_unsorted |= seam > 0 && !is_sorted(events, seam - 1, seam + 1);
     return CATENC_OK;
@@ -133,7 +136,7 @@ ALWAYS_INLINE void permute(void *values, size_t size, const uint32_t *order, siz
     memcpy(values, spare, count * size);
 }
 
-/* `items` end up in order, with their wholes as ranks. */
+/* `items` end up in order, with their wholes as ranks. The sort is stable, so rests go first. */
 static catenc_status rank_rows(const event_list *events, size_t first, size_t count,
                                ranked_id *items, uint32_t *order, catenc_error *error) {
     for (uint32_t row = 0; row < count; row++)
@@ -141,6 +144,7 @@ static catenc_status rank_rows(const event_list *events, size_t first, size_t co
     if (events->rests || events->has_arrivals)
         TRY(ce_sort_ranked(items, count, error));
     for (size_t row = 0; row < count; row++)
+        /* With the sign bit flipped, signed times sort as unsigned ranks. */
         items[row].rank = (uint64_t)event_arrival(events, first + items[row].id).whole ^ UINT64_C(1)
                                                                                              << 63;
     TRY(ce_sort_ranked(items, count, error));
@@ -174,18 +178,20 @@ catenc_status ce_events_arrival_order(const event_list *events, size_t count, ui
     return status;
 }
 
-/* Rows with arrivals go to the stream, and are never sorted so. */
+/* Rows with arrivals go to the stream, and are never sorted so. Once the times are back out of
+ * `items`, it serves as spare room: an item is larger than any value. */
 static catenc_status sort_rows(event_list *events, size_t first, size_t count, ranked_id *items,
                                uint32_t *order, catenc_error *error) {
+    assert(!events->has_arrivals);
     TRY(rank_rows(events, first, count, items, order, error));
     for (size_t row = 0; row < count; row++)
         events->wholes[first + row] = (int64_t)(items[row].rank ^ UINT64_C(1) << 63);
     if (events->rests)
         permute(events->rests + first, sizeof *events->rests, order, count, (char *)items);
-    for (size_t i = !events->has_labels; i < events->measure_count; i++)
+    for (size_t i = events->first_measure; i < events->measure_count; i++)
         permute(events->numbers[i] + first, sizeof(double), order, count, (char *)items);
-    for (size_t list = 0; list < events->list_count; list++)
-        permute(events->ids[list] + first, sizeof **events->ids, order, count, (char *)items);
+    for (size_t index = 0; index < events->vocabulary_count; index++)
+        permute(events->ids[index] + first, sizeof **events->ids, order, count, (char *)items);
     return CATENC_OK;
 }
 
@@ -210,6 +216,8 @@ void ce_events_drop_idle_rests(event_list *events, size_t count) {
     events->rests = NULL;
 }
 
+/* `address` is that of an array's pointer, whatever its type, since shrinking may move the array.
+ */
 static void keep(void *address, size_t size, size_t first, size_t count) {
     char *values;
     memcpy((void *)&values, address, sizeof values);
@@ -227,11 +235,14 @@ void ce_events_keep(event_list *events, size_t first, size_t count) {
     if (events->has_late)
         keep((void *)&events->late, sizeof *events->late, first, count);
     keep((void *)&events->arrivals, sizeof *events->arrivals, 0, 0);
-    for (size_t list = 0; list < events->list_count; list++)
-        keep((void *)&events->ids[list], sizeof **events->ids, first, count);
+    for (size_t index = 0; index < events->vocabulary_count; index++)
+        keep((void *)&events->ids[index], sizeof **events->ids, first, count);
 }
 
+/* Steps that double lead away from the guess until they pass the place, and then a search halves.
+ */
 size_t ce_events_before(const event_list *events, size_t count, moment time, size_t guess) {
+    assert(guess <= count);
     size_t low = guess;
     size_t high = guess;
     for (size_t step = 1; high < count && is_before(event_time(events, high), time); step *= 2) {

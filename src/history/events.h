@@ -1,4 +1,7 @@
-/* Rows in columns: the log of events, or a list of questions. */
+/* Rows in columns: the log of events, or a list of questions.
+ *
+ * A list owns its arrays, but does not know how many rows it has: its history does. The ids are
+ * those of the history's dictionaries. */
 #ifndef CATENC_HISTORY_EVENTS_H
 #define CATENC_HISTORY_EVENTS_H
 
@@ -17,9 +20,9 @@ typedef struct {
 } replaced_label;
 
 typedef struct {
-    size_t list_count;
+    size_t vocabulary_count;
+    size_t first_measure; /* 1 where there are no labels, whose array is then NULL */
     size_t measure_count;
-    bool has_labels;
     bool has_late;
     bool has_arrivals;
     bool may_be_unsorted; /* set on reading a time that falls, and cleared by a sort */

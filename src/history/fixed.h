@@ -1,4 +1,7 @@
-/* Sums with no rounding at all, so that taking a label out leaves no trace of it. */
+/* Sums with no rounding at all, so that taking a label out leaves no trace of it.
+ *
+ * Nothing here checks for overflow: every number was held to LARGEST_HISTORY_NUMBER as it was read.
+ */
 #ifndef CATENC_HISTORY_FIXED_H
 #define CATENC_HISTORY_FIXED_H
 
@@ -18,7 +21,8 @@ ALWAYS_INLINE fixed fixed_negate(fixed value) {
     return (fixed){-value.low, ~value.high + (value.low == 0)};
 }
 
-/* The number of -x is exactly the negative of that of x. */
+/* A double is its 53 digits times 2^(exponent - 1075). Digits past the last fraction bit are cut
+ * off the size, so the number of -x is exactly the negative of that of x. For 0 they all are. */
 ALWAYS_INLINE fixed fixed_of(double number) {
     uint64_t bits = load64(&number);
     uint128 digits = (bits & ((UINT64_C(1) << 52) - 1)) | UINT64_C(1) << 52;
@@ -38,7 +42,8 @@ ALWAYS_INLINE void fixed_add(fixed *sum, fixed value) {
     sum->high += value.high + (sum->low < value.low);
 }
 
-/* Rounds to the nearest double. */
+/* Rounds to the nearest double. The leading 63 bits are converted, which is the only rounding, and
+ * then scaled by a signed power of two that is put together from its bits. */
 ALWAYS_INLINE double fixed_value(fixed sum) {
     const uint64_t sign = (uint64_t)(sum.high >> 64) & UINT64_C(1) << 63;
     sum = sign ? fixed_negate(sum) : sum;

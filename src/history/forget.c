@@ -1,9 +1,12 @@
 /* Forgetting a key, in the log. Its events stay for the features that do not read its column, but
  * every part of them that only the others read is wiped: a key becomes FORGOTTEN_KEY, and a number
  * NaN. All room is made first, and what comes after the wiping can wait for a later call. */
+#include <assert.h>
 #include <stdio.h>
 
-#include "history/history.h"
+#include "history/forms.h"
+#include "history/held.h"
+#include "history/log/expiry.h"
 
 extern const key_function ce_function_folded;
 
@@ -21,9 +24,9 @@ typedef struct {
 typedef struct {
     catenc_history *history;
     size_t input;
-    size_t naming;          /* the vocabulary that tells the key's rows */
-    vocabulary_work *lists; /* by vocabulary */
-    char *room;             /* for a term's functions */
+    size_t naming;                 /* the vocabulary that tells the key's rows */
+    vocabulary_work *vocabularies; /* by vocabulary */
+    char *room;                    /* for a term's functions */
     size_t *rows;
     size_t row_count;
 } forgetting;
@@ -108,9 +111,9 @@ static catenc_status mark_key(const forgetting *job, size_t index, catenc_text t
                     ce_quote_name(term->column).text);
     const dictionary *keys = job->history->dictionaries[index];
     const uint32_t id = dictionary_find(keys, value);
-    ALLOCATE(job->lists[index].marks, keys->size, error);
+    ALLOCATE(job->vocabularies[index].marks, keys->size, error);
     if (id != NO_ID)
-        job->lists[index].marks[id] = is_own ? OWN : SHARED;
+        job->vocabularies[index].marks[id] = is_own ? OWN : SHARED;
     return CATENC_OK;
 }
 
@@ -118,19 +121,19 @@ static catenc_status mark_tuples(const forgetting *job, size_t index, catenc_err
     const vocabulary_plan *planned = &job->history->plan->vocabularies[index];
     const dictionary *keys = job->history->dictionaries[index];
     for (size_t part = 0; part < planned->part_count; part++) {
-        const uint8_t *marks = job->lists[planned->parts[part]].marks;
+        const uint8_t *marks = job->vocabularies[planned->parts[part]].marks;
         if (!marks)
             continue;
-        RESERVE(job->lists[index].marks, keys->size + 1, error);
+        RESERVE(job->vocabularies[index].marks, keys->size + 1, error);
         for (uint32_t id = 0; id < keys->size; id++)
-            job->lists[index].marks[id] |= marks[dictionary_part(keys, id, part)];
+            job->vocabularies[index].marks[id] |= marks[dictionary_part(keys, id, part)];
     }
     return CATENC_OK;
 }
 
 static void spare(const forgetting *job, size_t index) {
     const vocabulary_plan *planned = &job->history->plan->vocabularies[index];
-    job->lists[index].is_spared = true;
+    job->vocabularies[index].is_spared = true;
     for (size_t part = 0; part < planned->part_count; part++)
         spare(job, planned->parts[part]);
 }
@@ -147,7 +150,7 @@ static bool has_own_term(const forgetting *job, const feature *asked) {
 /* Sums of dropped events, and late labels, do not say whose they were. */
 static catenc_status refuse_shared(const forgetting *job, const window *own, catenc_error *error) {
     const size_t index = widest_vocabulary(own->asked);
-    const uint8_t *marks = job->lists[index].marks;
+    const uint8_t *marks = job->vocabularies[index].marks;
     const uint64_t *counts = own->asked->unit ? own->pair_rows : own->counts;
     if (has_own_term(job, own->asked))
         return CATENC_OK;
@@ -166,7 +169,7 @@ static catenc_status refuse_shared(const forgetting *job, const window *own, cat
 }
 
 static catenc_status find_rows(forgetting *job, catenc_error *error) {
-    const uint8_t *marks = job->lists[job->naming].marks;
+    const uint8_t *marks = job->vocabularies[job->naming].marks;
     for (size_t row = 0; row < job->history->recorded; row++) {
         if (!marks[job->history->log.ids[job->naming][row]])
             continue;
@@ -178,18 +181,18 @@ static catenc_status find_rows(forgetting *job, catenc_error *error) {
 
 static catenc_status add_new_ids(const forgetting *job, size_t index, catenc_error *error) {
     const vocabulary_plan *planned = &job->history->plan->vocabularies[index];
-    vocabulary_work *list = &job->lists[index];
-    ALLOCATE_UNSET(list->new_ids, job->row_count, error);
+    vocabulary_work *work = &job->vocabularies[index];
+    ALLOCATE_UNSET(work->new_ids, job->row_count, error);
     for (size_t i = 0; i < job->row_count; i++) {
         uint32_t parts[MAX_CROSS_PARTS];
         for (size_t part = 0; part < planned->part_count; part++)
-            parts[part] = job->lists[planned->parts[part]].new_ids[i];
+            parts[part] = job->vocabularies[planned->parts[part]].new_ids[i];
         const key value = planned->part_count > 0
                               ? ce_key_of_bytes((const char *)parts, 4 * planned->part_count)
                               : FORGOTTEN_KEY;
-        list->new_ids[i] = job->history->log.ids[index][job->rows[i]];
-        if (!list->is_spared)
-            TRY(ce_dictionary_add(job->history->dictionaries[index], value, &list->new_ids[i],
+        work->new_ids[i] = job->history->log.ids[index][job->rows[i]];
+        if (!work->is_spared)
+            TRY(ce_dictionary_add(job->history->dictionaries[index], value, &work->new_ids[i],
                                   error));
     }
     return CATENC_OK;
@@ -204,7 +207,7 @@ static catenc_status prepare(forgetting *job, catenc_text text, catenc_error *er
         TRY(term_of(job, i) ? mark_key(job, i, text, error) : mark_tuples(job, i, error));
     for (size_t i = 0; i < plan->feature_count; i++) {
         const size_t index = widest_vocabulary(&plan->features[i]);
-        if (job->lists[index].marks)
+        if (job->vocabularies[index].marks)
             TRY(refuse_shared(job, &history->windows[i], error));
         else
             spare(job, index);
@@ -243,16 +246,16 @@ static void wipe_key(window *own, uint32_t id) {
 
 /* The changes are sorted, so what is left of them is still a heap. */
 static void wipe_window(const forgetting *job, window *own) {
-    const vocabulary_work *list = &job->lists[widest_vocabulary(own->asked)];
-    if (!list->marks)
+    const vocabulary_work *work = &job->vocabularies[widest_vocabulary(own->asked)];
+    if (!work->marks)
         return;
-    for (uint32_t id = 0; id < list->old_size; id++)
-        if (list->marks[id] & OWN)
+    for (uint32_t id = 0; id < work->old_size; id++)
+        if (work->marks[id] & OWN)
             own->asked->unit ? wipe_pair(job, own, id) : wipe_key(own, id);
     const size_t count = own->coming.count;
     own->coming.count = 0;
     for (size_t i = 0; i < count; i++)
-        if (!(list->marks[own->coming.items[i].id] & OWN))
+        if (!(work->marks[own->coming.items[i].id] & OWN))
             own->coming.items[own->coming.count++] = own->coming.items[i];
 }
 
@@ -261,7 +264,7 @@ static void wipe_numbers(const forgetting *job, size_t measure) {
     event_list *log = &job->history->log;
     for (const feature *asked = plan->features; asked < plan->features + plan->feature_count;
          asked++)
-        if (asked->measure == measure && !job->lists[widest_vocabulary(asked)].marks)
+        if (asked->measure == measure && !job->vocabularies[widest_vocabulary(asked)].marks)
             return;
     for (size_t i = 0; i < job->row_count; i++) {
         log->numbers[measure][job->rows[i]] = NAN;
@@ -281,28 +284,29 @@ static void wipe(const forgetting *job) {
         wipe_window(job, &history->windows[i]);
     for (size_t index = 0; index < history->plan->vocabulary_count; index++)
         for (size_t i = 0; i < job->row_count; i++)
-            history->log.ids[index][job->rows[i]] = job->lists[index].new_ids[i];
-    for (size_t i = !history->log.has_labels; i < history->log.measure_count; i++)
+            history->log.ids[index][job->rows[i]] = job->vocabularies[index].new_ids[i];
+    for (size_t i = history->log.first_measure; i < history->log.measure_count; i++)
         wipe_numbers(job, i);
 }
 
 static catenc_status forget_in_log(forgetting *job, catenc_text text, catenc_error *error) {
     catenc_history *history = job->history;
     const size_t count = history->plan->vocabulary_count;
-    TRY(ce_tidy(history, true, error));
-    ALLOCATE(job->lists, count, error);
+    TRY(ce_log_sweep(history, true, error));
+    ALLOCATE(job->vocabularies, count, error);
+    assert(ce_history_is_at_rest(history));
     for (size_t i = 0; i < count; i++)
-        job->lists[i].old_size = history->dictionaries[i]->size;
+        job->vocabularies[i].old_size = history->dictionaries[i]->size;
     const catenc_status status = prepare(job, text, error);
     if (status == CATENC_OK)
         wipe(job);
     for (size_t i = 0; i < count; i++) {
         if (status != CATENC_OK)
-            ce_dictionary_truncate(history->dictionaries[i], job->lists[i].old_size);
-        ce_release(job->lists[i].marks);
-        ce_release(job->lists[i].new_ids);
+            ce_dictionary_truncate(history->dictionaries[i], job->vocabularies[i].old_size);
+        ce_release(job->vocabularies[i].marks);
+        ce_release(job->vocabularies[i].new_ids);
     }
-    ce_release(job->lists);
+    ce_release(job->vocabularies);
     ce_release(job->room);
     ce_release(job->rows);
     return status;
@@ -322,6 +326,6 @@ catenc_status catenc_history_forget(catenc_history *history, const char *name, c
     if (had_stream)
         ce_move_to_stream(history, NULL);
     else if (status == CATENC_OK)
-        ce_tidy(history, true, NULL);
+        ce_log_sweep(history, true, NULL);
     return status;
 }

@@ -1,19 +1,20 @@
-/* A history's making, and its reports. */
 #include "history/history.h"
 
-#include "dictionary/lookup.h"
-#include "report/report.h"
+#include "history/savepoint.h"
+#include "history/stream/stream.h"
+#include "history/time_limits.h"
+#include "history/warnings.h"
 
 void catenc_history_free(catenc_history *history) {
     if (!history)
         return;
-    ce_history_drop_mark(history);
+    ce_history_savepoint_drop(history);
     for (size_t i = 0; history->dictionaries && i < history->plan->vocabulary_count; i++)
         ce_dictionary_free(history->dictionaries[i]);
     for (size_t i = 0; history->windows && i < history->plan->feature_count; i++)
         ce_window_clear(&history->windows[i]);
     ce_events_clear(&history->log);
-    ce_events_clear(&history->cutoffs);
+    ce_events_clear(&history->questions);
     ce_stream_free(history->stream);
     ce_dictionary_free(history->classes);
     ce_release((void *)history->dictionaries);
@@ -26,19 +27,31 @@ void catenc_history_free(catenc_history *history) {
     ce_release(history);
 }
 
+static catenc_status make_row_room(catenc_history *history, catenc_error *error) {
+    const spec *plan = history->plan;
+    ALLOCATE(history->row_texts, plan->term_count, error);
+    ALLOCATE(history->row_terms, plan->term_count, error);
+    ALLOCATE(history->row_room, ce_term_room(plan->terms, plan->term_count), error);
+    for (size_t i = 0; i < plan->term_count; i++)
+        history->row_terms[i].keys = text_column(plan->terms[i]->name, &history->row_texts[i]);
+    history->row_time = text_column(plan->options.time, NULL);
+    return CATENC_OK;
+}
+
 static catenc_status start_parts(catenc_history *history, catenc_error *error) {
     const spec *plan = history->plan;
     ALLOCATE(history->dictionaries, plan->vocabulary_count, error);
     ALLOCATE(history->windows, plan->feature_count, error);
     ALLOCATE(history->old_sizes, plan->vocabulary_count + 1, error);
-    TRY(ce_row_room_create(history, error));
+    TRY(make_row_room(history, error));
     for (size_t i = 0; i < plan->vocabulary_count; i++)
         TRY(ce_dictionary_create(&history->dictionaries[i], error));
     TRY(ce_dictionary_create(&history->classes, error));
     TRY(ce_events_start(&history->log, plan, false, error));
-    TRY(ce_events_start(&history->cutoffs, plan, true, error));
-    ALLOCATE(history->cutoffs.rests, 1, error);
-    TRY(ce_events_reserve(&history->cutoffs, 1, error));
+    TRY(ce_events_start(&history->questions, plan, true, error));
+    /* Room for a lone question, with a time that need not be whole, so that none allocates. */
+    ALLOCATE(history->questions.rests, 1, error);
+    TRY(ce_events_reserve(&history->questions, 1, error));
     history->position = -1;
     history->fork_count = ce_fork_count();
     history->assumes_seconds = !plan->options.time_unit && (plan->options.lateness.has_suffix ||
@@ -74,7 +87,7 @@ catenc_status catenc_history_create(const char *features, const char *options,
     return status;
 }
 
-void ce_history_measure(catenc_history *history) {
+void ce_history_set_lengths(catenc_history *history) {
     history->reach = (moment){0, 0};
     bool keeps_all = false;
     for (size_t i = 0; i < history->plan->feature_count; i++) {
@@ -82,7 +95,7 @@ void ce_history_measure(catenc_history *history) {
         own->delay = ce_duration_length(&history->scale, own->asked->delay);
         own->reach = moment_plus(&history->scale, own->delay,
                                  ce_duration_length(&history->scale, own->asked->window));
-        history->reach = is_before(history->reach, own->reach) ? own->reach : history->reach;
+        history->reach = later_of(history->reach, own->reach);
         /* A label by id may come for any event that still counts, and must find it. */
         keeps_all |= history->plan->options.id && own->asked->measure == LABELS_MEASURE &&
                      !own->asked->window.is_set;
@@ -93,11 +106,14 @@ void ce_history_measure(catenc_history *history) {
     history->longest_jump = ce_longest_jump(history);
 }
 
-catenc_status ce_refuse_while_holding(const catenc_history *history, catenc_error *error) {
-    if (history->is_holding)
-        return FAIL(error, CATENC_BAD_USAGE,
-                    "the history holds rows for another call; make that call, or discard them");
-    return CATENC_OK;
+bool ce_history_is_at_rest(const catenc_history *history) {
+    bool holds = !history->is_holding && history->held == 0 && history->question_count == 0 &&
+                 (history->recorded > 0) == (history->progress.has_events && !history->stream);
+    for (size_t i = 0; i < history->plan->feature_count; i++) {
+        const window *own = &history->windows[i];
+        holds &= own->begin <= own->end && own->end <= history->recorded && own->held_changes == 0;
+    }
+    return holds;
 }
 
 size_t catenc_history_input_count(const catenc_history *history) {
@@ -132,66 +148,4 @@ int64_t catenc_history_position(const catenc_history *history) {
 catenc_status catenc_history_compare(const catenc_history *history, const catenc_history *other,
                                      catenc_error *error) {
     return ce_spec_compare(history->plan, other->plan, "histories", error);
-}
-
-static catenc_table report_outputs(const spec *plan, byte_buffer *text) {
-    catenc_table table = TABLE_OF("name", "feature");
-    for (size_t i = 0; i < plan->feature_count; i++) {
-        ce_table_add_string(&table, plan->features[i].name);
-        ce_spec_print_feature(&plan->features[i], false, text);
-        ce_table_take(&table, text);
-    }
-    return table;
-}
-
-static catenc_table report_facts(const catenc_history *history, byte_buffer *text) {
-    const bool has_dates = history->progress.has_events && history->scale.kind == CLOCK_INSTANTS;
-    catenc_table table = TABLE_OF("name", "value");
-    ce_table_add_string(&table, "time");
-    ce_table_add_string(&table, history->plan->options.time);
-    ce_table_add_string(&table, "label_time");
-    ce_table_add_string(&table, history->plan->options.label_time);
-    ce_table_add_string(&table, "assumed_time_unit");
-    ce_table_add_string(&table, history->assumes_seconds && !has_dates ? "s" : NULL);
-    ce_table_add_string(&table, "newest");
-    ce_table_add_string(
-        &table, history->progress.has_events ? TIME_TEXT(history, newest_time(history)) : NULL);
-    ce_table_add_string(&table, "events");
-    ce_table_add_number(&table, (double)kept_events(history));
-    ce_table_add_string(&table, "late");
-    ce_table_add_number(&table, (double)history->progress.late);
-    ce_table_add_string(&table, "repeated");
-    ce_table_add_number(&table, (double)history->progress.repeated);
-    ce_table_add_string(&table, "options");
-    ce_spec_print_options(history->plan, text);
-    ce_table_take(&table, text);
-    return table;
-}
-
-static catenc_table report_counters(const catenc_history *history) {
-    catenc_table table = TABLE_OF("name", "rows", "unseen", "missing");
-    for (size_t i = 0; i < history->plan->feature_count; i++) {
-        ce_table_add_string(&table, history->plan->features[i].name);
-        ce_table_add_number(&table, (double)history->progress.encoded);
-        ce_table_add_number(&table, (double)history->windows[i].unseen);
-        ce_table_add_number(&table, (double)history->windows[i].missing);
-    }
-    return table;
-}
-
-catenc_status catenc_history_report(const catenc_history *history, catenc_topic topic,
-                                    catenc_table **result, catenc_error *error) {
-    *result = NULL;
-    if (topic == CATENC_INPUTS)
-        return ce_report_inputs(history->plan, result, error);
-    if (topic != CATENC_OUTPUTS && topic != CATENC_FACTS && topic != CATENC_COUNTERS &&
-        topic != CATENC_WARNINGS)
-        return FAIL(error, CATENC_BAD_USAGE, "a history has no report on topic %d", (int)topic);
-    byte_buffer text = {0};
-    catenc_table table = topic == CATENC_OUTPUTS    ? report_outputs(history->plan, &text)
-                         : topic == CATENC_FACTS    ? report_facts(history, &text)
-                         : topic == CATENC_WARNINGS ? ce_history_warnings(history)
-                                                    : report_counters(history);
-    ce_release(text.data);
-    return ce_table_finish(&table, CATENC_OK, result, error);
 }

@@ -1,7 +1,10 @@
-/* Reading labels, and working out when each one counts. */
-#include "measures/labels.h"
-
-#include "history/history.h"
+/* Reading a history's labels, and working out when each one counts.
+ *
+ * A label that counts from its event's own time lies in the log with the event. Any other is
+ * *late*: it becomes changes, which take the event's `unlabelled` value out and put the label in.
+ */
+#include "history/read_rows.h"
+#include "history/spans.h"
 
 /* 1 for the keys 1, true and yes, -1 for 0, false and no, and else 0. */
 static int truth_of(key name) {
@@ -121,7 +124,7 @@ static catenc_status hold_late_label(catenc_history *history, size_t row, late_l
         const feature *asked = own->asked;
         if (asked->measure != LABELS_MEASURE ||
             (asked->missing.kind != RULE_CATEGORY &&
-             ce_event_is_missing(history, &history->log, asked->vocabulary, row)))
+             event_is_missing(history, &history->log, asked->vocabulary, row)))
             continue;
         const span asking = label_span(history, own, event_time(&history->log, row), late.known);
         const uint32_t id = history->log.ids[asked->vocabulary][row];
@@ -131,19 +134,18 @@ static catenc_status hold_late_label(catenc_history *history, size_t row, late_l
     return CATENC_OK;
 }
 
-static void note_uncounted(label_doubts *doubts, const column *source, size_t row) {
+static void note_uncounted(label_traits *seen, const column *source, size_t row) {
     double label;
-    const cell_kind kind = doubts->differ ? CELL_MISSING : ce_column_number(source, row, &label);
-    if (kind == CELL_MISSING ||
-        (doubts->count > 0 && kind == CELL_NUMBER && label == doubts->first))
+    const cell_kind kind = seen->differ ? CELL_MISSING : ce_column_number(source, row, &label);
+    if (kind == CELL_MISSING || (seen->count > 0 && kind == CELL_NUMBER && label == seen->first))
         return;
-    doubts->has_uncounted = true;
-    doubts->uncounted = kind == CELL_NUMBER ? label : NAN;
+    seen->has_uncounted = true;
+    seen->uncounted = kind == CELL_NUMBER ? label : NAN;
 }
 
-static void note_label(label_doubts *doubts, double label) {
-    doubts->first = doubts->count++ == 0 ? label : doubts->first;
-    doubts->differ |= label != doubts->first;
+static void note_label(label_traits *seen, double label) {
+    seen->first = seen->count++ == 0 ? label : seen->first;
+    seen->differ |= label != seen->first;
 }
 
 static catenc_status hold_label(catenc_history *history, const source_rows *rows, size_t row,

@@ -1,13 +1,13 @@
-/* From a batch, or a lone row, to times and ids. */
+#include "history/read_rows.h"
+
 #include "base/parallel.h"
 #include "batch/batch.h"
-#include "history/history.h"
 #include "kinds/kind.h"
 
 static source_rows start_rows(const spec *plan, size_t count, int64_t first_row, bool are_events) {
     return (source_rows){.count = count,
                          .first_row = first_row,
-                         .list_end =
+                         .vocabulary_end =
                              are_events ? plan->vocabulary_count : plan->served_vocabulary_count};
 }
 
@@ -46,8 +46,8 @@ static catenc_status bind_id(const spec *plan, const catenc_batch *batch, source
     TRY(ce_batch_find(batch, plan->options.id->column, &ids, error));
     ALLOCATE(rows->bound.columns, plan->term_count, error);
     rows->bound.columns[plan->options.id->place].keys = *ids;
-    rows->first_list = plan->id_vocabulary;
-    rows->list_end = plan->id_vocabulary + 1;
+    rows->first_vocabulary = plan->id_vocabulary;
+    rows->vocabulary_end = plan->id_vocabulary + 1;
     return CATENC_OK;
 }
 
@@ -74,25 +74,6 @@ catenc_status ce_bind_batch(const catenc_history *history, const catenc_batch *b
                : CATENC_OK;
 }
 
-static column text_column(const char *name, const catenc_text *text) {
-    return (column){.name = name,
-                    .type = TYPE_TEXTS,
-                    .width = sizeof *text,
-                    .rows = 1,
-                    .values = (const char *)text};
-}
-
-catenc_status ce_row_room_create(catenc_history *history, catenc_error *error) {
-    const spec *plan = history->plan;
-    ALLOCATE(history->row_texts, plan->term_count, error);
-    ALLOCATE(history->row_terms, plan->term_count, error);
-    ALLOCATE(history->row_room, ce_term_room(plan->terms, plan->term_count), error);
-    for (size_t i = 0; i < plan->term_count; i++)
-        history->row_terms[i].keys = text_column(plan->terms[i]->name, &history->row_texts[i]);
-    history->row_time = text_column(plan->options.time, NULL);
-    return CATENC_OK;
-}
-
 catenc_status ce_bind_row(catenc_history *history, const catenc_text *keys, const catenc_text *time,
                           bool is_event, source_rows *row, catenc_error *error) {
     const spec *plan = history->plan;
@@ -112,17 +93,6 @@ time_reader ce_time_reader(const catenc_history *history, const source_rows *row
                          rows->first_row};
 }
 
-bool ce_event_is_missing(const catenc_history *history, const event_list *events, size_t index,
-                         size_t row) {
-    const vocabulary_plan *planned = &history->plan->vocabularies[index];
-    bool is_missing = false;
-    for (size_t part = 0; part < MAX(planned->part_count, 1); part++) {
-        size_t own = planned->part_count > 0 ? planned->parts[part] : index;
-        is_missing |= id_is_missing(history->dictionaries[own], events->ids[own][row]);
-    }
-    return is_missing;
-}
-
 static catenc_status read_lone_id(const lookup *search, dictionary *index, bool adds, uint32_t *id,
                                   catenc_error *error) {
     char printed[CATENC_KEY_BUFFER];
@@ -138,19 +108,19 @@ static catenc_status read_lone_id(const lookup *search, dictionary *index, bool 
 }
 
 static catenc_status read_ids(const catenc_history *history, const source_rows *rows, size_t index,
-                              bool adds, int threads, uint32_t *const *lists, size_t first,
+                              bool adds, int threads, uint32_t *const *all_ids, size_t first,
                               catenc_error *error) {
     const vocabulary_plan *planned = &history->plan->vocabularies[index];
     const uint32_t *part_ids[MAX_CROSS_PARTS];
     for (size_t part = 0; part < planned->part_count; part++)
-        part_ids[part] = lists[planned->parts[part]] + first;
+        part_ids[part] = all_ids[planned->parts[part]] + first;
     column tuples = tuple_column(planned->name, part_ids, planned->part_count, rows->count);
     lookup search = {.source = planned->part_count > 0 ? &tuples : &rows->terms[planned->term].keys,
                      .exact = history->plan->options.exact_keys,
                      .chance.missing_keys = spec_missing_keys(history->plan, index),
                      .first_row = rows->first_row};
     dictionary *keys = history->dictionaries[index];
-    uint32_t *ids = lists[index] + first;
+    uint32_t *ids = all_ids[index] + first;
     if (rows->count == 1)
         return read_lone_id(&search, keys, adds, ids, error);
     if (adds)
@@ -173,7 +143,8 @@ typedef struct {
     int threads;
 } reading;
 
-/* Task 0 reads the times, and task 1 the keys. */
+/* Task 0 reads the times, and task 1 the keys. Labels by id may have no times, and then get the
+ * latest, which never passes for expired. */
 static catenc_status read_task(void *context, size_t task, int worker, catenc_error *error) {
     (void)worker;
     const reading *job = context;
@@ -185,7 +156,7 @@ static catenc_status read_task(void *context, size_t task, int worker, catenc_er
         if (job->events->rests)
             job->events->rests[job->first + row] = 0;
     }
-    for (size_t i = job->rows->first_list; task == 1 && i < job->rows->list_end; i++)
+    for (size_t i = job->rows->first_vocabulary; task == 1 && i < job->rows->vocabulary_end; i++)
         TRY(read_ids(job->history, job->rows, i, job->adds, job->threads, job->events->ids,
                      job->first, error));
     return CATENC_OK;
@@ -193,10 +164,10 @@ static catenc_status read_task(void *context, size_t task, int worker, catenc_er
 
 catenc_status ce_settle_scale(catenc_history *history, const time_reader *times,
                               catenc_error *error) {
-    if (history->progress.has_events || history->held + history->cutoff_count > 0)
+    if (history->progress.has_events || history->held + history->question_count > 0)
         return CATENC_OK;
     TRY(ce_choose_scale(times, &history->scale, error));
-    ce_history_measure(history);
+    ce_history_set_lengths(history);
     return CATENC_OK;
 }
 
@@ -219,14 +190,14 @@ static catenc_status refuse_missing(const catenc_history *history, const source_
     const bool are_labels = history->is_holding && history->purpose == CATENC_TO_RECORD_LABELS;
     const bool has_ids = ids != NO_INDEX && events == &history->log;
     for (size_t row = 0; has_ids && row < rows->count; row++)
-        if (ce_event_is_missing(history, events, ids, first + row))
+        if (event_is_missing(history, events, ids, first + row))
             return FAIL_AT(error, row_in_table(rows->first_row, row), CATENC_BAD_DATA,
                            "the id in column %s is missing; give every event its own",
                            ce_quote_name(plan->options.id->name).text);
     for (const feature *asked = plan->features;
          !(has_ids && are_labels) && asked < plan->features + plan->feature_count; asked++)
         for (size_t row = 0; asked->missing.kind == RULE_ERROR && row < rows->count; row++)
-            if (ce_event_is_missing(history, events, asked->vocabulary, first + row))
+            if (event_is_missing(history, events, asked->vocabulary, first + row))
                 return ce_fail_missing(plan, asked, row_in_table(rows->first_row, row), error);
     return CATENC_OK;
 }

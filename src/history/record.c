@@ -1,46 +1,24 @@
-/* Recording events and labels. Rows are first held past the end of the log, where they can still be
- * discarded. Then they join the log, which cannot fail once all room is made, or they go into the
- * stream, which takes them back if one fails. */
+/* Recording events and labels. Rows are first held (held.h), where they can still be discarded.
+ * Then they join the log, which cannot fail once all room is made, or they go into the stream,
+ * which takes them back if one fails. So a call that fails has recorded nothing. */
+#include <assert.h>
+
 #include "batch/batch.h"
-#include "history/history.h"
+#include "history/forms.h"
+#include "history/held.h"
+#include "history/log/answers.h"
+#include "history/log/expiry.h"
+#include "history/log/statistics.h"
+#include "history/output.h"
+#include "history/read_rows.h"
+#include "history/savepoint.h"
+#include "history/stream/arrivals.h"
+#include "history/stream/entries.h"
+#include "history/time_limits.h"
+#include "history/time_warnings.h"
+#include "history/warnings.h"
 
-static void release_held(catenc_history *history) {
-    const size_t rows = history->held + history->cutoff_count;
-    history->held = history->cutoff_count = 0;
-    history->is_holding = history->is_serving = false;
-    if (rows <= TILE_ROWS)
-        return;
-    ce_events_keep(&history->cutoffs, 0, 1);
-    if (!history->stream)
-        return;
-    ce_events_keep(&history->log, 0, 0);
-    for (size_t i = 0; i < history->plan->vocabulary_count; i++) {
-        dictionary *small;
-        if (ce_dictionary_create(&small, NULL) == CATENC_OK) {
-            ce_dictionary_free(history->dictionaries[i]);
-            history->dictionaries[i] = small;
-        }
-    }
-}
-
-static void drop_held_keys(const catenc_history *history) {
-    for (size_t i = 0; i < history->plan->vocabulary_count; i++)
-        ce_dictionary_truncate(history->dictionaries[i], history->old_sizes[i]);
-}
-
-void catenc_history_discard(catenc_history *history) {
-    if (!history->is_holding)
-        return;
-    ce_history_drop_mark(history);
-    drop_held_keys(history);
-    ce_dictionary_truncate(history->classes, history->old_sizes[history->plan->vocabulary_count]);
-    for (size_t i = 0; i < history->plan->feature_count; i++)
-        history->windows[i].held_changes = 0;
-    history->progress = history->before;
-    release_held(history);
-}
-
-static call_sort sort_of(catenc_purpose purpose, bool is_lone) {
+static call_type call_type_of(catenc_purpose purpose, bool is_lone) {
     return is_lone                              ? CALL_TO_TAKE_ONE
            : purpose == CATENC_TO_RECORD        ? CALL_TO_RECORD
            : purpose == CATENC_TO_REPLAY        ? CALL_TO_REPLAY
@@ -57,17 +35,17 @@ static catenc_status begin_holding(catenc_history *history, catenc_purpose purpo
     purpose = purpose == CATENC_TO_ASK ? CATENC_TO_RECORD_AND_ASK : purpose;
     if (history->is_holding && history->purpose != purpose)
         return ce_refuse_while_holding(history, error);
-    if (history->is_holding && history->held + history->cutoff_count > 0)
+    if (history->is_holding && history->held + history->question_count > 0)
         return CATENC_OK;
     if (purpose == CATENC_TO_RECORD_LABELS && !history->plan->needs_target)
         return FAIL(error, CATENC_BAD_USAGE, "this history has no target feature to take labels");
-    ce_history_drop_mark(history);
+    ce_history_savepoint_drop(history);
     if (rows > 0)
-        TRY(ce_choose_form(history, sort_of(purpose, first_row < 0), rows, error));
+        TRY(ce_choose_form(history, call_type_of(purpose, first_row < 0), rows, error));
     if (history->stream)
-        ce_stream_tidy(history, rows, purpose == CATENC_TO_RECORD_LABELS);
+        ce_stream_sweep(history, rows, purpose == CATENC_TO_RECORD_LABELS);
     else
-        TRY(ce_tidy(history, false, error));
+        TRY(ce_log_sweep(history, false, error));
     history->log.has_late =
         history->plan->needs_target && (history->stream || history->plan->options.id);
     for (size_t i = 0; i < count; i++)
@@ -126,9 +104,9 @@ static catenc_status hold_rows(catenc_history *history, const source_rows *rows,
 static catenc_status hold_questions(catenc_history *history, const source_rows *rows, int threads,
                                     catenc_error *error) {
     if (rows->count > 0)
-        TRY(ce_read_rows(history, rows, true, threads, &history->cutoffs, history->cutoff_count,
+        TRY(ce_read_rows(history, rows, true, threads, &history->questions, history->question_count,
                          error));
-    history->cutoff_count += rows->count;
+    history->question_count += rows->count;
     return CATENC_OK;
 }
 
@@ -161,11 +139,16 @@ static catenc_status make_room(catenc_history *history, uint32_t **order, catenc
 static void join_log(catenc_history *history) {
     for (size_t i = 0; i < history->plan->feature_count; i++) {
         window *own = &history->windows[i];
+        /* The held changes lie just past the heap, so each push takes the place of the one it adds.
+         */
         for (; own->held_changes > 0; own->held_changes--)
             ce_heap_push(&own->coming, EARLIEST_FIRST, own->coming.items[own->coming.count]);
     }
     if (history->purpose != CATENC_TO_RECORD_LABELS && history->held > 0) {
-        ce_weigh_held_times(history);
+        assert(history->recorded == 0 ||
+               !is_before(event_time(&history->log, history->recorded),
+                          event_time(&history->log, history->recorded - 1)));
+        ce_note_held_times(history);
         history->recorded += history->held;
         note_events(history, history->held, event_time(&history->log, history->recorded - 1));
     }
@@ -175,7 +158,7 @@ static catenc_status take_into_log(catenc_history *history, int threads,
                                    const catenc_matrix *matrix, catenc_error *error) {
     uint32_t *order = NULL;
     catenc_status status = make_room(history, &order, error);
-    const questions asked = {&history->log, history->recorded, history->held, order, matrix};
+    const question_range asked = {&history->log, history->recorded, history->held, order, matrix};
     if (status == CATENC_OK && matrix)
         status = ce_replay_statistics(history, &asked, threads, error);
     if (status == CATENC_OK)
@@ -199,10 +182,11 @@ static catenc_status finish(catenc_history *history, catenc_status status, int t
     history->progress.has_moved_on |= history->held > 0;
     history->progress.has_parted |= history->held > 0 && history->fork_count != ce_fork_count();
     if (history->stream)
-        drop_held_keys(history);
-    if (history->stream && !history->mark)
+        ce_drop_held_keys(history);
+    if (history->stream && !history->savepoint)
         ce_stream_commit(history->stream);
-    release_held(history);
+    ce_release_held(history);
+    assert(ce_history_is_at_rest(history));
     return CATENC_OK;
 }
 
@@ -238,7 +222,7 @@ catenc_status catenc_history_replay(catenc_history *history, const catenc_batch 
                                     const catenc_matrix *matrix, catenc_error *error) {
     catenc_status status = hold_last(history, batch, CATENC_TO_REPLAY, threads, error);
     if (status == CATENC_OK)
-        status = ce_check_history_matrix(history, matrix, history->held, error);
+        status = check_history_matrix(history, matrix, history->held, error);
     return finish(history, status, threads, matrix, error);
 }
 
@@ -246,7 +230,7 @@ catenc_status catenc_history_replay_at(catenc_history *history, int threads,
                                        const catenc_matrix *matrix, catenc_error *error) {
     catenc_status status = hold_last(history, NULL, CATENC_TO_RECORD_AND_ASK, threads, error);
     if (status == CATENC_OK)
-        status = ce_check_history_matrix(history, matrix, history->cutoff_count, error);
+        status = check_history_matrix(history, matrix, history->question_count, error);
     return finish(history, status, threads, matrix, error);
 }
 
@@ -281,6 +265,6 @@ catenc_status catenc_history_serve(catenc_history *history, const catenc_text *k
                                    catenc_error *error) {
     catenc_matrix matrix = {.column_stride = 1};
     matrix.values = values;
-    TRY(ce_check_history_matrix(history, &matrix, 1, error));
+    TRY(check_history_matrix(history, &matrix, 1, error));
     return take_row(history, keys, time, label, &matrix, error);
 }

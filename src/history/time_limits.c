@@ -1,7 +1,6 @@
-/* Events and questions that are too late, and events that are too far ahead. */
-#include <time.h>
+#include "history/time_limits.h"
 
-#include "history/history.h"
+#include <time.h>
 
 /* Programs that know no other status for it must go on getting CATENC_BAD_DATA. */
 static catenc_status late_status(const catenc_history *history) {

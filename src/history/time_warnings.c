@@ -1,10 +1,6 @@
-/* Times that cannot mean what they are taken for: dates in disguise that count as seconds, and
- * lengths too short for times that are whole days.
- *
- * A doubt stands only while every time fits it, so honest times end them all within a few rows, and
- * cost nothing after that. No value depends on a doubt, and no file holds one. */
+#include "history/time_warnings.h"
+
 #include "base/disguise.h"
-#include "history/history.h"
 
 #define MINUTE ((int128)60 * TICKS_PER_UNIT)
 #define HOUR (60 * MINUTE)
@@ -39,8 +35,8 @@ static const window *too_short_for_days(const catenc_history *history) {
 /* A spreadsheet's days look like any seconds of one morning. What tells them apart is the harm: a
  * length, counted in seconds, outlasts all the times. */
 static bool outlasts_times(const catenc_history *history) {
-    const time_doubts *doubts = &history->progress.times;
-    const int128 extent = ticks_of(history, doubts->last) - ticks_of(history, doubts->first);
+    const time_traits *seen = &history->progress.times;
+    const int128 extent = ticks_of(history, seen->last) - ticks_of(history, seen->first);
     for (size_t i = 0; i < history->plan->feature_count; i++) {
         const feature *asked = history->windows[i].asked;
         if ((asked->window.has_suffix && asked->window.ticks > extent) ||
@@ -57,11 +53,11 @@ static bool is_whole_days(int128 gap) {
 }
 
 /* A loaded history that has dropped events has too few left to judge by. */
-static void begin_doubts(catenc_history *history, moment first) {
+static void begin_traits(catenc_history *history, moment first) {
     const bool are_numbers = history->scale.kind == CLOCK_NUMBERS;
     const bool has_unit =
         !are_numbers || history->assumes_seconds || history->plan->options.time_unit;
-    history->progress.times = (time_doubts){.is_begun = true, .first = first};
+    history->progress.times = (time_traits){.is_begun = true, .first = first};
     if (history->has_dropped)
         return;
     if (are_numbers && history->assumes_seconds)
@@ -69,37 +65,37 @@ static void begin_doubts(catenc_history *history, moment first) {
     history->progress.times.are_days = has_unit && too_short_for_days(history);
 }
 
-void ce_weigh_time(catenc_history *history, moment time) {
-    time_doubts *doubts = &history->progress.times;
-    if (!doubts->is_begun)
-        begin_doubts(history, time);
-    if (!(doubts->disguises || doubts->are_days) ||
-        (doubts->distinct > 0 && !is_before(doubts->last, time)))
+void ce_note_time(catenc_history *history, moment time) {
+    time_traits *seen = &history->progress.times;
+    if (!seen->is_begun)
+        begin_traits(history, time);
+    if (!(seen->disguises || seen->are_days) ||
+        (seen->distinct > 0 && !is_before(seen->last, time)))
         return;
     const int128 ticks = ticks_of(history, time);
-    if (doubts->are_days && doubts->distinct > 0)
-        doubts->are_days = is_whole_days(ticks - ticks_of(history, doubts->last));
-    doubts->last = time;
-    doubts->distinct = MIN(doubts->distinct + 1, 3);
-    doubts->disguises = ce_disguises_of(ticks, doubts->disguises);
-    if (doubts->disguises & DISGUISE_SERIAL && !outlasts_times(history))
-        doubts->disguises &= ~(unsigned)DISGUISE_SERIAL;
+    if (seen->are_days && seen->distinct > 0)
+        seen->are_days = is_whole_days(ticks - ticks_of(history, seen->last));
+    seen->last = time;
+    seen->distinct = MIN(seen->distinct + 1, 3);
+    seen->disguises = ce_disguises_of(ticks, seen->disguises);
+    if (seen->disguises & DISGUISE_SERIAL && !outlasts_times(history))
+        seen->disguises &= ~(unsigned)DISGUISE_SERIAL;
 }
 
-static void weigh_rows(catenc_history *history, size_t row, size_t end) {
-    const time_doubts *doubts = &history->progress.times;
-    for (; (!doubts->is_begun || doubts->disguises || doubts->are_days) && row < end; row++)
-        ce_weigh_time(history, event_time(&history->log, row));
+static void note_times(catenc_history *history, size_t row, size_t end) {
+    const time_traits *seen = &history->progress.times;
+    for (; (!seen->is_begun || seen->disguises || seen->are_days) && row < end; row++)
+        ce_note_time(history, event_time(&history->log, row));
 }
 
-void ce_weigh_loaded_times(catenc_history *history) {
+void ce_note_loaded_times(catenc_history *history) {
     if (!history->progress.times.is_begun)
-        weigh_rows(history, 0, history->recorded);
+        note_times(history, 0, history->recorded);
 }
 
-void ce_weigh_held_times(catenc_history *history) {
-    ce_weigh_loaded_times(history);
-    weigh_rows(history, history->recorded, history->recorded + history->held);
+void ce_note_held_times(catenc_history *history) {
+    ce_note_loaded_times(history);
+    note_times(history, history->recorded, history->recorded + history->held);
 }
 
 static void warn_of_disguise(const catenc_history *history, catenc_table *warnings) {
@@ -124,12 +120,12 @@ static void warn_of_disguise(const catenc_history *history, catenc_table *warnin
 
 /* Two times are a day apart by chance more often than they are both at midnight. */
 static void warn_of_days(const catenc_history *history, catenc_table *warnings) {
-    const time_doubts *doubts = &history->progress.times;
+    const time_traits *seen = &history->progress.times;
     const window *own = too_short_for_days(history);
     const bool is_blind = is_blind_to_days(history, own);
     const bool has_minutes =
         is_few_minutes(history, own->asked->window) || is_few_minutes(history, own->asked->delay);
-    if (doubts->distinct < (has_minutes && ticks_of(history, doubts->first) % DAY == 0 ? 2 : 3))
+    if (seen->distinct < (has_minutes && ticks_of(history, seen->first) % DAY == 0 ? 2 : 3))
         return;
     const char *name = history->plan->options.time;
     ce_table_add_string(warnings, name);

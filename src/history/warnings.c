@@ -1,7 +1,8 @@
-/* What a history warns of, besides its times (doubts.c). No file holds any of it. */
+#include "history/warnings.h"
+
 #include "base/platform.h"
 #include "guards/classes.h"
-#include "history/history.h"
+#include "history/time_warnings.h"
 
 /* Only a child writes it, before it has a second thread. */
 static unsigned forks;
@@ -24,7 +25,7 @@ unsigned ce_fork_count(void) {
  */
 static bool has_one_sided_labels(const catenc_history *history) {
     enum { TELLING_LABELS = 10 };
-    const label_doubts *seen = &history->progress.labels;
+    const label_traits *seen = &history->progress.labels;
     if (seen->count == 0 || seen->differ || !isnan(history->plan->options.unlabelled))
         return false;
     const bool shows_other =
@@ -36,7 +37,7 @@ static bool has_one_sided_labels(const catenc_history *history) {
 
 static void warn_of_labels(const catenc_history *history, catenc_table *table) {
     const spec *plan = history->plan;
-    const label_doubts *seen = &history->progress.labels;
+    const label_traits *seen = &history->progress.labels;
     if (has_one_sided_labels(history)) {
         ce_table_add_string(table, plan->options.label_time);
         ce_table_print(
@@ -85,10 +86,10 @@ catenc_table ce_history_warnings(const catenc_history *history) {
     return table;
 }
 
-bool ce_history_has_warnings(const catenc_history *history) {
-    catenc_table table = {0};
+size_t ce_history_warning_count(const catenc_history *history) {
+    catenc_table table = {0}; /* with no names, so that each row is just its two cells */
     add_warnings(history, &table);
     ce_release(table.cells);
     ce_release(table.texts.data);
-    return table.cell_count > 0 || table.texts.failed;
+    return table.texts.failed ? SIZE_MAX : table.cell_count / 2;
 }

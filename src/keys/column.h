@@ -214,4 +214,13 @@ ALWAYS_INLINE catenc_text view_text(const column *source, const char *view) {
 catenc_text ce_column_text(const column *source, size_t row);
 double ce_column_float(const column *source, size_t row);
 
+/* A column of one row, which borrows `text`. */
+static inline column text_column(const char *name, const catenc_text *text) {
+    return (column){.name = name,
+                    .type = TYPE_TEXTS,
+                    .width = sizeof *text,
+                    .rows = 1,
+                    .values = (const char *)text};
+}
+
 #endif

@@ -115,9 +115,8 @@ bool ce_positive_is_number(const spec *plan, double *number) {
     if (!plan->options.positive)
         return false;
     const catenc_text text = {plan->options.positive, strlen(plan->options.positive)};
-    const column cell = {
-        .type = TYPE_TEXTS, .width = sizeof text, .rows = 1, .values = (const char *)&text};
-    return ce_column_number(&cell, 0, number) == CELL_NUMBER && isfinite(*number);
+    const column lone = text_column(NULL, &text);
+    return ce_column_number(&lone, 0, number) == CELL_NUMBER && isfinite(*number);
 }
 
 bool ce_spells_non_finite(const column *source, size_t row) {

@@ -73,9 +73,8 @@ static bool number_of_class(const spec *plan, const dictionary *classes, uint32_
         *number = ce_find_class(classes, ce_positive_key(plan)) == id;
         return true;
     }
-    const column cell = {
-        .type = TYPE_TEXTS, .width = sizeof text, .rows = 1, .values = (const char *)&text};
-    return read_cell(plan, &cell, 0, number) == CELL_NUMBER && fabs(*number) <= LARGEST_NUMBER;
+    const column lone = text_column(NULL, &text);
+    return read_cell(plan, &lone, 0, number) == CELL_NUMBER && fabs(*number) <= LARGEST_NUMBER;
 }
 
 static catenc_status number_classes(const spec *plan, size_t index, size_t rows,

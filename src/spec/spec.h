@@ -296,6 +296,19 @@ static inline bool spec_is_multiclass(const spec *plan, size_t class_count) {
     return class_count > 2 || plan->options.target_type == TARGET_MULTICLASS;
 }
 
+/* Whether the key at one place of a vocabulary's list of ids, or any part of it, is missing. `ids`
+ * has such a list for each vocabulary. */
+static inline bool place_is_missing(const spec *plan, dictionary *const *dictionaries,
+                                    uint32_t *const *ids, size_t index, size_t place) {
+    const vocabulary_plan *planned = &plan->vocabularies[index];
+    bool is_missing = false;
+    for (size_t part = 0; part < MAX(planned->part_count, 1); part++) {
+        const size_t own = planned->part_count > 0 ? planned->parts[part] : index;
+        is_missing |= id_is_missing(dictionaries[own], ids[own][place]);
+    }
+    return is_missing;
+}
+
 /* Joins a plan with its dictionaries, which are indexed like `plan->vocabularies`. */
 static inline vocabulary spec_vocabulary(const spec *plan, dictionary *const *dictionaries,
                                          size_t index) {

@@ -1,6 +1,6 @@
 /* A replay of statistics over the log, against the stream and against a naive loop. */
 #include "catenc/history.h"
-#include "history/history.h"
+#include "history/log/expiry.h"
 #include "support/fitted.h"
 #include "support/random.h"
 
@@ -74,7 +74,7 @@ static void check_forms_agree(table events, const char *features, size_t later_r
         replay(by_log, &events, first, end, actual);
         replay(by_stream, &events, first, end, expected);
         assert_true(!by_log->stream && by_stream->stream);
-        assert_ok(ce_tidy(by_log, true, &last_error));
+        assert_ok(ce_log_sweep(by_log, true, &last_error));
     }
     assert_true(same_bits(actual, expected, events.rows * OUTPUTS));
     for (size_t i = 0; i < catenc_history_output_count(by_log); i++) {

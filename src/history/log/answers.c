@@ -1,17 +1,12 @@
-/* From windows to values, for questions in time order. */
+#include "history/log/answers.h"
+
+#include <assert.h>
+
 #include "base/parallel.h"
-#include "history/history.h"
-#include "model/matrix.h"
+#include "history/log/count_kernel.h"
+#include "history/output.h"
 
 enum { FEWEST_ROWS_A_SHARE = 64 * 1024, AHEAD = 32 };
-
-catenc_status ce_check_history_matrix(const catenc_history *history, const catenc_matrix *matrix,
-                                      size_t rows, catenc_error *error) {
-    if (!matrix || (unsigned)matrix->layout >= CATENC_SPARSE || (rows > 0 && !matrix->values))
-        return FAIL(error, CATENC_BAD_USAGE,
-                    "a history needs a dense matrix with room for its values");
-    return ce_check_strides(matrix, rows, history->plan->feature_count, error);
-}
 
 static void look(const catenc_history *history, window *own, const event_list *rows, sights *tile) {
     const uint32_t *ids = rows->ids[own->asked->vocabulary] + tile->first;
@@ -58,16 +53,15 @@ static void apply_rules(const catenc_history *history, window *own, const event_
     own->unseen += tile->unseen;
     for (size_t i = 0; (looks_for_missing || replaces_unseen) && i < tile->count; i++) {
         const bool is_new = tile->counts[i] == 0;
-        const bool is_missing =
-            looks_for_missing &&
-            ce_event_is_missing(history, rows, asked->vocabulary, tile->first + i);
+        const bool is_missing = looks_for_missing &&
+                                event_is_missing(history, rows, asked->vocabulary, tile->first + i);
         own->missing += is_missing;
         own->unseen -= is_missing && is_new;
         values[i] = ruled_value(asked, values[i], is_new, is_missing);
     }
 }
 
-void ce_write_tile(const catenc_history *history, window *own, const questions *asked,
+void ce_write_tile(const catenc_history *history, window *own, const question_range *asked,
                    const sights *tile, double *values) {
     const catenc_matrix matrix = *asked->matrix;
     const size_t output = (size_t)(own->asked - history->plan->features);
@@ -87,7 +81,7 @@ void ce_write_tile(const catenc_history *history, window *own, const questions *
  * last works on a copy of the window, so that the history's own ends at the latest time. */
 typedef struct {
     catenc_history *history;
-    const questions *asked;
+    const question_range *asked;
     size_t shares;
     window copies[MAX_THREADS]; /* by task */
     _Atomic bool lacks_room;
@@ -96,7 +90,7 @@ typedef struct {
 static catenc_status answer_task(void *context, size_t task, int worker, catenc_error *error) {
     (void)worker, (void)error;
     answering *job = context;
-    const questions *asked = job->asked;
+    const question_range *asked = job->asked;
     const size_t output = task / job->shares;
     const size_t share = task % job->shares;
     window *kept = share + 1 == job->shares ? &job->history->windows[output] : &job->copies[task];
@@ -123,7 +117,7 @@ static catenc_status answer_task(void *context, size_t task, int worker, catenc_
 static catenc_status copy_task(void *context, size_t task, int worker, catenc_error *error) {
     (void)worker, (void)error;
     answering *job = context;
-    const window *own = &job->history->windows[task / job->shares];
+    window *own = &job->history->windows[task / job->shares];
     if (task % job->shares + 1 < job->shares && !own->is_walked &&
         !ce_window_copy(job->history, own, &job->copies[task]))
         job->lacks_room = true;
@@ -144,6 +138,7 @@ static void answer_in_shares(answering *job, int threads) {
     const size_t shares = job->shares;
     const size_t tasks = history->plan->feature_count * shares;
     const size_t copies = tasks - history->plan->feature_count;
+    assert(tasks <= COUNT_OF(job->copies));
     memset(job->copies, 0, sizeof job->copies);
     job->lacks_room = false;
     ce_parallel_for(ce_threads_for(threads, (copies - 1) * most_keys(history)), tasks, copy_task,
@@ -158,9 +153,11 @@ static void answer_in_shares(answering *job, int threads) {
     }
 }
 
-void ce_answer(catenc_history *history, const questions *asked, int threads) {
+void ce_answer(catenc_history *history, const question_range *asked, int threads) {
+    assert(!history->stream);
     const size_t features = history->plan->feature_count;
     threads = ce_threads_for(threads, 2 * asked->count * features);
+    /* The copies are large, and are cleared only if they will be used. */
     answering job;
     job.history = history;
     job.asked = asked;

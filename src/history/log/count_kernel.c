@@ -1,9 +1,9 @@
 /* When the count kernel applies, and its portable form. */
 #define LANES 4
 #define TARGET
-#include "history/log/count_kernel.h"
+#include "history/log/count_kernel_body.h"
 
-/* The kernel counts in 32 bits. */
+/* The kernel counts in 32 bits, and takes the reach from a time with no check for overflow. */
 bool ce_can_count_quickly(const catenc_history *history, const window *own, const event_list *rows,
                           size_t first) {
     const feature *asked = own->asked;

@@ -1,8 +1,11 @@
-/* Freeing what no question can reach. Each step waits until it will free about as much as it must
- * read, so its cost for each event is constant. */
-#include "history/history.h"
+#include "history/log/expiry.h"
 
-enum { WORTH_TIDYING = 4096 };
+#include <assert.h>
+
+#include "history/savepoint.h"
+#include "history/time_limits.h"
+
+enum { WORTH_SWEEPING = 4096 };
 
 size_t ce_expired_events(const catenc_history *history) {
     if (history->recorded == 0)
@@ -10,9 +13,16 @@ size_t ce_expired_events(const catenc_history *history) {
     return ce_events_before(&history->log, history->recorded, oldest_kept(history), 0);
 }
 
-/* A change can be forgotten once no question may come at or before its time. */
+bool ce_log_can_answer(const catenc_history *history, moment time) {
+    if (!is_too_late(history, time))
+        return true;
+    const size_t expired = ce_expired_events(history);
+    const moment newest = expired > 0 ? event_time(&history->log, expired - 1) : EARLIEST;
+    return can_answer_late(history, time, expired > 0 ? &newest : NULL);
+}
+
 static void forget_changes(const catenc_history *history, window *own) {
-    const moment settled = moment_plus(&history->scale, history->dropped, history->reach);
+    const moment settled = settled_time(history);
     const size_t count = own->made.count;
     own->made.count = 0;
     for (size_t i = 0; i < count; i++)
@@ -46,6 +56,7 @@ static void drop_events(catenc_history *history) {
         if (!feature_is_slid(own->asked))
             continue;
         ce_window_slide(history, own, newest_time(history));
+        assert(own->end >= expired && (own->begin >= expired || !own->asked->window.is_set));
         own->begin -= MIN(own->begin, expired);
         own->end -= expired;
         if (history->has_dropped)
@@ -126,34 +137,25 @@ static catenc_status copy_marked(const catenc_history *history, const sweep *job
     return CATENC_OK;
 }
 
-/* Closes the gaps in an array by id, and leaves zeros after it. */
-static void pack(const catenc_history *history, const sweep *job, size_t index, void *address,
-                 size_t size) {
-    char *values;
-    memcpy((void *)&values, address, sizeof values);
-    const size_t old_count = history->dictionaries[index]->size;
-    const size_t count = job->dictionaries[index]->size;
+/* Closes the gaps in an array by id, and leaves zeros after it. Ids only fall, so nothing is
+ * written over before it has moved. */
+static void pack(const catenc_history *history, const sweep *job, window_array array) {
+    char *values = array_bytes(array);
+    const uint32_t *new_ids = job->new_ids[array.vocabulary];
+    const size_t old_count = history->dictionaries[array.vocabulary]->size;
+    const size_t count = job->dictionaries[array.vocabulary]->size;
     for (size_t id = 0; id < old_count; id++)
-        if (job->new_ids[index][id] != NO_ID)
-            memmove(values + job->new_ids[index][id] * size, values + id * size, size);
-    memset(values + count * size, 0, (old_count - count) * size);
-    ce_shrink(address, count + EXTRA_IDS, size);
+        if (new_ids[id] != NO_ID)
+            memmove(values + new_ids[id] * array.size, values + id * array.size, array.size);
+    memset(values + count * array.size, 0, (old_count - count) * array.size);
+    ce_shrink(array.address, count + EXTRA_IDS, array.size);
 }
 
 static void renumber_window(const catenc_history *history, const sweep *job, window *own) {
-    const feature *asked = own->asked;
-    const uint32_t *new_ids = job->new_ids[asked->vocabulary];
-    if (own->bases)
-        pack(history, job, asked->vocabulary, (void *)&own->bases, sizeof *own->bases);
-    if (own->counts)
-        pack(history, job, asked->vocabulary, (void *)&own->counts, sizeof *own->counts);
-    if (own->sums)
-        pack(history, job, asked->vocabulary, (void *)&own->sums, sizeof *own->sums);
-    if (asked->unit) {
-        pack(history, job, asked->unit_pairs, (void *)&own->pair_rows, sizeof *own->pair_rows);
-        pack(history, job, unit_vocabulary(history->plan, asked), (void *)&own->unit_rows,
-             sizeof *own->unit_rows);
-    }
+    const uint32_t *new_ids = job->new_ids[own->asked->vocabulary];
+    window_array arrays[MOST_WINDOW_ARRAYS];
+    for (size_t i = 0, count = ce_window_arrays(history->plan, own, arrays); i < count; i++)
+        pack(history, job, arrays[i]);
     for (size_t i = 0; i < own->coming.count; i++)
         own->coming.items[i].id = new_ids[own->coming.items[i].id];
     for (size_t i = 0; i < own->made.count; i++)
@@ -170,6 +172,7 @@ static catenc_status sweep_keys(catenc_history *history, sweep *job, catenc_erro
     for (size_t i = 0; i < count; i++)
         TRY(copy_marked(history, job, i, error));
 
+    /* Nothing can fail from here on. */
     for (size_t i = 0; i < history->plan->feature_count; i++)
         renumber_window(history, job, &history->windows[i]);
     for (size_t i = 0; i < count; i++)
@@ -191,16 +194,17 @@ static size_t keys_and_changes(const catenc_history *history) {
 }
 
 static bool half_has_expired(const catenc_history *history) {
-    return history->recorded > WORTH_TIDYING &&
+    return history->recorded > WORTH_SWEEPING &&
            is_before(event_time(&history->log, history->recorded / 2), oldest_kept(history));
 }
 
-catenc_status ce_tidy(catenc_history *history, bool always, catenc_error *error) {
-    ce_history_drop_mark(history);
+catenc_status ce_log_sweep(catenc_history *history, bool always, catenc_error *error) {
+    assert(!history->stream && history->held == 0);
+    ce_history_savepoint_drop(history);
     if (history->recorded == 0)
         return CATENC_OK;
     bool sweeps = always || keys_and_changes(history) >
-                                2 * history->tidy_size + history->recorded / 8 + WORTH_TIDYING;
+                                2 * history->swept_size + history->recorded / 8 + WORTH_SWEEPING;
     if (sweeps || half_has_expired(history))
         drop_events(history);
     if (!sweeps)
@@ -214,7 +218,7 @@ catenc_status ce_tidy(catenc_history *history, bool always, catenc_error *error)
     ce_release((void *)job.new_ids);
     ce_release((void *)job.dictionaries);
     if (status == CATENC_OK)
-        history->tidy_size = keys_and_changes(history);
+        history->swept_size = keys_and_changes(history);
     /* A heap's order tells of the calls that it has met, even failed ones, and a file must not. */
     for (size_t i = 0; always && i < history->plan->feature_count; i++) {
         ce_window_slide(history, &history->windows[i], EARLIEST);

@@ -1,5 +1,6 @@
 #include "history/log/label_changes.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,6 +17,7 @@ void ce_heap_push(change_heap *heap, heap_order order, label_change change) {
 }
 
 label_change ce_heap_pop(change_heap *heap, heap_order order) {
+    assert(heap->count > 0);
     label_change *items = heap->items;
     const label_change top = items[0];
     const label_change last = items[--heap->count];

@@ -1,4 +1,6 @@
-/* When labels that came after their events start and stop counting. */
+/* When labels that came after their events start and stop counting, in a window of the log.
+ *
+ * A heap does not know its order or its room: its window does. */
 #ifndef CATENC_HISTORY_LOG_LABEL_CHANGES_H
 #define CATENC_HISTORY_LOG_LABEL_CHANGES_H
 
@@ -11,8 +13,7 @@ typedef struct {
     int32_t sign; /* 1 or -1 */
 } label_change;
 
-/* A binary heap: of changes to come, with the earliest on top, or of those made, with the latest.
- */
+/* A binary heap. */
 typedef struct {
     label_change *items;
     size_t count;

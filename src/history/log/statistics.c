@@ -1,7 +1,9 @@
-/* Replaying statistics over the log: a walk for each group of features, and share of the rows. It
- * changes nothing but the counters, and those last, so it can come before the held rows join the
- * log, and fail. */
+#include "history/log/statistics.h"
+
+#include <assert.h>
+
 #include "base/parallel.h"
+#include "history/log/answers.h"
 #include "history/log/walk.h"
 
 /* Each share must first take in a whole window, so many would mostly repeat each other's work. */
@@ -14,11 +16,11 @@ typedef struct {
 
 typedef struct {
     catenc_history *history;
-    const questions *asked;
+    const question_range *asked;
     feature_group *groups;
     size_t group_count;
     size_t shares;
-    double *units;     /* by measure; NaN until it is needed */
+    double *quanta;    /* by measure; NaN until it is needed */
     counters *counted; /* by feature */
     log_walk *walks;   /* by worker */
 } replaying;
@@ -47,11 +49,11 @@ static void join(const replaying *job, feature_group *group, size_t index) {
     shortcut way = own->bases && job->history->has_dropped ? NO_SHORTCUT
                                                            : history_kind_of(own->asked)->shortcut;
     if (way == IS_SUM || way == IS_MEAN) {
-        if (isnan(job->units[measure]))
-            job->units[measure] = ce_narrow_unit(job->history->log.numbers[measure],
-                                                 job->asked->first + job->asked->count);
-        group->unit = job->units[measure];
-        way = group->unit != 0 ? way : NO_SHORTCUT;
+        if (isnan(job->quanta[measure]))
+            job->quanta[measure] = ce_narrow_quantum(job->history->log.numbers[measure],
+                                                     job->asked->first + job->asked->count);
+        group->quantum = job->quanta[measure];
+        way = group->quantum != 0 ? way : NO_SHORTCUT;
     }
     own->is_walked = true;
     group->measure = measure == NO_INDEX ? group->measure : measure;
@@ -84,13 +86,13 @@ static void form_groups(replaying *job) {
 }
 
 /* Returns the values before the rules for unseen and missing keys, as a formula does. */
-static double *values_of(const log_walk *walk, size_t member, const feature *asked, sights *tile) {
+static double *values_of(const log_walk *walk, size_t nth, const feature *asked, sights *tile) {
     const walked_tile *seen = walk->tile;
-    const shortcut way = walk->group->ways[member];
-    const double *counts = way == NO_SHORTCUT ? seen->counts[member]
+    const shortcut way = walk->group->ways[nth];
+    const double *counts = way == NO_SHORTCUT ? seen->counts[nth]
                            : way == IS_COUNT  ? seen->events
                                               : seen->known;
-    const double *values = way == NO_SHORTCUT   ? seen->values[member]
+    const double *values = way == NO_SHORTCUT   ? seen->values[nth]
                            : way == IS_GREATEST ? seen->extremes[0]
                            : way == IS_LEAST    ? seen->extremes[1]
                                                 : seen->sums;
@@ -99,6 +101,7 @@ static double *values_of(const log_walk *walk, size_t member, const feature *ask
     int32_t unseen = 0;
     memcpy(tile->counts, counts, count * sizeof *counts);
     for (size_t i = 0; i < count; i++)
+        /* As floats, the comparisons are as wide as the sum, and become vector code. */
         unseen += (float)counts[i] == 0;
     tile->unseen = unseen;
     if (way == IS_COUNT)
@@ -108,13 +111,14 @@ static double *values_of(const log_walk *walk, size_t member, const feature *ask
         tile->values[i] = counts[i] == 0 ? of_nothing : value;
     }
     for (size_t i = 0; way == IS_MEAN && i < count; i++)
+        /* With no events this divides by 1, so the loop needs no branch. */
         tile->values[i] /= counts[i] + (counts[i] == 0);
     return tile->values;
 }
 
 static catenc_status walk_task(void *context, size_t task, int worker, catenc_error *error) {
     const replaying *job = context;
-    const questions *asked = job->asked;
+    const question_range *asked = job->asked;
     const feature_group *group = &job->groups[job->group_count - 1 - task / job->shares];
     const size_t share = task % job->shares;
     const size_t end = asked->first + asked->count * (share + 1) / job->shares;
@@ -163,9 +167,9 @@ static catenc_status replay(replaying *job, int threads, catenc_error *error) {
     ALLOCATE(job->walks, (size_t)threads, error);
     ALLOCATE(job->groups, plan->feature_count, error);
     ALLOCATE(job->counted, plan->feature_count, error);
-    ALLOCATE(job->units, plan->measure_count, error);
+    ALLOCATE(job->quanta, plan->measure_count, error);
     for (size_t i = 0; i < plan->measure_count; i++)
-        job->units[i] = NAN;
+        job->quanta[i] = NAN;
     form_groups(job);
     job->shares = count_shares(job, (size_t)threads);
     TRY(ce_parallel_for(threads, job->group_count * job->shares, walk_task, job, error));
@@ -176,8 +180,9 @@ static catenc_status replay(replaying *job, int threads, catenc_error *error) {
     return CATENC_OK;
 }
 
-catenc_status ce_replay_statistics(catenc_history *history, const questions *asked, int threads,
-                                   catenc_error *error) {
+catenc_status ce_replay_statistics(catenc_history *history, const question_range *asked,
+                                   int threads, catenc_error *error) {
+    assert(asked->rows == &history->log && asked->first == history->recorded);
     if (asked->count == 0 || !has_statistics(history->plan))
         return CATENC_OK;
     replaying job = {.history = history, .asked = asked};
@@ -188,6 +193,6 @@ catenc_status ce_replay_statistics(catenc_history *history, const questions *ask
     ce_release(job.walks);
     ce_release(job.groups);
     ce_release(job.counted);
-    ce_release(job.units);
+    ce_release(job.quanta);
     return status;
 }

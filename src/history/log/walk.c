@@ -5,7 +5,11 @@
  * an event is met three times, whatever the numbers. */
 #include "history/log/walk.h"
 
-enum { AHEAD = 24, HALF_BITS = 52, NARROW_BITS = 105 };
+#include <assert.h>
+
+enum { AHEAD = 24 };
+/* A narrow sum is a whole number of quanta, in two halves that a double holds exactly. */
+enum { HALF_BITS = 52, NARROW_BITS = 105 };
 
 /* One cache line. An extreme is a *rank*: the greater the more extreme, and 0 for none. */
 typedef struct key_state {
@@ -13,13 +17,15 @@ typedef struct key_state {
     uint32_t known;
     uint32_t newest_event; /* a row, like the next */
     uint32_t newest_known;
-    uint128 sum; /* in the group's unit */
+    uint128 sum; /* in the group's quantum */
     uint64_t before_cut[SIDES];
     uint64_t after_cut[SIDES];
 } key_state;
 
 static const unsigned side_needs[SIDES] = {NEEDS_GREATEST, NEEDS_LEAST};
 
+/* Flipping a positive number's sign bit, and all bits of a negative one, orders them as integers.
+ * Side 1 flips all again, so that the least ranks highest. Only a NaN could give 0. */
 ALWAYS_INLINE uint64_t rank_of(double number, size_t side) {
     const uint64_t bits = load64(&number);
     return bits ^ (-(bits >> 63) | UINT64_C(1) << 63) ^ -(uint64_t)side;
@@ -33,7 +39,7 @@ ALWAYS_INLINE double extreme_of(const key_state *state, size_t side) {
     return number;
 }
 
-double ce_narrow_unit(const double *numbers, size_t count) {
+double ce_narrow_quantum(const double *numbers, size_t count) {
     int16_t least = INT16_MAX, greatest = 0; /* exponents, in a type that makes vector code */
     for (size_t row = 0; row < count; row++) {
         const int16_t exponent = (int16_t)(load64(numbers + row) >> 52 & 0x7FF);
@@ -42,7 +48,8 @@ double ce_narrow_unit(const double *numbers, size_t count) {
         least = (int16_t)MIN(least, if_not_zero);
         greatest = (int16_t)MAX(greatest, if_not_gap);
     }
-    /* A number too small to have an exponent adds nothing here, or to any other sum. */
+    /* These are the places of the last digit of any number, and past the first of any sum. A number
+     * too small to have an exponent adds nothing here, or to any other sum. */
     const int lowest = greatest == 0 ? 0 : least - 1075;
     const int highest = greatest - 1022 + 64 - __builtin_clzll(count);
     return lowest < -FRACTION_BITS || highest - lowest > NARROW_BITS ? 0 : ldexp(1, lowest);
@@ -56,20 +63,20 @@ typedef struct {
     size_t last_row;
     unsigned needs;
     bool is_plain; /* its times are whole, and no feature needs a summary */
-    double unit;
-    double per_high_unit;
-} view;
+    double quantum;
+    double per_high_quantum;
+} walk_columns;
 
-ALWAYS_INLINE uint128 narrow_of(view log, double number) {
-    const double scaled = number * log.per_high_unit;
+ALWAYS_INLINE uint128 narrow_of(walk_columns log, double number) {
+    const double scaled = number * log.per_high_quantum;
     const int64_t high = (int64_t)scaled;
     return ((uint128)high << HALF_BITS) + (uint128)(int64_t)((scaled - (double)high) * 0x1p52);
 }
 
 /* Both halves are exact as doubles, so adding them rounds the sum once. */
-ALWAYS_INLINE double narrow_value(view log, uint128 sum) {
+ALWAYS_INLINE double narrow_value(walk_columns log, uint128 sum) {
     const int64_t low = (int64_t)sum & ((INT64_C(1) << HALF_BITS) - 1);
-    return ((double)(int64_t)(sum >> HALF_BITS) * 0x1p52 + (double)low) * log.unit;
+    return ((double)(int64_t)(sum >> HALF_BITS) * 0x1p52 + (double)low) * log.quantum;
 }
 
 static void add_wide(const log_walk *own, uint32_t id, double number, int sign) {
@@ -81,7 +88,7 @@ static void add_wide(const log_walk *own, uint32_t id, double number, int sign) 
         summary_subtract(&own->wide_sums[id], &one, own->wide_needs);
 }
 
-ALWAYS_INLINE void move_event(const log_walk *own, view log, size_t row, int sign) {
+ALWAYS_INLINE void move_event(const log_walk *own, walk_columns log, size_t row, int sign) {
     key_state *state = &log.states[log.ids[row]];
     prefetch(&log.states[log.ids[MIN(row + AHEAD, log.last_row)]]);
     state->events += (uint32_t)sign;
@@ -129,10 +136,10 @@ static catenc_status move_cut(log_walk *own, size_t end, catenc_error *error) {
     return CATENC_OK;
 }
 
-static void see_summary(const log_walk *own, size_t member, size_t row, size_t place) {
+static void see_summary(const log_walk *own, size_t nth, size_t row, size_t place) {
     const catenc_history *history = own->history;
     const event_list *log = &history->log;
-    const window *lengths = &history->windows[own->group->features[member]];
+    const window *lengths = &history->windows[own->group->features[nth]];
     const history_kind *kind = history_kind_of(lengths->asked);
     const size_t measure = lengths->asked->measure;
     const uint32_t id = log->ids[lengths->asked->vocabulary][row];
@@ -151,15 +158,15 @@ static void see_summary(const log_walk *own, size_t member, size_t row, size_t p
         seen = lengths->bases[id];
         summary_add(&seen, &kept, kind->needs);
     }
-    own->tile->counts[member][place] = (double)seen.count;
+    own->tile->counts[nth][place] = (double)seen.count;
     if (seen.count > 0)
-        own->tile->values[member][place] =
+        own->tile->values[nth][place] =
             kind->of_summary(&seen, measure == NO_INDEX ? ce_age(history->plan, &history->scale,
                                                                  seen.newest, event_time(log, row))
                                                         : 0);
 }
 
-ALWAYS_INLINE void see(const log_walk *own, view log, size_t row, size_t place) {
+ALWAYS_INLINE void see(const log_walk *own, walk_columns log, size_t row, size_t place) {
     const key_state *state = &log.states[log.ids[row]];
     walked_tile *tile = own->tile;
     tile->events[place] = state->events;
@@ -182,14 +189,15 @@ ALWAYS_INLINE catenc_status walk_rows(log_walk *own, unsigned needs, bool is_pla
     const time_scale scale = own->history->scale;
     const event_list times = {.wholes = own->history->log.wholes,
                               .rests = is_plain ? NULL : own->history->log.rests};
-    const view log = {own->history->log.ids[lengths.asked->vocabulary],
-                      group->measure == NO_INDEX ? NULL : own->history->log.numbers[group->measure],
-                      own->states,
-                      own->rows - 1,
-                      needs,
-                      is_plain,
-                      group->unit,
-                      needs & NEEDS_SUMS ? 0x1p-52 / group->unit : 0};
+    const walk_columns log = {
+        own->history->log.ids[lengths.asked->vocabulary],
+        group->measure == NO_INDEX ? NULL : own->history->log.numbers[group->measure],
+        own->states,
+        own->rows - 1,
+        needs,
+        is_plain,
+        group->quantum,
+        needs & NEEDS_SUMS ? 0x1p-52 / group->quantum : 0};
     const bool has_window = lengths.asked->window.is_set;
     size_t begin = own->begin, end = own->end;
     for (size_t row = first; row < first + count;) {
@@ -212,6 +220,7 @@ ALWAYS_INLINE catenc_status walk_rows(log_walk *own, unsigned needs, bool is_pla
     }
     own->begin = begin;
     own->end = end;
+    assert(begin <= end && end < own->rows);
     return CATENC_OK;
 }
 
@@ -220,6 +229,7 @@ catenc_status ce_walk_on(log_walk *own, size_t first, size_t count, catenc_error
     if (log->rests || own->has_summaries ||
         log->wholes[first] <= INT64_MIN + own->group->lengths->reach.whole)
         return walk_rows(own, own->needs, false, first, count, error);
+/* The commonest needs get code of their own. */
 #define PLAIN(needs)                                                                               \
     case needs:                                                                                    \
         return walk_rows(own, needs, true, first, count, error)
@@ -256,6 +266,7 @@ static void clear_keys(void *by_id, size_t size, size_t keys, const uint32_t *id
 catenc_status ce_walk_start(log_walk *own, const catenc_history *history,
                             const feature_group *group, size_t first, size_t end,
                             catenc_error *error) {
+    assert(first < end && end <= UINT32_MAX);
     const event_list *log = &history->log;
     const window *lengths = group->lengths;
     const moment far = moment_minus(&history->scale, event_time(log, first), lengths->reach);

@@ -1,7 +1,10 @@
 /* One pass of a window over the log, which keeps what each key has in sight.
  *
  * It only moves forward, and lasts for one call. So, unlike a feature's own window, it can keep
- * extremes, and its sums can be as narrow as the log's numbers allow. */
+ * extremes, and its sums can be as narrow as the log's numbers allow.
+ *
+ * A walk owns its arrays, and only reads the history. Its edges keep begin <= end, and for extremes
+ * begin <= cut <= end. It holds rows in 32 bits, so the log must have no more. */
 #ifndef CATENC_HISTORY_LOG_WALK_H
 #define CATENC_HISTORY_LOG_WALK_H
 
@@ -16,7 +19,7 @@ typedef struct {
     size_t count;
     size_t features[MOST_IN_GROUP];
     shortcut ways[MOST_IN_GROUP];
-    double unit; /* from ce_narrow_unit, where a way is to a sum */
+    double quantum; /* from ce_narrow_quantum, where a way is to a sum */
 } feature_group;
 
 /* What some rows see. A list is filled in only if a feature's way leads to it. */
@@ -49,7 +52,7 @@ typedef struct {
 
 /* A power of two of which every number is a multiple, and so small a one that sums of them are
  * quick; or 0. */
-double ce_narrow_unit(const double *numbers, size_t count);
+double ce_narrow_quantum(const double *numbers, size_t count);
 
 /* For the questions from row `first` of the log up to `end`. */
 catenc_status ce_walk_start(log_walk *own, const catenc_history *history,

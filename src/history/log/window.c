@@ -1,8 +1,39 @@
-/* One feature's window, and sliding it to any time. */
+#include "history/log/window.h"
+
 #include "history/history.h"
 
-static size_t size_of(const catenc_history *history, size_t index) {
-    return (size_t)history->dictionaries[index]->size + EXTRA_IDS;
+ALWAYS_INLINE void window_add_label(window *own, uint32_t id, double label, int sign) {
+    fixed value = fixed_of(sign * label);
+    own->counts[id] += (uint64_t)sign;
+    own->total += (uint64_t)sign;
+    fixed_add(&own->sums[id], value);
+    fixed_add(&own->total_sum, value);
+}
+
+static size_t length_of(const catenc_history *history, window_array array) {
+    return (size_t)history->dictionaries[array.vocabulary]->size + EXTRA_IDS;
+}
+
+size_t ce_window_arrays(const spec *plan, window *own, window_array *arrays) {
+#define ARRAY(field, vocabulary)                                                                   \
+    (window_array) {                                                                               \
+        (void *)&own->field, sizeof *own->field, vocabulary                                        \
+    }
+    const feature *asked = own->asked;
+    size_t count = 0;
+    if (!feature_is_slid(asked)) {
+        arrays[0] = ARRAY(bases, asked->vocabulary);
+        return !asked->window.is_set;
+    }
+    arrays[count++] = ARRAY(counts, asked->vocabulary);
+    if (feature_needs(asked, NEEDS_SUMS))
+        arrays[count++] = ARRAY(sums, asked->vocabulary);
+    if (asked->unit) {
+        arrays[count++] = ARRAY(pair_rows, asked->unit_pairs);
+        arrays[count++] = ARRAY(unit_rows, unit_vocabulary(plan, asked));
+    }
+    return count;
+#undef ARRAY
 }
 
 /* In one row of the log or, for NO_INDEX, in any. */
@@ -24,30 +55,21 @@ bool ce_window_has_forgotten(const catenc_history *history, const window *own, s
 }
 
 catenc_status ce_window_reserve(const catenc_history *history, window *own, catenc_error *error) {
-    const feature *asked = own->asked;
-    own->may_meet_forgotten = has_forgotten(history, widest_vocabulary(asked), NO_INDEX);
-    if (!feature_is_slid(asked)) {
-        if (!asked->window.is_set)
-            RESERVE(own->bases, size_of(history, asked->vocabulary), error);
-        return CATENC_OK;
-    }
-    RESERVE(own->counts, size_of(history, asked->vocabulary), error);
-    if (asked->unit) {
-        RESERVE(own->pair_rows, size_of(history, asked->unit_pairs), error);
-        RESERVE(own->unit_rows, size_of(history, unit_vocabulary(history->plan, asked)), error);
-    }
-    if (feature_needs(asked, NEEDS_SUMS)) {
-        size_t changes = own->coming.count + own->held_changes + own->made.count;
-        RESERVE(own->sums, size_of(history, asked->vocabulary), error);
+    own->may_meet_forgotten = has_forgotten(history, widest_vocabulary(own->asked), NO_INDEX);
+    window_array arrays[MOST_WINDOW_ARRAYS];
+    for (size_t i = 0, count = ce_window_arrays(history->plan, own, arrays); i < count; i++)
+        if (!ce_reserve(arrays[i].address, length_of(history, arrays[i]), arrays[i].size))
+            return FAIL_MEMORY(error);
+    if (own->sums) {
+        const size_t changes = own->coming.count + own->held_changes + own->made.count;
         RESERVE_UNSET(own->coming.items, changes, error);
         RESERVE_UNSET(own->made.items, changes, error);
     }
     return CATENC_OK;
 }
 
-bool ce_window_copy(const catenc_history *history, const window *own, window *copy) {
-    const feature *asked = own->asked;
-    *copy = (window){.asked = asked,
+bool ce_window_copy(const catenc_history *history, window *own, window *copy) {
+    *copy = (window){.asked = own->asked,
                      .delay = own->delay,
                      .reach = own->reach,
                      .begin = own->begin,
@@ -58,15 +80,12 @@ bool ce_window_copy(const catenc_history *history, const window *own, window *co
                      .made.count = own->made.count};
     if (ce_window_reserve(history, copy, NULL) != CATENC_OK)
         return false;
-    memcpy(copy->counts, own->counts, size_of(history, asked->vocabulary) * sizeof *own->counts);
-    if (asked->unit) {
-        memcpy(copy->pair_rows, own->pair_rows,
-               size_of(history, asked->unit_pairs) * sizeof *own->pair_rows);
-        memcpy(copy->unit_rows, own->unit_rows,
-               size_of(history, unit_vocabulary(history->plan, asked)) * sizeof *own->unit_rows);
-    }
-    if (feature_needs(asked, NEEDS_SUMS)) {
-        memcpy(copy->sums, own->sums, size_of(history, asked->vocabulary) * sizeof *own->sums);
+    window_array from[MOST_WINDOW_ARRAYS], into[MOST_WINDOW_ARRAYS];
+    ce_window_arrays(history->plan, own, from);
+    for (size_t i = 0, count = ce_window_arrays(history->plan, copy, into); i < count; i++)
+        memcpy(array_bytes(into[i]), array_bytes(from[i]),
+               length_of(history, into[i]) * into[i].size);
+    if (own->sums) {
         memcpy(copy->coming.items, own->coming.items, own->coming.count * sizeof(label_change));
         memcpy(copy->made.items, own->made.items, own->made.count * sizeof(label_change));
     }
@@ -106,6 +125,7 @@ static void add_events(const catenc_history *history, window *own, size_t begin,
     const feature *asked = own->asked;
     const uint32_t *ids = log->ids[asked->vocabulary];
     const bool excuses_missing = asked->missing.kind != RULE_CATEGORY;
+    /* A plain count needs no look at each row. */
     if (begin < end && !excuses_missing && !own->may_meet_forgotten && !asked->unit && !own->sums) {
         for (uint64_t *counts = own->counts, row = begin; row < end; row++)
             counts[ids[row]] += (uint64_t)sign;
@@ -113,7 +133,7 @@ static void add_events(const catenc_history *history, window *own, size_t begin,
         return;
     }
     for (size_t row = begin; row < end; row++) {
-        if ((excuses_missing && ce_event_is_missing(history, log, asked->vocabulary, row)) ||
+        if ((excuses_missing && event_is_missing(history, log, asked->vocabulary, row)) ||
             ce_window_has_forgotten(history, own, row))
             continue;
         if (asked->unit) {
@@ -136,6 +156,8 @@ ALWAYS_INLINE void unmake_change(window *own) {
 void ce_window_rewind(const catenc_history *history, window *own) {
     if (!feature_is_slid(own->asked))
         return;
+    /* The rows past `recorded` are still in the log's arrays, so they can be taken out of the sums.
+     */
     add_events(history, own, MAX(own->begin, history->recorded), own->end, -1);
     own->begin = MIN(own->begin, history->recorded);
     own->end = MIN(own->end, history->recorded);

@@ -1,18 +1,18 @@
-/* From a key's timelines, and the pool's, to its values. */
-#include "history/stream/stream.h"
+#include "history/stream/answers.h"
+
+#include "history/output.h"
+#include "history/read_rows.h"
+#include "history/spans.h"
+#include "history/stream/entries.h"
+#include "history/stream/key_records.h"
+#include "history/time_limits.h"
 
 bool ce_stream_can_answer(const catenc_history *history, moment time) {
     if (!is_too_late(history, time))
         return true;
     const entry *expired = ce_timeline_before(pool_record(history->stream)->timelines[0],
                                               start_of(oldest_kept(history)));
-    return (!expired && !history->has_dropped) ||
-           is_before(expired ? expired->at.time : history->dropped,
-                     moment_minus(&history->scale, time, history->reach));
-}
-
-bool ce_stream_has_expired(const catenc_history *history) {
-    return !ce_stream_can_answer(history, EARLIEST);
+    return can_answer_late(history, time, expired ? &expired->at.time : NULL);
 }
 
 size_t ce_stream_kept_events(const catenc_history *history) {
@@ -30,7 +30,7 @@ typedef struct {
     const event *repeated;
 } question;
 
-static void see_events(const question *asked, const series *events, const record *holder,
+static void see_events(const question *asked, const series *events, const key_record *holder,
                        summary *seen) {
     const catenc_history *history = asked->history;
     const window *lengths = asked->lengths;
@@ -59,7 +59,7 @@ static void add_label(summary *seen, double label, int sign) {
 }
 
 /* Takes away the changes that a repeated event made. */
-static void unsee_changes(const question *asked, sources from, const record *holder,
+static void unsee_changes(const question *asked, sources from, const key_record *holder,
                           summary *seen) {
     const catenc_history *history = asked->history;
     const event *repeated = asked->repeated;
@@ -82,7 +82,7 @@ static void unsee_changes(const question *asked, sources from, const record *hol
     }
 }
 
-static void see(const question *asked, sources from, const record *holder, summary *seen) {
+static void see(const question *asked, sources from, const key_record *holder, summary *seen) {
     *seen = (summary){0};
     if (holder && from.events)
         see_events(asked, from.events, holder, seen);

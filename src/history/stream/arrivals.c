@@ -1,10 +1,17 @@
-/* Taking held rows into the stream one by one, in the order in which they arrived. */
-#include "history/stream/stream.h"
+#include "history/stream/arrivals.h"
+
+#include <assert.h>
+
+#include "history/stream/answers.h"
+#include "history/stream/entries.h"
+#include "history/stream/key_records.h"
+#include "history/time_limits.h"
+#include "history/time_warnings.h"
 
 /* The event with the stream's id, unless it has expired. */
 static event *find_event(const catenc_history *history) {
     const stream *own = history->stream;
-    const record *id = own->ids ? own->records[own->ids->shelf] : NULL;
+    const key_record *id = own->ids ? own->records[own->ids->shelf] : NULL;
     const entry *newest =
         id ? ce_timeline_before(id->timelines[own->ids->slot], end_of(LATEST)) : NULL;
     return newest && !is_before(newest->at.time, oldest_kept(history)) ? newest->event : NULL;
@@ -43,12 +50,23 @@ static catenc_status take_event(catenc_history *history, size_t row, const caten
     if (!isnan(added->label.late.label))
         ce_stream_add_label(history, added->records, time,
                             event_numbers(own, added)[LABELS_MEASURE], added->label.late);
-    ce_weigh_time(history, time);
+    ce_note_time(history, time);
     note_events(history, 1, time);
     /* With no steps to take back, a long replay can keep to the memory of its window. */
     if (own->was_empty)
         ce_stream_expire(history, 2);
     return CATENC_OK;
+}
+
+static catenc_status fail_unknown_id(const catenc_history *history, key id, size_t row,
+                                     catenc_error *error) {
+    const bool any_expired = !ce_stream_can_answer(history, EARLIEST);
+    return FAIL_AT(
+        error, number_of(history, row), any_expired ? CATENC_TOO_LATE : CATENC_BAD_DATA,
+        "no event with the id %s %s; record an event before its label%s", ce_key_quote(id).text,
+        any_expired ? "is kept: it was never recorded, or it has left every window"
+                    : "was ever recorded",
+        any_expired ? ", or give the events' own times too, so that old ones can be told" : "");
 }
 
 static catenc_status label_by_id(catenc_history *history, size_t row, catenc_error *error) {
@@ -62,16 +80,7 @@ static catenc_status label_by_id(catenc_history *history, size_t row, catenc_err
         return CATENC_OK; /* its own time shows that no window holds it any more */
     history->progress.late += !labelled;
     if (!labelled && !history->plan->options.drops_late)
-        return FAIL_AT(error, number_of(history, row),
-                       ce_stream_has_expired(history) ? CATENC_TOO_LATE : CATENC_BAD_DATA,
-                       "no event with the id %s %s; record an event before its label%s",
-                       ce_key_quote(id).text,
-                       ce_stream_has_expired(history) ? "is kept: it was never recorded, or it has "
-                                                        "left every window"
-                                                      : "was ever recorded",
-                       ce_stream_has_expired(history)
-                           ? ", or give the events' own times too, so that old ones can be told"
-                           : "");
+        return fail_unknown_id(history, id, row, error);
     if (!labelled)
         return CATENC_OK;
     TRY(ce_stream_make_room(history, 0, error));
@@ -111,8 +120,8 @@ static catenc_status take_label(catenc_history *history, size_t row, catenc_erro
 static catenc_status take_question(catenc_history *history, size_t row, const catenc_matrix *matrix,
                                    catenc_error *error) {
     const size_t count = history->plan->served_vocabulary_count;
-    const moment time = event_time(&history->cutoffs, row);
-    ce_stream_take_keys(history, &history->cutoffs, row, count);
+    const moment time = event_time(&history->questions, row);
+    ce_stream_take_keys(history, &history->questions, row, count);
     ce_stream_find(history, count);
     if (ce_stream_can_answer(history, time))
         ce_stream_answer(history, time, false, NULL, matrix, row);
@@ -132,24 +141,26 @@ static catenc_status take_events(catenc_history *history, const uint32_t *order,
                                  const uint32_t *asking_order, const catenc_matrix *matrix,
                                  catenc_error *error) {
     const bool asks_apart = history->purpose == CATENC_TO_RECORD_AND_ASK;
-    for (size_t turn = 0, asked = 0; turn < history->held || asked < history->cutoff_count;) {
+    for (size_t turn = 0, asked = 0; turn < history->held || asked < history->question_count;) {
         const bool asks =
-            asked < history->cutoff_count &&
+            asked < history->question_count &&
             (turn == history->held ||
              !is_before(event_arrival(&history->log, row_at(order, turn)),
-                        event_arrival(&history->cutoffs, row_at(asking_order, asked))));
+                        event_arrival(&history->questions, row_at(asking_order, asked))));
         if (asks)
             TRY(take_question(history, row_at(asking_order, asked++), matrix, error));
         else
             TRY(take_event(history, row_at(order, turn++), asks_apart ? NULL : matrix, error));
     }
     if (matrix)
-        history->progress.encoded += (int64_t)(asks_apart ? history->cutoff_count : history->held);
+        history->progress.encoded +=
+            (int64_t)(asks_apart ? history->question_count : history->held);
     return CATENC_OK;
 }
 
 catenc_status ce_stream_take_in(catenc_history *history, const catenc_matrix *matrix,
                                 catenc_error *error) {
+    assert(history->is_holding && history->recorded == 0);
     uint32_t *order = NULL;
     uint32_t *asking_order = NULL;
     catenc_status status = CATENC_OK;
@@ -159,7 +170,7 @@ catenc_status ce_stream_take_in(catenc_history *history, const catenc_matrix *ma
     } else {
         status = ce_events_arrival_order(&history->log, history->held, &order, error);
         if (status == CATENC_OK)
-            status = ce_events_arrival_order(&history->cutoffs, history->cutoff_count,
+            status = ce_events_arrival_order(&history->questions, history->question_count,
                                              &asking_order, error);
         if (status == CATENC_OK)
             status = take_events(history, order, asking_order, matrix, error);
@@ -173,7 +184,7 @@ catenc_status ce_stream_take_in(catenc_history *history, const catenc_matrix *ma
 }
 
 /* A call frees more than it can add, so that what a gap in time leaves behind drains away. */
-void ce_stream_tidy(catenc_history *history, size_t rows, bool has_labels) {
+void ce_stream_sweep(catenc_history *history, size_t rows, bool has_labels) {
     if (!history->progress.has_events)
         return;
     ce_stream_expire(history, 2 * rows + 2);

@@ -1,18 +1,23 @@
-/* Putting events and labels into the timelines, and taking them out: when they expire, or when a
- * call is taken back. */
-#include "history/stream/stream.h"
+#include "history/stream/entries.h"
+
+#include <assert.h>
+
+#include "history/spans.h"
+#include "history/stream/key_records.h"
+#include "history/time_limits.h"
 
 void ce_stream_note(stream *own, undo_step step) {
     if (!own->was_empty)
         own->steps[own->step_count++] = step;
 }
 
-static void insert(stream *own, const series *kept, record *holder, entry made) {
+static void insert(stream *own, const series *kept, key_record *holder, entry made) {
     ce_timeline_insert(&own->trees, &holder->timelines[kept->slot], made, kept->needs);
 }
 
 /* With `is_for_good`, what it stood for goes to the base. */
-static void take_out(stream *own, const series *kept, record *holder, place at, bool is_for_good) {
+static void take_out(stream *own, const series *kept, key_record *holder, place at,
+                     bool is_for_good) {
     const entry removed =
         ce_timeline_remove(&own->trees, &holder->timelines[kept->slot], at, kept->needs);
     if (is_for_good && kept->base != NO_INDEX) {
@@ -23,19 +28,20 @@ static void take_out(stream *own, const series *kept, record *holder, place at, 
     }
 }
 
+/* Orders rise with arrival, so ties keep that order. The lowest bit is the sign (timeline.h). */
 static place next_place(stream *own, moment time, int sign) {
     own->next_order += 2;
     return (place){time, own->next_order + (sign < 0)};
 }
 
-void ce_stream_add_change(stream *own, const series *changes, record *holder, moment time,
+void ce_stream_add_change(stream *own, const series *changes, key_record *holder, moment time,
                           double number, int sign) {
     const place at = next_place(own, time, sign);
     insert(own, changes, holder, (entry){.at = at, .number = number});
     ce_stream_note(own, (undo_step){.changes = changes, .holder = holder, .at = at});
 }
 
-static void add_span(stream *own, const series *changes, record *const *records, span asking,
+static void add_span(stream *own, const series *changes, key_record *const *records, span asking,
                      double number, int sign) {
     if (!changes || isnan(number) || !is_before(asking.start, asking.end))
         return;
@@ -45,14 +51,14 @@ static void add_span(stream *own, const series *changes, record *const *records,
 }
 
 bool ce_stream_leaves_out(const catenc_history *history, const feature *asked,
-                          record *const *records) {
-    const record *own = records[asked->vocabulary];
-    const record *unit = asked->unit ? records[unit_vocabulary(history->plan, asked)] : NULL;
-    return own->is_forgotten || (own->is_missing && asked->missing.kind != RULE_CATEGORY) ||
+                          key_record *const *records) {
+
+    const key_record *unit = asked->unit ? records[unit_vocabulary(history->plan, asked)] : NULL;
+    return key_is_left_out(asked, records[asked->vocabulary]) ||
            (unit && (unit->is_missing || unit->is_forgotten));
 }
 
-void ce_stream_add_label(const catenc_history *history, record *const *records, moment time,
+void ce_stream_add_label(const catenc_history *history, key_record *const *records, moment time,
                          double old, late_label late) {
     stream *own = history->stream;
     for (size_t i = 0; i < history->plan->feature_count; i++) {
@@ -76,7 +82,7 @@ static span event_span(const catenc_history *history, const window *own, moment 
 /* All events of a unit count for equally long, so only the nearest on each side can overlap. */
 span ce_unit_span(const catenc_history *history, const window *own, const series *units,
                   const event *counted) {
-    const record *holder = counted->records[units->shelf];
+    const key_record *holder = counted->records[units->shelf];
     if (!own->asked->window.is_set && base_of(history->stream, units, holder)->count > 0)
         return (span){LATEST, LATEST};
     const entry *before = ce_timeline_before(holder->timelines[units->slot], counted->at);
@@ -131,11 +137,11 @@ event *ce_stream_add_event(const catenc_history *history, size_t row) {
     return added;
 }
 
-/* A change goes to the base once no question may come at or before its time. An event brings only a
- * few, so a few at a time keep up, unless nothing else will come by. */
-static void settle_changes(const catenc_history *history, const series *kept, record *holder) {
+/* Settled changes go to the base. An event brings only a few, so a few at a time keep up, unless
+ * nothing else will come by. */
+static void settle_changes(const catenc_history *history, const series *kept, key_record *holder) {
     enum { FEW = 16 };
-    const moment settled = moment_plus(&history->scale, history->dropped, history->reach);
+    const moment settled = settled_time(history);
     for (size_t done = 0; history->has_dropped && (done < FEW || holder->users == 0); done++) {
         const entry *first = ce_timeline_first(holder->timelines[kept->slot]);
         if (!first || is_before(settled, first->at.time))
@@ -170,6 +176,7 @@ static void remove_event(const catenc_history *history, event *removed, bool is_
 }
 
 void ce_stream_expire(catenc_history *history, size_t most) {
+    assert(history->stream->step_count == 0);
     const moment oldest = oldest_kept(history);
     for (; most > 0; most--) {
         const entry *first = ce_timeline_first(pool_record(history->stream)->timelines[0]);
@@ -186,7 +193,7 @@ void ce_stream_look_over(const catenc_history *history, size_t count) {
     for (const series *kept = own->all_series; kept < own->all_series + own->series_count; kept++) {
         shelf *keys = &own->shelves[kept->shelf];
         for (size_t done = 0; kept->has_changes && done < MIN(count, keys->count); done++) {
-            record *held = keys->hand ? keys->hand : keys->oldest;
+            key_record *held = keys->hand ? keys->hand : keys->oldest;
             keys->hand = held->newer;
             for (const series *other = own->all_series; other < own->all_series + own->series_count;
                  other++)

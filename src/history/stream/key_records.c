@@ -1,5 +1,4 @@
-/* From a row's keys to its records, and letting records go. */
-#include "history/stream/stream.h"
+#include "history/stream/key_records.h"
 
 void ce_stream_take_keys(const catenc_history *history, const event_list *rows, size_t row,
                          size_t count) {
@@ -11,27 +10,27 @@ void ce_stream_take_keys(const catenc_history *history, const event_list *rows, 
 }
 
 /* `parts` is room for a cross's key. An absent part is NULL in it, which no record's key has. */
-static key key_of(const catenc_history *history, size_t index, record **parts) {
+static key key_of(const catenc_history *history, size_t index, key_record **parts) {
     const vocabulary_plan *planned = &history->plan->vocabularies[index];
     if (planned->part_count == 0)
         return history->stream->keys[index];
     for (size_t part = 0; part < planned->part_count; part++)
         parts[part] = history->stream->records[planned->parts[part]];
-    return ce_key_of_bytes((const char *)parts, planned->part_count * sizeof(record *));
+    return ce_key_of_bytes((const char *)parts, planned->part_count * sizeof(key_record *));
 }
 
 void ce_stream_find(const catenc_history *history, size_t count) {
     stream *own = history->stream;
-    record *parts[MAX_CROSS_PARTS];
+    key_record *parts[MAX_CROSS_PARTS];
     for (size_t i = 0; i < count; i++)
         own->records[i] = ce_shelf_find(&own->shelves[i], key_of(history, i, parts));
 }
 
-record *ce_stream_add_record(const catenc_history *history, size_t index) {
+key_record *ce_stream_add_record(const catenc_history *history, size_t index) {
     stream *own = history->stream;
-    record *parts[MAX_CROSS_PARTS];
+    key_record *parts[MAX_CROSS_PARTS];
     const key value = key_of(history, index, parts);
-    record *added = ce_shelf_add(&own->shelves[index], &own->trees.memory, value);
+    key_record *added = ce_shelf_add(&own->shelves[index], &own->trees.memory, value);
     added->is_missing = key_is_missing(value);
     added->is_forgotten = key_is_forgotten(value);
     for (size_t part = 0; part < history->plan->vocabularies[index].part_count; part++) {
@@ -43,7 +42,7 @@ record *ce_stream_add_record(const catenc_history *history, size_t index) {
 }
 
 void ce_stream_enter(const catenc_history *history, size_t count) {
-    record **records = history->stream->records;
+    key_record **records = history->stream->records;
     for (size_t i = 0; i < count; i++)
         if (!records[i])
             records[i] = ce_stream_add_record(history, i);
@@ -58,12 +57,13 @@ catenc_status ce_stream_make_room(const catenc_history *history, size_t count,
         if (own->shelves[i].count == own->shelves[i].bucket_count)
             TRY(ce_shelf_reserve(&own->shelves[i], error));
     }
+    /* A step for the event or label, and for up to four changes in each series. */
     if (!own->was_empty)
         RESERVE_UNSET(own->steps, own->step_count + 1 + 4 * own->series_count, error);
     return reserve_row(own, key_bytes, error);
 }
 
-void ce_stream_let_go(const catenc_history *history, size_t index, record *held) {
+void ce_stream_let_go(const catenc_history *history, size_t index, key_record *held) {
     stream *own = history->stream;
     shelf *keys = &own->shelves[index];
     bool is_needed = held->users > 0;

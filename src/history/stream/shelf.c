@@ -1,7 +1,7 @@
 #include "history/stream/shelf.h"
 
 /* The buckets below the next to be split have been split already, and so use one more bit. */
-static record **bucket_of(const shelf *own, uint64_t hash) {
+static key_record **bucket_of(const shelf *own, uint64_t hash) {
     const size_t mask = SIZE_MAX >> __builtin_clzll(own->bucket_count);
     return &own->buckets[hash & ((hash & mask) < own->bucket_count ? mask : mask >> 1)];
 }
@@ -12,11 +12,11 @@ static bool is_same_key(key one, key other) {
     return one.length == other.length && memcmp(one.data, other.data, one.length) == 0;
 }
 
-record *ce_shelf_find(const shelf *own, key value) {
+key_record *ce_shelf_find(const shelf *own, key value) {
     if (own->count == 0)
         return NULL;
     const uint64_t hash = ce_key_frozen_hash(value, own->seed);
-    record *found = *bucket_of(own, hash);
+    key_record *found = *bucket_of(own, hash);
     while (found && !(found->hash == hash && is_same_key(found->value, value)))
         found = found->next;
     return found;
@@ -27,8 +27,8 @@ catenc_status ce_shelf_reserve(shelf *own, catenc_error *error) {
     return CATENC_OK;
 }
 
-static void put_in_bucket(const shelf *own, record *added) {
-    record **bucket = bucket_of(own, added->hash);
+static void put_in_bucket(const shelf *own, key_record *added) {
+    key_record **bucket = bucket_of(own, added->hash);
     added->next = *bucket;
     *bucket = added;
 }
@@ -39,17 +39,17 @@ static void add_bucket(shelf *own) {
     own->buckets[added] = NULL;
     if (added == 0)
         return;
-    record **parted = &own->buckets[added & SIZE_MAX >> 1 >> __builtin_clzll(added)];
-    record *next = *parted;
+    key_record **parted = &own->buckets[added & SIZE_MAX >> 1 >> __builtin_clzll(added)];
+    key_record *next = *parted;
     *parted = NULL;
-    for (record *moved; (moved = next);) {
+    for (key_record *moved; (moved = next);) {
         next = moved->next;
         put_in_bucket(own, moved);
     }
 }
 
-record *ce_shelf_add(shelf *own, arena *memory, key value) {
-    record *added = ce_arena_take(memory, record_bytes(own, value.length));
+key_record *ce_shelf_add(shelf *own, arena *memory, key value) {
+    key_record *added = ce_arena_take(memory, record_bytes(own, value.length));
     added->hash = ce_key_frozen_hash(value, own->seed);
     added->value = value;
     if (key_is_long(value))
@@ -63,8 +63,8 @@ record *ce_shelf_add(shelf *own, arena *memory, key value) {
     return added;
 }
 
-void ce_shelf_remove(shelf *own, arena *memory, record *removed) {
-    record **link = bucket_of(own, removed->hash);
+void ce_shelf_remove(shelf *own, arena *memory, key_record *removed) {
+    key_record **link = bucket_of(own, removed->hash);
     while (*link != removed)
         link = &(*link)->next;
     *link = removed->next;

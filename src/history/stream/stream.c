@@ -1,7 +1,10 @@
-/* Which series a history's features need. Those of events are shared. */
-#include "base/platform.h"
 #include "history/stream/stream.h"
 
+#include <assert.h>
+
+#include "base/platform.h"
+
+/* Series: events and changes, of the key and of the pool. */
 enum { MOST_OF_FEATURE = 4 };
 
 static series *add_series(stream *own, series wanted) {
@@ -74,15 +77,17 @@ static size_t find_twin(const stream *own, const spec *plan, size_t index) {
     return index;
 }
 
-static void measure_row(stream *own, const spec *plan) {
-    own->event_bytes = offsetof(event, records) + own->shelf_count * sizeof(record *) +
+static void size_row(stream *own, const spec *plan) {
+    own->event_bytes = offsetof(event, records) + own->shelf_count * sizeof(key_record *) +
                        plan->measure_count * sizeof(double);
     own->row_bytes = ce_arena_size(own->event_bytes) + ce_arena_size(sizeof(label_version));
+    /* A label starts and ends two spans: its own, and that of the one it replaces. */
     for (const series *kept = own->all_series; kept < own->all_series + own->series_count; kept++)
-        own->level_bytes += (kept->has_changes ? 4 : 1) * ce_timeline_node_size(kept->needs);
+        own->height_bytes += (kept->has_changes ? 4 : 1) * ce_timeline_node_size(kept->needs);
     /* A block takes less than twice its size. */
     for (size_t i = 0; i < own->shelf_count; i++)
-        own->row_bytes += 2 * record_bytes(&own->shelves[i], MAX_CROSS_PARTS * sizeof(record *));
+        own->row_bytes +=
+            2 * record_bytes(&own->shelves[i], MAX_CROSS_PARTS * sizeof(key_record *));
 }
 
 catenc_status ce_stream_create(const spec *plan, stream **created, catenc_error *error) {
@@ -108,13 +113,14 @@ catenc_status ce_stream_create(const spec *plan, stream **created, catenc_error 
             own->features[i].of_pool = find_sources(own, plan, &plan->features[i], true);
         own->features[i].twin = find_twin(own, plan, i);
     }
-    measure_row(own, plan);
+    assert(own->series_count <= 2 + MOST_OF_FEATURE * plan->feature_count);
+    size_row(own, plan);
     own->next_order = 2;
     own->was_empty = true;
     TRY(ce_arena_reserve(&own->trees.memory, own->row_bytes, error));
     TRY(ce_shelf_reserve(&own->shelves[last], error));
     own->records[last] = ce_shelf_add(&own->shelves[last], &own->trees.memory, MISSING_KEY);
-    own->records[last]->users = 1;
+    own->records[last]->users = 1; /* so that the pool is never let go */
     return CATENC_OK;
 }
 

@@ -4,12 +4,14 @@
  * A *series* is one timeline in each record of a shelf. The pool is a shelf with one record.
  * - A series of *events* has an entry for each event, at its time. A feature sums up its window.
  * - A series of *changes* belongs to one feature. An entry holds for every question after its time,
- * so the feature sums up all before the question. Late labels and distinct units are kept so. What
- * leaves a timeline for good is added to the record's *base* for that series, where it has one.
+ *   so the feature sums up all before the question. Late labels and distinct units are kept so.
+ *
+ * What leaves a timeline for good is added to the record's *base* for that series, where it has
+ * one.
  *
  * Expired events are freed a few at a time. No value depends on whether they have been: every rule
  * goes by the newest time. Room is made before a row changes anything, so no row is left half done.
- */
+ * The history owns its stream, whose records, events and timelines all lie in one arena. */
 #ifndef CATENC_HISTORY_STREAM_STREAM_H
 #define CATENC_HISTORY_STREAM_STREAM_H
 
@@ -51,15 +53,15 @@ typedef struct label_version {
 /* Its numbers, by measure, follow its records. */
 typedef struct event {
     place at;
-    label_version label; /* the newest that came apart from it; later ones come only by id */
-    record *records[];   /* by shelf */
+    label_version label;   /* the newest that came apart from it; later ones come only by id */
+    key_record *records[]; /* by shelf */
 } event;
 
 typedef struct {
     event *event; /* that was added or, with `was_labelled`, labelled; NULL for a change */
     bool was_labelled;
     const series *changes;
-    record *holder;
+    key_record *holder;
     place at;
 } undo_step;
 
@@ -72,85 +74,34 @@ typedef struct stream {
     const series *ids; /* or NULL */
     feature_sources *features;
     size_t event_bytes;
-    size_t row_bytes;   /* the most that one row takes, but for its long keys and its entries */
-    size_t level_bytes; /* and for those, at each level of the timelines */
+    size_t row_bytes;    /* the most that one row takes, but for its long keys and its entries */
+    size_t height_bytes; /* and for those, at each level of the timelines */
     uint64_t next_order;
     /* Room for one row, by shelf. */
     key *keys;
     char (*printed)[CATENC_KEY_BUFFER];
-    record **records;
+    key_record **records;
     /* Since the last commit. An empty stream is taken back by freeing it, and needs no steps. */
     bool was_empty;
     undo_step *steps;
     size_t step_count;
 } stream;
 
-/* ---- layout.c ---- */
-
+/* An empty stream, with the series that the features need. Those of events are shared. Free it even
+ * on failure. */
 catenc_status ce_stream_create(const spec *plan, stream **created, catenc_error *error);
+void ce_stream_free(stream *own);
 
-/* ---- records.c ---- */
-
-/* Sets `keys` from a row of the history's own dictionaries, for its first `count` vocabularies. */
-void ce_stream_take_keys(const catenc_history *history, const event_list *rows, size_t row,
-                         size_t count);
-/* Sets the first `count` of `records` from `keys`, with NULL for an absent one. */
-void ce_stream_find(const catenc_history *history, size_t count);
-/* Then adds those that are absent, or one of them. */
-record *ce_stream_add_record(const catenc_history *history, size_t index);
-void ce_stream_enter(const catenc_history *history, size_t count);
-/* Room for whatever a row with the first `count` of `keys` may add. */
-catenc_status ce_stream_make_room(const catenc_history *history, size_t count, catenc_error *error);
-/* Frees a record if nothing needs it, and then likewise its parts. */
-void ce_stream_let_go(const catenc_history *history, size_t index, record *held);
-
-/* ---- entries.c ---- */
-
-/* Adds the event at a row of the log, under the stream's `records`. */
-event *ce_stream_add_event(const catenc_history *history, size_t row);
-/* From `late.known` on, an event has `late.label` in place of `old`, which is NaN for none. */
-void ce_stream_add_label(const catenc_history *history, record *const *records, moment time,
-                         double old, late_label late);
-void ce_stream_add_change(stream *own, const series *changes, record *holder, moment time,
-                          double number, int sign);
-void ce_stream_note(stream *own, undo_step step);
-
-/* The questions for which an event's unit counts only thanks to it. */
-span ce_unit_span(const catenc_history *history, const window *own, const series *units,
-                  const event *counted);
-/* Whether a feature leaves out an event with these records. */
-bool ce_stream_leaves_out(const catenc_history *history, const feature *asked,
-                          record *const *records);
-/* Frees up to `most` expired events. */
-void ce_stream_expire(catenc_history *history, size_t most);
-/* Looks over the next `count` records of each shelf, for those that only labels have kept. */
-void ce_stream_look_over(const catenc_history *history, size_t count);
-
-/* ---- answers.c ---- */
-
-/* Whether all that a question at this time would see is still kept. */
-bool ce_stream_can_answer(const catenc_history *history, moment time);
-/* Whether any event has expired, freed or not. */
-bool ce_stream_has_expired(const catenc_history *history);
-/* Writes a row of the matrix for the stream's `keys` and `records`. `repeated` may be NULL, or is
- * an event that must not count. With `sees_ties`, events of that very time may be seen. */
-void ce_stream_answer(const catenc_history *history, moment time, bool sees_ties,
-                      const event *repeated, const catenc_matrix *matrix, size_t row);
-void ce_write_no_answer(const catenc_history *history, const catenc_matrix *matrix, size_t row);
-/* Moves the counters of the answers so far to the history, or drops them. */
-void ce_stream_count_answers(const catenc_history *history, bool keeps);
-
-static inline catenc_status reserve_row(stream *own, size_t key_bytes, catenc_error *error) {
-    const size_t bytes =
-        own->row_bytes + 2 * key_bytes + (own->trees.tallest + 3) * own->level_bytes;
-    return ce_arena_reserve(&own->trees.memory, bytes, error);
+/* Whether a feature leaves out the events of a key. */
+static inline bool key_is_left_out(const feature *asked, const key_record *held) {
+    return held->is_forgotten || (held->is_missing && asked->missing.kind != RULE_CATEGORY);
 }
 
-static inline record *pool_record(const stream *own) {
+static inline key_record *pool_record(const stream *own) {
     return own->shelves[own->shelf_count - 1].oldest;
 }
 
-static inline summary *base_of(const stream *own, const series *kept, const record *held) {
+static inline summary *base_of(const stream *own, const series *kept, const key_record *held) {
     return record_bases(&own->shelves[kept->shelf], held) + kept->base;
 }
 
@@ -158,11 +109,11 @@ static inline double *event_numbers(const stream *own, const event *recorded) {
     return (double *)(void *)(recorded->records + own->shelf_count);
 }
 
-static inline record *record_part(const record *cross, size_t part) {
-    record *found;
+static inline key_record *record_part(const key_record *cross, size_t part) {
+    key_record *found;
     const char *bytes =
         key_is_long(cross->value) ? cross->value.data : (const char *)&cross->value.word;
-    memcpy((void *)&found, bytes + part * sizeof(record *), sizeof(record *));
+    memcpy((void *)&found, bytes + part * sizeof(key_record *), sizeof(key_record *));
     return found;
 }
 

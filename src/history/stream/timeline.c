@@ -1,5 +1,8 @@
 #include "history/stream/timeline.h"
 
+#include <assert.h>
+
+/* A node has room for 1, 3, 7 or at most 15 items. */
 enum { WIDEST = 15, EXTREMES = NEEDS_LEAST | NEEDS_GREATEST };
 
 /* An item of a leaf is an entry. One of any other node is a branch: an entry, and then as much of a
@@ -171,6 +174,7 @@ static entry remove_under(forest *trees, timeline **link, place after, unsigned 
     if (node->height == 0)
         summary_of_entry(own, &removed, needs);
     if (node->height > 0 && item->child) {
+        /* An extreme cannot be taken away, so losing one means looking at the rest again. */
         if (needs & EXTREMES &&
             (own->least == total_of(item)->least || own->least == total_of(item)->greatest))
             sum_again(item, needs);
@@ -187,7 +191,9 @@ static entry remove_under(forest *trees, timeline **link, place after, unsigned 
 
 entry ce_timeline_remove(forest *trees, timeline **root, place at, unsigned needs) {
     summary own;
+    assert(*root);
     const entry removed = remove_under(trees, root, just_after(at), stored(needs), &own);
+    assert(!lies_before(removed.at, at) && !lies_before(at, removed.at));
     while (*root && (*root)->height > 0 && (*root)->count == 1) {
         timeline *top = *root;
         *root = item_at(top, 0)->child;
