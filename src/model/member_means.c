@@ -123,7 +123,10 @@ ALWAYS_INLINE void find_means(const feature_tile *tile, const member_sight *sigh
 void ce_emit_means(const feature_tile *tile, const member_sight *sight, const catenc_matrix *matrix,
                    sparse_rows places) {
     double means[LONGEST_TILE];
+    /* The means are of one output at a time, so each is written as a feature of that width. */
+    const value_table one_output = {.width = 1, .outputs = 1};
     feature_tile one = *tile;
+    one.table = &one_output;
     one.ready = means;
     for (size_t output = 0; output < tile->table->width; output++, one.first_output++) {
         if (sight->excluding)

@@ -221,6 +221,32 @@ TEST(any_form_order_layout_and_threads_give_the_same_bits) {
     catenc_batch_free(batches[1]);
 }
 
+TEST(each_class_gets_the_mean_of_the_members_shares) {
+    fitted self = fit("target(each(x, sep=|), m=0)", NULL, BATCH("x: a a a|b b", "y: r g r s"));
+    const char *const rows[] = {"a", "b", "a|b"};
+    const double shares[][3] = {{1 / 3., 2 / 3., 0}, {0, 0.5, 0.5}, {1 / 6., 7 / 12., 0.25}};
+    catenc_batch *batch = strings(rows, 3);
+    const double *dense = encode(&self, batch);
+    catenc_matrix sparse;
+    assert_ok(catenc_encoder_transform_sparse(self.encoder, NULL, batch, 1, &sparse, &last_error));
+    for (size_t row = 0; row < 3; row++) {
+        double lone[3];
+        double spread[3] = {0};
+        assert_ok(catenc_encoder_transform_row(
+            self.encoder, &(catenc_text){rows[row], strlen(rows[row])}, lone, &last_error));
+        for (int64_t at = sparse.row_starts[row]; at < sparse.row_starts[row + 1]; at++)
+            spread[sparse.indices[at]] = ((const double *)sparse.values)[at];
+        for (size_t output = 0; output < 3; output++)
+            assert_true(fabs(dense[3 * row + output] - shares[row][output]) < 1e-15);
+        assert_true(same_bits(lone, dense + 3 * row, 3) && same_bits(spread, lone, 3));
+    }
+    catenc_bytes_free(sparse.values);
+    catenc_bytes_free(sparse.indices);
+    catenc_bytes_free(sparse.row_starts);
+    catenc_batch_free(batch);
+    fitted_free(&self);
+}
+
 static int release_all(void **state) {
     return release_batches(state) + release_arrays(state);
 }
@@ -233,6 +259,7 @@ int main(void) {
         cmocka_unit_test(arrow_lists_and_levels_are_read),
         cmocka_unit_test(the_rules_are_for_rows_with_no_seen_member),
         cmocka_unit_test(any_form_order_layout_and_threads_give_the_same_bits),
+        cmocka_unit_test(each_class_gets_the_mean_of_the_members_shares),
     };
     return cmocka_run_group_tests(tests, NULL, release_all);
 }
