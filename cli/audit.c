@@ -106,7 +106,8 @@ static void append_finding(const catenc_table *findings, size_t row, byte_buffer
     ce_buffer_print(text, "\n%s: ", catenc_table_text(findings, row, LEVEL).data);
     text_append_printable(text, subject.data ? subject : text_of("the model"), "");
     report_append_wrapped("\n  ", catenc_table_text(findings, row, FINDING), text);
-    report_append_wrapped("\n  To do: ", catenc_table_text(findings, row, ADVICE), text);
+    if (catenc_table_text(findings, row, ADVICE).length > 0)
+        report_append_wrapped("\n  To do: ", catenc_table_text(findings, row, ADVICE), text);
     ce_buffer_append_string(text, "\n");
 }
 

@@ -84,8 +84,10 @@ catenc_status auto_choose(auto_choice *choice, const arguments *given, const cha
     for (size_t row = 0; row < catenc_table_rows(choice->choices); row++) {
         const char *chosen = catenc_table_text(choice->choices, row, FEATURES).data;
         const char *warning = catenc_table_text(choice->choices, row, WARNING).data;
-        for (size_t column = COLUMN; column <= REASON; column++)
-            ce_table_add_text(&reasons, catenc_table_text(choice->choices, row, column));
+        const bool is_used = text_equals(catenc_table_text(choice->choices, row, USE), "yes");
+        ce_table_add_text(&reasons, catenc_table_text(choice->choices, row, COLUMN));
+        ce_table_add_string(&reasons, is_used ? "yes" : "no");
+        ce_table_add_text(&reasons, catenc_table_text(choice->choices, row, REASON));
         if (chosen)
             ce_buffer_print(features, "%s\n", chosen);
         if (warning && given->warns)

@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/scanner.h"
 #include "catenc/history.h"
 #include "csv/file.h"
 #include "message.h"
@@ -113,7 +114,7 @@ static catenc_status write_features(const inspected_file *saved, output_file *ou
                        : catenc_history_report(saved->history, CATENC_OUTPUTS, &features, error));
     byte_buffer text = {0};
     for (size_t row = 0; row < catenc_table_rows(features); row++) {
-        text_append_printable(&text, catenc_table_text(features, row, 1), "\t\n");
+        ce_print_escaped(&text, catenc_table_text(features, row, 1).data);
         ce_buffer_append_string(&text, "\n");
     }
     catenc_table_free(features);

@@ -17,6 +17,7 @@ from catenc._history import History
 from catenc._model import Model
 from catenc._reports import CatencWarning
 from catenc._tally import Tally
+from catenc._versions import missing_for_report
 
 if TYPE_CHECKING:
     from catenc._encoder import Encoder
@@ -71,4 +72,5 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return sorted(__all__)
+    """Without the extra, `help` and `inspect.getmembers` would fail on its names."""
+    return sorted([*__all__, *(() if missing_for_report() else _EXTRAS)])

@@ -13,7 +13,7 @@ class Audit(list[dict[str, Any]]):
     """Every result of an audit, as a list of records. Print it to read it.
 
     A record has `column`, `feature`, `check`, `level` (ok, note, warning or failure), `value`,
-    `expected`, `finding` and `advice`.
+    `expected`, `finding` and `advice`, which is empty where there is nothing to do.
     """
 
     __module__ = "catenc"
@@ -46,6 +46,6 @@ class Audit(list[dict[str, Any]]):
         for found in self.findings:
             subject = printable(found["feature"] or found["column"] or "the model")
             lines += ["", f"{found['level']}: {subject}"]
-            for words in (found["finding"], f"To do: {found['advice']}"):
+            for words in (found["finding"], found["advice"] and f"To do: {found['advice']}"):
                 lines += textwrap.wrap(words, 100, initial_indent="  ", subsequent_indent="  ")
         return "\n".join(lines).lstrip("\n")

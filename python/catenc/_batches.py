@@ -55,8 +55,23 @@ def _uneven(sources: list[Source], cursors: _core.Handle, done: int) -> ValueErr
     )
 
 
-def _unpaired(name: str, rows: int, table_rows: int | None) -> ValueError:
+def names_for_column(argument: str, values: Any, table: Table) -> ValueError | None:
+    """For values of the wrong length: the error if they are a list of the table's names."""
+    if not isinstance(values, list | tuple) or not 0 < len(values) <= len(table.names):
+        return None
+    if not all(isinstance(name, str) and name in table for name in values):
+        return None
+    more = ", and name any other target in a feature's of=" * (argument == "y" and len(values) > 1)
     return ValueError(
+        f"{argument} is a list of column names, but must be one column; give one name, as in "
+        f"{argument}={values[0]!r}{more}"
+    )
+
+
+def _unpaired(
+    name: str, values: Any, table: Table, rows: int, table_rows: int | None
+) -> ValueError:
+    return names_for_column(name, values, table) or ValueError(
         f"{name} has {rows} rows, but X has {'more' if table_rows is None else table_rows}; "
         "rows pair by position, so give them the same length"
     )
@@ -106,10 +121,10 @@ class Cutter:
         self,
         table: Table,
         beside: tuple[_core.Handle, ...] = (),
-        arguments: Sequence[str] = (),
+        arguments: Sequence[tuple[str, Any]] = (),
         roles: tuple[tuple[int, str], ...] = (),
     ) -> Iterator[Batch]:
-        """`beside` are the cursors of more columns, and `arguments` their names in messages."""
+        """`beside` are the cursors of more columns, and `arguments` their names and values."""
         done = 0
         for sources in table.segments(self._names):
             own = _cursors(sources, table)
@@ -120,10 +135,10 @@ class Cutter:
             if isinstance(cut, int):
                 if cut < 0:
                     raise _uneven(sources, own, done)
-                raise _unpaired(arguments[cut], done, table.rows)
+                raise _unpaired(*arguments[cut], table, done, table.rows)
         for place, cursors in enumerate(beside):
             if rest := _core.cursors_finish(cursors)[0]:
-                raise _unpaired(arguments[place], done + rest, done)
+                raise _unpaired(*arguments[place], table, done + rest, done)
 
 
 def batches(
@@ -148,4 +163,5 @@ def batches(
             beside[role.name] = _cursors([_side_source(role.name, name, values)], table)
         assigned.append((int(role), name))
     cutter = Cutter(names, cells_a_row, remember, as_text)
-    return cutter.cut(table, tuple(beside.values()), list(beside), tuple(assigned))
+    arguments = [(name, given[Role[name]]) for name in beside]
+    return cutter.cut(table, tuple(beside.values()), arguments, tuple(assigned))

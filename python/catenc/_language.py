@@ -1,16 +1,17 @@
 """Writing features and options as the text that the core reads."""
 
+import contextlib
 import datetime
 import numbers
 import re
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping, Set
 from typing import Any
 
 import numpy as np
 
 from catenc._scalars import plain_value
 
-_TOKENS = re.compile(r"""(?:"[^"]*")+|#[^\r\n]*|[^\x00-\x20()\[\],*="'#;]+|[^\x00-\x20]""")
+_TOKENS = re.compile(r"""e?(?:"[^"]*")+|#[^\r\n]*|[^\x00-\x20()\[\],*="'#;]+|[^\x00-\x20]""")
 
 
 def quote(word: str) -> str:
@@ -18,6 +19,10 @@ def quote(word: str) -> str:
 
 
 def unquote(word: str) -> str:
+    if word.startswith('e"'):
+        escaped = unquote(word[1:]).encode(errors="surrogateescape")
+        plain = re.sub(rb"\\x(..)", lambda found: bytes([int(found[1], 16)]), escaped)
+        return plain.decode(errors="surrogateescape")
     return word[1:-1].replace('""', '"') if word[0] == '"' else word
 
 
@@ -74,6 +79,18 @@ def length_text(name: str, length: Any) -> Any:
 def options_text(options: Mapping[str, Any]) -> str:
     """None leaves an option out."""
     return ", ".join(f"{k}={_value(k, value)}" for k, value in options.items() if value is not None)
+
+
+@contextlib.contextmanager
+def naming_arguments() -> Iterator[None]:
+    """Has an error about one of the core's options name the argument that it came from."""
+    try:
+        yield
+    except ValueError as error:
+        option, _, rest = str(error).partition(" ")
+        if argument := {"folds": "cv", "seed": "random_state"}.get(option):
+            error.args = (f"{argument} {rest.replace(f'(given {option}=', f'(given {argument}=')}",)
+        raise
 
 
 def feature_text(kind: str, column: str, options: Mapping[str, Any]) -> str:

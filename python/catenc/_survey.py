@@ -6,17 +6,30 @@ from typing import Any
 
 from catenc import _core
 from catenc._batches import Role, batches
-from catenc._language import quote
+from catenc._language import naming_arguments, quote
 from catenc._reports import records, warn
 from catenc._sources import Table
 from catenc._text import aligned
 
 
 class Choices(list[dict[str, Any]]):
-    """For each column and chosen cross: `column`, `use`, `reason` and `features`."""
+    """For each column and chosen cross: `column`, `use`, `reason` and `features`.
+
+    `use` is "yes", "no", or "ask" for whole numbers that look like ids. Those are left out too, so
+    they are printed as "no".
+    """
 
     def __repr__(self) -> str:
-        return aligned([{name: own[name] for name in ("column", "use", "reason")} for own in self])
+        return aligned(
+            [
+                {
+                    "column": own["column"],
+                    "use": "yes" if own["use"] == "yes" else "no",
+                    "reason": own["reason"],
+                }
+                for own in self
+            ]
+        )
 
 
 def own_name(table: Table, name: Any) -> Any:
@@ -42,7 +55,8 @@ def survey(
     table: Table, names: list[str], are_listed: bool, roles: dict[Role, Any], options: str
 ) -> tuple[Choices, list[str]]:
     """The core's choices, and its warnings."""
-    handle = _core.survey_create(", ".join(map(quote, names)) if are_listed else None, options)
+    with naming_arguments():
+        handle = _core.survey_create(", ".join(map(quote, names)) if are_listed else None, options)
     for batch in batches(table, names, roles, as_text=True):
         _core.survey_add(handle, batch.handle)
     choices = Choices(records(_core.survey_choose(handle)))

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from catenc import _core
 from catenc._batches import Batch, Role, batches, thread_count
-from catenc._language import feature_text, features_text, options_text
+from catenc._language import feature_text, features_text, naming_arguments, options_text
 from catenc._model import FilePath, Model
 from catenc._reports import Topic, records, warn_all
 from catenc._sources import Table
@@ -51,7 +51,8 @@ class Tally(Shared):
                 raise TypeError(f"{name} must be a whole number, not {number!r}")
         options = {"folds": cv, "seed": random_state, "keys": keys}
         options |= {"target_type": target_type, "positive": positive, "m": m, "target": target}
-        self._adopt(_core.tally_create(features_text(features), options_text(options)))
+        with naming_arguments():
+            self._adopt(_core.tally_create(features_text(features), options_text(options)))
 
     def _adopt(self, parts: tuple[_core.Handle, list[str], bool]) -> Self:
         self._handle, self._inputs, self._needs_target = parts

@@ -3,6 +3,7 @@
 A class is checked as its reader is looked up, which is once, so a call pays nothing.
 """
 
+import importlib.util
 import re
 import sys
 
@@ -33,3 +34,9 @@ def require_for(kind: type) -> None:
         library = str(base.__module__).partition(".")[0]
         require(f"{library}.{base.__name__}")
         require(library)
+
+
+def missing_for_report() -> list[str]:
+    """The libraries of the `report` extra that are not installed. None is imported to find out."""
+    names = ("jinja2", "matplotlib", "pandas", "tqdm")
+    return [name for name in names if importlib.util.find_spec(name) is None]

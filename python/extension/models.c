@@ -1,8 +1,10 @@
 /* catenc_model_* and catenc_encoder_*. */
 #include "extension.h"
 
+#include "base/error.h"
 #include "base/save.h"
 #include "report/decoding.h"
+#include "report/groups.h"
 #include "report/lookups.h"
 
 static void free_model(void *pointer) {
@@ -243,7 +245,37 @@ static PyObject *encoder_warnings(PyObject *module, PyObject *object) {
     return texts;
 }
 
+static PyObject *encoder_expect_new_groups(PyObject *module, PyObject *arguments) {
+    (void)module;
+    handle_argument encoder = {&encoder_kind, NULL};
+    const char *name;
+    double share;
+    if (!PyArg_ParseTuple(arguments, "O&yd", HANDLE(encoder), &name, &share))
+        return NULL;
+    ce_expect_new_groups(encoder.found->pointer, name, share);
+    Py_RETURN_NONE;
+}
+
+/* Bytes as text that is safe to show, spelt as in the core's own messages. */
+static PyObject *printable(PyObject *module, PyObject *bytes) {
+    (void)module;
+    char *data;
+    Py_ssize_t length;
+    if (PyBytes_AsStringAndSize(bytes, &data, &length) < 0)
+        return NULL;
+    char *shown = PyMem_Malloc(4 * (size_t)length + 1);
+    if (!shown)
+        return PyErr_NoMemory();
+    size_t read;
+    const size_t used = ce_escape(data, (size_t)length, shown, 4 * (size_t)length + 1, &read);
+    PyObject *text = text_object((catenc_text){shown, used});
+    PyMem_Free(shown);
+    return text;
+}
+
 PyMethodDef model_functions[] = {
+    {"printable", printable, METH_O, NULL},
+    {"encoder_expect_new_groups", encoder_expect_new_groups, METH_VARARGS, NULL},
     {"model_shape", model_shape, METH_O, NULL},
     {"model_report", model_report, METH_VARARGS, NULL},
     {"model_lookups", model_lookups, METH_VARARGS, NULL},

@@ -93,8 +93,20 @@ static PyObject *encode_values(row_encoder *self, PyObject *values, catenc_text 
     return result;
 }
 
-static PyObject *encode_row(PyObject *object, PyObject *row) {
+/* Counts its own arguments, since Python's complaint would name this class and give no remedy. */
+static PyObject *encode_row(PyObject *object, PyObject *const *arguments, Py_ssize_t count,
+                            PyObject *keywords) {
     row_encoder *self = (row_encoder *)object;
+    const Py_ssize_t named = keywords ? PyTuple_Size(keywords) : 0;
+    if (count + named != 1 ||
+        (named && PyUnicode_CompareWithASCIIString(PyTuple_GetItem(keywords, 0), "row") != 0)) {
+        PyErr_Format(PyExc_TypeError,
+                     "encode_row takes the whole row as one argument: a dict with the keys %R, or "
+                     "a list in that order",
+                     self->inputs ? self->inputs : Py_None);
+        return NULL;
+    }
+    PyObject *row = arguments[0];
     if (!self->encoder) {
         PyErr_SetString(PyExc_ValueError, "this model is empty; get one from catenc.load or a fit");
         return NULL;
@@ -156,8 +168,8 @@ static void row_encoder_dealloc(PyObject *object) {
 }
 
 static PyMethodDef methods[] = {
-    {"encode_row", encode_row, METH_O,
-     "encode_row($self, row, /)\n--\n\n"
+    {"encode_row", (PyCFunction)(void (*)(void))encode_row, METH_FASTCALL | METH_KEYWORDS,
+     "encode_row($self, row)\n--\n\n"
      "Encode one new row: a mapping by column name, or a sequence in `inputs` order.\n\n"
      "Returns a float for each of `outputs`, the same as `transform` gives."},
     {0},

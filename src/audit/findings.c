@@ -21,8 +21,6 @@ void ce_add_finding(audit_report *report, const feature *about, const char *chec
     ce_table_add_number(table, value);
     ce_table_add_number(table, expected);
     ce_table_take(table, &report->finding);
-    if (report->advice.length == 0)
-        ADVISE(report, "nothing to do");
     ce_table_take(table, &report->advice);
 }
 

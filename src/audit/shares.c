@@ -59,19 +59,46 @@ static void say_unseen_keys(audit_report *report, const new_counts *met) {
     ce_add_finding(report, NULL, "unseen_keys", LEVEL_NOTE, met->unseen->size, NAN);
 }
 
-/* The gate is for columns: a cross is unseen whenever a part is, and often when none is. */
+/* A column that has no feature of its own matters through its crosses, so they are named. */
+static void say_crosses(audit_report *report) {
+    const spec *plan = report->model->plan;
+    for (size_t i = 0; i < plan->feature_count; i++)
+        if (plan->features[i].part_count == 1 && plan->features[i].vocabulary != NO_INDEX &&
+            plan->vocabularies[plan->features[i].vocabulary].term ==
+                plan->vocabularies[report->vocabulary].term)
+            return;
+    size_t crosses = 0;
+    for (size_t i = 0; i < plan->served_vocabulary_count; i++)
+        for (size_t part = 0; part < plan->vocabularies[i].part_count; part++)
+            if (plan->vocabularies[i].parts[part] == report->vocabulary && crosses++ == 0)
+                SAY(report, "; it is used only in the cross %s (%s unseen)",
+                    ce_quote_name(plan->vocabularies[i].name).text,
+                    ce_percent(ce_new_shares(report->audit, i).of[SHARE_UNSEEN]).text);
+    if (crosses > 1)
+        SAY(report, " and %zu more", crosses - 1);
+}
+
+/* The gate is for columns: a cross is unseen whenever a part is, and often when none is. So a cross
+ * gets a note where a column would fail or get a warning. */
 static finding_level judge_unseen(audit_report *report, double share, double max_unseen) {
     const double rows = report->audit->met[report->vocabulary].keys;
-    if (!report->audit->met[report->vocabulary].unseen)
-        return LEVEL_OK;
     bool is_far = ce_is_far_more_unseen(report->model, report->vocabulary, share * rows, rows);
+    if (!is_far && !(share > max_unseen))
+        return LEVEL_OK;
+    if (!report->audit->met[report->vocabulary].unseen) {
+        if (share > max_unseen)
+            SAY(report, "; the limit holds for its columns, and not for a cross");
+        ADVISE(report, "see whether its columns have new keys; if only their pairing is new, "
+                       "choose what such rows get with unknown=");
+        return LEVEL_NOTE;
+    }
     if (share > max_unseen)
         SAY(report, "; that is %.0f of %.0f %s, and the limit is %s%%", share * rows, rows,
             counted_things(report->model, report->vocabulary),
             ce_number(ce_round_digits(100 * max_unseen, 6)).text);
-    if (is_far || share > max_unseen)
-        ADVISE(report, "check whether the keys' format has changed, or fit again on newer rows");
-    return share > max_unseen ? LEVEL_FAILURE : is_far ? LEVEL_WARNING : LEVEL_OK;
+    say_crosses(report);
+    ADVISE(report, "check whether the keys' format has changed, or fit again on newer rows");
+    return share > max_unseen ? LEVEL_FAILURE : LEVEL_WARNING;
 }
 
 static finding_level judge_missing(audit_report *report, double share, double expected) {

@@ -69,20 +69,26 @@ size_t ce_printable_length(const char *data, size_t length) {
     return code < smallest[size] || code > 0x10FFFF || surrogate || reorders_text ? 0 : size;
 }
 
-quoted ce_quote(const char *data, size_t length) {
-    quoted result = {"\""};
-    size_t used = 1;
-    size_t read = 0;
-    while (read < length && used + sizeof "\\x00...\"" <= sizeof result.text) {
-        size_t size = ce_printable_length(data + read, length - read);
+size_t ce_escape(const char *data, size_t length, char *shown, size_t room, size_t *read) {
+    size_t used = 0;
+    for (*read = 0; *read < length && used + sizeof "\\x00" <= room;) {
+        const size_t size = ce_printable_length(data + *read, length - *read);
         if (size > 0) {
-            memcpy(result.text + used, data + read, size);
+            memcpy(shown + used, data + *read, size);
             used += size;
-            read += size;
+            *read += size;
         } else {
-            used += (size_t)snprintf(result.text + used, 5, "\\x%02x", (unsigned char)data[read++]);
+            used += (size_t)snprintf(shown + used, 5, "\\x%02x", (unsigned char)data[(*read)++]);
         }
     }
+    return used;
+}
+
+quoted ce_quote(const char *data, size_t length) {
+    quoted result = {"\""};
+    size_t read;
+    const size_t used = 1 + ce_escape(data, length, result.text + 1,
+                                      sizeof result.text - 1 - strlen("...\""), &read);
     snprintf(result.text + used, sizeof result.text - used, "%s\"", read < length ? "..." : "");
     return result;
 }

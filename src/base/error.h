@@ -31,6 +31,10 @@ typedef struct {
 quoted ce_quote(const char *data, size_t length);
 quoted ce_quote_name(const char *name);
 
+/* Writes as much of `data` as fits, with \xNN for each byte that is not printable. Returns the
+ * bytes written, which are not terminated. Room for 4 * length + 1 takes it all. */
+size_t ce_escape(const char *data, size_t length, char *shown, size_t room, size_t *read);
+
 /* The bytes in the first character of `data` if that is UTF-8 and safe on a terminal, else 0. */
 size_t ce_printable_length(const char *data, size_t length);
 

@@ -38,12 +38,44 @@ static catenc_status scan_quoted(scanner *input) {
     }
 }
 
+static int hex_digit(char c) {
+    return c >= '0' && c <= '9'                     ? c - '0'
+           : (c | 0x20) >= 'a' && (c | 0x20) <= 'f' ? (c | 0x20) - 'a' + 10
+                                                    : -1;
+}
+
+/* Turns each \xNN of the last word into its byte. The word only shrinks, so this is done in place.
+ */
+static catenc_status unescape(scanner *input) {
+    char *end = input->word.data;
+    for (const char *at = end; *at;) {
+        const bool is_escape = *at == '\\';
+        int byte = (unsigned char)*at;
+        if (is_escape)
+            byte = at[1] == 'x' && hex_digit(at[2]) >= 0 && hex_digit(at[3]) >= 0
+                       ? 16 * hex_digit(at[2]) + hex_digit(at[3])
+                       : 0;
+        if (byte == 0)
+            return FAIL_HERE(input, "in e\"...\", a backslash opens a byte from \\x01 to \\xff; "
+                                    "write \\x5c for a backslash itself");
+        *end++ = (char)byte;
+        at += is_escape ? 4 : 1;
+    }
+    *end = '\0';
+    input->word.length = (size_t)(end - input->word.data);
+    return CATENC_OK;
+}
+
 catenc_status ce_scan_word(scanner *input, const char *wanted) {
     char first = ce_scan_peek(input);
     input->word.length = 0;
-    input->was_quoted = first == '"';
+    const bool has_escapes = first == 'e' && input->at[1] == '"';
+    input->was_quoted = first == '"' || has_escapes;
     if (input->was_quoted) {
+        input->at += has_escapes;
         TRY(scan_quoted(input));
+        if (has_escapes && !input->word.failed)
+            TRY(unescape(input));
     } else if (is_word_character(first)) {
         while (is_word_character(*input->at))
             input->at++;
@@ -77,6 +109,13 @@ void ce_scan_describe(const scanner *input, const char *format, ...) {
     vsnprintf(fault, sizeof fault, format, arguments);
     va_end(arguments);
 
+    if (input->option) {
+        const size_t length = (size_t)(input->at - input->option) + strcspn(input->at, ",");
+        const quoted given = ce_quote(input->option, length);
+        ce_describe(input->error, -1, "%s (given %.*s)", fault, (int)strlen(given.text) - 2,
+                    given.text + 1);
+        return;
+    }
     const char *place = input->start;
     while (!*input->start && place > input->text && strchr(" \t\r\n", place[-1]))
         place--;
@@ -111,6 +150,38 @@ void ce_print_word(byte_buffer *text, const char *word) {
     for (const char *at = word; *at; at++)
         ce_buffer_append(text, *at == '"' ? "\"\"" : at, *at == '"' ? 2 : 1);
     ce_buffer_append_string(text, "\"");
+}
+
+static bool is_printable(const char *at, const char *end) {
+    for (size_t size = 1; size > 0 && at < end; at += size)
+        size = ce_printable_length(at, (size_t)(end - at));
+    return at == end;
+}
+
+void ce_print_escaped(byte_buffer *text, const char *printed) {
+    for (const char *at = printed; *at;) {
+        const bool is_quoted = *at == '"';
+        const char *end = at + 1;
+        for (bool is_open = is_quoted; *end && is_quoted && (is_open || *end == '"'); end++)
+            is_open ^= *end == '"';
+        while (is_word_character(*at) && is_word_character(*end))
+            end++;
+        if (is_printable(at, end)) {
+            ce_buffer_append(text, at, (size_t)(end - at));
+            at = end;
+            continue;
+        }
+        ce_buffer_append_string(text, is_quoted ? "e" : "e\"");
+        while (at < end) {
+            const size_t size = *at == '\\' ? 0 : ce_printable_length(at, (size_t)(end - at));
+            if (size > 0)
+                ce_buffer_append(text, at, size);
+            else
+                ce_buffer_print(text, "\\x%02x", (unsigned char)*at);
+            at += MAX(size, 1);
+        }
+        ce_buffer_append_string(text, is_quoted ? "" : "\"");
+    }
 }
 
 void ce_list_word(char *list, size_t room, const char *word) {

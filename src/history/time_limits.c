@@ -1,5 +1,6 @@
 #include "history/time_limits.h"
 
+#include <stdio.h>
 #include <time.h>
 
 /* Programs that know no other status for it must go on getting CATENC_BAD_DATA. */
@@ -8,31 +9,67 @@ static catenc_status late_status(const catenc_history *history) {
                                                                               : CATENC_BAD_DATA;
 }
 
+/* How long before the newest event a time is, as a lateness that would take it. A long one is
+ * rounded up to two digits or so, which a person can read and type. */
+static moment_text lateness_for(const catenc_history *history, moment time, bool *is_rounded) {
+    static const struct {
+        const char *suffix;
+        int64_t seconds;
+    } units[] = {{"d", 86400}, {"h", 3600}, {"m", 60}, {"s", 1}};
+    const moment newest = newest_time(history);
+    moment_text result;
+    *is_rounded = false;
+    if (history->scale.kind != CLOCK_INSTANTS)
+        return ce_moment_text(history->plan, &history->scale,
+                              moment_minus(&history->scale, newest, time));
+    const int128 ticks =
+        ((int128)newest.whole - time.whole) * history->scale.step + (newest.rest - time.rest);
+    for (size_t i = 0; i < COUNT_OF(units); i++) {
+        const int128 unit = (int128)units[i].seconds * TICKS_PER_UNIT;
+        if (ticks % unit != 0 && ticks < 10 * unit)
+            continue;
+        *is_rounded = ticks % unit != 0;
+        snprintf(result.text, sizeof result.text, "%lld%s", (long long)(ticks / unit) + *is_rounded,
+                 units[i].suffix);
+        return result;
+    }
+    memcpy(result.text + ce_format_ticks(ticks, result.text), "s", 2);
+    return result;
+}
+
 catenc_status ce_fail_late_event(const catenc_history *history, moment time, int64_t row,
                                  catenc_error *error) {
-    const bool has_lateness = history->plan->options.lateness.is_set;
-    return FAIL_AT(error, row, late_status(history),
-                   "the event at %s is older than the newest recorded, at %s%s",
-                   TIME_TEXT(history, time), TIME_TEXT(history, newest_time(history)),
-                   has_lateness
-                       ? ", by more than the lateness; allow more lateness, or leave such "
-                         "events out with late=drop"
-                       : "; record events in time order and only once, allow some lateness=, "
-                         "or replay them all in a new history");
+    bool is_rounded;
+    const moment_text needed = lateness_for(history, time, &is_rounded);
+    return FAIL_AT(
+        error, row, late_status(history),
+        "the event at %s is older than the newest recorded, at %s, by %s%s; %slateness=%s would "
+        "have taken it%s",
+        TIME_TEXT(history, time), TIME_TEXT(history, newest_time(history)),
+        is_rounded ? "about " : "", needed.text,
+        history->plan->options.lateness.is_set
+            ? "that is more than the lateness: "
+            : "record events in time order and only once, or replay them all in a new history; ",
+        needed.text,
+        history->plan->options.lateness.is_set ? ", and late=drop leaves such events out" : "");
 }
 
 catenc_status ce_fail_late_question(const catenc_history *history, moment time, int64_t row,
                                     catenc_error *error) {
+    bool is_rounded;
+    const moment_text needed = lateness_for(history, time, &is_rounded);
     if (history->plan->options.lateness.is_set)
         return FAIL_AT(
             error, row, CATENC_TOO_LATE,
-            "the time %s is older than the newest recorded, %s, by more than the lateness; "
-            "allow more lateness, or ask about old times in a replay",
-            TIME_TEXT(history, time), TIME_TEXT(history, newest_time(history)));
+            "the time %s is older than the newest recorded, %s, by %s%s; that is more than the "
+            "lateness: lateness=%s would have answered it, and so would a replay",
+            TIME_TEXT(history, time), TIME_TEXT(history, newest_time(history)),
+            is_rounded ? "about " : "", needed.text, needed.text);
     return FAIL_AT(error, row, late_status(history),
                    "the events that the time %s would see are already dropped; ask about the "
-                   "newest recorded time, %s, or later, or replay the events in a new history",
-                   TIME_TEXT(history, time), TIME_TEXT(history, newest_time(history)));
+                   "newest recorded time, %s, or later, or replay the events in a new history; "
+                   "lateness=%s would have kept them",
+                   TIME_TEXT(history, time), TIME_TEXT(history, newest_time(history)), needed.text);
 }
 
 static moment seconds_long(const catenc_history *history, int64_t seconds) {

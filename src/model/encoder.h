@@ -15,6 +15,7 @@ typedef struct {
     int64_t members;
     int64_t unseen_rows;
     int64_t unseen_parts; /* for a cross of two: the unseen rows in which either key is too */
+    double unseen_in_new_groups; /* the share to expect, or 0; see report/groups.h */
 } list_counters;
 
 struct catenc_encoder {

@@ -1,6 +1,7 @@
 /* What an encoder reports about the rows that it has met: counters, and warnings. */
 #include "dictionary/checksum.h"
 #include "model/encoder.h"
+#include "report/groups.h"
 #include "report/report.h"
 
 /* New rows would have met about as many unseen keys as the pool has keys seen once. */
@@ -56,6 +57,13 @@ static void warn_of_training_rows(const catenc_encoder *encoder, catenc_table *t
         ce_quote_name(name).text);
 }
 
+void ce_expect_new_groups(catenc_encoder *encoder, const char *name, double unseen_share) {
+    const spec *plan = encoder->model->plan;
+    for (size_t i = 0; i < plan->served_vocabulary_count; i++)
+        if (strcmp(plan->vocabularies[i].name, name) == 0)
+            encoder->counters[i].unseen_in_new_groups = unseen_share;
+}
+
 static void warn_of_unseen(const catenc_encoder *encoder, catenc_table *table) {
     const catenc_model *model = encoder->model;
     for (size_t i = 0; i < model->plan->served_vocabulary_count; i++) {
@@ -66,11 +74,16 @@ static void warn_of_unseen(const catenc_encoder *encoder, catenc_table *table) {
             !ce_is_far_more_unseen(model, i, (double)met->unseen, (double)keys) ||
             !ce_speaks_for_column(model->plan, i))
             continue;
+        /* A few groups make up a fold, so its share strays far from the mean. */
+        const double usual = met->unseen_in_new_groups;
+        if ((double)met->unseen / (double)keys <= MIN(3 * usual, usual + 0.4))
+            continue;
         key seen = dictionary_key(model->dictionaries[i], ce_commonest_id(model, i));
         ce_table_add_string(table, name);
         ce_table_print(table,
                        "column %s: %s of %lld %s are unseen, where the training rows predict %s "
-                       "(seen: %s; unseen: %s); check the keys' format, or fit again on newer rows",
+                       "(seen: %s; unseen: %s); unless the rows were split by group, check the "
+                       "keys' format, or fit again on newer rows",
                        ce_quote_name(name).text,
                        ce_percent((double)met->unseen / (double)keys).text, (long long)keys,
                        counted_things(model, i), ce_percent(expected_unseen(model, i)).text,

@@ -8,18 +8,18 @@ static void print_item(const spec *plan, size_t item, byte_buffer *text) {
     compared.missing = (word_list){0};
     if (item == 0)
         ce_print_fit_options(&compared, text);
-    else if (item <= plan->feature_count)
-        ce_spec_print_feature(&plan->features[item - 1], false, text);
     else
-        ce_buffer_append_string(text, "no such feature");
+        ce_spec_print_feature(&plan->features[item - 1], false, text);
 }
+
+#define REMEDY "use the same features and options, in the same order"
 
 catenc_status ce_spec_compare(const spec *first, const spec *second, const char *what,
                               catenc_error *error) {
     byte_buffer one = {0};
     byte_buffer other = {0};
     catenc_status status = CATENC_OK;
-    size_t last = first == second ? 0 : MAX(first->feature_count, second->feature_count);
+    size_t last = first == second ? 0 : MIN(first->feature_count, second->feature_count);
     for (size_t item = 0; status == CATENC_OK && item <= last; item++) {
         print_item(first, item, &one);
         print_item(second, item, &other);
@@ -27,11 +27,19 @@ catenc_status ce_spec_compare(const spec *first, const spec *second, const char 
             status = FAIL_MEMORY(error);
         else if (strcmp(one.data, other.data) != 0)
             status = FAIL(error, CATENC_BAD_DATA,
-                          "the %s differ in %s%s: one has %s, and the other %s; use the same "
-                          "features and options, in the same order",
-                          what, item == 0 ? "their options" : "feature ",
+                          "the %s differ in %s%s: one has %s, and the other %s; " REMEDY, what,
+                          item == 0 ? "their options" : "feature ",
                           item == 0 ? "" : ce_number((double)item).text,
                           ce_quote_name(one.data).text, ce_quote_name(other.data).text);
+    }
+    if (status == CATENC_OK && first->feature_count != second->feature_count) {
+        const spec *longer = first->feature_count > last ? first : second;
+        print_item(longer, last + 1, &one);
+        status = one.failed ? FAIL_MEMORY(error)
+                            : FAIL(error, CATENC_BAD_DATA,
+                                   "the %s differ: one has %zu features, and the other only %zu, "
+                                   "without %s; " REMEDY,
+                                   what, longer->feature_count, last, ce_quote_name(one.data).text);
     }
     ce_release(one.data);
     ce_release(other.data);

@@ -143,7 +143,10 @@ static catenc_status parse_option(scanner *input, const option *options, unsigne
     if (*given & mark)
         return FAIL_HERE(input, "%s is given twice; keep one", known->name);
     *given |= mark;
-    return ce_parse_value(input, known, (char *)record + known->offset);
+    input->option = options == feature_options ? NULL : name_start;
+    TRY(ce_parse_value(input, known, (char *)record + known->offset));
+    input->option = NULL;
+    return CATENC_OK;
 }
 
 catenc_status ce_parse_feature_option(scanner *input, feature *parsed, uint32_t *given) {

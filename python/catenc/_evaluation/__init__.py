@@ -1,11 +1,6 @@
 """Scoring encodings on the categories that they will really meet."""
 
-import importlib.util
+from catenc._versions import missing_for_report
 
-_MISSING = [
-    name
-    for name in ("jinja2", "matplotlib", "pandas", "tqdm")
-    if importlib.util.find_spec(name) is None
-]
-if _MISSING:
+if _MISSING := missing_for_report():
     raise ImportError(f'evaluate needs {", ".join(_MISSING)}; run: pip install "catenc[report]"')
