@@ -10,6 +10,7 @@ from catenc import _core
 from catenc._columns import OBJECT_ROWS, column_pieces, is_a
 from catenc._sources import Source, Table
 from catenc._tables import open_table
+from catenc._text import quoted
 
 # A batch is one call without the GIL: long enough for threads to pay, short enough for Ctrl-C.
 _FEWEST_ROWS, _MOST_CELLS, _MOST_OUTPUT_CELLS = 16_000, 32_000_000, 64_000_000
@@ -50,8 +51,8 @@ def _uneven(sources: list[Source], cursors: _core.Handle, done: int) -> ValueErr
     lengths = [done + rows for rows in _core.cursors_finish(cursors)]
     other = next(i for i, length in enumerate(lengths) if length != lengths[0])
     return ValueError(
-        f'column "{names[other]}" has {lengths[other]} rows, but column "{names[0]}" has '
-        f"{lengths[0]}; give every column the same length"
+        f"column {quoted(names[other])} has {lengths[other]} rows, but column {quoted(names[0])} "
+        f"has {lengths[0]}; give every column the same length"
     )
 
 
@@ -141,6 +142,23 @@ class Cutter:
                 raise _unpaired(*arguments[place], table, done + rest, done)
 
 
+def _name_in_batch(role: Role, values: Any, taken: Sequence[str]) -> str:
+    if isinstance(values, str):
+        return values
+    name = role.name
+    while name in taken:
+        name += "_"
+    return name
+
+
+def head_of(
+    table: Table, inputs: Sequence[str], role: Role, values: Any, rows: int
+) -> tuple[Batch, str]:
+    """About so many of the first rows, and the name that the role's column has among them."""
+    cut = batches(table, inputs, {role: values}, cells_a_row=_MOST_OUTPUT_CELLS // rows)
+    return next(cut), _name_in_batch(role, values, inputs)
+
+
 def batches(
     table: Table,
     inputs: Sequence[str],
@@ -156,10 +174,8 @@ def batches(
     names = [*inputs, *(values for values in given.values() if isinstance(values, str))]
     beside, assigned = {}, []
     for role, values in given.items():
-        name = values if isinstance(values, str) else role.name
+        name = _name_in_batch(role, values, names)
         if not isinstance(values, str):
-            while name in names:
-                name += "_"
             beside[role.name] = _cursors([_side_source(role.name, name, values)], table)
         assigned.append((int(role), name))
     cutter = Cutter(names, cells_a_row, remember, as_text)

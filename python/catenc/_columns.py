@@ -21,6 +21,7 @@ from catenc._scalars import (
     plain_cell,
     unreadable,
 )
+from catenc._text import quoted
 from catenc._versions import require_for
 
 # An array, a column of objects or an Arrow stream; or else a series of arrays and objects.
@@ -105,7 +106,7 @@ def numpy_pieces(name: str, values: NDArray[Any], convert: Convert = plain_cell)
     if values.ndim != 1:
         if values.ndim != 2 or values.shape[1] != 1:
             raise ValueError(
-                f'column "{name}" must be one-dimensional, but has shape {values.shape}'
+                f"column {quoted(name)} must be one-dimensional, but has shape {values.shape}"
             )
         values = values.reshape(-1) if type(values) is not np.matrix else np.ravel(values)
     kind = values.dtype.kind
@@ -224,7 +225,7 @@ def _other(name: str, values: Any) -> Pieces:
     if isinstance(values, Iterable) and not isinstance(values, str | bytes | Mapping | Set):
         return list_pieces(name, list(values))
     raise TypeError(
-        f'column "{name}" must be a list, an array or a series, not {type(values).__name__}; '
+        f"column {quoted(name)} must be a list, an array or a series, not {type(values).__name__}; "
         "for one row, use encode_row or a list of records"
     )
 

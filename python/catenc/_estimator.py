@@ -1,7 +1,7 @@
 """What all of the scikit-learn encoders share."""
 
 import importlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -14,6 +14,7 @@ from catenc import _core
 from catenc._batches import Role, thread_count
 from catenc._bins import bin_survey
 from catenc._folds import folds_of, is_count, seed_of
+from catenc._groups import unseen_in_new_groups
 from catenc._language import features_text
 from catenc._leaks import warn_of_named_target
 from catenc._memory import in_memory
@@ -25,6 +26,7 @@ from catenc._sources import Table, have_moved
 from catenc._survey import namesake
 from catenc._tables import hold, open_table
 from catenc._tally import Tally
+from catenc._text import quoted
 from catenc._turns import lock_of
 
 # By whether the fitted table had names, and whether the new one has none.
@@ -66,6 +68,7 @@ class BaseEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     _passed: list[str] | None = None  # the columns of the remainder
     _written: str | None = None  # the features, before the core named them
     _labels: list[str] | None = None  # of a frame that had no names
+    _new_groups: Sequence[tuple[str, float]] = ()  # each column's share of unseen keys in them
 
     def _choose_features(self, table: Table, roles: dict[Role, Any]) -> Plan:
         raise NotImplementedError
@@ -115,7 +118,7 @@ class BaseEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             whole = self._open_for_fit(X, roles, encodes=False)
             plan, tally, passed = self._prepare(whole, roles, encodes=False, is_part=True)
             tally.add(plan.table, **columns, n_jobs=self.n_jobs)
-            self._adopt(whole, plan, passed, tally, None)
+            self._adopt(whole, plan, passed, tally, None, roles[Role.groups])
         return self
 
     def _add(self, X: Any, columns: dict[str, Any]) -> None:
@@ -135,7 +138,9 @@ class BaseEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """Encode new rows: a column for each output, and then any remainder."""
         model = self.model_
         table = self._open(in_memory(X) if self._passed else X)
-        values, _ = model._transform(table, self.sparse_output, self.n_jobs, _float(self.dtype))
+        values, _ = model._transform(
+            table, self.sparse_output, self.n_jobs, _float(self.dtype), self._new_groups
+        )
         return with_remainder(self, values, X, table, self._passed) if self._passed else values
 
     @property
@@ -226,7 +231,7 @@ class BaseEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         roles = self._all_roles(roles)
         whole = self._open_for_fit(X, roles, encodes)
         plan, tally, passed = self._prepare(whole, roles, encodes)
-        table = plan.table
+        table, groups = plan.table, roles[Role.groups]
         if tally._needs_folds and not is_count(self.cv) and roles[Role.folds] is None:
             whole.check_order([None if hasattr(self.cv, "split") else self.cv])
             table = hold(table, [*tally.inputs, *roles.values()])
@@ -251,12 +256,19 @@ class BaseEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             )
             if passed:
                 values = with_remainder(self, values, X, whole, passed)
-        self._adopt(whole, plan, passed, tally, model)
+        self._adopt(whole, plan._replace(table=table), passed, tally, model, groups)
         return values
 
     def _adopt(
-        self, table: Table, plan: Plan, passed: list[str] | None, tally: Tally, model: Model | None
+        self,
+        table: Table,
+        plan: Plan,
+        passed: list[str] | None,
+        tally: Tally,
+        model: Model | None,
+        groups: Any,
     ) -> None:
+        self._new_groups = list(unseen_in_new_groups(plan.table, tally, groups, self.keys).items())
         self._passed = passed
         self._written = features_text(plan.features) if table.positional else None
         if plan.choices is not None:
@@ -363,7 +375,7 @@ def _float(dtype: Any) -> type:
 def _names_out(outputs: list[str], passed: list[str]) -> NDArray[np.object_]:
     if passed and (shared := set(passed).intersection(outputs)):
         raise ValueError(
-            f'column "{min(shared)}" is passed through, but an output has its name; drop the '
+            f"column {quoted(min(shared))} is passed through, but an output has its name; drop the "
             "column, or give the feature another name="
         )
     return np.array(outputs + passed, dtype=object)

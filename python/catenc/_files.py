@@ -8,6 +8,7 @@ from catenc import _core
 from catenc._history import History
 from catenc._model import FilePath, Model
 from catenc._tally import Tally
+from catenc._text import quoted
 
 _HEADER_BYTES = 12
 _MAGIC = b"\x89CATENC\n"
@@ -33,4 +34,4 @@ def load(path: FilePath) -> Any:
     try:
         return from_bytes(data)
     except ValueError as error:
-        raise ValueError(f'"{os.fsdecode(path)}": {error}') from None
+        raise ValueError(f"{quoted(os.fsdecode(path))}: {error}") from None

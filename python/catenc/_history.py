@@ -16,6 +16,7 @@ from catenc._language import features_text, length_text, options_in, options_tex
 from catenc._model import FilePath, row_values
 from catenc._reports import Counts, Report, Topic, counts, facts, warn
 from catenc._tables import open_table
+from catenc._text import printable
 from catenc._turns import Shared
 
 _LARGEST_LABEL = 1e30
@@ -336,4 +337,4 @@ class History(Shared):
     def __repr__(self) -> str:
         newest = self.facts["newest"]
         reach = f"up to {newest}" if newest else "with no events"
-        return f"<catenc.History {reach}: {', '.join(self.features)}>"
+        return printable(f"<catenc.History {reach}: {', '.join(self.features)}>")

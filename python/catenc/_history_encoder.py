@@ -17,6 +17,7 @@ from catenc._history import History
 from catenc._memory import in_memory
 from catenc._reports import warn
 from catenc._sources import Table
+from catenc._text import quoted
 
 
 class _Clock(History):
@@ -160,9 +161,9 @@ class HistoryEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             clock.advance(times)
         except TooLateError:
             raise ValueError(
-                f'X has rows from before the end of the fit, at {self._end} in column "{column}"; '
-                "sort the rows by that column and split them with TimeSeriesSplit or, to encode "
-                "the training rows, use fit_transform"
+                f"X has rows from before the end of the fit, at {self._end} in column "
+                f"{quoted(column)}; sort the rows by that column and split them with "
+                "TimeSeriesSplit or, to encode the training rows, use fit_transform"
             ) from None
         except (TypeError, ValueError):  # the replay reports a bad time, under its column's name
             pass
@@ -180,9 +181,12 @@ def _warn_of_leak(history: History, label: str) -> None:
     """The core has no label to check against unless some feature is a target."""
     layout = history._layout
     if label in history.inputs:
-        warn(f'column "{label}" is the label, so as a key it gives each row its own; leave it out')
+        warn(
+            f"column {quoted(label)} is the label, so as a key it gives each row its own; leave it "
+            "out"
+        )
     elif label in layout.recorded and layout.label_time and not layout.needs_target:
         warn(
-            f'column "{label}" is the label, but of= and unit= read it before its label time; use '
-            "a target feature, which waits for that"
+            f"column {quoted(label)} is the label, but of= and unit= read it before its label "
+            "time; use a target feature, which waits for that"
         )

@@ -8,6 +8,7 @@ from catenc._reports import warn
 from catenc._sources import Table
 from catenc._survey import namesake, own_name, survey
 from catenc._tally import Tally
+from catenc._text import quoted
 
 IS_THE_TARGET = "is the target, or another spelling of it"  # the core's words
 
@@ -43,6 +44,6 @@ def warn_of_named_target(table: Table, tally: Tally, y: Any) -> None:
     can_reread = table.rows is not None and not isinstance(y, Iterator)
     if isinstance(y, str) or (can_reread and judge_column(table, name, y)[0]):
         warn(
-            f'column "{name}" is the target, so its features give each row its own label; '
+            f"column {quoted(name)} is the target, so its features give each row its own label; "
             "leave it out of them"
         )

@@ -17,6 +17,7 @@ from catenc._rows import row_values as row_values
 from catenc._scalars import plain_cell, plain_value, unreadable
 from catenc._sources import Table
 from catenc._tables import open_table
+from catenc._text import printable, quoted
 
 FilePath = str | os.PathLike[str]
 
@@ -168,7 +169,12 @@ class Model(_core.RowEncoder):
         return values
 
     def _transform(
-        self, table: Table, sparse_output: bool, n_jobs: int | None, dtype: Any = np.float64
+        self,
+        table: Table,
+        sparse_output: bool,
+        n_jobs: int | None,
+        dtype: Any = np.float64,
+        unseen_in_new_groups: Iterable[tuple[str, float]] = (),
     ) -> tuple[Any, _core.Handle]:
         if table.rows is None:
             table.check_order(gives_rows=True)
@@ -179,6 +185,8 @@ class Model(_core.RowEncoder):
         else:
             encoder, parts = _core.encoder_create(self._handle), self._cutter.cut(table)
             values = self._encode(encoder, None, parts, table.rows, sparse_output, n_jobs, dtype)
+        for column, share in unseen_in_new_groups:
+            _core.encoder_expect_new_groups(encoder, column.encode(errors="surrogateescape"), share)
         for message in _core.encoder_warnings(encoder):
             warn(message)
         return values, encoder
@@ -266,7 +274,7 @@ class Model(_core.RowEncoder):
         is_own = (met >= start) & (met < start + len(ids)) & (met == np.floor(met))
         for code in met[~is_own]:
             if code not in of_rules and not math.isnan(code):
-                raise ValueError(f'{code:g} is not a code of column "{self._inputs[place]}"')
+                raise ValueError(f"{code:g} is not a code of column {quoted(self._inputs[place])}")
         keys, own = np.empty(len(met), object), ids[(met[is_own] - start).astype(np.intp)]
         keys[is_own] = _core.model_label_keys(self._handle, place, own.tobytes())
         return keys[positions]
@@ -349,4 +357,4 @@ class Model(_core.RowEncoder):
     def __repr__(self) -> str:
         features = self.features
         shown = ", ".join(features[:5]) + (f" and {len(features) - 5} more" * (len(features) > 5))
-        return f"<catenc.Model of {self.facts['rows']:,} rows: {shown}>"
+        return f"<catenc.Model of {self.facts['rows']:,} rows: {printable(shown)}>"

@@ -18,6 +18,7 @@ from catenc._leaks import judge_column
 from catenc._memory import in_memory, is_arrow_column, objects_of
 from catenc._reports import warn
 from catenc._sources import Table
+from catenc._text import quoted
 
 _FIRST_ROWS = 256  # which rule out nearly every column that is not a role's
 
@@ -94,12 +95,12 @@ def _holds(table: Table, name: str, role: Role, values: Any) -> bool:
 def _doubt(name: str, role: Role, by_values: bool) -> str:
     if by_values:
         return (
-            f'column "{name}" holds the values of {role.name}, so it is not passed through; drop '
-            f'it from the table, or give {role.name}="{name}"'
+            f"column {quoted(name)} holds the values of {role.name}, so it is not passed through; "
+            f"drop it from the table, or give {role.name}={quoted(name)}"
         )
     return (
-        f'column "{name}" has the name of {role.name}, so it is not passed through; drop it from '
-        f"the table or, if it is something else, rename {role.name}"
+        f"column {quoted(name)} has the name of {role.name}, so it is not passed through; drop it "
+        f"from the table or, if it is something else, rename {role.name}"
     )
 
 
@@ -177,8 +178,8 @@ def with_remainder(encoder: Any, values: Any, X: Any, table: Table, names: list[
     for name, column in columns.items():
         if len(column) != rows:
             raise ValueError(
-                f'column "{name}" has {len(column)} rows, but the features\' have {rows}; give '
-                "every column the same length"
+                f"column {quoted(name)} has {len(column)} rows, but the features' have {rows}; "
+                "give every column the same length"
             )
     library = _get_output_config("transform", encoder)["dense"]
     if library in ("pandas", "polars") and not encoder.sparse_output:
@@ -187,8 +188,8 @@ def with_remainder(encoder: Any, values: Any, X: Any, table: Table, names: list[
     others = [name for name in names if read[name] is None]
     if others and encoder.sparse_output:
         raise ValueError(
-            f'column "{others[0]}" is not numbers, so a sparse matrix cannot pass it through; give '
-            "it a feature, drop it, or turn sparse_output off"
+            f"column {quoted(others[0])} is not numbers, so a sparse matrix cannot pass it "
+            "through; give it a feature, drop it, or turn sparse_output off"
         )
     start = 0 if encoder.sparse_output else values.shape[1]
     joined = np.empty((rows, start + len(names)), object if others else values.dtype, order="F")

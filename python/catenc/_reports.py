@@ -5,6 +5,8 @@ import inspect
 import warnings
 from typing import Any
 
+from catenc._text import printable
+
 Counts = dict[str, dict[str, int]]
 Report = list[tuple[str, list[Any]]]
 
@@ -49,7 +51,7 @@ def warn(message: str) -> None:
     level, frame = 1, inspect.currentframe()
     while frame and frame.f_globals.get("__name__", "").partition(".")[0] in _LIBRARIES:
         level, frame = level + 1, frame.f_back
-    warnings.warn(message, CatencWarning, stacklevel=level)
+    warnings.warn(printable(message), CatencWarning, stacklevel=level)
 
 
 def warn_all(report: Report) -> None:

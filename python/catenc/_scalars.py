@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from catenc import _core
+from catenc._text import quoted
 
 _EPOCH, _MICROSECOND = datetime.datetime(1970, 1, 1), datetime.timedelta(microseconds=1)
 _DECIMAL_DIGITS, _DECIMAL_SCALES = 76, range(-40, 101)
@@ -129,6 +130,6 @@ def _plain_items(items: Iterable[Any]) -> list[object]:
 def unreadable(column: str, what: object, row: int | None = None) -> TypeError:
     place = "" if row is None else f"row {row}: "
     return TypeError(
-        f'{place}column "{column}" holds {what}, which cannot be read; '
+        f"{place}column {quoted(column)} holds {what}, which cannot be read; "
         "convert it to text, numbers, dates or timestamps"
     )

@@ -6,6 +6,7 @@ from typing import Any
 
 from catenc._columns import Pieces, column_pieces
 from catenc._reports import warn
+from catenc._text import quoted
 
 # One column and its name, or structs and the child that has each name.
 Source = tuple[Pieces, str | dict[str, int]]
@@ -24,13 +25,17 @@ _UNMATCHED = _NO_ORDER + (
 def absent(name: str, names: Sequence[str]) -> ValueError:
     folded = {known.casefold(): known for known in names}
     nearest = difflib.get_close_matches(name.casefold(), folded, n=1)
-    listed = ", ".join(f'"{known}"' for known in names[:8]) + (", ..." if len(names) > 8 else "")
-    remedy = f'did you mean "{folded[nearest[0]]}"?' if nearest else f"the columns are {listed}"
-    return ValueError(f'there is no column "{name}"; {remedy if names else "the table has none"}')
+    listed = ", ".join(quoted(known) for known in names[:8]) + (", ..." if len(names) > 8 else "")
+    remedy = (
+        f"did you mean {quoted(folded[nearest[0]])}?" if nearest else f"the columns are {listed}"
+    )
+    return ValueError(
+        f"there is no column {quoted(name)}; {remedy if names else 'the table has none'}"
+    )
 
 
 def repeated(name: str) -> ValueError:
-    return ValueError(f'more than one column is named "{name}"; rename or drop one')
+    return ValueError(f"more than one column is named {quoted(name)}; rename or drop one")
 
 
 def have_moved(before: Sequence[str], now: Sequence[str]) -> bool:

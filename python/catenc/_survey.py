@@ -9,7 +9,7 @@ from catenc._batches import Role, batches
 from catenc._language import naming_arguments, quote
 from catenc._reports import records, warn
 from catenc._sources import Table
-from catenc._text import aligned
+from catenc._text import aligned, quoted
 
 
 class Choices(list[dict[str, Any]]):
@@ -65,8 +65,8 @@ def survey(
 
 def by_name(name: str) -> str:
     return (
-        f'column "{name}" has the name of y, so it was left out as the target; drop it from the '
-        "table or, if it is something else, rename y"
+        f"column {quoted(name)} has the name of y, so it was left out as the target; drop it from "
+        "the table or, if it is something else, rename y"
     )
 
 

@@ -14,6 +14,7 @@ from catenc._model import FilePath, Model
 from catenc._reports import Topic, records, warn_all
 from catenc._sources import Table
 from catenc._tables import open_table
+from catenc._text import printable
 from catenc._turns import Shared
 
 
@@ -187,7 +188,7 @@ class Tally(Shared):
         return from_bytes, (self._to_bytes(),)
 
     def __repr__(self) -> str:
-        return f"<catenc.Tally of {', '.join(self._inputs)}>"
+        return printable(f"<catenc.Tally of {', '.join(self._inputs)}>")
 
 
 def label_codes(table: Table, column: str) -> Any:

@@ -1,12 +1,20 @@
-"""Tables as text for a terminal."""
+"""Users' text, made safe to show, and tables as text for a terminal.
+
+A name reaches a repr, an error, a warning or a page only through `printable` or `quoted`.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from catenc import _core
+
 
 def printable(text: str) -> str:
-    """Escapes what a terminal would obey or could not show."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    """Escapes what a terminal would obey or could not show, as the core does in its messages."""
+    try:
+        return _core.printable(text.encode(errors="surrogateescape"))
+    except UnicodeEncodeError:  # half of a surrogate pair, which stands for no byte
+        return _core.printable(text.encode(errors="backslashreplace"))
 
 
 def quoted(name: object) -> str:

@@ -20,6 +20,7 @@ from catenc._language import feature_text
 from catenc._model import Model
 from catenc._reports import CatencWarning
 from catenc._tally import Tally
+from catenc._text import printable
 
 BASELINE = "no feature"
 
@@ -85,7 +86,9 @@ def _candidate(features: Any, seed: int, time_column: str | None, columns: list[
             if "point-in-time" not in str(error):
                 raise
             if time_column is None:
-                raise ValueError(f"{feature} needs a split by time; name the time column") from None
+                raise ValueError(
+                    f"{printable(feature)} needs a split by time; name the time column"
+                ) from None
             candidate.columns += History([feature], time_column)._recorded[:-1]
             candidate.windowed.append(feature)
     if not candidate.columns:

@@ -31,6 +31,7 @@ from catenc._reports import warn
 from catenc._sources import Table
 from catenc._survey import namesake, own_name
 from catenc._tables import hold, open_table
+from catenc._text import quoted
 
 
 def _names(given: str | Sequence[str] | None) -> list[str]:
@@ -65,8 +66,8 @@ def _widest_column(frame: pd.DataFrame, names: list[str]) -> str:
             sizes[name] = len(read.coded(frame, name)[1])
     if not sizes:
         raise TypeError(
-            f'the type of column "{names[0]}" cannot tell seen rows from unseen; name another as '
-            "unseen_column"
+            f"the type of column {quoted(names[0])} cannot tell seen rows from unseen; name "
+            "another as unseen_column"
         )
     return max(sizes, key=lambda name: (sizes[name] < 0.9 * len(frame), sizes[name]))
 
@@ -109,7 +110,7 @@ def _split(
         test = np.arange(given_rows, len(frame))
         return [splits.Split(np.arange(given_rows), test)], "on the given test rows"
     if time is not None:
-        return splits.by_time(read.time_ranks(frame[time]), count), f'by time in "{time}"'
+        return splits.by_time(read.time_ranks(frame[time]), count), f"by time in {quoted(time)}"
     if groups is not None:
         return splits.by_group(groups, count, rng), "by group"
     return splits.at_random(target.values * (target.kind != "continuous"), count, rng), "at random"
@@ -203,7 +204,7 @@ def evaluate(
     needs_columns = given_sets is None or any(map(is_auto, given_sets.values()))
     listed = _names(columns) + (sets_of([])[1] if given_sets is not None else []) + roles + keep
     if target_name and y in listed:
-        raise ValueError(f'"{y}" is the target, so it cannot also be an input; leave it out')
+        raise ValueError(f"{quoted(y)} is the target, so it cannot also be an input; leave it out")
     fitted = [name for own in sets_of([])[0].values() for name in own.inputs] if given_sets else []
     table, picks = open_table(X), needs_columns and columns is None
     table.check_order([y, groups, time, label_time])
@@ -275,14 +276,14 @@ def evaluate(
 
     setup = {
         "Rows": f"{len(frame):,}",
-        "Target": f'"{labels.name}": {target.description}',
+        "Target": f"{quoted(labels.name)}: {target.description}",
         "Encoded": ", ".join(dict.fromkeys(used)),
         "Also in every model": ", ".join(_names(keep))
         or f'nothing, so "{BASELINE}" predicts the mean',
         "Model": type(estimator).__name__,
         "Score": f"{score_name}; higher is better",
         "Split": way + (f", {len(cuts)} times" if len(cuts) > 1 else ""),
-        "Unseen by": f'"{unseen_column}"; frequent from {frequent} training rows',
+        "Unseen by": f"{quoted(unseen_column)}; frequent from {frequent} training rows",
     }
     seconds = {"encoding": encoding.seconds, "total": clock.perf_counter() - started}
     report = Report(scored, list(candidates), score_name, setup, audits, seconds)

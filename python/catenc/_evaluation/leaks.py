@@ -6,6 +6,7 @@ from typing import Any
 from catenc._leaks import IS_THE_TARGET, judge_column
 from catenc._sources import Table
 from catenc._survey import by_name, namesake
+from catenc._text import quoted
 
 
 class Screen:
@@ -22,7 +23,7 @@ class Screen:
         for name in names:
             if self._judge(name)[0]:
                 self.said[name] = (
-                    f'column "{name}" {IS_THE_TARGET}, so it was left out; drop it from the '
+                    f"column {quoted(name)} {IS_THE_TARGET}, so it was left out; drop it from the "
                     "table, so that no model reads its labels there"
                 )
             elif name == target:
@@ -34,8 +35,8 @@ class Screen:
         for name in names:
             if name != target and self._judge(name)[0]:
                 self.said[name] = (
-                    f'column "{name}" {IS_THE_TARGET}, so its statistics have seen each training '
-                    "row's label; leave out of=, and they are out of fold"
+                    f"column {quoted(name)} {IS_THE_TARGET}, so its statistics have seen each "
+                    "training row's label; leave out of=, and they are out of fold"
                 )
 
     def inspect(self, names: list[str]) -> None:
@@ -44,8 +45,8 @@ class Screen:
             is_target, warnings = self._judge(name)
             if is_target:
                 self.said[name] = (
-                    f'column "{name}" {IS_THE_TARGET}, so the sets that use it score too well; '
-                    "leave it out of them"
+                    f"column {quoted(name)} {IS_THE_TARGET}, so the sets that use it score too "
+                    "well; leave it out of them"
                 )
             elif warnings:
                 self.said[name] = warnings[0]
