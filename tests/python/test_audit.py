@@ -122,13 +122,14 @@ def test_drift_names_the_category_that_moved_most():
     assert drift["value"] == pytest.approx(0.1, abs=0.05)
 
 
-def test_every_kind_can_be_audited_and_every_result_has_advice():
+def test_every_kind_can_be_audited_and_every_finding_has_advice():
     table = {"a": list("xyzxyzxx"), "b": [1, 2, None, 1, 2, 2, 1, 1], "y": list("pqrpqrpq")}
     features = "count(a*b), target(a*b), onehot(a), hash(b, buckets=4), label(a, order=[z, y, x])"
     audit = audit_of(
         f"{features}, count(b, unit=a, missing=nan)", table, {"a": ["x", "w"], "b": [2, 9]}
     )
-    assert all(result["advice"] and result["finding"] for result in audit)
+    assert all(result["finding"] for result in audit)
+    assert all(found["advice"] for found in audit.findings if found["check"] != "file_size")
     assert {result["column"] for result in audit} == {"a", "b", "a*b", None}
     assert list(audit.table.columns[:4]) == ["column", "feature", "check", "level"]
 

@@ -174,15 +174,15 @@ def test_control_characters_are_shown_one_way_everywhere():
         assert SHOWN in text and "\x1b" not in text and "\u202e" not in text, text
 
 
-@pytest.mark.parametrize("name", [NASTY, "\x9b", 'e"\r"', "tab\t", "\udcff\\", "e", "\\x41"])
+@pytest.mark.parametrize("name", [NASTY, "\x9b", 'e"\r"', "tab\t", "\x7f\\", "e", "\\x41"])
 def test_listed_features_read_back(name, tmp_path):
     word = '"' + name.replace('"', '""') + '"'
     features = [
         f"count({word}*k)",
-        f"label(k, order=[{word}, e], name=n)",
+        f"label(k, order=[{word}, z], name=n)",
         f"count(each(k, sep={word}))",
     ]
-    catenc.Encoder(features).fit({name: ["A"], "k": ["e"]}).model_.save(tmp_path / "model")
+    catenc.Encoder(features).fit({name: ["A"], "k": ["z"]}).model_.save(tmp_path / "model")
     listed = run("inspect", tmp_path / "model", "--list-features").stdout
     assert [line.isprintable() for line in listed.splitlines()] == [True] * 3
     assert catenc.Tally(listed).features == catenc.Tally(features).features
