@@ -217,7 +217,7 @@ TEST(other_features_or_options_are_refused_by_name) {
         {"target(x, m=3), count(x)", NULL, "m=3"},
         {"target(x), count(x, name=n)", NULL, "name=n"},
         {"count(x), target(x)", NULL, "feature 1"},
-        {"target(x)", NULL, "feature 2"},
+        {"target(x)", NULL, "only 1, without \"count(x)\""},
         {"target(x), count(x), label(z)", NULL, "label(z)"},
         {"target(x), count(x)", "folds=3", "folds=3"},
         {"target(x), count(x)", "seed=1", "seed=1"},
