@@ -42,7 +42,7 @@ static PyObject *survey_create_bins(PyObject *module, PyObject *arguments) {
 
 static catenc_status export_edges(const catenc_survey *survey, byte_buffer *bytes,
                                   catenc_error *error) {
-    ce_edges_export(survey, bytes);
+    ce_edges_export(ce_survey_edges(survey), bytes);
     return bytes->failed ? FAIL_MEMORY(error) : CATENC_OK;
 }
 
@@ -66,7 +66,8 @@ static PyObject *survey_absorb(PyObject *module, PyObject *arguments) {
     Py_ssize_t length;
     bool ok = PyArg_ParseTuple(arguments, "O&y#", HANDLE(survey), &bytes, &length);
     if (ok)
-        RUN(ok, survey.found, ce_edges_absorb(POINTER(survey), bytes, (size_t)length, &error));
+        RUN(ok, survey.found,
+            ce_edges_absorb(ce_survey_edges(POINTER(survey)), bytes, (size_t)length, &error));
     return ok ? Py_NewRef(Py_None) : NULL;
 }
 

@@ -18,7 +18,7 @@ typedef struct {
 
 /* The entries that a column's levels take, less one. */
 static inline size_t levels_span(const column *source) {
-    const column *last = source->chunks ? &source->chunks[source->chunk_count - 1] : source;
+    const column *last = &column_chunks(source)[column_chunk_count(source) - 1];
     return last->levels->start + last->levels->rows;
 }
 

@@ -8,7 +8,7 @@ enum { FIRST_BITS = 4 };
 /* How many keys ahead a loop that fills slots asks for them. */
 enum { WRITES_AHEAD = 24 };
 
-static size_t home(const dictionary *index, slot entry) {
+static size_t home_of(const dictionary *index, slot entry) {
     return slot_hash(index->seeds, entry.word, entry.tail) >> index->shift;
 }
 
@@ -50,7 +50,7 @@ static catenc_status refill_task(void *context, size_t task, int worker, catenc_
     slot *slots = job.index->slots;
     uint32_t homes[TASK_KEYS];
     for (size_t i = 0; i < count; i++)
-        homes[i] = (uint32_t)home(job.index, entries[i]);
+        homes[i] = (uint32_t)home_of(job.index, entries[i]);
     for (size_t i = 0; i < count; i++) {
         prefetch_to_write(&slots[homes[MIN(i + WRITES_AHEAD, count - 1)]]);
         size_t at = homes[i];
@@ -247,7 +247,7 @@ catenc_status ce_dictionary_add(dictionary *index, key value, uint32_t *id, cate
 /* Empties a slot, and moves back each later one that could no longer be reached. */
 static void remove_slot(dictionary *index, size_t hole) {
     for (size_t at = (hole + 1) & index->mask; index->slots[at].tail; at = (at + 1) & index->mask) {
-        size_t probes = (at - home(index, index->slots[at])) & index->mask;
+        size_t probes = (at - home_of(index, index->slots[at])) & index->mask;
         if (probes >= ((at - hole) & index->mask)) {
             index->slots[hole] = index->slots[at];
             hole = at;
@@ -259,7 +259,7 @@ static void remove_slot(dictionary *index, size_t hole) {
 void ce_dictionary_truncate(dictionary *index, uint32_t size) {
     for (; index->size > size; index->size--) {
         slot entry = index->entries[index->size - 1];
-        size_t at = home(index, entry);
+        size_t at = home_of(index, entry);
         while (index->slots[at].next_id != entry.next_id)
             at = (at + 1) & index->mask;
         remove_slot(index, at);

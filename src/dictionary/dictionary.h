@@ -152,13 +152,10 @@ ALWAYS_INLINE slot *probe_from(const dictionary *index, key value, uint32_t tail
     }
 }
 
-ALWAYS_INLINE slot *probe(const dictionary *index, key value, uint32_t tail, uint32_t hash) {
-    return probe_from(index, value, tail, hash >> index->shift);
-}
-
 ALWAYS_INLINE uint32_t dictionary_find(const dictionary *index, key value) {
     uint32_t tail = slot_tail(index, value);
-    return probe(index, value, tail, slot_hash(index->seeds, value.word, tail))->next_id - 1;
+    const size_t home = slot_hash(index->seeds, value.word, tail) >> index->shift;
+    return probe_from(index, value, tail, home)->next_id - 1;
 }
 
 #endif

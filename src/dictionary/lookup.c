@@ -234,8 +234,8 @@ static catenc_status levels_task(void *context, size_t task, int worker, catenc_
 
 static catenc_status find_levels(const lookup *search, const dictionary *index, int threads) {
     const column *source = search->source;
-    const column *chunks = source->chunks ? source->chunks : source;
-    for (size_t i = 0; i < MAX(source->chunk_count, 1); i++) {
+    const column *chunks = column_chunks(source);
+    for (size_t i = 0; i < column_chunk_count(source); i++) {
         const column *levels = chunks[i].levels;
         level_search job = {{.source = levels, .exact = search->exact, .chance = search->chance},
                             index,
@@ -262,8 +262,7 @@ catenc_status ce_lookup_prepare(lookup *search, const dictionary *index, int thr
                                                   unseen_id(index), error);
     if (levels_span(source) > source->rows)
         return CATENC_OK;
-    TRY(ce_codes_start(&search->codes, levels_span(source),
-                       MIN(index->missing_id, unseen_missing_id(index)), error));
+    TRY(ce_codes_start(&search->codes, levels_span(source), id_of_missing(index), error));
     /* A level past the limit is an error only if a row uses it, which going by rows finds out. */
     if (find_levels(search, index, threads) != CATENC_OK) {
         ce_release(search->codes.ids);

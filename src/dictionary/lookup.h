@@ -22,6 +22,11 @@ static inline uint32_t unseen_missing_id(const dictionary *index) {
     return index->size + 1;
 }
 
+/* The id that a missing key reads as: its own if the dictionary has it. */
+static inline uint32_t id_of_missing(const dictionary *index) {
+    return MIN(index->missing_id, unseen_missing_id(index));
+}
+
 static inline bool id_is_missing(const dictionary *index, uint32_t id) {
     return (id == index->missing_id) | (id == unseen_missing_id(index));
 }

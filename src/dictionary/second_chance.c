@@ -7,18 +7,9 @@
 static int truth_of(key value) {
     if (value.tail == TAIL_INTEGER)
         return value.word <= 1 ? (int)value.word : -1;
-    for (int truth = 0; truth < 2; truth++) {
-        const key word = ce_key_of_bytes(truth ? "true" : "false", truth ? 4 : 5);
-        if (value.tail == word.tail && value.word == word.word)
-            return truth;
-    }
-    return -1;
-}
-
-static bool read_number(key value, catenc_text *text, char buffer[NUMBER_TEXT], double *number) {
-    *text = ce_key_text(value, buffer);
-    return text->data && text->length < NUMBER_TEXT &&
-           ce_parse_double(text->data, text->length, number);
+    return keys_are_equal(value, boolean_key(true))    ? 1
+           : keys_are_equal(value, boolean_key(false)) ? 0
+                                                       : -1;
 }
 
 twin_kind ce_twins_of(const dictionary *index) {
@@ -27,13 +18,11 @@ twin_kind ce_twins_of(const dictionary *index) {
     bool are_numbers = !holds_only_integers(index);
     for (uint32_t id = 0; id < MIN(index->size, SAMPLE) && (are_booleans || are_numbers); id++) {
         const key value = dictionary_key(index, id);
-        char buffer[NUMBER_TEXT];
-        catenc_text text;
         double number;
         if (key_is_missing(value))
             continue;
         are_booleans = are_booleans && truth_of(value) >= 0;
-        are_numbers = are_numbers && read_number(value, &text, buffer, &number);
+        are_numbers = are_numbers && value.length < NUMBER_TEXT && ce_key_number(value, &number);
     }
     return are_booleans ? TWINS_BOOLEANS : are_numbers ? TWINS_FLOATS : TWINS_NONE;
 }
@@ -49,17 +38,15 @@ static uint32_t find_boolean_twin(const dictionary *index, key absent) {
 /* A float32 has two spellings: its own shortest digits, and those of the double that it widens to.
  * Only a key that is exactly one of them has a twin, so 1.6000001 is never taken for 1.6. */
 static uint32_t find_float_twin(const dictionary *index, key absent) {
-    char buffer[NUMBER_TEXT];
-    catenc_text text;
     double number;
-    if (absent.tail == TAIL_INTEGER || !read_number(absent, &text, buffer, &number) ||
-        !(fabs(number) <= FLT_MAX))
+    if (absent.tail == TAIL_INTEGER || absent.length >= NUMBER_TEXT ||
+        !ce_key_number(absent, &number) || !(fabs(number) <= FLT_MAX))
         return NO_ID;
     char spellings[2][NUMBER_TEXT];
     const size_t lengths[] = {ce_format_float((float)number, spellings[0]),
                               ce_format_double((float)number, spellings[1])};
     for (size_t own = 0; own < 2; own++)
-        if (text.length == lengths[own] && memcmp(text.data, spellings[own], text.length) == 0)
+        if (keys_are_equal(absent, ce_key_of_bytes(spellings[own], lengths[own])))
             return dictionary_find(index, ce_key_of_bytes(spellings[1 - own], lengths[1 - own]));
     return NO_ID;
 }

@@ -34,9 +34,9 @@ static size_t feature_work(const catenc_tally *tally, const feature *asked) {
     return pairs + (encoding_of(asked)->of_count ? size / 4 : 8 * size); /* the others sort */
 }
 
-/* Parts run side by side, and one may be most of the work, so each has threads of its own in
- * proportion. It gets twice its due, to use the CPUs that smaller parts leave idle. */
-static int threads_of_part(const freezing *job, size_t work, size_t all_work) {
+/* Tasks run side by side, and one may be most of the work, so each has threads of its own in
+ * proportion. It gets twice its due, to use the CPUs that smaller tasks leave idle. */
+static int threads_of_task(const freezing *job, size_t work, size_t all_work) {
     const size_t threads = (size_t)job->threads;
     return (int)MIN(1 + 2 * threads * work / (all_work + 1), threads);
 }
@@ -79,7 +79,7 @@ static catenc_status vocabulary_task(void *context, size_t index, int worker, ca
     ALLOCATE_UNSET(frozen->counts, keys->size, error);
     counting part = {job->tally->vocabularies[index], keys->size, frozen->counts, 0};
     const size_t work = vocabulary_work(job->tally, index);
-    TRY(ce_parallel_for(ce_threads_for(threads_of_part(job, work, job->vocabulary_work), work / 4),
+    TRY(ce_parallel_for(ce_threads_for(threads_of_task(job, work, job->vocabulary_work), work / 4),
                         id_tasks(keys->size), count_task, &part, error));
     frozen->seen_once = part.seen_once;
     frozen->has_checksum = job->tally->checked_rows == job->tally->counted_rows;
@@ -117,12 +117,12 @@ static catenc_status feature_task(void *context, size_t index, int worker, caten
                       .target =
                           plan->features[index].measure == LABELS_MEASURE ? &job->target : &numbers,
                       .is_weighted = job->tally->is_weighted};
-    known.threads = threads_of_part(job, feature_work(job->tally, known.asked), job->feature_work);
+    known.threads = threads_of_task(job, feature_work(job->tally, known.asked), job->feature_work);
     catenc_status status =
         known.asked->vocabulary == NO_INDEX ? CATENC_OK : gather_evidence(job, &known, error);
     if (status == CATENC_OK)
-        status = ce_encoding_freeze(&known, &job->model->features[index].table,
-                                    job->training ? &job->training->tables[index] : NULL, error);
+        status = ce_freeze_feature(&known, &job->model->features[index].table,
+                                   job->training ? &job->training->tables[index] : NULL, error);
     if (status == CATENC_OK && job->training && known.needs.sums &&
         feature_has_members(known.asked))
         status = ce_find_sole_folds(&known.needs.sums->kept, known.needs.sums->size,

@@ -16,12 +16,9 @@ static const char *const weak_gaps[] = {"None", "none", "na", "-", "--", ".", "m
 static const char *const places[] = {"EU", "EMEA", "APAC", "LATAM", "SA", "US", "ZA", NULL};
 
 static bool is_among(key name, const char *const *words) {
-    for (; *words; words++) {
-        const key word = ce_key_of_bytes(*words, strlen(*words));
-        if (name.tail == word.tail && name.word == word.word)
-            return true;
-    }
-    return false;
+    while (*words && !keys_are_equal(name, ce_key_of_bytes(*words, strlen(*words))))
+        words++;
+    return *words != NULL;
 }
 
 static bool is_gap_word(key name) {

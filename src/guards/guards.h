@@ -16,6 +16,11 @@ typedef struct {
     bool has_training;         /* whether out-of-fold values were asked for */
 } fit_facts;
 
+/* Of the pool's rows, from any vocabulary's counts. */
+static inline double mean_weight(const fit_facts *fit, size_t index) {
+    return ce_pool_weight(fit->model, index) / (double)fit->tally->counted_rows;
+}
+
 catenc_status ce_guard_leaks(const fit_facts *fit, catenc_table *warnings, catenc_error *error);
 catenc_status ce_guard_classes(const fit_facts *fit, catenc_table *warnings, catenc_error *error);
 catenc_status ce_guard_measures(const fit_facts *fit, catenc_table *warnings, catenc_error *error);

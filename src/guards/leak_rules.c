@@ -31,10 +31,8 @@ static double log_factorial(double n) {
 }
 
 static bool spells_label(key value, double label) {
-    char buffer[NUMBER_TEXT];
-    const catenc_text text = ce_key_text(value, buffer);
     double number;
-    return text.data && ce_parse_double(text.data, text.length, &number) &&
+    return ce_key_number(value, &number) &&
            (ce_is_same_label(number, label) ||
             (fabs(number) < 1e38 && ce_is_same_label((float)number, label)));
 }

@@ -204,14 +204,8 @@ static catenc_status check_feature(const fit_facts *fit, size_t place, finding *
                        .tallied = &tally->vocabularies[index],
                        .keys = model_keys(fit->model, index),
                        .counts = fit->model->vocabularies[index].counts,
-                       .mean_weight = 1};
+                       .mean_weight = tally->is_weighted ? mean_weight(fit, index) : 1};
     own.repeated = own.keys.index->size - fit->model->vocabularies[index].seen_once;
-    if (tally->is_weighted) {
-        double total = 0;
-        for (size_t id = 0; id < own.keys.index->size; id++)
-            total += own.counts[id];
-        own.mean_weight = total / (double)tally->counted_rows;
-    }
     if (!own.planned->has_members)
         check_target(&own, index, found, warnings);
     const feature *asked = &tally->plan->features[place];

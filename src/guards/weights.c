@@ -8,14 +8,6 @@
 /* An option below 1 was likely chosen for the weights' scale, unless it stands for more rows. */
 #define MOST_MEANT_ROWS 1000.0
 
-static double mean_weight(const fit_facts *fit, size_t index) {
-    const double *counts = fit->model->vocabularies[index].counts;
-    double total = 0;
-    for (size_t id = 0; id < fit->model->dictionaries[index]->size; id++)
-        total += counts[id];
-    return total / (double)fit->tally->counted_rows;
-}
-
 /* Weights of just the least may add up to a little less. */
 static bool is_far_below_1(double mean) {
     return mean * (1 + 1e-9) < LEAST_MEAN_WEIGHT;

@@ -299,8 +299,8 @@ catenc_status ce_column_from_arrow(column *target, const arrow_chunks *given, ca
 }
 
 void ce_column_clear(column *target) {
-    const column *pieces = target->chunks ? target->chunks : target;
-    for (size_t i = 0; i < MAX(target->chunk_count, 1); i++) {
+    const column *pieces = column_chunks(target);
+    for (size_t i = 0; i < column_chunk_count(target); i++) {
         const column *levels = pieces[i].levels;
         if (levels && (i + 1 >= target->chunk_count || pieces[i + 1].levels != levels)) {
             ce_release(levels->type_name);

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "keys/scalar.h"
-
 catenc_text ce_column_text(const column *source, size_t row) {
     const char *stored = source->values + (source->offset + row) * source->width;
     catenc_text text = {stored, source->width};
@@ -65,17 +63,14 @@ void ce_column_pick_keys(const column *source, size_t first, const uint32_t *pic
         keys[i] = text_key(texts[i].data, texts[i].length, exact);
 }
 
-static cell_kind key_number(key value, double *number) {
-    char buffer[NUMBER_TEXT];
-    catenc_text text = ce_key_text(value, buffer);
-    if (!text.data)
+static cell_kind number_or_boolean(key value, double *number) {
+    if (key_is_missing(value))
         return CELL_MISSING;
-    if (ce_parse_double(text.data, text.length, number))
+    if (ce_key_number(value, number))
         return CELL_NUMBER;
-    bool is_true = text.length == 4 && memcmp(text.data, "true", 4) == 0;
-    bool is_false = text.length == 5 && memcmp(text.data, "false", 5) == 0;
+    const bool is_true = keys_are_equal(value, boolean_key(true));
     *number = is_true;
-    return is_true || is_false ? CELL_NUMBER : CELL_OTHER;
+    return is_true || keys_are_equal(value, boolean_key(false)) ? CELL_NUMBER : CELL_OTHER;
 }
 
 static cell_kind stored_number(const column *source, size_t row, double *number) {
@@ -84,7 +79,7 @@ static cell_kind stored_number(const column *source, size_t row, double *number)
         catenc_text text = ce_column_text(source, row);
         if (text.data && ce_parse_double(text.data, text.length, number))
             return CELL_NUMBER;
-        return key_number(ce_key_of_text(text.data, text.length, false), number);
+        return number_or_boolean(ce_key_of_text(text.data, text.length, false), number);
     }
     switch (source->type) {
     case TYPE_BOOLEAN:
@@ -100,7 +95,7 @@ static cell_kind stored_number(const column *source, size_t row, double *number)
         *number = ce_column_float(source, row);
         return CELL_NUMBER;
     default:
-        return key_number(ce_scalar_key(source, row, printed), number);
+        return number_or_boolean(ce_scalar_key(source, row, printed), number);
     }
 }
 

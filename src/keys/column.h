@@ -106,6 +106,15 @@ static inline bool column_is_integer(const column *source) {
      : (source)->width == 2 ? FOR_SIGN(source, 2, action)                                          \
                             : FOR_SIGN(source, 1, action))
 
+/* A column in one piece is its own only chunk. */
+static inline const column *column_chunks(const column *source) {
+    return source->chunks ? source->chunks : source;
+}
+
+static inline size_t column_chunk_count(const column *source) {
+    return MAX(source->chunk_count, 1);
+}
+
 /* The chunk that holds `*row`, which then counts from that chunk's start. */
 static inline const column *column_chunk(const column *source, size_t *row) {
     if (!source->chunks)
@@ -213,6 +222,8 @@ ALWAYS_INLINE catenc_text view_text(const column *source, const char *view) {
 /* For a resolved row of the matching type. */
 catenc_text ce_column_text(const column *source, size_t row);
 double ce_column_float(const column *source, size_t row);
+/* The key rule for any type but text and tuples. */
+key ce_scalar_key(const column *source, size_t row, char printed[CATENC_KEY_BUFFER]);
 
 /* A column of one row, which borrows `text`. */
 static inline column text_column(const char *name, const catenc_text *text) {

@@ -1,6 +1,7 @@
 #include "keys/key.h"
 
 #include "base/bounds.h"
+#include "keys/unicode.h"
 
 key ce_key_of_bytes(const char *data, size_t length) {
     if (length > INLINE_BYTES)
@@ -8,10 +9,6 @@ key ce_key_of_bytes(const char *data, size_t length) {
                      .tail = TAIL_LONG,
                      .length = (uint32_t)MIN(length, (size_t)MAX_KEY_BYTES + 1)};
     return length > 0 ? pack_short_text(data, length) : inline_key(0, 0, 0);
-}
-
-static bool is_blank(char c) {
-    return c == ' ' || (c >= '\t' && c <= '\r');
 }
 
 /* The length of the integer that opens the text, without a plus sign or leading zeros; else 0. */
@@ -39,16 +36,16 @@ key ce_key_of_text(const char *data, size_t length, bool exact) {
     if (!data)
         return MISSING_KEY;
     if (!exact) {
-        for (; length > 0 && is_blank(data[0]); length--)
+        for (; length > 0 && is_ascii_blank(data[0]); length--)
             data++;
-        while (length > 0 && is_blank(data[length - 1]))
+        while (length > 0 && is_ascii_blank(data[length - 1]))
             length--;
         if (length == 0)
             return MISSING_KEY;
         if (spells(data, length, "True", "TRUE"))
-            return ce_key_of_bytes("true", 4);
+            return boolean_key(true);
         if (spells(data, length, "False", "FALSE"))
-            return ce_key_of_bytes("false", 5);
+            return boolean_key(false);
     }
     size_t whole = integer_prefix(data, length);
     if (!exact && whole > 0 && is_zero_fraction(data + whole, length - whole))
@@ -70,6 +67,16 @@ catenc_text ce_key_text(key value, char buffer[NUMBER_TEXT]) {
     memcpy(buffer, &value.word, sizeof value.word);
     memcpy(buffer + sizeof value.word, &value.tail, sizeof value.tail);
     return (catenc_text){buffer, (value.tail >> 24) - 1};
+}
+
+bool ce_key_number(key value, double *number) {
+    char buffer[NUMBER_TEXT];
+    if (value.tail == TAIL_INTEGER) {
+        *number = (double)(int64_t)value.word;
+        return true;
+    }
+    const catenc_text text = ce_key_text(value, buffer);
+    return text.data && ce_parse_double(text.data, text.length, number);
 }
 
 quoted ce_key_quote(key value) {

@@ -42,14 +42,27 @@ static inline bool key_is_long(key value) {
     return value.tail & TAIL_LONG;
 }
 
+ALWAYS_INLINE bool keys_are_equal(key one, key other) {
+    if (key_is_long(one))
+        return one.length == other.length && memcmp(one.data, other.data, one.length) == 0;
+    return one.word == other.word && one.tail == other.tail;
+}
+
 /* These very bytes, with no rule applied: for tuples of ids, and text that is not an integer. */
 key ce_key_of_bytes(const char *data, size_t length);
+
+static inline key boolean_key(bool value) {
+    return value ? ce_key_of_bytes("true", 4) : ce_key_of_bytes("false", 5);
+}
 
 /* The key rule for text. `exact` leaves the text untouched. NULL data is missing. */
 key ce_key_of_text(const char *data, size_t length, bool exact);
 
 /* The key's bytes, in `buffer` unless it is long. NULL data for missing. */
 catenc_text ce_key_text(key value, char buffer[NUMBER_TEXT]);
+
+/* Whether the key spells a number, and if so the nearest double. */
+bool ce_key_number(key value, double *number);
 
 /* For messages. */
 quoted ce_key_quote(key value);

@@ -1,4 +1,4 @@
-#include "keys/scalar.h"
+#include "keys/column.h"
 
 #include <math.h>
 
@@ -130,9 +130,7 @@ static key uuid_key(const column *source, size_t row, char *printed) {
 key ce_scalar_key(const column *source, size_t row, char printed[CATENC_KEY_BUFFER]) {
     switch (source->type) {
     case TYPE_BOOLEAN:
-        return bit_is_set((const uint8_t *)source->values, source->offset + row)
-                   ? ce_key_of_bytes("true", 4)
-                   : ce_key_of_bytes("false", 5);
+        return boolean_key(bit_is_set((const uint8_t *)source->values, source->offset + row));
     case TYPE_SIGNED:
         return integer_key(column_integer(source, row));
     case TYPE_UNSIGNED:

@@ -50,7 +50,7 @@ static catenc_status fill_task(void *context, size_t task, int worker, catenc_er
 static catenc_status fill_less(const evidence *known, double own_rows, value_table *table,
                                catenc_error *error) {
     const size_t size = known->within.size;
-    TRY(ce_table_allocate(table, size, 1, 1, error));
+    TRY(ce_value_table_allocate(table, size, 1, 1, error));
     filling job = {.known = known, .own_rows = own_rows, .values = table->values};
     for (int n = 0; n < SMALL_COUNTS; n++)
         job.small[n] = value_of(&job, n);

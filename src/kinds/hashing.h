@@ -11,4 +11,11 @@ murmur ce_hash_prefix(const feature *asked);
  * NO_ID for a missing key. */
 uint32_t ce_hash_code(const feature *asked, murmur prefix, const key *parts);
 
+/* For a hash, which has no dictionary to miss in. */
+static inline void forget_missing_texts(const spec *plan, const feature *asked, key *parts) {
+    for (size_t part = 0; plan->options.missing.keys && part < asked->part_count; part++)
+        if (stands_for_missing(term_missing_keys(plan, asked->parts[part]), parts[part]))
+            parts[part] = MISSING_KEY;
+}
+
 #endif

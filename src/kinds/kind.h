@@ -5,7 +5,6 @@
 
 #include "accumulators/spreads.h"
 #include "kinds/pool.h"
-#include "kinds/text/tokens.h"
 
 /* The target as a model sees it: one output, or one for each class. */
 typedef struct {
@@ -81,7 +80,7 @@ typedef struct {
     key spelt;                          /* for one column */
     uint32_t part_ids[MAX_CROSS_PARTS]; /* for a cross; these may be the two past a vocabulary */
     int64_t row;                        /* for messages */
-    token_list *tokens;                 /* room that lasts from row to row */
+    struct token_list *tokens;          /* room that lasts from row to row */
 } computed_row;
 
 /* What a kind has an output column for. */
@@ -160,26 +159,19 @@ static inline double *table_row(const value_table *table, size_t id) {
 }
 
 /* The values are unset: a kind writes the row of every category, and the rules write the rest. */
-catenc_status ce_table_allocate(value_table *table, size_t size, size_t folds, size_t width,
-                                catenc_error *error);
+catenc_status ce_value_table_allocate(value_table *table, size_t size, size_t folds, size_t width,
+                                      catenc_error *error);
 
-void ce_table_clear(value_table *table);
+void ce_value_table_clear(value_table *table);
 
 /* Fills a feature's tables, and then applies its rules for unseen and missing keys. */
-catenc_status ce_encoding_freeze(const evidence *known, value_table *table, value_table *training,
-                                 catenc_error *error);
+catenc_status ce_freeze_feature(const evidence *known, value_table *table, value_table *training,
+                                catenc_error *error);
 
 /* The columns that a feature has whatever its rows: categories and classes may add more. */
 size_t ce_least_outputs(const feature *asked);
 /* Fails unless a sparse matrix can number so many columns. */
 catenc_status ce_check_output_count(size_t outputs, catenc_error *error);
-
-/* The error for training values that no other fold can give. */
-catenc_status ce_fail_one_fold(const feature *asked, catenc_error *error);
-
-/* The error that missing=error asks for. */
-catenc_status ce_fail_missing(const spec *plan, const feature *asked, int64_t row,
-                              catenc_error *error);
 
 /* Numbers the categories that have a place of their own, in the order of `ids`, and then the rare
  * group. Returns how many numbers were used. */

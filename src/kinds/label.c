@@ -51,7 +51,7 @@ static catenc_status fill(const evidence *known, value_table *table, value_table
                           catenc_error *error) {
     (void)training;
     const feature *asked = known->asked;
-    TRY(ce_table_allocate(table, known->within.size, 1, 1, error));
+    TRY(ce_value_table_allocate(table, known->within.size, 1, 1, error));
     uint32_t *ids = NULL;
     catenc_status status = order_ids(known, &ids, error);
     size_t used = status == CATENC_OK ? ce_number_categories(&known->within, ids,
@@ -69,20 +69,11 @@ static catenc_status fill(const evidence *known, value_table *table, value_table
     return CATENC_OK;
 }
 
-static const char *check(const feature *parsed) {
-    if (parsed->order.kind == ORDER_LISTED && parsed->part_count > 1)
-        return "a cross cannot list its keys; use order=sorted, first, count or random";
-    if (parsed->order.kind == ORDER_LISTED && feature_pools(parsed))
-        return "listed keys cannot be pooled; drop the list, or the pooling option";
-    return NULL;
-}
-
 const encoding ce_label = {
     .language = {"label",
                  OPTIONS_OF_VOCABULARY | OPTION_ORDER | OPTION_START,
                  {RULE_NUMBER, -1},
                  .refuses_members = true,
-                 .is_in_format_1 = true,
-                 .check = check},
+                 .is_in_format_1 = true},
     .fill = fill,
 };

@@ -9,8 +9,8 @@ catenc_status ce_statistic_start(const evidence *known, value_table *table, valu
                                  .folds = has_views ? known->folds : 0,
                                  .table = table,
                                  .training = training};
-    TRY(ce_table_allocate(table, known->within.size, 1, 1, error));
-    return has_views ? ce_table_allocate(training, known->within.size, known->folds, 1, error)
+    TRY(ce_value_table_allocate(table, known->within.size, 1, 1, error));
+    return has_views ? ce_value_table_allocate(training, known->within.size, known->folds, 1, error)
                      : CATENC_OK;
 }
 

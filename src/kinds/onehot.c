@@ -9,7 +9,7 @@ static size_t number_listed(const evidence *known, double *columns) {
     size_t used = 0;
     for (size_t id = 0; id < known->within.size; id++) {
         const bool has_column =
-            id < asked->order.count && pool_place_of(&known->within, id) == PLACE_OWN;
+            id < asked->order.list.count && pool_place_of(&known->within, id) == PLACE_OWN;
         columns[id] = has_column ? (double)used++ : has_number ? MARK_UNKNOWN_NUMBER : MARK_ZEROS;
     }
     return used;
@@ -19,7 +19,7 @@ static catenc_status fill(const evidence *known, value_table *table, value_table
                           catenc_error *error) {
     (void)training;
     const feature *asked = known->asked;
-    TRY(ce_table_allocate(table, known->within.size, 1, 1, error));
+    TRY(ce_value_table_allocate(table, known->within.size, 1, 1, error));
     if (asked->order.kind == ORDER_LISTED) {
         table->outputs = number_listed(known, table->values);
     } else {
@@ -38,17 +38,9 @@ static catenc_status fill(const evidence *known, value_table *table, value_table
     return CATENC_OK;
 }
 
-static const char *check(const feature *parsed) {
-    if (parsed->order.kind == ORDER_LISTED && parsed->part_count > 1)
-        return "a cross cannot list its keys; leave order= out";
-    if (parsed->order.kind == ORDER_LISTED && feature_pools(parsed))
-        return "listed keys cannot be pooled; drop the list, or the pooling option";
-    return NULL;
-}
-
 const encoding ce_onehot = {
     .language = {"onehot", OPTIONS_OF_VOCABULARY | OPTION_DROP | OPTION_COLUMNS,
-                 .unknown = {RULE_NUMBER, 0}, .is_in_format_1 = true, .check = check},
+                 .unknown = {RULE_NUMBER, 0}, .is_in_format_1 = true},
     .outputs = OUTPUTS_BY_CATEGORY,
     .fill = fill,
 };

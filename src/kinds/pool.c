@@ -1,7 +1,6 @@
 #include "kinds/pool.h"
 
 #include "dictionary/order.h"
-#include "kinds/units.h"
 
 /* In four sums, which need not wait for each other. */
 static double count_rows(const pool *built) {
@@ -85,4 +84,27 @@ catenc_status ce_pool_build(const feature *asked, const vocabulary *keys, const 
 void ce_pool_clear(pool *built) {
     ce_release(built->places);
     ce_release(built->unit_counts);
+}
+
+catenc_status ce_fail_no_numbers(const feature *asked, catenc_error *error) {
+    return FAIL(error, CATENC_BAD_DATA,
+                "the pool of %s is empty: no row has both a key and a number; check the column "
+                "that of= names",
+                feature_quote(asked).text);
+}
+
+catenc_status ce_fail_one_fold(const feature *asked, catenc_error *error) {
+    return FAIL(error, CATENC_BAD_DATA,
+                "all the rows of %s are in one fold, so there is no other fold to encode them "
+                "from; give more rows, or groups or folds that differ",
+                feature_quote(asked).text);
+}
+
+catenc_status ce_fail_missing(const spec *plan, const feature *asked, int64_t row,
+                              catenc_error *error) {
+    return FAIL_AT(error, row, CATENC_BAD_DATA,
+                   "column %s is missing a key, and %s has missing=error; fill it in, or fit with "
+                   "another rule, such as missing=category",
+                   ce_quote_name(plan->vocabularies[asked->vocabulary].name).text,
+                   feature_quote(asked).text);
 }

@@ -42,4 +42,19 @@ static inline double pool_count(const pool *within, size_t id) {
     return pool_place_of(within, id) == PLACE_RARE ? within->rare_count : within->counts[id];
 }
 
+/* The part of ce_pool_build that units.c does: sets the pool's counts and total. Categories outside
+ * the pool, and the missing unit, do not count. */
+catenc_status ce_count_units(const vocabulary *pairs, pair_list waiting, int threads, pool *built,
+                             catenc_error *error);
+
+/* The error for a measure that has only gaps. */
+catenc_status ce_fail_no_numbers(const feature *asked, catenc_error *error);
+
+/* The error for training values that no other fold can give. */
+catenc_status ce_fail_one_fold(const feature *asked, catenc_error *error);
+
+/* The error that missing=error asks for. */
+catenc_status ce_fail_missing(const spec *plan, const feature *asked, int64_t row,
+                              catenc_error *error);
+
 #endif

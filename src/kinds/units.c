@@ -1,8 +1,7 @@
 /* Once each category's pairs lie together, a unit's repeats are those with no other category
  * between. So a list is sorted by counting, and read once; each step is cut into shares. */
-#include "kinds/units.h"
-
 #include "base/parallel.h"
+#include "kinds/pool.h"
 
 typedef struct {
     const pool *built;

@@ -26,6 +26,10 @@ typedef struct {
     const double *of[2];
 } couple;
 
+static inline couple alone(const double *category) {
+    return (couple){{category, category}};
+}
+
 /* As exact_sum, in each lane. */
 typedef struct {
     duo high;

@@ -2,6 +2,7 @@
 #ifndef CATENC_MODEL_COMPUTED_ROWS_H
 #define CATENC_MODEL_COMPUTED_ROWS_H
 
+#include "kinds/text/tokens.h"
 #include "model/emit.h"
 #include "model/resolve.h"
 

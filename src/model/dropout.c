@@ -84,7 +84,7 @@ catenc_status ce_drop_keys(const catenc_model *model, const fold_reader *reader,
     RESERVE_UNSET(dropped->row_hashes, rows->count, error);
     memcpy((void *)dropped->ids, (void *)rows->ids, model->list_count * sizeof *rows->ids);
     hash_rows(model, reader, rows, folds, dropped->row_hashes);
-    const tile after = {rows->part, rows->first, rows->count, dropped->ids};
+    const tile after = {rows->strand, rows->first, rows->count, dropped->ids};
     for (size_t list = 0; list < plan->served_vocabulary_count; list++) {
         if (plan->vocabularies[list].dropout == 0)
             continue;

@@ -29,39 +29,19 @@ catenc_status ce_row_plan_create(const catenc_model *model, struct row_plan **cr
                                  catenc_error *error);
 void ce_row_plan_free(struct row_plan *plan);
 
-void ce_counters_add(list_counters *counters, const list_counters *other);
-
-/* The errors for a key under unknown=error, and for too wide a dense output. `parts` holds a key
- * for each of the feature's columns. */
-catenc_status ce_fail_unseen(const spec *plan, const feature *asked, const key *parts, int64_t row,
-                             catenc_error *error);
-catenc_status ce_check_dense_width(size_t outputs, catenc_error *error);
-
-/* For a hash, which has no dictionary to miss in. */
-static inline void forget_missing_texts(const spec *plan, const feature *asked, key *parts) {
-    for (size_t part = 0; plan->options.missing.keys && part < asked->part_count; part++)
-        if (stands_for_missing(term_missing_keys(plan, asked->parts[part]), parts[part]))
-            parts[part] = MISSING_KEY;
-}
-
-static inline bool feature_may_refuse(const feature *asked) {
-    return asked->unknown.kind == RULE_ERROR || asked->missing.kind == RULE_ERROR;
-}
-
-/* Whether a row meets unknown=error. A missing key that the pool lacks does, unless it has a rule
- * of its own. */
-static inline bool refuses_unseen(const feature *asked, const dictionary *index, uint32_t id) {
-    return asked->unknown.kind == RULE_ERROR &&
-           (id == unseen_id(index) ||
-            (id == unseen_missing_id(index) && asked->missing.kind == RULE_CATEGORY));
-}
-
-/* The lists whose ids say if a feature's key is unseen: a kind that computes every row asks only
- * that each part be known. Returns their count. */
-static inline size_t judged_lists(const spec *plan, const feature *asked, const size_t **lists) {
-    const bool by_parts = encoding_of(asked)->computes_every_row;
-    *lists = by_parts ? plan->vocabularies[asked->vocabulary].parts : &asked->vocabulary;
-    return by_parts ? asked->part_count : 1;
+/* The earliest example is kept, so threads may be added in any order. */
+static inline void counters_add(list_counters *counters, const list_counters *other) {
+    if (other->unseen > 0 &&
+        (counters->unseen == 0 || other->example_row < counters->example_row)) {
+        counters->example_row = other->example_row;
+        counters->example = other->example;
+    }
+    counters->unseen += other->unseen;
+    counters->missing += other->missing;
+    counters->members += other->members;
+    counters->unseen_rows += other->unseen_rows;
+    counters->unseen_parts += other->unseen_parts;
+    counters->checksum += other->checksum;
 }
 
 #endif

@@ -1,5 +1,4 @@
-#include "model/strands.h"
-
+#include "kinds/hashing.h"
 #include "model/model.h"
 
 static size_t root_of(size_t *parents, size_t list) {
@@ -27,20 +26,21 @@ static size_t number_strands(const catenc_model *model, size_t *numbers) {
     return count;
 }
 
-catenc_status ce_find_strands(const catenc_model *model, strand_set *found, catenc_error *error) {
+static catenc_status find_strands(const catenc_model *model, strand_set *found,
+                                  catenc_error *error) {
     const size_t lists = model->list_count;
     const size_t features = model->plan->feature_count;
     ALLOCATE(found->room, 3 * lists + 2 * features, error);
     size_t *numbers = found->room;
     found->count = number_strands(model, numbers);
-    ALLOCATE(found->parts, found->count, error);
+    ALLOCATE(found->each, found->count, error);
     for (size_t list = 0; list < lists; list++)
-        found->parts[numbers[list]].list_count++;
+        found->each[numbers[list]].list_count++;
     for (size_t i = 0; i < features; i++)
-        found->parts[numbers[model->features[i].list]].feature_count++;
+        found->each[numbers[model->features[i].list]].feature_count++;
 
     size_t *next = numbers + lists;
-    for (strand *part = found->parts; part < found->parts + found->count; part++) {
+    for (strand *part = found->each; part < found->each + found->count; part++) {
         const strand counted = *part;
         *part = (strand){.lists = next, .features = next + counted.list_count};
         next += counted.list_count + counted.feature_count;
@@ -48,17 +48,37 @@ catenc_status ce_find_strands(const catenc_model *model, strand_set *found, cate
     }
     found->whole = (strand){next, lists, next + lists, features};
     for (size_t list = 0; list < lists; list++) {
-        strand *part = &found->parts[numbers[list]];
+        strand *part = &found->each[numbers[list]];
         found->whole.lists[list] = part->lists[part->list_count++] = list;
     }
     for (size_t i = 0; i < features; i++) {
-        strand *part = &found->parts[numbers[model->features[i].list]];
+        strand *part = &found->each[numbers[model->features[i].list]];
         found->whole.features[i] = part->features[part->feature_count++] = i;
     }
     return CATENC_OK;
 }
 
-void ce_strands_clear(strand_set *found) {
-    ce_release(found->parts);
-    ce_release(found->room);
+catenc_status ce_model_lay_out(catenc_model *model, catenc_error *error) {
+    const spec *plan = model->plan;
+    model->list_count = plan->served_vocabulary_count;
+    for (size_t i = 0; i < plan->feature_count; i++) {
+        const feature *asked = &plan->features[i];
+        model_feature *placed = &model->features[i];
+        output_form form = form_of(asked);
+        placed->first_output = model->output_count;
+        placed->list = form == FORM_HASHED ? model->list_count++ : asked->vocabulary;
+        if (form == FORM_HASHED)
+            placed->prefix = ce_hash_prefix(asked);
+        const size_t outputs = placed->table.outputs;
+        const bool is_by_key = has_entry_by_key(asked);
+        model->output_count += outputs;
+        model->sparse_width += is_by_key && !feature_has_members(asked) ? 1 : outputs;
+        model->fixed_width += is_by_key ? !feature_has_members(asked) : outputs;
+    }
+    for (size_t i = 0; i < plan->served_vocabulary_count; i++)
+        if (plan->vocabularies[i].part_count == 0)
+            model->vocabularies[i].chance =
+                (second_chance){spec_missing_keys(plan, i), ce_twins_of(model->dictionaries[i])};
+    TRY(ce_check_output_count(model->output_count, error));
+    return find_strands(model, &model->strands, error);
 }

@@ -1,7 +1,5 @@
 #include "model/matrix.h"
 
-#include "model/encoder.h"
-
 /* A float holds every whole number up to this. */
 #define LARGEST_FLOAT32_CODE 0x1p24
 
@@ -57,6 +55,15 @@ static catenc_status check_float32_codes(const catenc_model *model, catenc_error
                         "use float64 (in C, CATENC_FLOAT64)",
                         feature_quote(&model->plan->features[i]).text);
     return CATENC_OK;
+}
+
+catenc_status ce_check_dense_width(size_t outputs, catenc_error *error) {
+    if (outputs <= CATENC_MAX_DENSE_OUTPUTS)
+        return CATENC_OK;
+    return FAIL(error, CATENC_PAST_LIMIT,
+                "the output has %zu columns, more than the dense limit of 100,000; ask for sparse "
+                "output, or use max_categories, or hash with fewer buckets or output=index",
+                outputs);
 }
 
 catenc_status ce_check_matrix(const catenc_model *model, const catenc_matrix *matrix, size_t rows,

@@ -11,4 +11,7 @@ catenc_status ce_check_matrix(const catenc_model *model, const catenc_matrix *ma
 catenc_status ce_check_strides(const catenc_matrix *matrix, size_t rows, size_t outputs,
                                catenc_error *error);
 
+/* Fails if there are more outputs than a dense matrix may have. */
+catenc_status ce_check_dense_width(size_t outputs, catenc_error *error);
+
 #endif

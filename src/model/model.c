@@ -1,7 +1,6 @@
 #include "model/model.h"
 
 #include "base/platform.h"
-#include "kinds/hashing.h"
 
 void catenc_model_free(catenc_model *model) {
     if (!model)
@@ -11,12 +10,13 @@ void catenc_model_free(catenc_model *model) {
         ce_release(model->vocabularies[i].counts);
     }
     for (size_t i = 0; model->features && i < model->plan->feature_count; i++)
-        ce_table_clear(&model->features[i].table);
+        ce_value_table_clear(&model->features[i].table);
     ce_release((void *)model->dictionaries);
     ce_release(model->vocabularies);
     ce_release(model->features);
     catenc_table_free(model->guard_warnings);
-    ce_strands_clear(&model->strands);
+    ce_release(model->strands.each);
+    ce_release(model->strands.room);
     ce_dictionary_free(model->classes);
     ce_spec_free(model->plan);
     ce_release(model);
@@ -25,10 +25,10 @@ void catenc_model_free(catenc_model *model) {
 void catenc_training_free(catenc_training *training) {
     if (!training)
         return;
-    for (size_t i = 0; i < training->table_count; i++)
-        ce_table_clear(&training->tables[i]);
-    for (size_t i = 0; i < training->table_count; i++)
+    for (size_t i = 0; i < training->table_count; i++) {
+        ce_value_table_clear(&training->tables[i]);
         ce_release(training->sole_folds[i]);
+    }
     ce_release(training->tables);
     ce_release((void *)training->sole_folds);
     ce_dictionary_free(training->folds.names);
@@ -54,31 +54,6 @@ catenc_status ce_model_start(spec *plan, catenc_model **started, catenc_error *e
     return status;
 }
 
-catenc_status ce_model_lay_out(catenc_model *model, catenc_error *error) {
-    const spec *plan = model->plan;
-    model->list_count = plan->served_vocabulary_count;
-    for (size_t i = 0; i < plan->feature_count; i++) {
-        const feature *asked = &plan->features[i];
-        model_feature *placed = &model->features[i];
-        output_form form = form_of(asked);
-        placed->first_output = model->output_count;
-        placed->list = form == FORM_HASHED ? model->list_count++ : asked->vocabulary;
-        if (form == FORM_HASHED)
-            placed->prefix = ce_hash_prefix(asked);
-        const size_t outputs = placed->table.outputs;
-        const bool is_by_key = has_entry_by_key(asked);
-        model->output_count += outputs;
-        model->sparse_width += is_by_key && !feature_has_members(asked) ? 1 : outputs;
-        model->fixed_width += is_by_key ? !feature_has_members(asked) : outputs;
-    }
-    for (size_t i = 0; i < plan->served_vocabulary_count; i++)
-        if (plan->vocabularies[i].part_count == 0)
-            model->vocabularies[i].chance =
-                (second_chance){spec_missing_keys(plan, i), ce_twins_of(model->dictionaries[i])};
-    TRY(ce_check_output_count(model->output_count, error));
-    return ce_find_strands(model, &model->strands, error);
-}
-
 size_t catenc_model_input_count(const catenc_model *model) {
     return model->plan->served_input_count;
 }
@@ -93,4 +68,11 @@ size_t catenc_model_output_count(const catenc_model *model) {
 
 size_t catenc_model_sparse_width(const catenc_model *model) {
     return model->sparse_width;
+}
+
+double ce_pool_weight(const catenc_model *model, size_t index) {
+    double total = 0;
+    for (size_t id = 0; id < model->dictionaries[index]->size; id++)
+        total += model->vocabularies[index].counts[id];
+    return total;
 }

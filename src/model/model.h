@@ -62,6 +62,9 @@ catenc_status ce_model_start(spec *plan, catenc_model **started, catenc_error *e
 /* Places the features' outputs, once their tables are filled. */
 catenc_status ce_model_lay_out(catenc_model *model, catenc_error *error);
 
+/* The sum of a vocabulary's counts. */
+double ce_pool_weight(const catenc_model *model, size_t index);
+
 static inline vocabulary model_keys(const catenc_model *model, size_t index) {
     return spec_vocabulary(model->plan, model->dictionaries, index);
 }

@@ -2,6 +2,7 @@
 
 #include "dictionary/checksum.h"
 #include "kinds/hashing.h"
+#include "model/error_rules.h"
 #include "model/member_means.h"
 
 /* Whether a feature reads its keys, and not only their ids. */
@@ -38,8 +39,8 @@ static catenc_status hash_levels(resolver *bound, size_t index, catenc_error *er
     if (source->rows == 0)
         return CATENC_OK;
     TRY(ce_codes_start(codes, levels_span(source), NO_ID, error));
-    for (size_t chunk = 0; chunk < MAX(source->chunk_count, 1); chunk++) {
-        const column *levels = (source->chunks ? &source->chunks[chunk] : source)->levels;
+    for (size_t chunk = 0; chunk < column_chunk_count(source); chunk++) {
+        const column *levels = column_chunks(source)[chunk].levels;
         for (size_t i = 0; i < levels->rows; i++) {
             char printed[CATENC_KEY_BUFFER];
             const key member = ce_column_key(levels, i, true, printed);
@@ -92,12 +93,12 @@ void ce_resolver_clear(resolver *bound) {
 
 catenc_status ce_tile_make_room(const resolver *bound, const tile *rows, size_t first_list,
                                 uint32_t **room, catenc_error *error) {
-    const size_t *lists = rows->part->lists;
+    const size_t *lists = rows->strand->lists;
     size_t used = 0;
-    for (size_t i = 0; i < rows->part->list_count; i++)
+    for (size_t i = 0; i < rows->strand->list_count; i++)
         used += lists[i] < first_list ? 0 : tile_keys(bound, rows, lists[i]).count;
     RESERVE_UNSET(*room, used, error);
-    for (size_t i = 0; i < rows->part->list_count; i++) {
+    for (size_t i = 0; i < rows->strand->list_count; i++) {
         if (lists[i] < first_list)
             continue;
         used -= tile_keys(bound, rows, lists[i]).count;
@@ -126,7 +127,7 @@ static size_t count_equal(const uint32_t *ids, size_t count, uint32_t id) {
 
 /* A dictionary has the missing key or it does not, so only one of its two ids can occur. */
 static size_t count_missing(const dictionary *index, const uint32_t *ids, size_t count) {
-    return count_equal(ids, count, MIN(index->missing_id, unseen_missing_id(index)));
+    return count_equal(ids, count, id_of_missing(index));
 }
 
 static bool cross_meets_missing(const catenc_model *model, const tile *rows, size_t index) {
@@ -213,7 +214,7 @@ catenc_status ce_resolve(const resolver *bound, const tile *rows, size_t first_l
                          spelling_cache *caches, catenc_error *error) {
     const catenc_model *model = bound->model;
     const spec *plan = model->plan;
-    const strand *part = rows->part;
+    const strand *part = rows->strand;
     for (size_t i = 0; i < part->list_count; i++) {
         const size_t list = part->lists[i];
         if (list < first_list || list >= plan->served_vocabulary_count)
@@ -308,8 +309,8 @@ static catenc_status apply_error_rules(const resolver *bound, const tile *rows,
     const feature *refusing = NULL;
     size_t first_row = SIZE_MAX;
     size_t first_place = 0;
-    for (size_t i = 0; i < rows->part->feature_count; i++) {
-        const feature *asked = &plan->features[rows->part->features[i]];
+    for (size_t i = 0; i < rows->strand->feature_count; i++) {
+        const feature *asked = &plan->features[rows->strand->features[i]];
         if (!feature_may_refuse(asked))
             continue;
         const size_t count = tile_keys(bound, rows, asked->vocabulary).count;
@@ -338,8 +339,8 @@ static catenc_status apply_error_rules(const resolver *bound, const tile *rows,
 catenc_status ce_review(const resolver *bound, const tile *rows, list_counters *counters,
                         catenc_error *error) {
     const catenc_model *model = bound->model;
-    for (size_t i = 0; i < rows->part->list_count; i++) {
-        const size_t list = rows->part->lists[i];
+    for (size_t i = 0; i < rows->strand->list_count; i++) {
+        const size_t list = rows->strand->lists[i];
         if (list < model->plan->served_vocabulary_count)
             count_vocabulary(bound, rows, list, &counters[list]);
         else

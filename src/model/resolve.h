@@ -24,7 +24,7 @@ catenc_status ce_resolver_prepare(resolver *bound, int threads, catenc_error *er
 void ce_resolver_clear(resolver *bound);
 
 typedef struct {
-    const strand *part; /* only its lists are filled */
+    const strand *strand; /* only its lists are filled */
     size_t first;
     size_t count;
     uint32_t **ids; /* by list, from row `first`, or its first member, on */

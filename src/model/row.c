@@ -2,6 +2,8 @@
 #include "dictionary/checksum.h"
 #include "kinds/hashing.h"
 #include "model/computed_rows.h"
+#include "model/error_rules.h"
+#include "model/matrix.h"
 #include "model/row_members.h"
 #include "terms/binding.h"
 

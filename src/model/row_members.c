@@ -2,6 +2,7 @@
 
 #include "dictionary/checksum.h"
 #include "kinds/hashing.h"
+#include "model/error_rules.h"
 #include "model/member_means.h"
 #include "terms/members.h"
 
@@ -9,9 +10,9 @@ struct row_members {
     const catenc_model *model;
     member_reader **readers; /* by term; NULL for one without members */
     /* Each of these has one list, of members. */
-    const strand **parts;
+    const strand **strands;
     list_counters *met;
-    size_t part_count;
+    size_t strand_count;
     uint32_t *ids;
 };
 
@@ -27,7 +28,7 @@ catenc_status ce_row_members_create(const catenc_model *model, row_members **cre
     row_members *own = *created;
     own->model = model;
     ALLOCATE(own->readers, plan->served_term_count, error);
-    ALLOCATE(own->parts, model->strands.count, error);
+    ALLOCATE(own->strands, model->strands.count, error);
     ALLOCATE(own->met, model->strands.count, error);
     ALLOCATE_UNSET(own->ids, USUAL_MEMBERS, error);
     for (size_t i = 0; i < plan->served_term_count; i++) {
@@ -37,8 +38,8 @@ catenc_status ce_row_members_create(const catenc_model *model, row_members **cre
         TRY(ce_member_reader_reserve(own->readers[i], error));
     }
     for (size_t i = 0; i < model->strands.count; i++)
-        if (feature_has_members(first_feature(model, &model->strands.parts[i])))
-            own->parts[own->part_count++] = &model->strands.parts[i];
+        if (feature_has_members(first_feature(model, &model->strands.each[i])))
+            own->strands[own->strand_count++] = &model->strands.each[i];
     return CATENC_OK;
 }
 
@@ -48,7 +49,7 @@ void ce_row_members_free(row_members *members) {
     for (size_t i = 0; members->readers && i < members->model->plan->served_term_count; i++)
         ce_member_reader_free(members->readers[i]);
     ce_release((void *)members->readers);
-    ce_release((void *)members->parts);
+    ce_release((void *)members->strands);
     ce_release(members->met);
     ce_release(members->ids);
     ce_release(members);
@@ -82,10 +83,10 @@ static catenc_status apply_error_rules(const catenc_model *model, const feature 
     return CATENC_OK;
 }
 
-static catenc_status encode_part(row_members *members, const catenc_encoder *encoder, size_t place,
-                                 const catenc_matrix *matrix, catenc_error *error) {
+static catenc_status encode_strand(row_members *members, const catenc_encoder *encoder,
+                                   size_t place, const catenc_matrix *matrix, catenc_error *error) {
     const catenc_model *model = members->model;
-    const strand *part = members->parts[place];
+    const strand *part = members->strands[place];
     const feature *first = first_feature(model, part);
     const dictionary *keys = members->readers[first->parts[0]->place]->met;
     RESERVE_UNSET(members->ids, keys->size, error);
@@ -119,9 +120,9 @@ catenc_status ce_row_members_encode(row_members *members, catenc_encoder *encode
     for (size_t i = 0; i < members->model->plan->served_term_count; i++)
         if (members->readers[i])
             TRY(ce_read_lone_members(members->readers[i], texts[i], error));
-    for (size_t i = 0; i < members->part_count; i++)
-        TRY(encode_part(members, encoder, i, matrix, error));
-    for (size_t i = 0; i < members->part_count; i++)
-        ce_counters_add(&encoder->counters[members->parts[i]->lists[0]], &members->met[i]);
+    for (size_t i = 0; i < members->strand_count; i++)
+        TRY(encode_strand(members, encoder, i, matrix, error));
+    for (size_t i = 0; i < members->strand_count; i++)
+        counters_add(&encoder->counters[members->strands[i]->lists[0]], &members->met[i]);
     return CATENC_OK;
 }

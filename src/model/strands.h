@@ -5,7 +5,7 @@
 #ifndef CATENC_MODEL_STRANDS_H
 #define CATENC_MODEL_STRANDS_H
 
-#include "base/memory.h"
+#include <stddef.h>
 
 typedef struct {
     size_t *lists;
@@ -16,14 +16,10 @@ typedef struct {
 
 typedef struct {
     strand whole; /* everything, for when features must go in order */
-    strand *parts;
+    strand *each;
     size_t count;
-    size_t most_lists; /* of one part */
+    size_t most_lists; /* of one strand */
     size_t *room;
 } strand_set;
-
-/* For a model whose features have their lists. Clear the set whatever the outcome. */
-catenc_status ce_find_strands(const catenc_model *model, strand_set *found, catenc_error *error);
-void ce_strands_clear(strand_set *found);
 
 #endif

@@ -4,6 +4,7 @@
 #include "measures/labels.h"
 #include "model/computed_rows.h"
 #include "model/dropout.h"
+#include "model/error_rules.h"
 #include "model/matrix.h"
 #include "model/member_means.h"
 #include "model/resolve.h"
@@ -16,8 +17,8 @@ typedef struct {
     uint32_t *scratch;
     computing_room computing;
     list_counters *counters;
-    spelling_cache *caches; /* by list; only those of `part` hold anything */
-    const strand *part;
+    spelling_cache *caches; /* by list; only those of `strand` hold anything */
+    const strand *strand;
     dropped_ids dropped;
 } workspace;
 
@@ -33,9 +34,8 @@ typedef struct {
     fold_reader folds;
     bool goes_by_position; /* the folds are seeded, and not remembered */
     number_list weights;
-    const strand *parts;
-    size_t part_count;
-    size_t most_lists; /* of one part */
+    const strand *strands;
+    size_t strand_count;
     size_t tile_rows;
     size_t task_rows;
     size_t range_count;
@@ -91,8 +91,8 @@ static catenc_status emit_features(const transformation *job, workspace *space, 
     const catenc_model *model = job->model;
     if (job->matrix->layout == CATENC_SPARSE)
         memset(job->matrix->row_starts + rows->first + 1, 0, rows->count * sizeof(int64_t));
-    for (size_t next = 0; next < rows->part->feature_count; next++) {
-        const size_t i = rows->part->features[next];
+    for (size_t next = 0; next < rows->strand->feature_count; next++) {
+        const size_t i = rows->strand->features[next];
         const model_feature *placed = &model->features[i];
         feature_tile part = {.asked = &model->plan->features[i],
                              .table = &placed->table,
@@ -125,9 +125,9 @@ static catenc_status encode_tile(const transformation *job, workspace *space, si
                                  size_t count, catenc_error *error) {
     const spec *plan = job->model->plan;
     size_t known = job->remembered ? plan->served_vocabulary_count : 0;
-    tile rows = {space->part, first, count, space->ids};
-    for (size_t i = 0; i < space->part->list_count; i++) {
-        const size_t list = space->part->lists[i];
+    tile rows = {space->strand, first, count, space->ids};
+    for (size_t i = 0; i < space->strand->list_count; i++) {
+        const size_t list = space->strand->lists[i];
         if (list < known)
             space->ids[list] =
                 job->remembered->ids[list] + tile_keys(&job->bound, &rows, list).first;
@@ -153,8 +153,8 @@ static catenc_status encode_tile(const transformation *job, workspace *space, si
 }
 
 static void clear_caches(workspace *space) {
-    for (size_t i = 0; space->part && i < space->part->list_count; i++)
-        ce_spelling_cache_clear(&space->caches[space->part->lists[i]]);
+    for (size_t i = 0; space->strand && i < space->strand->list_count; i++)
+        ce_spelling_cache_clear(&space->caches[space->strand->lists[i]]);
 }
 
 static catenc_status encode_task(void *context, size_t task, int worker, catenc_error *error) {
@@ -166,10 +166,10 @@ static catenc_status encode_task(void *context, size_t task, int worker, catenc_
         RESERVE(space->caches, lists, error);
         ALLOCATE(space->counters, lists, error);
     }
-    const strand *part = &job->parts[task / job->range_count];
-    if (space->part != part)
+    const strand *part = &job->strands[task / job->range_count];
+    if (space->strand != part)
         clear_caches(space);
-    space->part = part;
+    space->strand = part;
     const size_t begin = task % job->range_count * job->task_rows;
     const size_t end = MIN(begin + job->task_rows, job->batch->rows);
     for (size_t first = begin; first < end; first += job->tile_rows)
@@ -194,13 +194,13 @@ static void cut_work(transformation *job, size_t threads) {
     const strand_set *strands = &job->model->strands;
     const size_t rows = job->batch->rows;
     const bool is_apart = goes_by_strands(job);
-    job->parts = is_apart ? strands->parts : &strands->whole;
-    job->part_count = is_apart ? strands->count : 1;
-    job->most_lists = is_apart ? strands->most_lists : job->model->list_count;
-    job->tile_rows = MIN(MAX(TILE_IDS / job->most_lists, KEY_BLOCK), LONGEST_TILE);
+    job->strands = is_apart ? strands->each : &strands->whole;
+    job->strand_count = is_apart ? strands->count : 1;
+    const size_t most_lists = is_apart ? strands->most_lists : job->model->list_count;
+    job->tile_rows = MIN(MAX(TILE_IDS / most_lists, KEY_BLOCK), LONGEST_TILE);
     job->tile_rows = MAX(MIN(job->tile_rows, rows), 1);
     /* Long tasks keep two threads from waiting on the same fresh page of the output. */
-    const size_t share = MIN(rows * job->part_count / (8 * threads), LONGEST_TASK);
+    const size_t share = MIN(rows * job->strand_count / (8 * threads), LONGEST_TASK);
     job->task_rows = MAX(share / job->tile_rows, 1) * job->tile_rows;
     job->range_count = (rows + job->task_rows - 1) / job->task_rows;
 }
@@ -287,7 +287,7 @@ static catenc_status encode(transformation *job, int threads, catenc_error *erro
     cut_work(job, (size_t)threads);
     ALLOCATE(job->spaces, (size_t)threads, error);
     job->space_count = (size_t)threads;
-    TRY(ce_parallel_for(threads, job->part_count * job->range_count, encode_task, job, error));
+    TRY(ce_parallel_for(threads, job->strand_count * job->range_count, encode_task, job, error));
     if (job->matrix->layout == CATENC_SPARSE)
         ce_pack_sparse(job->matrix, rows, job->places);
     return CATENC_OK;
@@ -308,7 +308,7 @@ static catenc_status transform(catenc_encoder *encoder, const catenc_training *t
     for (size_t i = 0; i < job.space_count; i++) {
         workspace *space = &job.spaces[i];
         for (size_t list = 0; counts && space->counters && list < model->list_count; list++)
-            ce_counters_add(&encoder->counters[list], &space->counters[list]);
+            counters_add(&encoder->counters[list], &space->counters[list]);
         clear_caches(space);
         ce_release(space->caches);
         ce_release(space->room);

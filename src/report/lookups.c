@@ -2,7 +2,7 @@
 
 #include <float.h>
 
-#include "model/encoder.h"
+#include "model/error_rules.h"
 #include "report/report.h"
 #include "terms/bins.h"
 
@@ -40,10 +40,6 @@ static catenc_table list_features(const catenc_model *model) {
         ce_table_add_number(&table, asked->missing.kind == RULE_ERROR);
     }
     return table;
-}
-
-static uint32_t id_of_missing(const dictionary *index) {
-    return MIN(index->missing_id, unseen_missing_id(index));
 }
 
 static catenc_table list_vocabularies(const catenc_model *model) {

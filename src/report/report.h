@@ -21,8 +21,6 @@ bool ce_speaks_for_column(const spec *plan, size_t index);
 
 /* The pool's rows or, where they have members, all of those: exact unless rows are weighted. */
 double ce_pool_keys(const catenc_model *model, size_t index);
-/* The sum of a vocabulary's counts. */
-double ce_pool_weight(const catenc_model *model, size_t index);
 
 /* What a vocabulary's counts and shares are of. */
 static inline const char *counted_things(const catenc_model *model, size_t index) {

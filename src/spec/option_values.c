@@ -167,11 +167,11 @@ static catenc_status parse_rule(scanner *input, const option *known, rule *parse
 }
 
 /* After the opening bracket. */
-static catenc_status parse_words(scanner *input, char ***words, size_t *count) {
+static catenc_status parse_words(scanner *input, word_list *list) {
     do {
         TRY(ce_scan_word(input, "a key"));
-        RESERVE(*words, *count + 1, input->error);
-        TRY(ce_scan_copy(input, &(*words)[(*count)++]));
+        RESERVE(list->words, list->count + 1, input->error);
+        TRY(ce_scan_copy(input, &list->words[list->count++]));
     } while (ce_scan_mark(input, ','));
     if (!ce_scan_mark(input, ']'))
         return FAIL_HERE(input, "expected a comma or ]; a key with spaces goes in double quotes");
@@ -181,10 +181,10 @@ static catenc_status parse_words(scanner *input, char ***words, size_t *count) {
 static catenc_status parse_list(scanner *input, const option *known, word_list *list) {
     if (!ce_scan_mark(input, '['))
         return FAIL_HERE(input, "%s must be a list, as in %s=[NA, null]", known->name, known->name);
-    return parse_words(input, &list->words, &list->count);
+    return parse_words(input, list);
 }
 
-static catenc_status parse_order(scanner *input, const option *known, label_order *order) {
+static catenc_status parse_order(scanner *input, const option *known, key_order *order) {
     if (!ce_scan_mark(input, '[')) {
         int choice;
         TRY(ce_scan_word(input, "a value"));
@@ -193,7 +193,7 @@ static catenc_status parse_order(scanner *input, const option *known, label_orde
         return CATENC_OK;
     }
     order->kind = ORDER_LISTED;
-    return parse_words(input, &order->words, &order->count);
+    return parse_words(input, &order->list);
 }
 
 catenc_status ce_parse_value(scanner *input, const option *known, void *field) {
@@ -245,17 +245,17 @@ void ce_print_rule(rule printed, byte_buffer *text) {
         ce_buffer_append_string(text, rule_words[printed.kind]);
 }
 
-static void print_words(char *const *words, size_t count, byte_buffer *text) {
-    for (size_t i = 0; i < count; i++) {
+static void print_words(const word_list *list, byte_buffer *text) {
+    for (size_t i = 0; i < list->count; i++) {
         ce_buffer_append_string(text, i == 0 ? "[" : ", ");
-        ce_print_word(text, words[i]);
+        ce_print_word(text, list->words[i]);
     }
-    ce_buffer_append_string(text, count > 0 ? "]" : "");
+    ce_buffer_append_string(text, list->count > 0 ? "]" : "");
 }
 
-static void print_order(const option *known, const label_order *order, byte_buffer *text) {
+static void print_order(const option *known, const key_order *order, byte_buffer *text) {
     if (order->kind == ORDER_LISTED)
-        print_words(order->words, order->count, text);
+        print_words(&order->list, text);
     else
         ce_buffer_append_string(text, known->choices[order->kind]);
 }
@@ -299,7 +299,7 @@ void ce_print_value(const option *known, const void *field, byte_buffer *text) {
         ce_print_rule(*(const rule *)field, text);
         break;
     case VALUE_WORDS:
-        print_words(((const word_list *)field)->words, ((const word_list *)field)->count, text);
+        print_words(field, text);
         break;
     case VALUE_ORDER:
         print_order(known, field, text);

@@ -19,7 +19,7 @@ typedef enum {
     VALUE_UNKNOWN_RULE,   /* rule */
     VALUE_MISSING_RULE,   /* rule */
     VALUE_WORDS,          /* word_list */
-    VALUE_ORDER           /* label_order */
+    VALUE_ORDER           /* key_order */
 } value_type;
 
 typedef struct {

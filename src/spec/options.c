@@ -88,18 +88,6 @@ feature ce_default_feature(const feature_kind *kind) {
                      .is_signed = true};
 }
 
-void ce_feature_clear(feature *cleared) {
-    for (size_t i = 0; i < cleared->order.count; i++)
-        ce_release(cleared->order.words[i]);
-    ce_release((void *)cleared->order.words);
-    ce_dictionary_free(cleared->order.keys);
-    for (size_t part = 0; part < cleared->part_count; part++)
-        ce_term_free(cleared->parts[part]);
-    ce_term_free(cleared->unit);
-    ce_release(cleared->of);
-    ce_release(cleared->name);
-}
-
 static catenc_status fail_option(scanner *input, const option *options, unsigned allowed,
                                  const char *owner) {
     suggestion nearest = {.word = input->word.data};
@@ -197,11 +185,6 @@ void ce_print_feature_options(const feature *printed, bool in_full, byte_buffer 
     for (const option *known = feature_options; known->name; known++)
         if (known->bit & printed->kind->options & ~(unsigned)OPTION_NAME)
             print_option(known, ", ", printed, &defaults, in_full, text);
-}
-
-bool ce_options_are_in_format_1(const feature *asked) {
-    return asked->drop_first != DROP_IF_BINARY && asked->dropout == 0 &&
-           !(asked->kind->options & OPTION_COLUMNS && asked->order.kind == ORDER_LISTED);
 }
 
 static bool have_same(const option *known, const feature *one, const feature *other,

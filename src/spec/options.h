@@ -6,15 +6,11 @@
 #include "spec/spec.h"
 
 feature ce_default_feature(const feature_kind *kind);
-void ce_feature_clear(feature *cleared);
 
 /* Reads one option of a feature. `given` remembers those read so far; it starts at 0. */
 catenc_status ce_parse_feature_option(scanner *input, feature *parsed, uint32_t *given);
 /* Writes ", option=value" for each option but the name. */
 void ce_print_feature_options(const feature *printed, bool in_full, byte_buffer *text);
-
-/* False where an option of a kind of format 1 has a value that its readers do not know. */
-bool ce_options_are_in_format_1(const feature *asked);
 
 /* A bit for each option, but for name= and of=, in which two features of one kind differ. `text` is
  * scratch space. */

@@ -2,15 +2,8 @@
 #ifndef CATENC_SPEC_OUTPUT_NAMES_H
 #define CATENC_SPEC_OUTPUT_NAMES_H
 
-#include "spec/spec.h"
-
-/* Appends "shop_x_city_target": the name of a feature that was given none. */
-void ce_default_name(const feature *named, byte_buffer *name);
-
-/* Names each feature that has no name. Those that would share one also show how they differ. It is
- * an error if they do not, or if either was given that name. A window from a list follows any name.
- */
-catenc_status ce_name_features(spec *plan, catenc_error *error);
+#include "base/buffer.h"
+#include "dictionary/dictionary.h"
 
 /* Replaces, from byte `start` on, what LightGBM, XGBoost, a terminal or a spreadsheet would
  * refuse or misread. */

@@ -1,8 +1,5 @@
-#include "spec/spec.h"
-
-#include "spec/option_values.h"
+#include "spec/feature_names.h"
 #include "spec/options.h"
-#include "spec/output_names.h"
 #include "spec/plan.h"
 
 typedef struct {
@@ -76,14 +73,22 @@ static catenc_status refuse_members(scanner *input, const feature *parsed) {
                      ce_quote_name(refused->name).text, refuser);
 }
 
-static catenc_status index_listed_keys(parser *state, label_order *order) {
+static catenc_status index_listed_keys(parser *state, const feature *parsed, word_list *list) {
     scanner *input = &state->input;
-    TRY(ce_dictionary_create(&order->keys, input->error));
-    for (size_t i = 0; i < order->count; i++) {
-        const char *word = order->words[i];
+    if (parsed->part_count > 1)
+        return FAIL_HERE(input, "a cross cannot list its keys; %s",
+                         parsed->kind->options & OPTION_ORDER
+                             ? "use order=sorted, first, count or random"
+                             : "leave order= out");
+    if (feature_pools(parsed))
+        return FAIL_HERE(input,
+                         "listed keys cannot be pooled; drop the list, or the pooling option");
+    TRY(ce_dictionary_create(&list->keys, input->error));
+    for (size_t i = 0; i < list->count; i++) {
+        const char *word = list->words[i];
         key listed = ce_key_of_text(word, strlen(word), state->plan->options.exact_keys);
         uint32_t id;
-        TRY(ce_dictionary_add(order->keys, listed, &id, input->error));
+        TRY(ce_dictionary_add(list->keys, listed, &id, input->error));
         if (id != i)
             return FAIL_HERE(input, "order lists the key %s twice; keep one",
                              ce_key_quote(listed).text);
@@ -127,8 +132,9 @@ static catenc_status parse_feature(parser *state, uint8_t window_place) {
     const char *fault = kind->check ? kind->check(parsed) : NULL;
     if (fault)
         return FAIL_HERE(input, "%s", fault);
-    return parsed->order.kind == ORDER_LISTED ? index_listed_keys(state, &parsed->order)
-                                              : CATENC_OK;
+    return parsed->order.kind == ORDER_LISTED
+               ? index_listed_keys(state, parsed, &parsed->order.list)
+               : CATENC_OK;
 }
 
 /* A feature with a list of windows is read again for each, so that each owns its terms. */
@@ -190,63 +196,4 @@ catenc_status ce_spec_parse(const feature_kind *const *kinds, const char *featur
 catenc_status ce_spec_parse_draft(const feature_kind *const *kinds, const char *features,
                                   const char *options, spec **parsed, catenc_error *error) {
     return parse(kinds, features, options, true, parsed, error);
-}
-
-spec *ce_spec_share(spec *shared) {
-    shared->owners++;
-    return shared;
-}
-
-void ce_spec_free(spec *shared) {
-    if (!shared || --shared->owners > 0)
-        return;
-    for (size_t i = 0; i < shared->feature_count; i++)
-        ce_feature_clear(&shared->features[i]);
-    for (size_t i = 0; i < shared->vocabulary_count; i++)
-        ce_release(shared->vocabularies[i].name);
-    ce_release(shared->features);
-    ce_release((void *)shared->inputs);
-    ce_release((void *)shared->terms);
-    ce_release(shared->measures);
-    ce_release(shared->vocabularies);
-    for (size_t i = 0; i < shared->options.missing.count; i++)
-        ce_release(shared->options.missing.words[i]);
-    ce_release((void *)shared->options.missing.words);
-    ce_dictionary_free(shared->options.missing.keys);
-    ce_release(shared->options.positive);
-    ce_release(shared->options.target);
-    ce_release(shared->options.time);
-    ce_release(shared->options.label_time);
-    ce_release(shared->options.arrival_time);
-    ce_term_free(shared->options.id);
-    ce_release(shared);
-}
-
-void ce_spec_print_feature(const feature *printed, bool in_full, byte_buffer *text) {
-    size_t start = text->length;
-    ce_default_name(printed, text);
-    ce_clean_name(text, start);
-    bool has_own_name = !text->failed && strcmp(text->data + start, printed->name) != 0;
-    text->length = start;
-
-    ce_buffer_append_string(text, printed->kind->name);
-    for (size_t part = 0; part < printed->part_count; part++) {
-        ce_buffer_append_string(text, part == 0 ? "(" : "*");
-        ce_term_print(printed->parts[part], text);
-    }
-    ce_print_feature_options(printed, in_full, text);
-    if (in_full || has_own_name) {
-        ce_buffer_append_string(text, ", name=");
-        ce_print_word(text, printed->name);
-    }
-    ce_buffer_append_string(text, ")");
-}
-
-bool ce_spec_is_in_format_1(const spec *plan) {
-    bool fits =
-        !plan->has_functions && !plan->options.missing.keys && !has_stream_options(&plan->options);
-    for (size_t i = 0; i < plan->feature_count; i++)
-        fits &= plan->features[i].kind->is_in_format_1 && !plan->features[i].of &&
-                ce_options_are_in_format_1(&plan->features[i]);
-    return fits;
 }

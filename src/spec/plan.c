@@ -75,7 +75,7 @@ static catenc_status plan_vocabulary(planner *state, feature *planned) {
     vocabulary_plan cross = {.term = NO_INDEX, .part_count = planned->part_count};
     for (size_t part = 0; part < planned->part_count; part++) {
         vocabulary_plan single = {.term = planned->parts[part]->place,
-                                  .listed = planned->order.keys};
+                                  .listed = planned->order.list.keys};
         TRY(intern_vocabulary(state, single, &cross.parts[part]));
     }
     planned->vocabulary = cross.parts[0];

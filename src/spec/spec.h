@@ -39,10 +39,8 @@ typedef struct {
 
 typedef struct {
     order_kind kind;
-    size_t count;
-    char **words;     /* as listed */
-    dictionary *keys; /* the listed keys; an id is a place in the list */
-} label_order;
+    word_list list; /* for ORDER_LISTED: an id of its keys is a place in it */
+} key_order;
 
 typedef enum { DROP_NONE, DROP_FIRST, DROP_IF_BINARY } drop_rule;
 
@@ -75,7 +73,7 @@ typedef struct {
     key_term *unit;
     char *of; /* the measure's column, or NULL for the target */
     double q; /* NaN until it is given */
-    label_order order;
+    key_order order;
     int64_t start;
     double m;       /* NaN for auto */
     double penalty; /* likewise */
@@ -112,7 +110,7 @@ enum {
     OPTION_COLUMNS = 1 << 18, /* one-hot's order= */
     OPTION_PENALTY = 1 << 19,
     OPTION_RANK = 1 << 20,
-    OPTION_DROPOUT = 1 << 24,
+    OPTION_DROPOUT = 1 << 21,
     OPTIONS_OF_VOCABULARY =
         OPTION_UNKNOWN | OPTION_MISSING | OPTION_POOLING | OPTION_DROPOUT | OPTION_NAME
 };

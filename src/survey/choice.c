@@ -104,13 +104,13 @@ static catenc_status choose(choice *job, uint32_t **order, catenc_table **table,
 catenc_status catenc_survey_choose(const catenc_survey *survey, catenc_table **table,
                                    catenc_error *error) {
     if (survey->edges)
-        return ce_edges_choose(survey, table, error);
+        return ce_edges_choose(survey->edges, table, error);
     choice job = {.survey = survey, .rows = survey->rows};
     uint32_t *order = NULL;
     *table = NULL;
     catenc_status status = choose(&job, &order, table, error);
     for (size_t i = 0; job.columns && i < survey->column_count; i++)
-        ce_release(job.columns[i].cells.ids);
+        ce_release(job.columns[i].categories.ids);
     ce_release(job.columns);
     ce_release(job.used);
     ce_release(job.labels.values);

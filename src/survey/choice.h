@@ -28,7 +28,7 @@ typedef struct {
     const char *name;
     column_fate fate;
     size_t original; /* for a repeat */
-    partition cells;
+    partition categories;
     double pairs;              /* of rows that share a category */
     double once;               /* the share of rows whose key is in no other, or less in a sample */
     uint32_t filled;           /* categories that are well filled */
@@ -44,8 +44,8 @@ enum { MOST_PARTS = 4 };
 typedef struct {
     uint32_t parts[MOST_PARTS]; /* columns, in order */
     uint32_t part_count;
-    uint32_t cell_count;
-    double dependence; /* pairs of rows that share a cell, over as many as chance would give */
+    uint32_t category_count;
+    double dependence; /* pairs of rows that share a category, over as many as chance would give */
     signal_strength remaining;
     double affinity_gain; /* a share of the variance; 0 unless affinity pays */
     bool is_fresh;        /* whether `remaining` is about the residuals as they now are */
@@ -80,8 +80,8 @@ column_fate ce_judge_type(const surveyed_column *surveyed, const uint32_t *count
 
 bool ce_column_is_target(const catenc_survey *survey, const surveyed_column *surveyed);
 catenc_status ce_find_folds(choice *job, const uint32_t *order, catenc_error *error);
-/* `missing` is the missing key's cell, or NO_ID. */
-bool ce_cells_follow_folds(const choice *job, partition split, uint32_t missing);
+/* `missing` is the missing key's category, or NO_ID. */
+bool ce_categories_follow_folds(const choice *job, partition split, uint32_t missing);
 
 catenc_status ce_judge_columns(choice *job, const uint32_t *order, catenc_error *error);
 catenc_status ce_choose_crosses(choice *job, catenc_error *error);

@@ -13,7 +13,7 @@ static catenc_status read_column(const choice *job, const uint32_t *order, size_
     const surveyed_column *surveyed = &job->survey->columns[index];
     judged_column *judged = &job->columns[index];
     uint32_t *by_key;
-    ALLOCATE(judged->cells.ids, job->rows, error);
+    ALLOCATE(judged->categories.ids, job->rows, error);
     ALLOCATE(by_key, surveyed->keys->size, error);
     for (size_t row = 0; row < job->rows; row++)
         by_key[surveyed->ids[row]]++;
@@ -21,12 +21,12 @@ static catenc_status read_column(const choice *job, const uint32_t *order, size_
     memset(by_key, 0, surveyed->keys->size * sizeof *by_key);
     for (size_t row = 0; row < job->rows; row++) {
         uint32_t *number = &by_key[surveyed->ids[order[row]]];
-        *number = *number ? *number : ++judged->cells.count;
-        judged->cells.ids[row] = *number - 1;
+        *number = *number ? *number : ++judged->categories.count;
+        judged->categories.ids[row] = *number - 1;
     }
     const uint32_t missing = surveyed->keys->missing_id;
-    judged->follows_folds =
-        ce_cells_follow_folds(job, judged->cells, missing == NO_ID ? NO_ID : by_key[missing] - 1);
+    judged->follows_folds = ce_categories_follow_folds(
+        job, judged->categories, missing == NO_ID ? NO_ID : by_key[missing] - 1);
     ce_release(by_key);
     return CATENC_OK;
 }
@@ -37,8 +37,8 @@ static void measure_column(const choice *job, judged_column *judged) {
     const double rows = (double)job->rows;
     double recurring = 0;
     double in_filled = 0;
-    judged->pairs = ce_count_cells(judged->cells, job->rows, &job->room);
-    for (size_t id = 0; id < judged->cells.count; id++) {
+    judged->pairs = ce_count_categories(judged->categories, job->rows, &job->room);
+    for (size_t id = 0; id < judged->categories.count; id++) {
         const double n = job->room.sizes[id];
         const bool is_filled = (n - 1) * scale + 1 >= WELL_FILLED_ROWS;
         recurring += n > 1 ? n : 0;
@@ -47,7 +47,7 @@ static void measure_column(const choice *job, judged_column *judged) {
     }
     judged->once = (1 - recurring / rows) / scale;
     judged->is_well_filled = in_filled >= NEARLY_ALL * rows;
-    if (judged->cells.count == 1)
+    if (judged->categories.count == 1)
         judged->fate = LEFT_CONSTANT;
     else if (judged->fate != LEFT_NUMBERS && job->rows > WELL_FILLED_ROWS &&
              recurring * scale < LEAST_RECURRING * rows)
@@ -62,13 +62,13 @@ static catenc_status drop_repeats(const choice *job, dictionary *seen, uint32_t 
             continue;
         uint64_t hash = 0;
         for (size_t row = 0; row < job->rows; row++)
-            hash = mix64(hash ^ judged->cells.ids[row]);
+            hash = mix64(hash ^ judged->categories.ids[row]);
         uint32_t known = seen->size;
         uint32_t id;
         TRY(ce_dictionary_add(seen, integer_key((int64_t)hash), &id, error));
         firsts[id] = id == known ? i : firsts[id];
         judged->original = firsts[id];
-        if (id < known && memcmp(judged->cells.ids, job->columns[firsts[id]].cells.ids,
+        if (id < known && memcmp(judged->categories.ids, job->columns[firsts[id]].categories.ids,
                                  job->rows * sizeof(uint32_t)) == 0)
             judged->fate = LEFT_REPEAT;
     }
@@ -84,7 +84,7 @@ static catenc_status rank_columns(choice *job, catenc_error *error) {
         judged_column *judged = &job->columns[i];
         if (judged->fate != USED)
             continue;
-        judged->alone = ce_measure_signal(judged->cells, job->labels, job->rows, &job->room);
+        judged->alone = ce_measure_signal(judged->categories, job->labels, job->rows, &job->room);
         items[count++] = (ranked_id){~rank_of_number(judged->alone.gain), i};
     }
     catenc_status status = ce_sort_ranked(items, count, error);
@@ -104,11 +104,11 @@ static void explain_by_columns(const choice *job) {
         for (size_t i = 0; i < job->used_count; i++) {
             judged_column *judged = &job->columns[job->used[i]];
             signal_strength now =
-                ce_measure_signal(judged->cells, job->left, job->rows, &job->room);
+                ce_measure_signal(judged->categories, job->left, job->rows, &job->room);
             judged->remaining = round == 0 ? now : judged->remaining;
             if (now.gain > 0 && !judged->follows_folds)
-                ce_explain(judged->cells, now.m, round + 1 < ROUNDS ? 0.5 : 1, job->left, job->rows,
-                           &job->room);
+                ce_explain(judged->categories, now.m, round + 1 < ROUNDS ? 0.5 : 1, job->left,
+                           job->rows, &job->room);
         }
     }
 }

@@ -12,46 +12,48 @@ enum {
 enum { SCREENED_ROWS = 200000000, MOST_REMEASURED = 600 };
 
 #define RATE 0.5          /* of a chosen cross's prediction, so that its like may still be chosen */
-#define LEAST_FINER 1.02  /* times the cells of each part */
+#define LEAST_FINER 1.02  /* times the categories of each part */
 #define LEAST_GAIN 0.0005 /* of the labels' variance */
 #define LEAST_DEPENDENCE 1.5
 #define LEAST_EXPLAINED 0.05
 
-static partition cells_of_cross(const choice *job, const candidate_cross *cross, size_t rows) {
-    partition split = job->columns[cross->parts[0]].cells;
+static partition categories_of_cross(const choice *job, const candidate_cross *cross, size_t rows) {
+    partition split = job->columns[cross->parts[0]].categories;
     for (size_t part = 1; part < cross->part_count; part++) {
         partition crossed = job->scratch;
-        ce_cross(split, job->columns[cross->parts[part]].cells, rows, &job->room, &crossed);
+        ce_cross(split, job->columns[cross->parts[part]].categories, rows, &job->room, &crossed);
         split = crossed;
     }
     return split;
 }
 
 static void measure(const choice *job, candidate_cross *cross, size_t rows) {
-    partition split = cells_of_cross(job, cross, rows);
+    partition split = categories_of_cross(job, cross, rows);
     cross->remaining = ce_measure_signal(split, job->left, rows, &job->room);
     cross->remaining.gain *= (double)job->rows / (double)rows;
     cross->is_fresh = rows == job->rows;
-    cross->cell_count = split.count;
+    cross->category_count = split.count;
     const double all_pairs = (double)job->rows * ((double)job->rows - 1) / 2;
     double by_chance = (double)rows * ((double)rows - 1) / 2;
     for (size_t part = 0; part < cross->part_count; part++)
         by_chance *= job->columns[cross->parts[part]].pairs / all_pairs;
     /* Ten more on each side keep a handful of pairs from looking like dependence. */
-    cross->dependence = (ce_count_cells(split, rows, &job->room) + 10) / (by_chance + 10);
+    cross->dependence = (ce_count_categories(split, rows, &job->room) + 10) / (by_chance + 10);
 }
 
 /* A cross that is hardly finer than one of its parts is that part again. */
 static bool is_finer(const choice *job, const candidate_cross *cross) {
     bool is = true;
     for (size_t part = 0; part < cross->part_count; part++)
-        is &= cross->cell_count > LEAST_FINER * job->columns[cross->parts[part]].cells.count;
+        is &=
+            cross->category_count > LEAST_FINER * job->columns[cross->parts[part]].categories.count;
     return is;
 }
 
 /* Such a cross can have no mean, which is what a cross is chosen for. */
 static bool follows_folds(const choice *job, const candidate_cross *cross) {
-    return job->folds && ce_cells_follow_folds(job, cells_of_cross(job, cross, job->rows), NO_ID);
+    return job->folds &&
+           ce_categories_follow_folds(job, categories_of_cross(job, cross, job->rows), NO_ID);
 }
 
 static candidate_cross with_part(const candidate_cross *cross, uint32_t added) {
@@ -102,7 +104,7 @@ static void grow(choice *job, const candidate_cross *chosen) {
         if (job->columns[job->used[i]].follows_folds || is_known(job, &grown))
             continue;
         measure(job, &grown, job->rows);
-        if (grown.cell_count > LEAST_FINER * chosen->cell_count && is_finer(job, &grown))
+        if (grown.category_count > LEAST_FINER * chosen->category_count && is_finer(job, &grown))
             job->crosses[job->cross_count++] = grown;
     }
 }
@@ -141,7 +143,7 @@ static size_t choose_by_signal(choice *job, size_t most) {
     size_t remeasured = 0;
     for (candidate_cross *best; chosen < most && (best = best_cross(job, &remeasured)); chosen++) {
         best->is_chosen = best->adds_signal = true;
-        ce_explain(cells_of_cross(job, best, job->rows), best->remaining.m, RATE, job->left,
+        ce_explain(categories_of_cross(job, best, job->rows), best->remaining.m, RATE, job->left,
                    job->rows, &job->room);
         for (size_t i = 0; i < job->cross_count; i++)
             job->crosses[i].is_fresh = false;
@@ -164,7 +166,7 @@ static void fill_with_pairs(choice *job, size_t chosen, size_t most) {
                 best = cross;
         if (!best)
             return;
-        best->cell_count = cells_of_cross(job, best, job->rows).count;
+        best->category_count = categories_of_cross(job, best, job->rows).count;
         best->dependence = 0;
         best->is_chosen = is_finer(job, best) && !follows_folds(job, best);
         chosen += best->is_chosen;

@@ -1,8 +1,8 @@
 #include "survey/edges.h"
 
+#include "measures/labels.h"
 #include "report/report.h"
 #include "survey/histogram.h"
-#include "survey/survey.h"
 #include "terms/binding.h"
 #include "terms/bins.h"
 
@@ -16,6 +16,7 @@ typedef struct {
 } draft;
 
 struct edge_survey {
+    spec *plan;
     char *features;
     draft *drafts; /* in the order of the text */
     size_t count;
@@ -28,6 +29,7 @@ void ce_edges_free(edge_survey *edges) {
         ce_histogram_clear(&edges->drafts[i].numbers);
     ce_release(edges->features);
     ce_release(edges->drafts);
+    ce_spec_free(edges->plan);
     ce_release(edges);
 }
 
@@ -61,35 +63,19 @@ static catenc_status note_terms(edge_survey *edges, const spec *plan, size_t *fi
     return CATENC_OK;
 }
 
-static catenc_status start(catenc_survey *survey, const char *features, const char *options,
-                           catenc_error *error) {
-    TRY(ce_spec_parse_draft(ce_kinds, features, options, &survey->plan, error));
-    ALLOCATE(survey->edges, 1, error);
-    survey->edges->features = ce_duplicate_text(features, strlen(features));
-    size_t *firsts = ce_allocate(survey->plan->term_count, sizeof *firsts);
-    const catenc_status status = firsts && survey->edges->features
-                                     ? note_terms(survey->edges, survey->plan, firsts, error)
+catenc_status ce_edges_create(const char *features, const char *options, edge_survey **created,
+                              catenc_table **inputs, catenc_error *error) {
+    ALLOCATE(*created, 1, error);
+    edge_survey *edges = *created;
+    TRY(ce_spec_parse_draft(ce_kinds, features, options, &edges->plan, error));
+    edges->features = ce_duplicate_text(features, strlen(features));
+    size_t *firsts = ce_allocate(edges->plan->term_count, sizeof *firsts);
+    const catenc_status status = firsts && edges->features
+                                     ? note_terms(edges, edges->plan, firsts, error)
                                      : FAIL_MEMORY(error);
     ce_release(firsts);
-    return status;
-}
-
-catenc_status catenc_survey_create_bins(const char *features, const char *options,
-                                        catenc_survey **survey, catenc_table **inputs,
-                                        catenc_error *error) {
-    *survey = NULL;
-    *inputs = NULL;
-    if (!features || !strstr(features, "bin(")) /* so that other features are not parsed twice */
-        return CATENC_OK;
-    ALLOCATE(*survey, 1, error);
-    catenc_status status = start(*survey, features, options, error);
-    if (status == CATENC_OK && (*survey)->edges->count > 0)
-        status = ce_report_inputs((*survey)->plan, inputs, error);
-    if (!*inputs) {
-        catenc_survey_free(*survey);
-        *survey = NULL;
-    }
-    return status;
+    TRY(status);
+    return edges->count > 0 ? ce_report_inputs(edges->plan, inputs, error) : CATENC_OK;
 }
 
 static catenc_status count_numbers(draft *own, const column *source, const term_rules *rules,
@@ -128,20 +114,19 @@ static catenc_status add_draft(const spec *plan, draft *own, const catenc_batch 
     return status;
 }
 
-catenc_status ce_edges_add(catenc_survey *survey, const catenc_batch *batch, catenc_error *error) {
-    draft *drafts = survey->edges->drafts;
+catenc_status ce_edges_add(edge_survey *edges, const catenc_batch *batch, catenc_error *error) {
+    draft *drafts = edges->drafts;
     number_list weights = {0};
     catenc_status status = ce_read_weights(batch, &weights, error);
-    for (size_t i = 0; status == CATENC_OK && i < survey->edges->count; i++)
+    for (size_t i = 0; status == CATENC_OK && i < edges->count; i++)
         if (drafts[i].first == i)
-            status = add_draft(survey->plan, &drafts[i], batch, weights.values, error);
+            status = add_draft(edges->plan, &drafts[i], batch, weights.values, error);
     ce_release(weights.owned);
     return status;
 }
 
-catenc_status ce_edges_choose(const catenc_survey *survey, catenc_table **result,
+catenc_status ce_edges_choose(const edge_survey *edges, catenc_table **result,
                               catenc_error *error) {
-    const edge_survey *edges = survey->edges;
     catenc_table table = TABLE_OF("features");
     byte_buffer text = {0};
     catenc_status status = CATENC_OK;
@@ -164,9 +149,9 @@ typedef struct {
     uint64_t size; /* of the buckets that follow */
 } part_header;
 
-void ce_edges_export(const catenc_survey *survey, byte_buffer *bytes) {
-    for (size_t i = 0; survey->edges && i < survey->edges->count; i++) {
-        const histogram *own = &survey->edges->drafts[i].numbers;
+void ce_edges_export(const edge_survey *edges, byte_buffer *bytes) {
+    for (size_t i = 0; edges && i < edges->count; i++) {
+        const histogram *own = &edges->drafts[i].numbers;
         const part_header header = {own->shift, own->has_doubles, histogram_size(own)};
         ce_buffer_append(bytes, &header, sizeof header);
         if (header.size > 0)
@@ -174,11 +159,11 @@ void ce_edges_export(const catenc_survey *survey, byte_buffer *bytes) {
     }
 }
 
-catenc_status ce_edges_absorb(catenc_survey *survey, const char *bytes, size_t length,
+catenc_status ce_edges_absorb(edge_survey *edges, const char *bytes, size_t length,
                               catenc_error *error) {
     const char *end = bytes + length;
-    for (size_t i = 0; survey->edges && i < survey->edges->count; i++) {
-        histogram *own = &survey->edges->drafts[i].numbers;
+    for (size_t i = 0; edges && i < edges->count; i++) {
+        histogram *own = &edges->drafts[i].numbers;
         part_header header = {.size = UINT64_MAX};
         if ((size_t)(end - bytes) >= sizeof header) {
             memcpy(&header, bytes, sizeof header);

@@ -36,9 +36,9 @@ static void choose_treatments(const choice *job, treatment *treatments) {
     size_t indicators = 0;
     for (size_t i = 0; job->labels.width > 0 && i < job->used_count; i++) {
         const judged_column *own = &job->columns[job->used[i]];
-        const bool is_faint = own->cells.count > FEW_CATEGORIES &&
-                              own->cells.count <= MOST_TREE_CODES &&
-                              own->alone.gain < own->cells.count;
+        const bool is_faint = own->categories.count > FEW_CATEGORIES &&
+                              own->categories.count <= MOST_TREE_CODES &&
+                              own->alone.gain < own->categories.count;
         const size_t width = own->filled + 1;
         treatment chosen = own->follows_folds ? BY_COUNT_FOR_FOLDS : BY_MEAN;
         if (own->is_well_filled && is_faint && indicators + width <= MOST_INDICATORS)
@@ -116,7 +116,7 @@ static bool is_strong(const choice *job, const judged_column *own) {
 
 /* A key that occurs once reads as unseen already, where its count leaves its own row out. */
 static int dropout_percent(const choice *job, const judged_column *own) {
-    if (job->labels.width == 0 || own->cells.count <= FEW_CATEGORIES)
+    if (job->labels.width == 0 || own->categories.count <= FEW_CATEGORIES)
         return 0;
     return (own->spelling_gain > 0 ? SPELT_UNSEEN_PERCENT
             : is_strong(job, own)  ? STRONG_UNSEEN_PERCENT
@@ -135,7 +135,7 @@ static catenc_status add_used_column(recipe *out, uint32_t index, catenc_error *
     const treatment chosen = out->treatments[index];
     const double explained = own->alone.gain / (double)out->job->rows;
     ce_buffer_print(&out->text, "%s%u categories%s",
-                    out->job->survey->halvings > 0 ? "at least " : "", own->cells.count,
+                    out->job->survey->halvings > 0 ? "at least " : "", own->categories.count,
                     reasons[chosen]);
     if (chosen >= BY_MEAN && explained >= 0.001)
         ce_buffer_print(&out->text, "; alone they explain %s of the target's variance",
@@ -153,7 +153,7 @@ static catenc_status add_used_column(recipe *out, uint32_t index, catenc_error *
         TRY(add_feature(out, "onehot", &index, 1, ", min_count=50, max_categories=255", error));
     if (chosen == BY_ONEHOT || chosen == BY_LABEL)
         TRY(add_feature(out, "label", &index, 1, ", min_count=5, unknown=rare", error));
-    if (chosen != BY_MEAN || own->cells.count > FEW_CATEGORIES)
+    if (chosen != BY_MEAN || own->categories.count > FEW_CATEGORIES)
         TRY(add_count(out, &index, 1, own->is_well_filled, dropout_percent(out->job, own), error));
     if (own->spelling_gain > 0)
         TRY(add_feature(out, "text", &index, 1, "", error));

@@ -35,13 +35,13 @@ catenc_status ce_find_folds(choice *job, const uint32_t *order, catenc_error *er
     return CATENC_OK;
 }
 
-bool ce_cells_follow_folds(const choice *job, partition split, uint32_t missing) {
+bool ce_categories_follow_folds(const choice *job, partition split, uint32_t missing) {
     enum { SEVERAL = MAX_FOLDS + 1 };
     if (!job->folds)
         return false;
     uint32_t *fold_of = job->room.marks; /* plus one */
     double fold_sizes[MAX_FOLDS] = {0};
-    ce_count_cells(split, job->rows, &job->room);
+    ce_count_categories(split, job->rows, &job->room);
     memset(fold_of, 0, split.count * sizeof *fold_of);
     for (size_t row = 0; row < job->rows; row++) {
         const uint32_t id = split.ids[row];

@@ -4,7 +4,7 @@
 #include <string.h>
 
 enum { SUM, SQUARES, FOURTHS, MOMENTS };
-enum { SMALL_CELLS = 64 };
+enum { SMALL_CATEGORIES = 64 };
 
 static const double tried_m[] = {1, 3, 10, 30, 100, 300};
 
@@ -23,8 +23,8 @@ void ce_signal_room_clear(signal_room *room) {
     ce_release(room->marks);
 }
 
-/* Goes through the first's cells in turn. A mark is the latest cell that a key of the second is in,
- * plus one, so it is stale unless that cell was made in this turn. */
+/* Goes through the first's categories in turn. A mark is the latest category that a key of the
+ * second is in, plus one, so it is stale unless that category was made in this turn. */
 void ce_cross(partition first, partition second, size_t rows, const signal_room *room,
               partition *crossed) {
     uint32_t *starts = room->sizes;
@@ -50,66 +50,66 @@ void ce_cross(partition first, partition second, size_t rows, const signal_room 
     crossed->count = count;
 }
 
-double ce_count_cells(partition cells, size_t rows, const signal_room *room) {
+double ce_count_categories(partition categories, size_t rows, const signal_room *room) {
     uint64_t pairs = 0;
-    memset(room->sizes, 0, cells.count * sizeof *room->sizes);
+    memset(room->sizes, 0, categories.count * sizeof *room->sizes);
     for (size_t row = 0; row < rows; row++)
-        pairs += room->sizes[cells.ids[row]]++;
+        pairs += room->sizes[categories.ids[row]]++;
     return (double)pairs;
 }
 
-static void add_moments(partition cells, const double *values, size_t width, size_t rows,
+static void add_moments(partition categories, const double *values, size_t width, size_t rows,
                         double *moments) {
-    memset(moments, 0, (size_t)cells.count * MOMENTS * sizeof *moments);
+    memset(moments, 0, (size_t)categories.count * MOMENTS * sizeof *moments);
     for (size_t row = 0; row < rows; row++) {
-        double *cell = moments + (size_t)cells.ids[row] * MOMENTS;
+        double *category = moments + (size_t)categories.ids[row] * MOMENTS;
         double value = values[row * width];
-        cell[SUM] += value;
-        cell[SQUARES] += value * value;
-        cell[FOURTHS] += value * value * value * value;
+        category[SUM] += value;
+        category[SQUARES] += value * value;
+        category[FOURTHS] += value * value * value * value;
     }
 }
 
-/* Sums over cells, before their weights: of each row times the rest of its cell, of that rest
- * squared, and of the first's variance if the labels were shuffled. */
+/* Sums over categories, before their weights: of each row times the rest of its category, of that
+ * rest squared, and of the first's variance if the labels were shuffled. */
 typedef struct {
     double agreement;
     double size;
     double variance;
-} cell_terms;
+} signal_sums;
 
-static void add_weighted(cell_terms *totals, double n, cell_terms terms) {
+static void add_weighted(signal_sums *totals, double n, signal_sums sums) {
     for (size_t i = 0; i < COUNT_OF(tried_m); i++) {
         double weight = 1 / (n - 1 + tried_m[i]);
-        totals[i].agreement += weight * terms.agreement;
-        totals[i].size += weight * weight * terms.size;
-        totals[i].variance += weight * weight * terms.variance;
+        totals[i].agreement += weight * sums.agreement;
+        totals[i].size += weight * weight * sums.size;
+        totals[i].variance += weight * weight * sums.variance;
     }
 }
 
-signal_strength ce_measure_signal(partition cells, residuals left, size_t rows,
+signal_strength ce_measure_signal(partition categories, residuals left, size_t rows,
                                   const signal_room *room) {
-    cell_terms small[SMALL_CELLS] = {{0}}; /* by n: cells of one size have one weight */
-    cell_terms totals[COUNT_OF(tried_m)] = {{0}};
-    ce_count_cells(cells, rows, room);
+    signal_sums small[SMALL_CATEGORIES] = {{0}}; /* by n: categories of one size have one weight */
+    signal_sums totals[COUNT_OF(tried_m)] = {{0}};
+    ce_count_categories(categories, rows, room);
     for (size_t output = 0; output < left.width; output++) {
-        add_moments(cells, left.values + output, left.width, rows, room->moments);
-        for (size_t id = 0; id < cells.count; id++) {
-            const double *cell = room->moments + id * MOMENTS;
+        add_moments(categories, left.values + output, left.width, rows, room->moments);
+        for (size_t id = 0; id < categories.count; id++) {
+            const double *category = room->moments + id * MOMENTS;
             const uint32_t n = room->sizes[id];
-            const double square = cell[SUM] * cell[SUM];
-            cell_terms terms = {square - cell[SQUARES], (n - 2.0) * square + cell[SQUARES],
-                                2 * (cell[SQUARES] * cell[SQUARES] - cell[FOURTHS])};
-            if (n >= SMALL_CELLS) {
-                add_weighted(totals, n, terms);
+            const double square = category[SUM] * category[SUM];
+            signal_sums sums = {square - category[SQUARES], (n - 2.0) * square + category[SQUARES],
+                                2 * (category[SQUARES] * category[SQUARES] - category[FOURTHS])};
+            if (n >= SMALL_CATEGORIES) {
+                add_weighted(totals, n, sums);
                 continue;
             }
-            small[n].agreement += terms.agreement;
-            small[n].size += terms.size;
-            small[n].variance += terms.variance;
+            small[n].agreement += sums.agreement;
+            small[n].size += sums.size;
+            small[n].variance += sums.variance;
         }
     }
-    for (int n = 2; n < SMALL_CELLS; n++)
+    for (int n = 2; n < SMALL_CATEGORIES; n++)
         add_weighted(totals, n, small[n]);
     signal_strength best = {-INFINITY, 0, 0};
     for (size_t i = 0; i < COUNT_OF(tried_m); i++) {
@@ -123,13 +123,13 @@ signal_strength ce_measure_signal(partition cells, residuals left, size_t rows,
     return best;
 }
 
-void ce_explain(partition cells, double m, double rate, residuals left, size_t rows,
+void ce_explain(partition categories, double m, double rate, residuals left, size_t rows,
                 const signal_room *room) {
-    ce_count_cells(cells, rows, room);
+    ce_count_categories(categories, rows, room);
     for (double *values = left.values; values < left.values + left.width; values++) {
-        add_moments(cells, values, left.width, rows, room->moments);
+        add_moments(categories, values, left.width, rows, room->moments);
         for (size_t row = 0; row < rows; row++) {
-            size_t id = cells.ids[row];
+            size_t id = categories.ids[row];
             double others = room->moments[id * MOMENTS + SUM] - values[row * left.width];
             values[row * left.width] -= rate * others / (room->sizes[id] - 1 + m);
         }

@@ -4,7 +4,7 @@
 #include "base/scanner.h"
 
 /* The sample has at most so many rows, and fewer where they are very wide. */
-enum { MOST_ROWS = 200000, MOST_CELLS = 20000000 };
+enum { MOST_ROWS = 200000, MOST_IDS = 20000000 };
 
 void catenc_survey_free(catenc_survey *survey) {
     if (!survey)
@@ -69,6 +69,27 @@ catenc_status catenc_survey_create(const char *columns, const char *options, cat
         *survey = NULL;
     }
     return status;
+}
+
+catenc_status catenc_survey_create_bins(const char *features, const char *options,
+                                        catenc_survey **survey, catenc_table **inputs,
+                                        catenc_error *error) {
+    *survey = NULL;
+    *inputs = NULL;
+    if (!features || !strstr(features, "bin(")) /* so that other features are not parsed twice */
+        return CATENC_OK;
+    ALLOCATE(*survey, 1, error);
+    const catenc_status status =
+        ce_edges_create(features, options, &(*survey)->edges, inputs, error);
+    if (!*inputs) {
+        catenc_survey_free(*survey);
+        *survey = NULL;
+    }
+    return status;
+}
+
+edge_survey *ce_survey_edges(const catenc_survey *survey) {
+    return survey->edges;
 }
 
 static column_typing typing_of(const batch_column *given) {
@@ -157,7 +178,7 @@ static uint64_t group_hash(const catenc_survey *survey, const catenc_batch *batc
 static catenc_status sample_rows(catenc_survey *survey, const catenc_batch *batch,
                                  const measure_values *labels, const double *weights,
                                  const uint8_t *folds, catenc_error *error) {
-    const size_t most = MIN(MOST_ROWS, MOST_CELLS / MAX(survey->column_count, 1));
+    const size_t most = MIN(MOST_ROWS, MOST_IDS / MAX(survey->column_count, 1));
     const uint64_t seed = mix64(~survey->plan->options.seed);
     for (size_t row = 0; row < batch->rows;) {
         const size_t first = row;
@@ -205,7 +226,7 @@ static catenc_status read_folds(catenc_survey *survey, const catenc_batch *batch
 catenc_status catenc_survey_add(catenc_survey *survey, const catenc_batch *batch,
                                 catenc_error *error) {
     if (survey->edges)
-        return ce_edges_add(survey, batch, error);
+        return ce_edges_add(survey->edges, batch, error);
     if (!survey->has_begun)
         TRY(begin(survey, batch, error));
     if (survey->has_target != (ce_batch_role(batch, CATENC_TARGET) != NULL))

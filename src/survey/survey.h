@@ -20,7 +20,7 @@ typedef struct {
  * grows as rows come, so the sample depends on the table and not on its batches. */
 struct catenc_survey {
     spec *plan;         /* of one target feature, for its options */
-    edge_survey *edges; /* in a survey of bins, which has its own plan and none of the rest */
+    edge_survey *edges; /* in a survey of bins, which has none of the rest */
     bool has_named_columns;
     bool has_begun;
     surveyed_column *columns;

@@ -117,7 +117,7 @@ static bool read_texts(const choice *job, size_t index, const uint32_t *order, t
     size_t phrases = 0;
     rows->rows = 0;
     for (size_t row = 0; row < job->rows && rows->rows < TRIED_KEYS; row++) {
-        if (own->cells.ids[row] != rows->rows)
+        if (own->categories.ids[row] != rows->rows)
             continue;
         const catenc_text text = ce_key_text(
             dictionary_key(surveyed->keys, surveyed->ids[order[row]]), rows->printed[rows->rows]);
@@ -137,15 +137,15 @@ static catenc_status try_text(const choice *job, judged_column *own, trial *rows
     const uint32_t *sizes = job->room.sizes;
     char asked[40];
     snprintf(asked, sizeof asked, "text(a, penalty=%d)", (int)(2 * m));
-    ce_count_cells(own->cells, job->rows, &job->room);
+    ce_count_categories(own->categories, job->rows, &job->room);
     verdict sums = {0};
     for (size_t output = 0; output < job->labels.width; output++) {
         memset(rows->labels, 0, rows->rows * sizeof *rows->labels);
         for (size_t row = 0; row < job->rows; row++)
-            if (own->cells.ids[row] < rows->rows)
-                rows->labels[own->cells.ids[row]] +=
+            if (own->categories.ids[row] < rows->rows)
+                rows->labels[own->categories.ids[row]] +=
                     job->labels.values[row * job->labels.width + output] /
-                    sizes[own->cells.ids[row]];
+                    sizes[own->categories.ids[row]];
         for (size_t part = 0; part < KEY_PARTS; part++) {
             for (size_t id = 0; id < rows->rows; id++)
                 rows->weights[id] = id % KEY_PARTS == part ? 0 : sizes[id];
@@ -173,7 +173,7 @@ static catenc_status try_text(const choice *job, judged_column *own, trial *rows
 /* Spelling tells no more than the keys do, which is known unless many of them occur once. */
 static bool may_gain_by_spelling(const choice *job, const judged_column *own) {
     return own->alone.gain >= LEAST_TEXT_GAIN / 2 * (double)job->rows ||
-           (size_t)own->cells.count * FEWEST_COMPANIONS > job->rows;
+           (size_t)own->categories.count * FEWEST_COMPANIONS > job->rows;
 }
 
 static catenc_status try_texts(choice *job, const uint32_t *order, trial *rows,
@@ -200,7 +200,7 @@ static catenc_status try_texts(choice *job, const uint32_t *order, trial *rows,
 
 /* A vector needs several rows of its key, and few keys are served as well by their cross. */
 static bool may_have_vectors(const choice *job, const judged_column *own) {
-    return own->cells.count >= FEWEST_KEYS &&
+    return own->categories.count >= FEWEST_KEYS &&
            2 * own->pairs >= FEWEST_COMPANIONS * (double)job->rows;
 }
 
@@ -208,8 +208,8 @@ static bool may_have_vectors(const choice *job, const judged_column *own) {
  * own mean all leave. */
 static catenc_status try_affinity(const choice *job, candidate_cross *pair, trial *rows,
                                   catenc_error *error) {
-    const partition sides[2] = {job->columns[pair->parts[0]].cells,
-                                job->columns[pair->parts[1]].cells};
+    const partition sides[2] = {job->columns[pair->parts[0]].categories,
+                                job->columns[pair->parts[1]].categories};
     const size_t held = job->rows / ROW_PARTS;
     rows->rows = job->rows;
     for (size_t row = 0; row < job->rows; row++) {

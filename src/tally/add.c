@@ -170,9 +170,9 @@ static catenc_status refuse_unlisted(const addition *job, const feature *asked,
     const dictionary *index = job->tally->dictionaries[asked->vocabulary];
     const uint32_t *ids = job->found.ids[asked->vocabulary];
     const size_t *starts = list_starts(&job->found, asked->vocabulary);
-    for (size_t row = 0, at = 0; index->size > asked->order.count && row < job->batch->rows; row++)
+    for (size_t row = 0, at = 0; index->size > asked->order.list.count && row < job->batch->rows; row++)
         for (; at < (starts ? starts[row + 1] : row + 1); at++)
-            if (ids[at] >= asked->order.count && ids[at] != NO_ID && ids[at] != index->missing_id)
+            if (ids[at] >= asked->order.list.count && ids[at] != NO_ID && ids[at] != index->missing_id)
                 return FAIL_AT(error, batch_row(job->batch, row), CATENC_BAD_DATA,
                                "column %s has the key %s, which the order of %s does not list; add "
                                "it to the list",

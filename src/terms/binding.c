@@ -2,12 +2,6 @@
 
 #include "terms/members.h"
 
-/* Only the column itself can hold a text that stands for missing. */
-static term_rules rules_of_step(term_rules rules, size_t step) {
-    rules.missing_keys = step == 0 ? rules.missing_keys : NULL;
-    return rules;
-}
-
 static catenc_status bind_term(const key_term *term, const catenc_batch *batch,
                                const term_rules *rules, bound_terms *bound, catenc_error *error) {
     derived_column *own = &bound->columns[bound->count++];
@@ -42,36 +36,13 @@ catenc_status ce_bind_terms(key_term *const *terms, size_t count, const catenc_b
     return CATENC_OK;
 }
 
-void ce_derived_column_clear(derived_column *derived) {
-    for (size_t block = 0; block < OWNED_BLOCKS; block++)
-        ce_release(derived->owned[block]);
-    for (size_t piece = 0; piece < derived->piece_count; piece++)
-        ce_release(derived->pieces[piece]);
-    ce_release((void *)derived->pieces);
-    *derived = (derived_column){0};
-}
-
-static void clear_columns(derived_column *columns, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        ce_derived_column_clear(&columns[i]);
-}
-
 void ce_bound_terms_clear(bound_terms *bound) {
-    clear_columns(bound->columns, bound->count);
-    clear_columns(bound->inner, bound->inner_count);
+    for (size_t i = 0; i < bound->count; i++)
+        ce_derived_column_clear(&bound->columns[i]);
+    for (size_t i = 0; i < bound->inner_count; i++)
+        ce_derived_column_clear(&bound->inner[i]);
     ce_release(bound->columns);
     *bound = (bound_terms){0};
-}
-
-catenc_status ce_apply_steps(const key_term *term, const term_rules *rules, char *room,
-                             catenc_text *text, catenc_error *error) {
-    for (size_t i = 0; i + term_has_members(term) < term->step_count; i++) {
-        const key_step *step = &term->steps[i];
-        const term_rules applied = rules_of_step(*rules, i);
-        TRY(step->function->derive_text(step, term->column, &applied, text, room, error));
-        room += step->function->room_bytes;
-    }
-    return CATENC_OK;
 }
 
 size_t ce_term_room(key_term *const *terms, size_t count) {

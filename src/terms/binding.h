@@ -18,18 +18,6 @@ catenc_status ce_bind_terms(key_term *const *terms, size_t count, const catenc_b
                             const term_rules *rules, bound_terms *bound, catenc_error *error);
 void ce_bound_terms_clear(bound_terms *bound);
 
-/* The bytes that ce_apply_steps needs. */
-static inline size_t term_room(const key_term *term) {
-    size_t bytes = 0;
-    for (size_t step = 0; step < term->step_count; step++)
-        bytes += term->steps[step].function->room_bytes;
-    return bytes;
-}
-
-/* Applies a term's functions, but for one with members, to a text. */
-catenc_status ce_apply_steps(const key_term *term, const term_rules *rules, char *room,
-                             catenc_text *text, catenc_error *error);
-
 /* The bytes that ce_term_texts needs for these terms. */
 size_t ce_term_room(key_term *const *terms, size_t count);
 

@@ -7,8 +7,6 @@
 #include <float.h>
 #include <math.h>
 
-#include "keys/scalar.h"
-
 enum { MOST_BINS = 1000, MOST_EDGES = 10000, FEWEST_WIDENED_DIGITS = 12 };
 
 /* A step's numbers are three lists, each of `number_count`. */
@@ -26,21 +24,11 @@ static double *twins_of(const key_step *step) {
     return step->numbers + 2 * step->number_count;
 }
 
-static bool key_number(key value, double *number) {
-    char buffer[NUMBER_TEXT];
-    if (value.tail == TAIL_INTEGER) {
-        *number = (double)(int64_t)value.word;
-        return true;
-    }
-    const catenc_text text = ce_key_text(value, buffer);
-    return ce_parse_double(text.data, text.length, number);
-}
-
 double ce_spelt_float(float value) {
     const column single = {.type = TYPE_FLOAT, .width = 4, .values = (const char *)&value};
     char printed[CATENC_KEY_BUFFER];
     double number = value;
-    key_number(ce_scalar_key(&single, 0, printed), &number);
+    ce_key_number(ce_scalar_key(&single, 0, printed), &number);
     return number;
 }
 
@@ -149,7 +137,7 @@ static int32_t settle_double(const key_step *step, double number, int32_t code) 
 static int32_t code_key(const key_step *step, key value) {
     double number;
     int32_t code;
-    if (!key_number(value, &number))
+    if (!ce_key_number(value, &number))
         return CODE_REFUSED;
     count_below(edges_of(step), step->number_count, &number, 1, &code);
     if (value.tail != TAIL_INTEGER)
@@ -225,7 +213,7 @@ catenc_status ce_read_binned(const key_step *step, const column *source, size_t 
         char printed[CATENC_KEY_BUFFER];
         const key value = ce_value_key(run.chunk, run.first + i, rules, printed);
         numbers[i] = NAN;
-        if (!key_is_missing(value) && !key_number(value, &numbers[i]))
+        if (!key_is_missing(value) && !ce_key_number(value, &numbers[i]))
             return ce_refuse_value(&bins, step, source->name, value,
                                    rules->first_row + (int64_t)(first + i), error);
     }

@@ -93,9 +93,9 @@ static catenc_status levels_task(void *context, size_t task, int worker, catenc_
 
 static catenc_status code_levels(coding *job, catenc_error *error) {
     const column *source = job->source;
-    const column *chunks = source->chunks ? source->chunks : source;
+    const column *chunks = column_chunks(source);
     ALLOCATE_UNSET(job->level_codes, levels_span(source) + 1, error);
-    for (size_t i = 0; i < (source->chunks ? source->chunk_count : 1); i++) {
+    for (size_t i = 0; i < column_chunk_count(source); i++) {
         level_coding own = {job, chunks[i].levels};
         if (i > 0 && own.levels == chunks[i - 1].levels)
             continue;

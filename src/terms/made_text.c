@@ -132,8 +132,8 @@ static catenc_status run_tasks(text_job *job, size_t tasks, size_t rows, derived
 /* The result has the source's indices, into new levels. */
 static catenc_status derive_levels(text_job job, derived_column *result, catenc_error *error) {
     const column *source = job.source;
-    const size_t count = MAX(source->chunk_count, 1);
-    column *chunks = ce_duplicate(source->chunks ? source->chunks : source, count, sizeof *chunks);
+    const size_t count = column_chunk_count(source);
+    column *chunks = ce_duplicate(column_chunks(source), count, sizeof *chunks);
     result->owned[BY_LEVEL_CHUNKS] = chunks;
     if (!chunks)
         return FAIL_MEMORY(error);

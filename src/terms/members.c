@@ -3,7 +3,6 @@
 #include "base/platform.h"
 #include "dictionary/lookup.h"
 #include "keys/list_text.h"
-#include "terms/binding.h"
 #include "terms/made_text.h"
 
 static catenc_status parse_separator(scanner *input, key_step *step) {
@@ -200,29 +199,31 @@ static catenc_status end_row(member_reader *reader, catenc_error *error) {
     return reader->has_member ? CATENC_OK : enqueue(reader, MISSING_KEY, error);
 }
 
-static catenc_status add_cell(member_reader *reader, catenc_text cell, catenc_error *error) {
+static catenc_status add_spelling(member_reader *reader, catenc_text spelling,
+                                  catenc_error *error) {
     list_text list;
-    if (ce_list_text_open(cell, !cuts_items(reader), &list)) {
-        RESERVE_UNSET(reader->item_room, cell.length, error);
+    if (ce_list_text_open(spelling, !cuts_items(reader), &list)) {
+        RESERVE_UNSET(reader->item_room, spelling.length, error);
         for (catenc_text item; ce_list_text_next(&list, reader->item_room, &item);)
             TRY(add_item(reader, item, error));
         return CATENC_OK;
     }
     if (cuts_items(reader))
-        return add_pieces(reader, cell, error);
+        return add_pieces(reader, spelling, error);
     return FAIL_AT(error, reader->rules.first_row, CATENC_BAD_DATA,
                    "column %s has %s, which is not a list such as [\"a\", \"b\"]; for text with "
                    "separators, give each its sep=, as in each(tags, sep=\"|\")",
-                   ce_quote_name(reader->term->column).text, ce_quote(cell.data, cell.length).text);
+                   ce_quote_name(reader->term->column).text,
+                   ce_quote(spelling.data, spelling.length).text);
 }
 
-catenc_status ce_read_members_of_text(member_reader *reader, catenc_text cell,
+catenc_status ce_read_members_of_text(member_reader *reader, catenc_text spelling,
                                       catenc_error *error) {
     char buffer[NUMBER_TEXT];
     start_row(reader);
-    cell = ce_canonical_text(cell, &reader->rules, buffer);
-    if (cell.length > 0)
-        TRY(add_cell(reader, cell, error));
+    spelling = ce_canonical_text(spelling, &reader->rules, buffer);
+    if (spelling.length > 0)
+        TRY(add_spelling(reader, spelling, error));
     return end_row(reader, error);
 }
 
@@ -310,9 +311,10 @@ catenc_status ce_member_reader_reserve(member_reader *reader, catenc_error *erro
                : CATENC_OK;
 }
 
-catenc_status ce_read_lone_members(member_reader *reader, catenc_text cell, catenc_error *error) {
+catenc_status ce_read_lone_members(member_reader *reader, catenc_text spelling,
+                                   catenc_error *error) {
     ce_dictionary_truncate(reader->met, 0);
     reader->waiting = reader->waiting_bytes = 0;
-    TRY(ce_read_members_of_text(reader, cell, error));
+    TRY(ce_read_members_of_text(reader, spelling, error));
     return ce_member_reader_drain(reader, error);
 }

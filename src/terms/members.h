@@ -1,6 +1,6 @@
 /* The members of a row, for each(...) and words(...).
  *
- * A cell is a list of items, or one item. `sep` cuts each item into pieces; the term's inner
+ * A spelling is a list of items, or one item. `sep` cuts each item into pieces; the term's inner
  * functions apply to each piece; and words cuts the results into words. What is left meets the key
  * rule, and is dropped if it is empty or missing. A batch and a lone row share this one reader.
  *
@@ -51,7 +51,8 @@ catenc_status ce_member_reader_create(const key_term *term, const term_rules *ru
 void ce_member_reader_free(member_reader *reader);
 
 /* Each reads the next row. */
-catenc_status ce_read_members_of_text(member_reader *reader, catenc_text cell, catenc_error *error);
+catenc_status ce_read_members_of_text(member_reader *reader, catenc_text spelling,
+                                      catenc_error *error);
 catenc_status ce_read_members_of_list(member_reader *reader, const column *items, size_t first,
                                       size_t count, catenc_error *error);
 /* Reads many rows of a chunk at the speed of a plain column, if their items are keys as they stand
@@ -66,7 +67,8 @@ enum { USUAL_MEMBERS = 1000, USUAL_ROW_BYTES = 64 * 1024 };
 
 catenc_status ce_member_reader_reserve(member_reader *reader, catenc_error *error);
 /* Leaves exactly the row's members in `met`. */
-catenc_status ce_read_lone_members(member_reader *reader, catenc_text cell, catenc_error *error);
+catenc_status ce_read_lone_members(member_reader *reader, catenc_text spelling,
+                                   catenc_error *error);
 
 /* The members of a batch's rows. `result` starts as zeros, and is cleared whatever the outcome. */
 catenc_status ce_derive_members(const key_term *term, const catenc_batch *batch,

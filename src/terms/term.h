@@ -47,7 +47,7 @@ typedef struct {
     int threads;
 } term_rules;
 
-enum { OWNED_BLOCKS = 6 };
+enum { OWNED_BLOCKS = 3 };
 
 /* A term's keys in a batch. */
 typedef struct {
@@ -80,9 +80,6 @@ typedef struct key_function {
     size_t room_bytes;
 } key_function;
 
-/* Ends with NULL. */
-extern const key_function *const ce_key_functions[];
-
 /* Free the term whatever the outcome. */
 catenc_status ce_term_parse(scanner *input, key_term **parsed);
 void ce_term_free(key_term *term);
@@ -101,5 +98,23 @@ static inline column_use term_use(const key_term *term) {
            : term->step_count > 0 ? term->steps[0].function->reads
                                   : READ_KEYS;
 }
+
+/* Only the column itself can hold a text that stands for missing. */
+static inline term_rules rules_of_step(term_rules rules, size_t step) {
+    rules.missing_keys = step == 0 ? rules.missing_keys : NULL;
+    return rules;
+}
+
+/* The bytes that ce_apply_steps needs. */
+static inline size_t term_room(const key_term *term) {
+    size_t bytes = 0;
+    for (size_t step = 0; step < term->step_count; step++)
+        bytes += term->steps[step].function->room_bytes;
+    return bytes;
+}
+
+/* Applies a term's functions, but for one with members, to a text. */
+catenc_status ce_apply_steps(const key_term *term, const term_rules *rules, char *room,
+                             catenc_text *text, catenc_error *error);
 
 #endif

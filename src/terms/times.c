@@ -108,10 +108,8 @@ static int32_t code_key(const key_step *step, key value) {
 }
 
 static const char *fault(key value) {
-    char buffer[NUMBER_TEXT];
-    const catenc_text text = ce_key_text(value, buffer);
     double number;
-    if (ce_parse_double(text.data, text.length, &number))
+    if (ce_key_number(value, &number))
         return "is a plain number and not a time; convert the column to timestamps, dates or ISO "
                "8601 text such as 2024-03-01T09:30:00";
     return "is not a time in the years 0 to 9999; give a timestamp, a date, or ISO 8601 text such "

@@ -232,10 +232,10 @@ TEST(edges_depend_on_the_numbers_alone) {
     catenc_survey *few = survey_of(features, numbers, 100, 100);
     catenc_survey *rest = survey_of(features, numbers + 100, ROWS - 100, ROWS);
     byte_buffer part = {0};
-    ce_edges_export(rest, &part);
-    assert_fails(ce_edges_absorb(few, part.data, 100, &last_error), CATENC_BAD_DATA,
-                 "other features");
-    assert_ok(ce_edges_absorb(few, part.data, part.length, &last_error));
+    ce_edges_export(ce_survey_edges(rest), &part);
+    assert_fails(ce_edges_absorb(ce_survey_edges(few), part.data, 100, &last_error),
+                 CATENC_BAD_DATA, "other features");
+    assert_ok(ce_edges_absorb(ce_survey_edges(few), part.data, part.length, &last_error));
     assert_string_equal(choice_of(few).text, sorted.text);
     catenc_survey_free(rest);
     ce_release(part.data);

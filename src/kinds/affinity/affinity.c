@@ -66,10 +66,7 @@ static catenc_status read_pairs(fitting *job, size_t view, catenc_error *error) 
     if (job->pair_count == 0 && view < sums->shape.folds)
         return ce_fail_one_fold(known->asked, error);
     if (job->pair_count == 0)
-        return FAIL(error, CATENC_BAD_DATA,
-                    "the pool of %s is empty: no row has both a key and a number; check the column "
-                    "that of= names",
-                    feature_quote(known->asked).text);
+        return ce_fail_no_numbers(known->asked, error);
     job->mean = sum_value(total) / sum_value(weight);
     find_deviation(job, view, sum_value(weight));
     if (job->deviation == 0)

@@ -1,3 +1,5 @@
+#include "kinds/shrunken/means.h"
+
 #include "base/parallel.h"
 #include "kinds/shrunken/state.h"
 
@@ -66,10 +68,7 @@ static catenc_status find_priors(means *state, catenc_error *error) {
     const double *rows = known->needs.pool ? known->needs.pool->kept.values : state->total;
     read_views(shape, alone(rows), CELL_COUNT, n);
     if (n[folds][0] == 0)
-        return FAIL(error, CATENC_BAD_DATA,
-                    "the pool of %s is empty: no row has both a key and a number; check the column "
-                    "that of= names",
-                    feature_quote(known->asked).text);
+        return ce_fail_no_numbers(known->asked, error);
     for (size_t output = 0; output < shape.outputs; output++) {
         read_sums(shape, alone(rows), known->target->positions[output], s);
         for (size_t view = shape.first_view; view <= folds; view++)
@@ -236,9 +235,9 @@ static catenc_status fill_tables(means *state, bool learns_unseen, catenc_error 
     const size_t size = known->within.size;
     const size_t folds = state->shape.cells.folds;
     const size_t outputs = state->shape.outputs;
-    TRY(ce_table_allocate(state->table, size, 1, outputs, error));
+    TRY(ce_value_table_allocate(state->table, size, 1, outputs, error));
     if (state->training)
-        TRY(ce_table_allocate(state->training, size, folds, outputs, error));
+        TRY(ce_value_table_allocate(state->training, size, folds, outputs, error));
     TRY(study_pool(state, error));
     for (size_t output = 0; known->asked->unknown.kind == RULE_RARE && output < outputs; output++) {
         if (known->within.rare_member != NO_ID)

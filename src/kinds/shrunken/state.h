@@ -2,14 +2,13 @@
 #ifndef CATENC_KINDS_SHRUNKEN_STATE_H
 #define CATENC_KINDS_SHRUNKEN_STATE_H
 
-#include "kinds/shrunken/means.h"
 #include "kinds/views.h"
 
 enum { COMMON_FOLDS = 5 };
 
 typedef struct {
     const evidence *known;
-    mean_link link;
+    double (*link)(double mean, double prior); /* or NULL */
     view_shape shape;
     const double *no_rows; /* the cells of an unseen category */
     double *total;         /* the cells of all categories together */
@@ -41,10 +40,6 @@ typedef struct {
 
 static inline size_t place_of(view_shape shape, size_t output, size_t view) {
     return output * (shape.cells.folds + 1) + view;
-}
-
-static inline couple alone(const double *category) {
-    return (couple){{category, category}};
 }
 
 ALWAYS_INLINE void prefetch_couple(view_shape shape, const double *category) {

@@ -1,6 +1,7 @@
 #include "kinds/text/design.h"
 
 #include "base/bounds.h"
+#include "kinds/text/tokens.h"
 
 typedef struct {
     token_design *design;
@@ -29,11 +30,11 @@ static catenc_status add_list(id_lists *lists, const uint32_t *items, size_t cou
     return CATENC_OK;
 }
 
-static catenc_status add_terms(builder *job, catenc_error *error) {
+static catenc_status add_pieces(builder *job, catenc_error *error) {
     token_design *design = job->design;
     const token_list *list = &job->list;
-    TRY(add_list(&design->terms, list->ids, list->word_count, error));
-    TRY(open_list(&design->terms, list->word_count, error));
+    TRY(add_list(&design->pieces, list->ids, list->word_count, error));
+    TRY(open_list(&design->pieces, list->word_count, error));
     size_t grams = 0;
     for (size_t word = 0; word < list->word_count; grams = list->gram_ends[word++]) {
         uint32_t *bundle = &job->bundle_of[list->ids[word]];
@@ -43,14 +44,14 @@ static catenc_status add_terms(builder *job, catenc_error *error) {
                 append(&design->bundles, list->ids[list->grams[i]]);
             *bundle = (uint32_t)design->bundles.count;
         }
-        append(&design->terms, *bundle - 1);
+        append(&design->pieces, *bundle - 1);
     }
-    TRY(open_list(&design->terms, grams, error));
+    TRY(open_list(&design->pieces, grams, error));
     for (size_t i = 0, next_new = list->word_count; i < grams; i++) {
         if (list->grams[i] == next_new)
             next_new++;
         else
-            append(&design->terms, list->ids[list->grams[i]]);
+            append(&design->pieces, list->ids[list->grams[i]]);
     }
     return CATENC_OK;
 }
@@ -59,14 +60,14 @@ static catenc_status add_row(builder *job, size_t row, catenc_error *error) {
     token_design *design = job->design;
     const token_list *list = &job->list;
     const size_t grams = list->count - list->word_count;
-    double *scales = design->scales + ROW_TERMS * row;
-    scales[TERM_WORDS] = block_scale(list->word_count);
-    scales[TERM_BUNDLES] = block_scale(grams);
-    scales[TERM_REPEATS] = -scales[TERM_BUNDLES];
+    double *scales = design->scales + ROW_PIECES * row;
+    scales[PIECE_WORDS] = block_scale(list->word_count);
+    scales[PIECE_BUNDLES] = block_scale(grams);
+    scales[PIECE_REPEATS] = -scales[PIECE_BUNDLES];
     TRY(add_list(&design->blocks, list->ids, list->word_count, error));
     TRY(add_list(&design->blocks, list->ids + list->word_count, grams, error));
     RESERVE(job->bundle_of, design->column_count + 1, error);
-    return add_terms(job, error);
+    return add_pieces(job, error);
 }
 
 static catenc_status build(builder *job, const evidence *known, dictionary *tokens,
@@ -76,7 +77,7 @@ static catenc_status build(builder *job, const evidence *known, dictionary *toke
     design->rows = known->within.size;
     TRY(ce_vocabulary_sort(&known->keys, &design->ids, error));
     TRY(ce_token_list_reserve(list, 1, error));
-    ALLOCATE_UNSET(design->scales, ROW_TERMS * design->rows, error);
+    ALLOCATE_UNSET(design->scales, ROW_PIECES * design->rows, error);
     for (size_t row = 0; row < design->rows; row++) {
         TRY(ce_read_tokens(list, dictionary_key(known->keys.index, design->ids[row]), tokens,
                            known->asked->parts[0]->name, -1, error));
@@ -112,6 +113,6 @@ void ce_design_clear(token_design *design) {
     ce_release(design->ids);
     ce_release(design->scales);
     clear_lists(&design->blocks);
-    clear_lists(&design->terms);
+    clear_lists(&design->pieces);
     clear_lists(&design->bundles);
 }

@@ -15,14 +15,14 @@ typedef struct {
     uint32_t *items;
 } id_lists;
 
-enum { TERM_WORDS, TERM_BUNDLES, TERM_REPEATS, ROW_TERMS };
+enum { PIECE_WORDS, PIECE_BUNDLES, PIECE_REPEATS, ROW_PIECES };
 
 typedef struct {
     size_t rows;
     size_t column_count;
     uint32_t *ids;    /* by row: the keys are in sorted order */
     id_lists blocks;  /* two for each row, of columns */
-    id_lists terms;   /* ROW_TERMS for each row: of columns, of bundles, and of columns again */
+    id_lists pieces;  /* ROW_PIECES for each row: of columns, of bundles, and of columns again */
     double *scales;   /* of each of those */
     id_lists bundles; /* of columns */
 } token_design;

@@ -74,16 +74,16 @@ ALWAYS_INLINE void scatter(size_t lanes, const uint32_t *entry, const uint32_t *
 /* With v the numbers by row, adds up X'v, or the same with X squared, or X'(v X direction). */
 ALWAYS_INLINE void pass_rows(size_t lanes, pass job, size_t first, size_t end, double *into) {
     const solver state = *job.state;
-    const uint32_t *items = state.design->terms.items;
+    const uint32_t *items = state.design->pieces.items;
     for (size_t row = first; row < end; row++) {
-        const size_t *starts = state.design->terms.starts + ROW_TERMS * row;
-        const double *scales = state.design->scales + ROW_TERMS * row;
+        const size_t *starts = state.design->pieces.starts + ROW_PIECES * row;
+        const double *scales = state.design->scales + ROW_PIECES * row;
         duo amount[DUOS] = {{0}};
         if (job.kind == MULTIPLY) {
 #pragma GCC unroll 3
-            for (size_t term = 0; term < ROW_TERMS; term++)
-                gather(lanes, items + starts[term], items + starts[term + 1],
-                       state.direction + (term == TERM_BUNDLES ? state.length : 0), scales[term],
+            for (size_t piece = 0; piece < ROW_PIECES; piece++)
+                gather(lanes, items + starts[piece], items + starts[piece + 1],
+                       state.direction + (piece == PIECE_BUNDLES ? state.length : 0), scales[piece],
                        amount);
         }
 #pragma GCC unroll 3
@@ -91,10 +91,10 @@ ALWAYS_INLINE void pass_rows(size_t lanes, pass job, size_t first, size_t end, d
             amount[i] = (job.kind == MULTIPLY ? amount[i] : both(1)) *
                         load_duo(state.by_row + row * lanes + 2 * i);
 #pragma GCC unroll 3
-        for (size_t term = 0; term < ROW_TERMS; term++)
-            scatter(lanes, items + starts[term], items + starts[term + 1], amount,
-                    scales[term] * (job.kind == SPREAD_SQUARES ? fabs(scales[term]) : 1),
-                    into + (term == TERM_BUNDLES ? state.length : 0));
+        for (size_t piece = 0; piece < ROW_PIECES; piece++)
+            scatter(lanes, items + starts[piece], items + starts[piece + 1], amount,
+                    scales[piece] * (job.kind == SPREAD_SQUARES ? fabs(scales[piece]) : 1),
+                    into + (piece == PIECE_BUNDLES ? state.length : 0));
     }
 }
 
@@ -278,7 +278,7 @@ static void solve(solver *state, const ridge_problems *problems, size_t steps) {
 
 catenc_status ce_solve_ridge(const token_design *design, const ridge_problems *problems,
                              int threads, catenc_error *error) {
-    const size_t entries = design->terms.starts[design->terms.count];
+    const size_t entries = design->pieces.starts[design->pieces.count];
     const size_t sums = design->column_count + design->bundles.count;
     const size_t long_length = sums * problems->lanes;
     const size_t length = design->column_count * problems->lanes;

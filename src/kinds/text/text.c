@@ -8,6 +8,7 @@
 #include "base/parallel.h"
 #include "kinds/shrunken/means.h"
 #include "kinds/text/ridge.h"
+#include "kinds/text/tokens.h"
 #include "kinds/views.h"
 
 enum { PENALTY_DIGITS = 7 };
@@ -81,8 +82,7 @@ static void pose(const regression *fit, const problem *own, size_t count, ridge_
     for (size_t row = 0; row < fit->design.rows; row++) {
         if (fit->design.blocks.starts[2 * row] == fit->design.blocks.starts[2 * row + 2])
             continue;
-        const double *category = cells_of(&known->needs.kept->kept, fit->design.ids[row]);
-        const couple one = {{category, category}};
+        const couple one = alone(cells_of(&known->needs.kept->kept, fit->design.ids[row]));
         duo n[MAX_VIEWS];
         duo s[MAX_VIEWS];
         read_views(fit->shape, one, CELL_COUNT, n);
@@ -155,7 +155,7 @@ static catenc_status write_task(void *context, size_t task, int worker, catenc_e
 
 static catenc_status make_room(const regression *fit, value_table *table, size_t folds,
                                catenc_error *error) {
-    TRY(ce_table_allocate(table, fit->design.rows, folds, fit->shape.outputs, error));
+    TRY(ce_value_table_allocate(table, fit->design.rows, folds, fit->shape.outputs, error));
     table->state.count = (fit->design.column_count + 1) * folds * table->width;
     ALLOCATE_UNSET(table->state.numbers, table->state.count, error);
     return CATENC_OK;

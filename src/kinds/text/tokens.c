@@ -43,19 +43,13 @@ typedef struct {
     uint32_t count;
 } token_set;
 
-ALWAYS_INLINE bool is_same_token(key one, key other) {
-    if (key_is_long(one))
-        return one.length == other.length && memcmp(one.data, other.data, one.length) == 0;
-    return one.word == other.word && one.tail == other.tail;
-}
-
 /* Returns the token's place. */
 ALWAYS_INLINE uint32_t add_if_new(token_set *set, key token) {
     const uint32_t hash = slot_hash(set->known->seeds, key_is_long(token) ? 0 : token.word,
                                     slot_tail(set->known, token));
     uint32_t at = hash >> set->shift;
     for (; set->slots[at]; at = (at + 1) & set->mask)
-        if (is_same_token(token, set->tokens[set->slots[at] - 1]))
+        if (keys_are_equal(token, set->tokens[set->slots[at] - 1]))
             return set->slots[at] - 1;
     set->tokens[set->count] = token;
     set->slots[at] = ++set->count;

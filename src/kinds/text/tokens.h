@@ -10,7 +10,7 @@
 #include "keys/words.h"
 
 /* Starts as {0}, and belongs to one thread. It allocates only for a key longer than any before. */
-typedef struct {
+typedef struct token_list {
     size_t word_count;
     size_t count;
     key *tokens;         /* they last until the next key is read */
