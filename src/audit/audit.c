@@ -8,7 +8,7 @@ static bool is_audited(const spec *plan, size_t index) {
     if (plan->vocabularies[index].part_count == 0)
         return ce_speaks_for_column(plan, index);
     for (const feature *own = plan->features; own < plan->features + plan->feature_count; own++)
-        if (own->vocabulary == index && !encoding_of(own)->computes_every_row)
+        if (own->vocabulary == index && !model_kind_of(own)->computes_every_row)
             return true;
     return false;
 }
@@ -74,7 +74,7 @@ static catenc_status check_features(audit_report *report, catenc_error *error) {
         /* These checks are of a key's value, which a row with members does not get. */
         if (asked->vocabulary != report->vocabulary || feature_has_members(asked))
             continue;
-        if (encoding_of(asked)->of_count)
+        if (model_kind_of(asked)->of_count)
             TRY(ce_check_collisions(report, asked, error));
         ce_check_unknown_value(report, asked);
     }

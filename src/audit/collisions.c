@@ -37,8 +37,8 @@ static target_view find_target(const catenc_model *model, size_t index) {
 static double shrunken_mean(const target_view *target, uint32_t id, size_t output) {
     double value = table_row(target->table, id)[output];
     double prior = target->table->prior;
-    return encoding_of(target->asked) == &ce_woe ? prior / (prior + (1 - prior) * exp(-value))
-                                                 : value;
+    return model_kind_of(target->asked) == &ce_woe ? prior / (prior + (1 - prior) * exp(-value))
+                                                   : value;
 }
 
 /* Undoes the shrinking. A model keeps no prior for each of many classes, so theirs stay shrunken.
@@ -113,7 +113,7 @@ static const feature *find_identity(const catenc_model *model, const feature *as
     const spec *plan = model->plan;
     for (const feature *other = plan->features; other < plan->features + plan->feature_count;
          other++)
-        if (!encoding_of(other)->of_count && have_same_key(other, asked) &&
+        if (!model_kind_of(other)->of_count && have_same_key(other, asked) &&
             (other->vocabulary != asked->vocabulary || !pools_tie(model, other, found)))
             return other;
     return NULL;

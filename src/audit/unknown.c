@@ -87,9 +87,9 @@ static void check_distance(audit_report *report, const feature *asked, const see
         unknown == asked->kind->unknown.number && asked->kind->unknown.kind == RULE_NUMBER;
     /* A default is not far if it is the next code, or the count next to one that was seen. */
     bool is_next =
-        is_default && (encoding_of(asked) == &ce_label ||
-                       (encoding_of(asked)->of_count &&
-                        seen->least <= encoding_of(asked)->of_count(asked, 1, seen->rows)));
+        is_default && (model_kind_of(asked) == &ce_label ||
+                       (model_kind_of(asked)->of_count &&
+                        seen->least <= model_kind_of(asked)->of_count(asked, 1, seen->rows)));
     if (is_next || beyond >= FAR_SHARE ||
         fabs(unknown - seen->mean) <= FAR_DEVIATIONS * sqrt(seen->squares / seen->rows))
         return;
@@ -98,7 +98,7 @@ static void check_distance(audit_report *report, const feature *asked, const see
         "%s",
         few_digits(unknown).text, few_digits(seen->mean).text, few_digits(seen->least).text,
         few_digits(seen->most).text);
-    if (encoding_of(asked) == &ce_target)
+    if (model_kind_of(asked) == &ce_target)
         ADVISE(report, "a model has not learnt what that means; use unknown=rare or unknown=prior");
     else
         ADVISE(report, "a model has not learnt what that means; if new keys will come, pool the "
@@ -119,7 +119,7 @@ void ce_check_unknown_value(audit_report *report, const feature *asked) {
     double unknown = table->values[seen.size];
     if (isnan(unknown) || seen.rows == 0)
         return;
-    if (encoding_of(asked) == &ce_label && (unknown < seen.least || unknown > seen.most))
+    if (model_kind_of(asked) == &ce_label && (unknown < seen.least || unknown > seen.most))
         check_neighbours(report, asked, &seen, unknown);
     check_distance(report, asked, &seen, unknown);
 }

@@ -1,5 +1,7 @@
 #include "batch/batch.h"
 
+#include <assert.h>
+
 catenc_status catenc_batch_create(int64_t first_row, int64_t rows, catenc_batch **batch,
                                   catenc_error *error) {
     *batch = NULL;
@@ -75,6 +77,7 @@ static catenc_status keep_column(catenc_batch *batch, batch_column *own, catenc_
     if (status == CATENC_OK)
         status = enter_name(batch, own->view.name, &place, error);
     if (status == CATENC_OK && place == count) {
+        assert(own->view.rows == batch->rows || own->view.type == TYPE_REFUSED);
         batch->columns[place] = *own;
         return CATENC_OK;
     }

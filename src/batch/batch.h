@@ -1,4 +1,10 @@
-/* The inside of a catenc_batch. */
+/* The inside of a catenc_batch: named columns, and the roles that some of them have.
+ *
+ * - The values are borrowed from the caller. The batch owns the names, the views and what it
+ *   remembers.
+ * - Every column has `rows` rows.
+ * - A repeated name or a type that cannot be read is an error only when that column is asked
+ *   for, so a table may hold columns that no feature uses. */
 #ifndef CATENC_BATCH_BATCH_H
 #define CATENC_BATCH_BATCH_H
 

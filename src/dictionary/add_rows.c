@@ -4,6 +4,7 @@
  * nobody is writing, and leave what they missed ready to go in: read, hashed, and with its slot
  * found. Then one thread links those in, in row order, which gives ids in order of first
  * appearance. So the serial work follows the new keys, and not the rows. */
+#include <assert.h>
 #include <math.h>
 
 #include "base/parallel.h"
@@ -192,6 +193,7 @@ static catenc_status add_stretches(stretch *job, int threads, catenc_error *erro
 
 catenc_status ce_lookup_add(lookup search, dictionary *index, const double *weights, int threads,
                             uint32_t *ids, catenc_error *error) {
+    assert(threads >= 1 && search.chance.twins == TWINS_NONE);
     const size_t longest = MIN(search.source->rows, (size_t)threads * LONGEST_SHARE);
     stretch job = {.search = search,
                    .index = index,

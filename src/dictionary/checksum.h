@@ -7,7 +7,8 @@
 
 typedef uint32_t four_ids __attribute__((vector_size(16)));
 
-/* Each half of an id is mixed on its own, since every vector unit multiplies 16 bits. 0 gives 0. */
+/* Each half of an id is mixed on its own, since every vector unit multiplies 16 bits. 0 gives 0.
+ * The factors are odd, so each step can be undone and no two ids share a hash. */
 ALWAYS_INLINE four_ids hash_four_ids(four_ids ids) {
     typedef uint16_t halves __attribute__((vector_size(16)));
     const halves mixed = (halves)ids * 0x88B5;

@@ -1,5 +1,7 @@
 #include "dictionary/codes.h"
 
+#include <assert.h>
+
 /* A table may be so many times as long as its keys, which keeps it no larger than their slots. */
 enum { SPARSEST = 8, ALWAYS_DENSE = 4096 };
 
@@ -89,6 +91,7 @@ void ce_codes_places(const code_table *table, column_run run, uint32_t *places) 
 
 void ce_codes_learn(code_table *table, const column *source, size_t first, const miss *misses,
                     size_t count, const uint32_t *ids) {
+    assert(count <= KEY_BLOCK);
     uint32_t *entries[KEY_BLOCK];
     for (size_t i = 0; i < count; i++) {
         size_t row = first + misses[i].row;

@@ -1,5 +1,7 @@
 #include "dictionary/dictionary.h"
 
+#include <assert.h>
+
 #include "base/cpu.h"
 #include "base/parallel.h"
 #include "base/platform.h"
@@ -212,6 +214,7 @@ static catenc_status insert(dictionary *shared, const miss *misses, size_t count
         memcpy((char *)&entries[size] + offsetof(slot, tail), &rest, sizeof rest);
         ids[misses[i].row] = size++;
     }
+    assert(size <= size_limit(index.mask + 1));
     shared->size = size;
     shared->integers = integers;
     shared->arena_length = arena_length;
@@ -223,6 +226,8 @@ static catenc_status insert(dictionary *shared, const miss *misses, size_t count
 
 catenc_status ce_dictionary_add_misses(dictionary *index, miss *misses, size_t count, size_t mask,
                                        uint32_t *ids, catenc_error *error) {
+    assert(count <= KEY_BLOCK);
+    assert(index->owners == 1);
     TRY(ce_dictionary_reserve(index, index->size + count, error));
     for (size_t i = 0; mask != index->mask && i < count; i++)
         misses[i].place =
@@ -232,6 +237,7 @@ catenc_status ce_dictionary_add_misses(dictionary *index, miss *misses, size_t c
 
 catenc_status ce_dictionary_add_block(dictionary *index, const key *keys, size_t count,
                                       uint32_t *ids, catenc_error *error) {
+    assert(count <= KEY_BLOCK);
     miss misses[KEY_BLOCK];
     for (uint32_t i = 0; i < count; i++) {
         misses[i] = (miss){keys[i], i, 0};
@@ -257,6 +263,7 @@ static void remove_slot(dictionary *index, size_t hole) {
 }
 
 void ce_dictionary_truncate(dictionary *index, uint32_t size) {
+    assert(size >= index->size || index->owners == 1);
     for (; index->size > size; index->size--) {
         slot entry = index->entries[index->size - 1];
         size_t at = home_of(index, entry);

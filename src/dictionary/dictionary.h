@@ -1,4 +1,9 @@
-/* Keys to dense ids, in order of first appearance: an open-addressed table with linear probing. */
+/* Keys to dense ids, in order of first appearance: an open-addressed table with linear probing.
+ *
+ * - The ids are 0 to size - 1, and `entries[id]` is a copy of that key's slot.
+ * - The slots are a power of two, and never hold more than size_limit, so every probe ends.
+ * - The arena holds a copy of each long key, in order of id.
+ * - Any number of threads may find keys while nobody adds. Only a sole owner may add or forget. */
 #ifndef CATENC_DICTIONARY_DICTIONARY_H
 #define CATENC_DICTIONARY_DICTIONARY_H
 
@@ -17,7 +22,9 @@ typedef struct {
     uint32_t next_id; /* the id plus one, so that an empty slot reads as NO_ID */
 } slot;
 
+/* The low bits of a long key's `word`, which hold its length. */
 enum { LENGTH_BITS = 24 };
+_Static_assert(MAX_KEY_BYTES < 1 << LENGTH_BITS, "a slot holds any key's length");
 /* The longest text that the vector kernels take. */
 enum { VECTOR_TEXT = 256 };
 

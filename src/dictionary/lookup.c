@@ -1,5 +1,7 @@
 #include "dictionary/lookup.h"
 
+#include <assert.h>
+
 #include "base/parallel.h"
 
 catenc_status ce_check_key_length(key value, const char *column_name, int64_t row,
@@ -201,6 +203,7 @@ catenc_status ce_lookup_block(const lookup *search, const dictionary *index, spe
 
 catenc_status ce_lookup_find(const lookup *search, const dictionary *index, spelling_cache *cache,
                              size_t first, size_t count, uint32_t *ids, catenc_error *error) {
+    assert(first + count <= search->source->rows);
     const uint32_t unseen = unseen_id(index);
     unsettled_rows left;
     column_run run;

@@ -1,4 +1,7 @@
-/* Sorting a dictionary's ids. */
+/* Sorting ids: by their keys, by their counts, or by any 64-bit rank.
+ *
+ * Every sort is stable, so the result follows from the input alone, and none has a slow worst
+ * case. */
 #ifndef CATENC_DICTIONARY_ORDER_H
 #define CATENC_DICTIONARY_ORDER_H
 
@@ -24,7 +27,8 @@ void ce_sort_ranked_in(ranked_id *items, ranked_id *spare, size_t count);
 catenc_status ce_sort_by_count(uint32_t *ids, size_t count, const double *counts,
                                catenc_error *error);
 
-/* A rank that orders as the number does. */
+/* A rank that orders as the number does. A positive double orders as its bits, and a negative
+ * one in reverse; the top bit then puts the positive ones last. */
 static inline uint64_t rank_of_number(double number) {
     number += 0.0; /* -0 becomes 0 */
     uint64_t bits = load64(&number);

@@ -1,5 +1,7 @@
 #include "dictionary/probe.h"
 
+#include <assert.h>
+
 /* An arena of up to so many bytes needs no prefetch. */
 enum { CACHED_TEXT = 256 * 1024 };
 
@@ -129,6 +131,7 @@ static void compare_long_keys(const dictionary *index, const key *keys, const ro
 
 void ce_dictionary_probe(const dictionary *index, key *keys, size_t count, const row_list *longs,
                          uint32_t *places, uint32_t *ids, row_list *absent) {
+    assert(count <= KEY_BLOCK && longs->count <= count);
     first_look look = {0};
     size_t done = 0;
     hash_long_keys(index, keys, longs);

@@ -7,6 +7,8 @@
 
 #include "keys/key.h"
 
+/* A prime near 2^32 over the golden ratio. Its products carry low bits to the high ones, which
+ * choose the slot. */
 #define GOLDEN_RATIO_32 UINT32_C(0x9E3779B1)
 
 ALWAYS_INLINE uint32_t fold_halves(uint64_t pair, uint64_t seed) {
@@ -66,7 +68,8 @@ ALWAYS_INLINE uint32_t long_tail(const uint64_t seeds[2], const char *data, size
     return tail_of_hash(state);
 }
 
-/* Of a key whose `tail` is its slot's. */
+/* Of a key whose `tail` is its slot's. A long key's tail is 31 bits of its hash, so a table
+ * grows without reading any text. */
 ALWAYS_INLINE uint32_t slot_hash(const uint64_t seeds[2], uint64_t word, uint32_t tail) {
     return tail & TAIL_LONG ? tail << 1 : short_hash(seeds, word, tail);
 }

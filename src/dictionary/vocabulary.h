@@ -1,4 +1,7 @@
-/* The keys of a column or of a cross, read in the same way. */
+/* The keys of a column or of a cross, read in the same way.
+ *
+ * A vocabulary only borrows its dictionaries. A cross has no missing key of its own: its tuples
+ * hold the ids of their parts' missing keys. */
 #ifndef CATENC_DICTIONARY_VOCABULARY_H
 #define CATENC_DICTIONARY_VOCABULARY_H
 

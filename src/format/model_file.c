@@ -5,7 +5,7 @@
 static size_t table_length(const catenc_model *model, size_t index) {
     const feature *asked = &model->plan->features[index];
     size_t vocabulary_index = asked->vocabulary;
-    if (vocabulary_index == NO_INDEX || encoding_of(asked)->computes_every_row)
+    if (vocabulary_index == NO_INDEX || model_kind_of(asked)->computes_every_row)
         return 0;
     return ((size_t)model->dictionaries[vocabulary_index]->size + EXTRA_IDS) *
            model->features[index].table.width;
@@ -52,7 +52,7 @@ catenc_status catenc_model_to_bytes(const catenc_model *model, void **bytes, siz
         ce_section_end(&file, mark);
     }
     for (size_t i = 0; i < plan->feature_count; i++)
-        if (encoding_of(&plan->features[i])->compute)
+        if (model_kind_of(&plan->features[i])->compute)
             put_state(&file, &model->features[i].table.state);
     return ce_file_finish(&file, bytes, size, error);
 }
@@ -138,7 +138,7 @@ static catenc_status get_state(reader *file, catenc_model *model, size_t index,
     reader section = ce_get_section(file, "STAT");
     if (ce_get_integer(&section, 1))
         TRY(ce_get_keys(file, "TOKN", &state->keys, error));
-    state->count = encoding_of(asked)->state_count(asked, &keys, table);
+    state->count = model_kind_of(asked)->state_count(asked, &keys, table);
     if (state->count > 0)
         TRY(ce_get_numbers(&section, state->count, &state->numbers, error));
     bool is_sound = table_is_filled(table);
@@ -156,7 +156,7 @@ static catenc_status get_model(reader *file, catenc_model *model, catenc_error *
     for (size_t i = 0; i < plan->feature_count; i++)
         TRY(get_table(file, model, i, error));
     for (size_t i = 0; i < plan->feature_count; i++)
-        if (encoding_of(&plan->features[i])->compute)
+        if (model_kind_of(&plan->features[i])->compute)
             TRY(get_state(file, model, i, error));
     const catenc_status laid_out = ce_model_lay_out(model, error);
     return laid_out == CATENC_NO_MEMORY ? laid_out

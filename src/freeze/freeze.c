@@ -1,4 +1,8 @@
-/* From a tally to a model, and to the training rows' values. */
+/* From a tally to a model, and to the training rows' values.
+ *
+ * The steps go in order: each vocabulary's counts, each feature's pool and tables, the layout,
+ * and last the guards, which read the finished model. The tally is only read, so it can take
+ * more rows afterwards. A failure leaves neither a model nor training values. */
 #include "base/parallel.h"
 #include "guards/guards.h"
 #include "model/member_means.h"
@@ -30,8 +34,8 @@ static size_t feature_work(const catenc_tally *tally, const feature *asked) {
     const accumulator *kept = tally->needs[asked - tally->plan->features].kept;
     if (kept)
         return kept->size * kept->kept.shape.folds *
-               (encoding_of(asked)->compute ? FITTING_WORK : 1);
-    return pairs + (encoding_of(asked)->of_count ? size / 4 : 8 * size); /* the others sort */
+               (model_kind_of(asked)->compute ? FITTING_WORK : 1);
+    return pairs + (model_kind_of(asked)->of_count ? size / 4 : 8 * size); /* the others sort */
 }
 
 /* Tasks run side by side, and one may be most of the work, so each has threads of its own in

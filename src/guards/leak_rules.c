@@ -25,7 +25,7 @@ bool ce_note_label(key_labels *seen, const dictionary *keys, uint32_t id, double
     return agrees || id == keys->missing_id;
 }
 
-/* Stirling's form, since lgamma writes to a global. */
+/* Stirling's form, since lgamma writes to a global. The constant is log(2 pi) / 2. */
 static double log_factorial(double n) {
     return n <= 1 ? 0 : (n + 0.5) * log(n) - n + 0.9189385 + 1 / (12 * n);
 }

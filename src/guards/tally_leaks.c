@@ -209,7 +209,7 @@ static catenc_status check_feature(const fit_facts *fit, size_t place, finding *
     if (!own.planned->has_members)
         check_target(&own, index, found, warnings);
     const feature *asked = &tally->plan->features[place];
-    if (encoding_of(asked)->computes_every_row) {
+    if (model_kind_of(asked)->computes_every_row) {
         for (size_t part = 0; part < asked->part_count; part++)
             TRY(check_folds_of_part(fit, asked, &own, part, warnings, error));
         return CATENC_OK;

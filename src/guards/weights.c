@@ -60,7 +60,7 @@ catenc_status ce_guard_weights(const fit_facts *fit, catenc_table *warnings, cat
     const spec *plan = fit->model->plan;
     for (size_t i = 0; fit->tally->is_weighted && i < plan->feature_count; i++) {
         const feature *asked = &plan->features[i];
-        if (encoding_of(asked) == &ce_affinity)
+        if (model_kind_of(asked) == &ce_affinity)
             check_option(fit, asked, "penalty", affinity_penalty(asked), "draws every vector to 0",
                          "a smaller penalty", warnings);
         else if (!isnan(asked->penalty))
@@ -71,7 +71,7 @@ catenc_status ce_guard_weights(const fit_facts *fit, catenc_table *warnings, cat
         else if (asked->kind->reads == READS_LABELS)
             check_option(fit, asked, "m", asked->m, "draws every value to the pool's mean",
                          "m=auto", warnings);
-        if (encoding_of(asked)->counts_weights_as_rows)
+        if (model_kind_of(asked)->counts_weights_as_rows)
             check_divisor(fit, asked, warnings);
         if (!asked->unit && fit->model->features[i].table.rare_categories > 0)
             check_option(fit, asked, "min_count", asked->min_count, "pools common keys as rare",

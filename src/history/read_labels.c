@@ -68,17 +68,17 @@ static catenc_status read_label(catenc_history *history, const source_rows *rows
     const column *source = rows->target;
     const int64_t place = row_in_table(rows->first_row, row);
     const bool has_classes = history->plan->options.positive;
-    cell_kind kind = ce_column_number(source, row, label);
+    number_reading kind = ce_column_number(source, row, label);
     double positive;
     if (has_classes && rows->first_row < 0 && read_lone_class(history->plan, label))
         return CATENC_OK;
-    if (has_classes && kind == CELL_MISSING && ce_spells_non_finite(source, row) &&
+    if (has_classes && kind == READING_MISSING && ce_spells_non_finite(source, row) &&
         !ce_positive_is_number(history->plan, &positive))
-        kind = CELL_OTHER;
-    if (kind == CELL_MISSING)
+        kind = READING_OTHER;
+    if (kind == READING_MISSING)
         *label = NAN;
-    if (kind == CELL_MISSING ||
-        (kind == CELL_NUMBER && !has_classes && fabs(*label) <= LARGEST_HISTORY_NUMBER))
+    if (kind == READING_MISSING ||
+        (kind == READING_NUMBER && !has_classes && fabs(*label) <= LARGEST_HISTORY_NUMBER))
         return CATENC_OK;
     char printed[CATENC_KEY_BUFFER];
     key name = ce_column_key(source, row, false, printed);
@@ -90,7 +90,7 @@ static catenc_status read_label(catenc_history *history, const source_rows *rows
         return CATENC_OK;
     return FAIL_AT(error, place, CATENC_BAD_DATA, "the target in column %s is %s; %s",
                    ce_quote_name(source->name).text, ce_key_quote(name).text,
-                   kind == CELL_NUMBER
+                   kind == READING_NUMBER
                        ? "a history's limit is 1e30, so correct the row or scale the column"
                        : "give numbers, or name the class that counts as 1 with positive=");
 }
@@ -136,11 +136,13 @@ static catenc_status hold_late_label(catenc_history *history, size_t row, late_l
 
 static void note_uncounted(label_traits *seen, const column *source, size_t row) {
     double label;
-    const cell_kind kind = seen->differ ? CELL_MISSING : ce_column_number(source, row, &label);
-    if (kind == CELL_MISSING || (seen->count > 0 && kind == CELL_NUMBER && label == seen->first))
+    const number_reading kind =
+        seen->differ ? READING_MISSING : ce_column_number(source, row, &label);
+    if (kind == READING_MISSING ||
+        (seen->count > 0 && kind == READING_NUMBER && label == seen->first))
         return;
     seen->has_uncounted = true;
-    seen->uncounted = kind == CELL_NUMBER ? label : NAN;
+    seen->uncounted = kind == READING_NUMBER ? label : NAN;
 }
 
 static void note_label(label_traits *seen, double label) {

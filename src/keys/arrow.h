@@ -1,4 +1,8 @@
-/* Views of Arrow C Data Interface arrays. */
+/* Views of Arrow C Data Interface arrays.
+ *
+ * A view copies no values, so the arrays must outlive it. It owns only its list of chunks, the
+ * views of its levels and the name of a refused type. Lengths and buffer counts are checked
+ * here; the offsets of text are trusted, and an index outside its levels reads as a null. */
 #ifndef CATENC_KEYS_ARROW_H
 #define CATENC_KEYS_ARROW_H
 

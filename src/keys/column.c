@@ -1,5 +1,6 @@
 #include "keys/column.h"
 
+#include <assert.h>
 #include <math.h>
 
 catenc_text ce_column_text(const column *source, size_t row) {
@@ -41,6 +42,7 @@ key ce_column_key(const column *source, size_t row, bool exact, char printed[CAT
 /* Picked rows lie far apart, and their levels farther. So all of the text is asked for first. */
 void ce_column_pick_keys(const column *source, size_t first, const uint32_t *picks, size_t count,
                          bool exact, key *keys, char printed[][CATENC_KEY_BUFFER]) {
+    assert(count <= KEY_BLOCK);
     if (!column_is_text(column_values(source))) {
         for (size_t i = 0; i < count; i++)
             keys[i] = ce_column_key(source, first + picks[i], exact, printed[i]);
@@ -63,46 +65,46 @@ void ce_column_pick_keys(const column *source, size_t first, const uint32_t *pic
         keys[i] = text_key(texts[i].data, texts[i].length, exact);
 }
 
-static cell_kind number_or_boolean(key value, double *number) {
+static number_reading number_or_boolean(key value, double *number) {
     if (key_is_missing(value))
-        return CELL_MISSING;
+        return READING_MISSING;
     if (ce_key_number(value, number))
-        return CELL_NUMBER;
+        return READING_NUMBER;
     const bool is_true = keys_are_equal(value, boolean_key(true));
     *number = is_true;
-    return is_true || keys_are_equal(value, boolean_key(false)) ? CELL_NUMBER : CELL_OTHER;
+    return is_true || keys_are_equal(value, boolean_key(false)) ? READING_NUMBER : READING_OTHER;
 }
 
-static cell_kind stored_number(const column *source, size_t row, double *number) {
+static number_reading stored_number(const column *source, size_t row, double *number) {
     char printed[CATENC_KEY_BUFFER];
     if (column_is_text(source)) {
         catenc_text text = ce_column_text(source, row);
         if (text.data && ce_parse_double(text.data, text.length, number))
-            return CELL_NUMBER;
+            return READING_NUMBER;
         return number_or_boolean(ce_key_of_text(text.data, text.length, false), number);
     }
     switch (source->type) {
     case TYPE_BOOLEAN:
         *number = bit_is_set((const uint8_t *)source->values, source->offset + row);
-        return CELL_NUMBER;
+        return READING_NUMBER;
     case TYPE_SIGNED:
         *number = (double)column_integer(source, row);
-        return CELL_NUMBER;
+        return READING_NUMBER;
     case TYPE_UNSIGNED:
         *number = (double)(uint64_t)column_integer(source, row);
-        return CELL_NUMBER;
+        return READING_NUMBER;
     case TYPE_FLOAT:
         *number = ce_column_float(source, row);
-        return CELL_NUMBER;
+        return READING_NUMBER;
     default:
         return number_or_boolean(ce_scalar_key(source, row, printed), number);
     }
 }
 
-cell_kind ce_column_number(const column *source, size_t row, double *number) {
+number_reading ce_column_number(const column *source, size_t row, double *number) {
     source = column_resolve(source, &row);
-    cell_kind kind = source ? stored_number(source, row, number) : CELL_MISSING;
-    return kind == CELL_NUMBER && isnan(*number) ? CELL_MISSING : kind;
+    number_reading kind = source ? stored_number(source, row, number) : READING_MISSING;
+    return kind == READING_NUMBER && isnan(*number) ? READING_MISSING : kind;
 }
 
 /* Reads no byte that holds none of the `count` bits, which are 1 to 64. */

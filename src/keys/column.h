@@ -71,10 +71,10 @@ void ce_column_pick_keys(const column *source, size_t first, const uint32_t *pic
                          bool exact, key *keys, char printed[][CATENC_KEY_BUFFER]);
 key ce_column_key(const column *source, size_t row, bool exact, char printed[CATENC_KEY_BUFFER]);
 
-typedef enum { CELL_MISSING, CELL_NUMBER, CELL_OTHER } cell_kind;
+typedef enum { READING_MISSING, READING_NUMBER, READING_OTHER } number_reading;
 
-/* Reads a cell as a number. Text that spells a number or a boolean is one; NaN is missing. */
-cell_kind ce_column_number(const column *source, size_t row, double *number);
+/* Reads a row as a number. Text that spells a number or a boolean is one; NaN is missing. */
+number_reading ce_column_number(const column *source, size_t row, double *number);
 
 /* Fills in the type, width and scale of an Arrow format. */
 void ce_column_set_format(column *target, const char *format);

@@ -12,6 +12,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 
+/* With the byte of its form and a 32-bit id, such a key just fills a dictionary's 16-byte slot. */
 enum { INLINE_BYTES = 11 };
 
 /* The top byte of `tail`. For inline text it is the length plus one, so no key's tail is zero. */
@@ -114,8 +115,12 @@ ALWAYS_INLINE bool may_need_rule(uint64_t word, unsigned char last) {
            (upper == UINT64_C(0x45534C4146));
 }
 
-/* The value of up to eight digits, packed as by pack_short_text, if they are a canonical integer.
- */
+/* The value of up to eight digits, packed as by pack_short_text, if they are a canonical
+ * integer.
+ *
+ * All the digits are handled at once, a byte each. The shift pads them with leading zeros. A
+ * byte is a digit if neither it nor it plus 6 reaches 16. Three products then join neighbours
+ * into twos, fours and one number, and no lane overflows, as 99 fits a byte and 9,999 two. */
 ALWAYS_INLINE bool parse_short_integer(uint64_t word, size_t length, uint64_t *value) {
     const uint64_t ones = UINT64_C(0x0101010101010101);
     uint64_t digits = (word ^ '0' * ones) << 8 * (8 - length);
@@ -138,6 +143,8 @@ ALWAYS_INLINE key settle_short_text(key packed, const char *data, size_t length,
     return ce_key_of_text(data, length, exact);
 }
 
+/* As ce_key_of_text. A length of 0 wraps around, so empty text fails both tests and meets the
+ * rule. */
 ALWAYS_INLINE key text_key(const char *data, size_t length, bool exact) {
     if (data && length - 1 < INLINE_BYTES)
         return settle_short_text(pack_short_text(data, length), data, length, exact);

@@ -89,6 +89,7 @@ static item_kind scan_item(list_text *list, catenc_text *item) {
     return ITEM_BARE;
 }
 
+/* Whether every item reads. It takes a copy of the list, so the caller's does not move. */
 static bool is_sound(list_text list, bool allows_words) {
     catenc_text item;
     for (item_kind kind; (kind = scan_item(&list, &item)) != ITEM_NONE;)
@@ -152,8 +153,9 @@ static catenc_text unescape(catenc_text item, char *room) {
             at += 2;
         } else if (digits > 0 && read_hex(at + 2, end, digits, &point)) {
             at += 2 + digits;
+            /* 0x36 and 0x37 are the top bits of a surrogate pair's halves, D800 and DC00. */
             if (point >> 10 == 0x36 && end - at >= 6 && memcmp(at, "\\u", 2) == 0 &&
-                read_hex(at + 2, end, 4, &low) && low >> 10 == 0x37) { /* a surrogate pair */
+                read_hex(at + 2, end, 4, &low) && low >> 10 == 0x37) {
                 point = 0x10000 + ((point & 0x3FF) << 10 | (low & 0x3FF));
                 at += 6;
             }

@@ -1,5 +1,7 @@
 /* A borrowed view of a column of lists, which only a term with members can read. To everything else
- * the column has a type that is refused. */
+ * the column has a type that is refused.
+ *
+ * Offsets are not trusted: list_items checks each row's against the items before any is read. */
 #ifndef CATENC_KEYS_LISTS_H
 #define CATENC_KEYS_LISTS_H
 

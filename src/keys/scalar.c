@@ -1,3 +1,8 @@
+/* The key rule for values that are not text.
+ *
+ * Each value gets the key that its shortest text would, so a typed column meets a CSV file in
+ * one dictionary. A long key is printed into the caller's buffer, and lasts only as long as
+ * that. */
 #include "keys/column.h"
 
 #include <math.h>
@@ -27,6 +32,7 @@ double ce_column_float(const column *source, size_t row) {
     return value;
 }
 
+/* A half float has 10 bits after its first, and its exponent stops at -14. */
 static double round_to_half(double value) {
     int step = MAX(ilogb(value), -14) - 10;
     return ldexp(nearbyint(ldexp(value, -step)), step);
@@ -45,6 +51,7 @@ static key unsigned_key(uint64_t value, char *printed) {
                               : ce_key_of_bytes(printed, ce_format_unsigned(value, printed));
 }
 
+/* The range is tested first, since casting a float that does not fit is undefined. */
 static key float_key(double value, size_t width, char *printed) {
     if (isnan(value))
         return MISSING_KEY;
@@ -60,6 +67,7 @@ static key float_key(double value, size_t width, char *printed) {
                           true);
 }
 
+/* 256 bits have up to 78 digits, which are written nine at a time. */
 enum { DECIMAL_WORDS = 8, DECIMAL_DIGITS = 81 };
 
 /* Writes the digits of a two's complement integer's size, last first, and returns their count. */

@@ -1,5 +1,6 @@
 #include "keys/spelling.h"
 
+#include <assert.h>
 #include <math.h>
 
 /* A whole key in one register, on any processor. */
@@ -170,6 +171,8 @@ ALWAYS_INLINE void read_floats(column_run run, size_t width, bool uses_avx2, key
         const double shifted = value + rounder;
         const double rounded = shifted - rounder;
         const uint64_t bits = load64(&value);
+        /* Without their signs, doubles order as their bits do: 1023 + 51 is the exponent of 2^51,
+         * and only a NaN lies past that of infinity, 2047. */
         const uint64_t size = bits << 1;
         const uint64_t is_whole =
             -(uint64_t)((load64(&rounded) << 1 == size) & (size < (uint64_t)(1023 + 51) << 53));
@@ -219,6 +222,8 @@ static void read_scalars(column_run run, bool uses_avx2, key *keys) {
         keys[row].word = chunk->levels->start + MIN(keys[row].word, chunk->levels->rows);
 }
 
+/* Every row is written, and only a long one is kept, so that no branch depends on a key. Other
+ * lists of rows are made in the same way. */
 void ce_list_long_keys(const key *keys, size_t count, row_list *longs) {
     size_t listed = 0;
 #pragma GCC unroll 4
@@ -255,6 +260,7 @@ static void borrow_long_texts(column_run run, const row_list *longs, key *keys) 
 // NOLINTEND(clang-analyzer-core.uninitialized.*)
 
 void ce_read_spellings(column_run run, bool uses_avx2, key_block *block, row_list *longs) {
+    assert(run.count <= KEY_BLOCK && !run.chunk->chunks);
     const column *chunk = run.chunk;
     key *keys = block->keys;
     bool may_be_long = false;
@@ -280,7 +286,7 @@ void ce_read_spellings(column_run run, bool uses_avx2, key_block *block, row_lis
     }
 }
 
-/* The first eight digits, and then up to three more. */
+/* The first eight digits, and then up to three more, which are tested as in parse_short_integer. */
 ALWAYS_INLINE void read_integer(key *spelt) {
     static const uint64_t scales[] = {1, 10, 100, 1000};
     const size_t length = (spelt->tail >> 24) - 1;

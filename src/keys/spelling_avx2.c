@@ -12,6 +12,7 @@ AVX2 ALWAYS_INLINE __m256i load_pair(const void *low, const void *high) {
 
 /* `lengths` has each key's length, at most FIRST_LONG, in all sixteen of its bytes. */
 AVX2 ALWAYS_INLINE __m256i pack_pair(__m256i texts, __m256i lengths, key *keys) {
+    /* No length is above 99, so the form's byte and those after it are never kept. */
     const __m256i places = _mm256_broadcastsi128_si256(
         _mm_setr_epi8(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 99, 99, 99, 99, 99));
     const __m256i forms = _mm256_broadcastsi128_si256(

@@ -88,6 +88,7 @@ static void close_run(open_run *run, bool keeps_last, folded_text *out) {
                                                       UTF8PROC_COMPOSE | UTF8PROC_STABLE);
     for (size_t i = 0; i + keeps_last < run->count; i++) {
         const utf8proc_int32_t point = run->points[i];
+        /* The blanks that NFKC leaves alone: next line, Ogham space, line and paragraph ends. */
         const bool is_blank =
             point == 0x85 || point == 0x1680 || point == 0x2028 || point == 0x2029;
         utf8proc_uint8_t bytes[4];

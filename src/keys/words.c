@@ -6,6 +6,7 @@ enum { GROUP = 64, LONGEST_TEXT = 1 << 30 };
 
 typedef signed char sixteen_bytes __attribute__((vector_size(16)));
 
+/* find_edges reads and writes whole groups, so the text has room past its end. */
 catenc_status ce_word_splitter_reserve(word_splitter *splitter, size_t bytes, catenc_error *error) {
     RESERVE_UNSET(splitter->text, bytes + 2 * (size_t)GROUP, error);
     RESERVE_UNSET(splitter->edges, bytes + GROUP, error);
@@ -19,7 +20,8 @@ void ce_word_splitter_clear(word_splitter *splitter) {
     *splitter = (word_splitter){0};
 }
 
-/* A bit for each byte, from its top one. */
+/* A bit for each byte, from its top one. Without SSE2, a product shifts each of eight top bits
+ * to its own place in the highest byte; no two shifted bits meet, so nothing carries. */
 ALWAYS_INLINE uint64_t top_bits(sixteen_bytes bytes) {
 #ifdef __SSE2__
     typedef char plain_bytes __attribute__((vector_size(16)));

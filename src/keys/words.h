@@ -38,6 +38,7 @@ ALWAYS_INLINE key word_key(const word_splitter *splitter, size_t index) {
     // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a splitter with words has text
     if (__builtin_expect(word.length > INLINE_BYTES || (unsigned char)word.data[0] <= '9', 0))
         return text_key(word.data, word.length, true);
+    /* A window on 16 ones and 16 zeros masks out whatever follows the word. */
     const unsigned char *keep = ones + 16 - word.length;
     return inline_key(load64(word.data) & load64(keep), load32(word.data + 8) & load32(keep + 8),
                       word.length);

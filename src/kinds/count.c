@@ -23,8 +23,8 @@ typedef struct {
 
 static double value_of(const filling *job, double n) {
     const feature *asked = job->known->asked;
-    return encoding_of(asked)->of_count(asked, MAX(n - job->own_rows, 0),
-                                        job->known->within.total - job->own_rows);
+    return model_kind_of(asked)->of_count(asked, MAX(n - job->own_rows, 0),
+                                          job->known->within.total - job->own_rows);
 }
 
 static catenc_status fill_task(void *context, size_t task, int worker, catenc_error *error) {
@@ -34,7 +34,7 @@ static catenc_status fill_task(void *context, size_t task, int worker, catenc_er
     const pool *within = &job->known->within;
     const size_t first = task * TASK_IDS;
     const size_t end = MIN(first + TASK_IDS, within->size);
-    if (encoding_of(asked)->of_count == count_value && !asked->log && job->own_rows == 0 &&
+    if (model_kind_of(asked)->of_count == count_value && !asked->log && job->own_rows == 0 &&
         !within->places) {
         memcpy(job->values + first, within->counts + first, (end - first) * sizeof(double));
         return CATENC_OK;
@@ -47,6 +47,7 @@ static catenc_status fill_task(void *context, size_t task, int worker, catenc_er
     return CATENC_OK;
 }
 
+/* Fills the table with `own_rows` taken from each count: 1 for exclude_self, and else 0. */
 static catenc_status fill_less(const evidence *known, double own_rows, value_table *table,
                                catenc_error *error) {
     const size_t size = known->within.size;
@@ -75,7 +76,7 @@ static const char *check(const feature *parsed) {
 
 enum { OPTIONS_OF_COUNTS = OPTIONS_OF_VOCABULARY | OPTION_UNIT | OPTION_EXCLUDE_SELF };
 
-const encoding ce_count = {
+const model_kind ce_count = {
     .language = {"count",
                  OPTIONS_OF_COUNTS | OPTION_LOG,
                  {RULE_NUMBER, 0},
@@ -85,7 +86,7 @@ const encoding ce_count = {
     .of_count = count_value,
 };
 
-const encoding ce_frequency = {
+const model_kind ce_frequency = {
     .language =
         {"frequency", OPTIONS_OF_COUNTS, {RULE_NUMBER, 0}, .is_in_format_1 = true, .check = check},
     .fill = fill,

@@ -12,14 +12,14 @@ static double greatest(const double *cell, cell_shape shape) {
     return cell[CELL_GREATEST];
 }
 
-const encoding ce_min = {
+const model_kind ce_min = {
     .language = {STATISTIC("min", 0), UNSEEN_GETS_POOL},
     .keeps = &ce_extremes,
     .fill = ce_fill_from_cells,
     .of_cell = least,
 };
 
-const encoding ce_max = {
+const model_kind ce_max = {
     .language = {STATISTIC("max", 0), UNSEEN_GETS_POOL},
     .keeps = &ce_extremes,
     .fill = ce_fill_from_cells,

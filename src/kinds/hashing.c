@@ -47,7 +47,7 @@ static const char *check(const feature *parsed) {
     return parsed->buckets == 0 ? "hash needs its number of buckets, as in buckets=1024" : NULL;
 }
 
-const encoding ce_hash = {
+const model_kind ce_hash = {
     .language = {"hash",
                  OPTION_BUCKETS | OPTION_SIGNED | OPTION_OUTPUT | OPTION_NAME,
                  {RULE_NUMBER, 0},

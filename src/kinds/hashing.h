@@ -1,4 +1,5 @@
-/* The buckets of a hash feature. */
+/* The buckets of a hash feature. They are part of the contract: a model stores none, so the same
+ * key must fall in the same bucket in every version. */
 #ifndef CATENC_KINDS_HASHING_H
 #define CATENC_KINDS_HASHING_H
 

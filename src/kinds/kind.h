@@ -1,5 +1,12 @@
-/* A kind is a formula over accumulators, which declares its options, needs and outputs.
- * To add one: write its file, and list it in kinds.c. */
+/* A kind is a formula over accumulators, which declares its options, needs and outputs. To add
+ * one: write its file, and list it in kinds.c.
+ *
+ * - `fill` runs once, at the freeze, and sees ids and cells, never rows. Features are filled
+ *   side by side, so it writes only to its own tables.
+ * - It writes a row for each category and, if it reads a measure, one for the unseen id.
+ *   value_table.c then applies unknown= and missing=.
+ * - A training value must not depend on any label of its own fold, even by rounding.
+ * - No bit may depend on the number of threads. */
 #ifndef CATENC_KINDS_KIND_H
 #define CATENC_KINDS_KIND_H
 
@@ -102,7 +109,7 @@ typedef enum {
 enum { MARK_ZEROS = -1, MARK_UNKNOWN_NUMBER = -2, MARK_MISSING_NUMBER = -3 };
 
 typedef struct {
-    feature_kind language;         /* first, so that a feature's kind leads back to its encoding */
+    feature_kind language;         /* first, so that a feature's kind leads back here */
     const accumulator_type *keeps; /* of its measure; NULL where n is enough */
     output_set outputs;
     const char *suffixes[2]; /* for OUTPUTS_TWO: what each adds to the feature's name */
@@ -121,20 +128,20 @@ typedef struct {
     size_t (*state_count)(const feature *asked, const vocabulary *keys, const value_table *table);
     bool computes_every_row;     /* so that its tables have no values, and it applies the rules */
     bool counts_weights_as_rows; /* so that weights far below 1 spoil it */
-} encoding;
+} model_kind;
 
 /* Those that code elsewhere knows by name. */
-extern const encoding ce_label, ce_target, ce_woe;
+extern const model_kind ce_label, ce_target, ce_woe;
 
 /* Ends with NULL. */
 extern const feature_kind *const ce_kinds[];
 
-static inline const encoding *encoding_of(const feature *asked) {
-    return (const encoding *)asked->kind;
+static inline const model_kind *model_kind_of(const feature *asked) {
+    return (const model_kind *)asked->kind;
 }
 
 static inline output_form form_of(const feature *asked) {
-    const output_set outputs = encoding_of(asked)->outputs;
+    const output_set outputs = model_kind_of(asked)->outputs;
     return outputs == OUTPUTS_BY_CATEGORY ? FORM_INDICATOR
            : outputs == OUTPUTS_BY_BUCKET ? FORM_HASHED
                                           : FORM_VALUES;
@@ -142,12 +149,12 @@ static inline output_form form_of(const feature *asked) {
 
 /* Only the fit's own target can have classes. */
 static inline bool feature_has_classes(const feature *asked) {
-    return encoding_of(asked)->outputs == OUTPUTS_BY_CLASS && asked->measure == LABELS_MEASURE;
+    return model_kind_of(asked)->outputs == OUTPUTS_BY_CLASS && asked->measure == LABELS_MEASURE;
 }
 
 /* The width of a feature's tables, where it has no classes. */
 static inline size_t least_width(const feature *asked) {
-    return encoding_of(asked)->outputs == OUTPUTS_TWO ? 2 : 1;
+    return model_kind_of(asked)->outputs == OUTPUTS_TWO ? 2 : 1;
 }
 
 static inline bool table_is_filled(const value_table *table) {

@@ -1,3 +1,6 @@
+/* The table of a model's kinds. ROW(x) stands for the `ce_x` that the kind's own file defines.
+ *
+ * Files hold a kind by its name, so the order shows only in the message that lists the kinds. */
 #include "kinds/kind.h"
 
 /* clang-format off */
@@ -21,7 +24,7 @@
     /* end of the table */
 /* clang-format on */
 
-#define DECLARE(name) extern const encoding ce_##name;
+#define DECLARE(name) extern const model_kind ce_##name;
 #define LIST(name) &ce_##name.language,
 
 KINDS(DECLARE)

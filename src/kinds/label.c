@@ -69,7 +69,7 @@ static catenc_status fill(const evidence *known, value_table *table, value_table
     return CATENC_OK;
 }
 
-const encoding ce_label = {
+const model_kind ce_label = {
     .language = {"label",
                  OPTIONS_OF_VOCABULARY | OPTION_ORDER | OPTION_START,
                  {RULE_NUMBER, -1},

@@ -1,5 +1,7 @@
 #include "kinds/measure_statistic.h"
 
+#include <assert.h>
+
 #include "base/parallel.h"
 
 catenc_status ce_statistic_start(const evidence *known, value_table *table, value_table *training,
@@ -50,6 +52,7 @@ catenc_status ce_statistic_finish(const statistic_tables *tables, catenc_error *
     return CATENC_OK;
 }
 
+/* Cells are merged on the stack, so no accumulator of a statistic may have a wider one. */
 enum { WIDEST_CELL = 8 };
 
 typedef struct {
@@ -62,7 +65,7 @@ static void merge_into(const accumulator *kept, double *into, const double *from
 
 static double raw_value(const evidence *known, const double *cell) {
     return cell[CELL_COUNT] > 0
-               ? encoding_of(known->asked)->of_cell(cell, known->needs.kept->kept.shape)
+               ? model_kind_of(known->asked)->of_cell(cell, known->needs.kept->kept.shape)
                : NO_NUMBERS;
 }
 
@@ -126,6 +129,8 @@ static catenc_status view_task(void *context, size_t task, int worker, catenc_er
 
 catenc_status ce_fill_from_cells(const evidence *known, value_table *table, value_table *training,
                                  catenc_error *error) {
+    assert(model_kind_of(known->asked)->of_cell);
+    assert(known->needs.kept->kept.shape.width <= WIDEST_CELL);
     statistic_tables tables;
     TRY(ce_statistic_start(known, table, training, &tables, error));
     TRY(ce_parallel_for(ce_threads_for(known->threads, known->within.size * known->folds),

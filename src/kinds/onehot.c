@@ -28,8 +28,8 @@ static catenc_status fill(const evidence *known, value_table *table, value_table
         table->outputs = ce_number_categories(&known->within, ids, 0, table->values);
         ce_release(ids);
     }
-    if (!(asked->drop_first == DROP_FIRST && table->outputs > 0) &&
-        !(asked->drop_first == DROP_IF_BINARY && table->outputs == 2))
+    if (!(asked->drop == DROP_FIRST && table->outputs > 0) &&
+        !(asked->drop == DROP_IF_BINARY && table->outputs == 2))
         return CATENC_OK;
     /* The dropped category is then numbered -1, which is MARK_ZEROS. */
     for (size_t id = 0; id < known->within.size; id++)
@@ -38,7 +38,7 @@ static catenc_status fill(const evidence *known, value_table *table, value_table
     return CATENC_OK;
 }
 
-const encoding ce_onehot = {
+const model_kind ce_onehot = {
     .language = {"onehot", OPTIONS_OF_VOCABULARY | OPTION_DROP | OPTION_COLUMNS,
                  .unknown = {RULE_NUMBER, 0}, .is_in_format_1 = true},
     .outputs = OUTPUTS_BY_CATEGORY,

@@ -1,4 +1,8 @@
-/* A feature's reference pool: which categories count, and which are pooled as rare. */
+/* A feature's pool: which categories count, and which are pooled as rare.
+ *
+ * Every id has one place. A missing key lies outside where it has a rule of its own, and then
+ * adds to no total. A pool that was built has a total above 0. It borrows the vocabulary's
+ * counts, and owns the rest. */
 #ifndef CATENC_KINDS_POOL_H
 #define CATENC_KINDS_POOL_H
 

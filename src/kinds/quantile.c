@@ -258,13 +258,13 @@ static const char *check(const feature *parsed) {
     return isnan(parsed->q) ? "quantile needs q, a share from 0 to 1, as in q=0.9" : NULL;
 }
 
-const encoding ce_median = {
+const model_kind ce_median = {
     .language = {STATISTIC("median", 0), UNSEEN_GETS_POOL},
     .keeps = &ce_values,
     .fill = fill,
 };
 
-const encoding ce_quantile = {
+const model_kind ce_quantile = {
     .language = {STATISTIC("quantile", OPTION_Q), UNSEEN_GETS_POOL, .check = check},
     .keeps = &ce_values,
     .fill = fill,

@@ -13,7 +13,7 @@ static double deviation(const double *cell, cell_shape shape) {
     return sqrt(fmax(sum_value(exact_over(squares, own->count - 1)), 0));
 }
 
-const encoding ce_std = {
+const model_kind ce_std = {
     .language = {STATISTIC("std", 0), UNSEEN_GETS_POOL},
     .keeps = &ce_moments,
     .fill = ce_fill_from_cells,

@@ -14,14 +14,14 @@ static double mean(const double *cell, cell_shape shape) {
     return sum_value(exact_over(sum_of(cell, shape), cell[CELL_COUNT]));
 }
 
-const encoding ce_sum = {
+const model_kind ce_sum = {
     .language = {STATISTIC("sum", 0), .unknown = {RULE_NUMBER, 0}},
     .keeps = &ce_sums,
     .fill = ce_fill_from_cells,
     .of_cell = sum,
 };
 
-const encoding ce_mean = {
+const model_kind ce_mean = {
     .language = {STATISTIC("mean", 0), UNSEEN_GETS_POOL},
     .keeps = &ce_sums,
     .fill = ce_fill_from_cells,

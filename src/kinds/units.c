@@ -1,4 +1,6 @@
-/* Once each category's pairs lie together, a unit's repeats are those with no other category
+/* Counting the distinct units of each category, for `unit=`.
+ *
+ * Once each category's pairs lie together, a unit's repeats are those with no other category
  * between. So a list is sorted by counting, and read once; each step is cut into shares. */
 #include "base/parallel.h"
 #include "kinds/pool.h"

@@ -1,7 +1,12 @@
+/* A feature's table of values: room for it, and the rows that the rules for unseen and missing
+ * keys decide. Once it is frozen every id has its row, so encoding needs no rule. */
+#include <assert.h>
+
 #include "kinds/kind.h"
 
 catenc_status ce_value_table_allocate(value_table *table, size_t size, size_t folds, size_t width,
                                       catenc_error *error) {
+    assert(!table->values && folds >= 1 && folds <= MAX_FOLDS);
     table->folds = folds;
     table->width = table->outputs = width;
     ALLOCATE_UNSET(table->values, (size + EXTRA_IDS) * folds * width, error);
@@ -71,7 +76,8 @@ catenc_status ce_freeze_feature(const evidence *known, value_table *table, value
                                 catenc_error *error) {
     const pool *within = &known->within;
     *table = (value_table){.total = within->total, .m = NAN, .prior = NAN};
-    TRY(encoding_of(known->asked)->fill(known, table, training, error));
+    TRY(model_kind_of(known->asked)->fill(known, table, training, error));
+    assert(table->folds <= 1);
     if (!table->values)
         return CATENC_OK;
     for (size_t id = 0; within->rare_member != NO_ID && id < within->size; id++)
@@ -89,7 +95,7 @@ catenc_status ce_freeze_feature(const evidence *known, value_table *table, value
 size_t ce_least_outputs(const feature *asked) {
     if (form_of(asked) == FORM_HASHED && !asked->gives_index)
         return (size_t)asked->buckets;
-    return asked->drop_first == DROP_FIRST ? 0 : least_width(asked);
+    return asked->drop == DROP_FIRST ? 0 : least_width(asked);
 }
 
 catenc_status ce_check_output_count(size_t outputs, catenc_error *error) {

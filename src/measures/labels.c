@@ -41,10 +41,10 @@ static catenc_status fail_mixed(const catenc_batch *batch, const column *source,
 static catenc_status fail_number(const catenc_batch *batch, const column *source, size_t row,
                                  catenc_error *error) {
     double number;
-    cell_kind kind = ce_column_number(source, row, &number);
-    if (kind == CELL_MISSING)
+    number_reading kind = ce_column_number(source, row, &number);
+    if (kind == READING_MISSING)
         return fail_missing(batch, source, row, error);
-    if (kind == CELL_OTHER)
+    if (kind == READING_OTHER)
         return fail_mixed(batch, source, row, false, error);
     return FAIL_AT(error, batch_row(batch, row), CATENC_BAD_DATA,
                    "the target in column %s is %s; %s", ce_quote_name(source->name).text,
@@ -116,7 +116,7 @@ bool ce_positive_is_number(const spec *plan, double *number) {
         return false;
     const catenc_text text = {plan->options.positive, strlen(plan->options.positive)};
     const column lone = text_column(NULL, &text);
-    return ce_column_number(&lone, 0, number) == CELL_NUMBER && isfinite(*number);
+    return ce_column_number(&lone, 0, number) == READING_NUMBER && isfinite(*number);
 }
 
 bool ce_spells_non_finite(const column *source, size_t row) {
@@ -178,12 +178,12 @@ static catenc_status check_class(const spec *plan, const catenc_batch *batch, ke
     TRY(ce_check_key_length(name, source->name, batch_row(batch, row), error));
     if (ce_spells_non_finite(source, row) && !ce_positive_is_number(plan, &number))
         return CATENC_OK;
-    cell_kind kind = ce_column_number(source, row, &number);
-    if (kind == CELL_MISSING)
+    number_reading kind = ce_column_number(source, row, &number);
+    if (kind == READING_MISSING)
         return fail_missing(batch, source, row, error);
-    if (kind == CELL_NUMBER && isinf(number))
+    if (kind == READING_NUMBER && isinf(number))
         return fail_number(batch, source, row, error);
-    if (kind == CELL_NUMBER && !declares_classes(&plan->options))
+    if (kind == READING_NUMBER && !declares_classes(&plan->options))
         return fail_mixed(batch, source, row, true, error);
     return CATENC_OK;
 }
@@ -235,11 +235,11 @@ static label_form first_form(const spec *plan, const column *source) {
     size_t votes = 0;
     for (size_t row = 0; row < source->rows && votes < SAMPLE; row++) {
         double number;
-        cell_kind kind = ce_column_number(source, row, &number);
+        number_reading kind = ce_column_number(source, row, &number);
         if (ce_spells_non_finite(source, row)) {
             has_names |= !is_printed_float(source, row);
-        } else if (kind != CELL_MISSING) {
-            lead += kind == CELL_NUMBER ? 1 : -1;
+        } else if (kind != READING_MISSING) {
+            lead += kind == READING_NUMBER ? 1 : -1;
             votes++;
         }
     }

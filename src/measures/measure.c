@@ -3,16 +3,17 @@
 #include "measures/labels.h"
 
 /* As ce_column_number, but yes and no are 1 and 0, and a key of missing=[...] is a gap. */
-static cell_kind read_cell(const spec *plan, const column *source, size_t row, double *number) {
-    const cell_kind kind = ce_column_number(source, row, number);
-    if (kind != CELL_OTHER)
+static number_reading read_cell(const spec *plan, const column *source, size_t row,
+                                double *number) {
+    const number_reading kind = ce_column_number(source, row, number);
+    if (kind != READING_OTHER)
         return kind;
     char printed[CATENC_KEY_BUFFER];
     const key text = ce_column_key(source, row, false, printed);
     if (stands_for_missing(plan->options.missing.keys, text))
-        return CELL_MISSING;
+        return READING_MISSING;
     *number = ce_answer_of(text) > 0;
-    return ce_answer_of(text) != 0 ? CELL_NUMBER : CELL_OTHER;
+    return ce_answer_of(text) != 0 ? READING_NUMBER : READING_OTHER;
 }
 
 static const feature *find_reader(const spec *plan, size_t index, bool needs_binary) {
@@ -42,17 +43,18 @@ static catenc_status check_cells(const spec *plan, size_t index, int64_t first_r
     for (size_t row = 0; (list->has_huge || (list->has_nan && !is_numeric)) && row < source->rows;
          row++) {
         double number = list->values[row];
-        const cell_kind kind = isnan(number) ? read_cell(plan, source, row, &number) : CELL_NUMBER;
-        if (kind == CELL_OTHER)
+        const number_reading kind =
+            isnan(number) ? read_cell(plan, source, row, &number) : READING_NUMBER;
+        if (kind == READING_OTHER)
             return fail_cell(plan, index, first_row, source, row,
                              "which is not a number; correct it, or leave it empty for a gap",
                              error);
-        if (kind == CELL_NUMBER && !(fabs(number) <= LARGEST_NUMBER))
+        if (kind == READING_NUMBER && !(fabs(number) <= LARGEST_NUMBER))
             return fail_cell(plan, index, first_row, source, row,
                              isinf(number) ? "which is infinite; correct it, or make it a gap"
                                            : "which is too large to sum; scale it to below 1e90",
                              error);
-        if (kind == CELL_NUMBER && list->owned)
+        if (kind == READING_NUMBER && list->owned)
             list->owned[row] = number;
     }
     const bool is_binary = find_reader(plan, index, true) != NULL;
@@ -74,7 +76,7 @@ static bool number_of_class(const spec *plan, const dictionary *classes, uint32_
         return true;
     }
     const column lone = text_column(NULL, &text);
-    return read_cell(plan, &lone, 0, number) == CELL_NUMBER && fabs(*number) <= LARGEST_NUMBER;
+    return read_cell(plan, &lone, 0, number) == READING_NUMBER && fabs(*number) <= LARGEST_NUMBER;
 }
 
 static catenc_status number_classes(const spec *plan, size_t index, size_t rows,
@@ -136,7 +138,8 @@ bool ce_measure_is_target(const spec *plan, const catenc_batch *batch,
     for (size_t row = 0; target && row < batch->rows; row++) {
         double label;
         const double number = values->numbers.values[row];
-        if (read_cell(plan, target, row, &label) == CELL_NUMBER ? label != number : !isnan(number))
+        if (read_cell(plan, target, row, &label) == READING_NUMBER ? label != number
+                                                                   : !isnan(number))
             return false;
     }
     return target != NULL;

@@ -35,7 +35,7 @@ static void copy_numbers(column_run run, double *numbers) {
             numbers[row] = bit_is_set((const uint8_t *)chunk->values, first + row);
     } else {
         for (size_t row = 0; row < run.count; row++)
-            if (ce_column_number(chunk, run.first + row, &numbers[row]) != CELL_NUMBER)
+            if (ce_column_number(chunk, run.first + row, &numbers[row]) != READING_NUMBER)
                 numbers[row] = NAN;
         return;
     }

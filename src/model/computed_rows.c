@@ -23,7 +23,7 @@ static catenc_status compute_once(const computed_row *one, computed_keys *met, d
         memcpy(values, met->values + id * width, width * sizeof *values);
         return CATENC_OK;
     }
-    TRY(encoding_of(one->asked)->compute(one, values, error));
+    TRY(model_kind_of(one->asked)->compute(one, values, error));
     if (met->keys->size * width >= REMEMBERED_VALUES || met->keys->arena_length >= REMEMBERED_BYTES)
         return CATENC_OK;
     RESERVE_UNSET(met->values, (met->keys->size + 1) * width, error);
@@ -67,7 +67,7 @@ catenc_status ce_compute_tile(const resolver *bound, const tile *rows, computing
             one.spelt = ce_column_key(&bound->terms.columns[planned->term].keys, rows->first + row,
                                       plan->options.exact_keys, printed);
         TRY(met ? compute_once(&one, met, values, error)
-                : encoding_of(asked)->compute(&one, values, error));
+                : model_kind_of(asked)->compute(&one, values, error));
     }
     return CATENC_OK;
 }

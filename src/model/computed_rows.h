@@ -1,4 +1,6 @@
-/* The rows whose values a kind computes, because its table cannot hold them (see kinds/kind.h). */
+/* The rows whose values a kind computes, because its table cannot hold them (see kinds/kind.h).
+ *
+ * What a thread remembers of unseen keys is bounded, and changes only the time. */
 #ifndef CATENC_MODEL_COMPUTED_ROWS_H
 #define CATENC_MODEL_COMPUTED_ROWS_H
 

@@ -42,6 +42,7 @@ static void hash_rows(const catenc_model *model, const fold_reader *reader, cons
         hashes[row] = mix64(seed + hashes[row]);
 }
 
+/* From 0 up to 1, by the 53 bits that a double holds. */
 static double uniform(uint64_t hash) {
     return (double)(hash >> 11) * 0x1p-53;
 }

@@ -1,5 +1,6 @@
 #include "model/emit.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 typedef struct {
@@ -216,6 +217,7 @@ ALWAYS_INLINE void emit_in_layout(writer out, catenc_layout layout, feature_tile
 }
 
 void ce_emit(const feature_tile *tile, const catenc_matrix *matrix, sparse_rows places) {
+    assert(tile->count <= LONGEST_TILE);
     writer out = {*matrix, places};
     if (matrix->layout == CATENC_FLOAT64)
         emit_in_layout(out, CATENC_FLOAT64, *tile);
@@ -225,6 +227,7 @@ void ce_emit(const feature_tile *tile, const catenc_matrix *matrix, sparse_rows 
         emit_in_layout(out, CATENC_SPARSE, *tile);
 }
 
+/* Rows only ever move toward the start, so none overwrites one that has yet to move. */
 void ce_pack_sparse(const catenc_matrix *matrix, size_t rows, sparse_rows places) {
     double *values = matrix->values;
     size_t used = 0;

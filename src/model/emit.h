@@ -1,4 +1,8 @@
-/* From one feature's ids to its columns of the caller's matrix. */
+/* From one feature's ids to its columns of the caller's matrix.
+ *
+ * Nothing is checked here: the matrix has passed matrix.h, and every id has a row in the table.
+ * Features come in order, which keeps a sparse row's indices sorted. The layout is a constant in
+ * each copy of the loops. */
 #ifndef CATENC_MODEL_EMIT_H
 #define CATENC_MODEL_EMIT_H
 
@@ -16,7 +20,7 @@ typedef struct {
     const uint32_t *ids;
     const uint8_t *folds; /* needed where the table has several */
     bool is_large;        /* whether the table outgrows the cache */
-    const double *ready;  /* if set, each row's values, and the ids are not read */
+    const double *ready;  /* if set, the table's `width` values for each row; ids are not read */
     /* For members (member_means.h); else `starts` is NULL. A sparse matrix needs `scratch`, with
      * room for any row's. */
     const size_t *starts;

@@ -1,4 +1,8 @@
-/* The inside of a catenc_encoder. */
+/* The inside of a catenc_encoder: all that encoding writes, so that the model can stay
+ * read-only.
+ *
+ * It borrows its model, and serves one call at a time. Only new rows are counted, and only by a
+ * call that succeeds. */
 #ifndef CATENC_MODEL_ENCODER_H
 #define CATENC_MODEL_ENCODER_H
 

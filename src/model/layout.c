@@ -1,6 +1,11 @@
+/* Laying a model out, after a freeze or a load: each feature's outputs and list, and the
+ * strands. None of this is saved, since it follows from the plan and the tables. */
+#include <assert.h>
+
 #include "kinds/hashing.h"
 #include "model/model.h"
 
+/* Union-find. Each step also shortens the path. */
 static size_t root_of(size_t *parents, size_t list) {
     while (parents[list] != list)
         list = parents[list] = parents[parents[list]];
@@ -59,6 +64,7 @@ static catenc_status find_strands(const catenc_model *model, strand_set *found,
 }
 
 catenc_status ce_model_lay_out(catenc_model *model, catenc_error *error) {
+    assert(model->output_count == 0 && !model->strands.room);
     const spec *plan = model->plan;
     model->list_count = plan->served_vocabulary_count;
     for (size_t i = 0; i < plan->feature_count; i++) {

@@ -38,7 +38,7 @@ static double largest_code(const catenc_model *model, size_t index) {
     const feature *asked = &model->plan->features[index];
     if (asked->gives_index)
         return (double)asked->buckets - 1;
-    if (encoding_of(asked) != &ce_label)
+    if (model_kind_of(asked) != &ce_label)
         return 0;
     const dictionary *keys = model->dictionaries[asked->vocabulary];
     const size_t rare = model->features[index].table.rare_categories;

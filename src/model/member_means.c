@@ -1,5 +1,7 @@
 #include "model/member_means.h"
 
+#include <assert.h>
+
 /* Each value is cut in two at places fixed by the largest and by their number, so that the pieces
  * add up with no rounding, in any order (Demmel and Nguyen). About 90 bits are kept. */
 typedef struct {
@@ -9,6 +11,8 @@ typedef struct {
     double low;
 } orderless_sum;
 
+/* 1.5 times the power of two that has this biased exponent. Adding it and taking it away rounds
+ * a smaller number to a multiple of its last bit. */
 ALWAYS_INLINE double rounder(int64_t exponent) {
     const uint64_t bits = (uint64_t)MIN(MAX(exponent, 1), 2046) << 52 | UINT64_C(1) << 51;
     double value;
@@ -16,6 +20,7 @@ ALWAYS_INLINE double rounder(int64_t exponent) {
     return value;
 }
 
+/* Each cut lies so far above what it rounds that `count` pieces cannot carry past 53 bits. */
 ALWAYS_INLINE orderless_sum start_sum(double largest, size_t count) {
     const int64_t spare = 65 - __builtin_clzll(count);
     const int64_t exponent = (int64_t)(load64(&largest) >> 52) + spare;
@@ -50,7 +55,7 @@ ALWAYS_INLINE bool is_seen(const row_view *row, sight_kind kind, uint32_t id) {
 ALWAYS_INLINE double value_of(const row_view *row, sight_kind kind, uint32_t id) {
     if (kind != SIGHT_EXCLUDING || !row->sight.weights || id >= row->sight.size)
         return row->values[id * row->stride];
-    return encoding_of(row->asked)
+    return model_kind_of(row->asked)
         ->of_count(row->asked, MAX(row->sight.excluding->counts[id] - row->weight, 0),
                    row->sight.total - row->weight);
 }
@@ -122,6 +127,7 @@ ALWAYS_INLINE void find_means(const feature_tile *tile, const member_sight *sigh
 
 void ce_emit_means(const feature_tile *tile, const member_sight *sight, const catenc_matrix *matrix,
                    sparse_rows places) {
+    assert(tile->starts && tile->count <= LONGEST_TILE);
     double means[LONGEST_TILE];
     /* The means are of one output at a time, so each is written as a feature of that width. */
     const value_table one_output = {.width = 1, .outputs = 1};

@@ -1,4 +1,12 @@
-/* The inside of a catenc_model and of a catenc_training. */
+/* The inside of a catenc_model and of a catenc_training.
+ *
+ * - A model never changes once it is laid out and guarded, so any number of threads may read it.
+ * - It shares its plan and its dictionaries with the tally, which copies a dictionary before it
+ *   adds to it. It owns the rest.
+ * - Rows are encoded from *lists* of ids: one for each served vocabulary, in the plan's order,
+ *   and then one of buckets for each hash.
+ * - A catenc_training has the tables that differ for training rows, and suits only the model of
+ *   the same freeze. */
 #ifndef CATENC_MODEL_MODEL_H
 #define CATENC_MODEL_MODEL_H
 

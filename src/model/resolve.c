@@ -1,5 +1,7 @@
 #include "model/resolve.h"
 
+#include <assert.h>
+
 #include "dictionary/checksum.h"
 #include "kinds/hashing.h"
 #include "model/error_rules.h"
@@ -7,7 +9,8 @@
 
 /* Whether a feature reads its keys, and not only their ids. */
 static bool reads_keys(const feature *asked) {
-    return asked->vocabulary == NO_INDEX || (encoding_of(asked)->compute && asked->part_count == 1);
+    return asked->vocabulary == NO_INDEX ||
+           (model_kind_of(asked)->compute && asked->part_count == 1);
 }
 
 static catenc_status bind_terms(resolver *bound, bool ids_are_known, int threads,
@@ -212,6 +215,7 @@ static catenc_status resolve_hash(const resolver *bound, const tile *rows, size_
 
 catenc_status ce_resolve(const resolver *bound, const tile *rows, size_t first_list,
                          spelling_cache *caches, catenc_error *error) {
+    assert(rows->first + rows->count <= bound->batch->rows);
     const catenc_model *model = bound->model;
     const spec *plan = model->plan;
     const strand *part = rows->strand;

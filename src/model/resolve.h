@@ -1,4 +1,8 @@
-/* From a batch's columns to a model's ids, a tile of rows at a time. */
+/* From a batch's columns to a model's ids, a tile of rows at a time.
+ *
+ * Lists are filled in order, so a cross finds its parts' ids ready. No list of a vocabulary
+ * holds NO_ID: a key that the model lacks gets one of the two ids past its end
+ * (dictionary/lookup.h). */
 #ifndef CATENC_MODEL_RESOLVE_H
 #define CATENC_MODEL_RESOLVE_H
 

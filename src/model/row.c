@@ -1,4 +1,8 @@
-/* Encoding one row, with no allocation unless a kind must read a long key that it has not seen. */
+/* Encoding a lone row, with no allocation unless a kind must read a long key that it has not
+ * seen.
+ *
+ * It gives the same bits as a batch. The usual row only looks up and gathers; one with an unseen
+ * or missing key, or a feature that needs more, is *notable* and takes the slower steps too. */
 #include "dictionary/checksum.h"
 #include "kinds/hashing.h"
 #include "model/computed_rows.h"
@@ -110,7 +114,7 @@ static catenc_status compute_row(const catenc_encoder *encoder, size_t index,
         one.part_ids[part] = encoder->row->ids[planned->parts[part]];
     if (planned->part_count == 0)
         one.spelt = term_key(model->plan, keys, planned->term);
-    return encoding_of(asked)->compute(&one, values + model->features[index].first_output, error);
+    return model_kind_of(asked)->compute(&one, values + model->features[index].first_output, error);
 }
 
 static bool row_is_refused(const catenc_encoder *encoder, const feature *asked) {
@@ -227,6 +231,7 @@ catenc_status catenc_encoder_transform_row(catenc_encoder *encoder, const catenc
             TRY(ce_row_members_encode(row.members, encoder, keys, &matrix, error));
         count_row(encoder, keys);
     }
+    /* A list of members keeps the id 0 here, which adds nothing. */
     if (plan->needs_folds && encoder->rows < model->rows)
         for (size_t list = 0; list < plan->served_vocabulary_count; list++)
             encoder->counters[list].checksum += id_checksum(row.ids[list]);

@@ -1,4 +1,7 @@
-/* The features of a lone row that have several keys. */
+/* The features of a lone row that have several keys.
+ *
+ * Members cannot be crossed, so each list of them is a strand by itself. The room belongs to one
+ * encoder, and grows only for a row past USUAL_MEMBERS or USUAL_ROW_BYTES. */
 #ifndef CATENC_MODEL_ROW_MEMBERS_H
 #define CATENC_MODEL_ROW_MEMBERS_H
 

@@ -9,6 +9,7 @@
 #include "model/member_means.h"
 #include "model/resolve.h"
 
+/* A tile has about so many ids over all its lists, which is a megabyte. */
 enum { TILE_IDS = 256 * 1024, LONGEST_TASK = 128 * 1024 };
 
 typedef struct {
@@ -56,8 +57,8 @@ static void exclude_weights(const transformation *job, const tile *rows, size_t 
         bool in_pool = id < model->dictionaries[asked->vocabulary]->size &&
                        (asked->missing.kind == RULE_CATEGORY ||
                         !ce_tile_is_missing(model, rows, asked->vocabulary, row));
-        values[row] = in_pool ? encoding_of(asked)->of_count(asked, MAX(counts[id] - weight, 0),
-                                                             table->total - weight)
+        values[row] = in_pool ? model_kind_of(asked)->of_count(asked, MAX(counts[id] - weight, 0),
+                                                               table->total - weight)
                               : table->values[id];
     }
 }

@@ -5,7 +5,7 @@
 static const dictionary *label_keys(const catenc_model *model, size_t index) {
     const feature *asked =
         index < model->plan->feature_count ? &model->plan->features[index] : NULL;
-    return asked && encoding_of(asked) == &ce_label && asked->part_count == 1
+    return asked && model_kind_of(asked) == &ce_label && asked->part_count == 1
                ? model->dictionaries[asked->vocabulary]
                : NULL;
 }

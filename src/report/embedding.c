@@ -15,7 +15,7 @@ static catenc_status find_embedded(const spec *plan, const char *wanted, const c
     *found = (embedded){NO_INDEX, 0};
     for (size_t i = 0; i < plan->feature_count; i++) {
         const feature *asked = &plan->features[i];
-        if (encoding_of(asked) != &ce_affinity || (name && strcmp(asked->name, name) != 0))
+        if (model_kind_of(asked) != &ce_affinity || (name && strcmp(asked->name, name) != 0))
             continue;
         example = example ? example : asked;
         for (size_t side = 0; side < 2; side++) {

@@ -26,6 +26,7 @@ static bool are_training_rows(const catenc_encoder *encoder) {
         for (uint32_t id = 0; !pooled->has_checksum && are_rows && id < size; id++) {
             const double count = pooled->counts[id];
             are_rows = count >= 0 && count < 0x1p53 && count == (double)(int64_t)count;
+            /* It wraps as the sum over the rows does. */
             checksum += are_rows ? id_checksum(id) * (uint32_t)(int64_t)count : 0;
             total += count;
         }
@@ -98,8 +99,8 @@ static int64_t unseen_rows(const list_counters *met) {
 static bool drops_a_key(const catenc_model *model, size_t index) {
     const feature *asked = &model->plan->features[index];
     const value_table *table = &model->features[index].table;
-    if (asked->drop_first != DROP_IF_BINARY || table->outputs != 1)
-        return asked->drop_first == DROP_FIRST;
+    if (asked->drop != DROP_IF_BINARY || table->outputs != 1)
+        return asked->drop == DROP_FIRST;
     const vocabulary keys = model_keys(model, asked->vocabulary);
     for (uint32_t id = 0; id < keys.index->size; id++)
         if (table->values[id] == MARK_ZEROS && !vocabulary_is_missing(&keys, id))
@@ -129,7 +130,7 @@ static void warn_of_dropped_keys(const catenc_encoder *encoder, catenc_table *ta
                        "unknown=nan or unknown=error",
                        ce_quote_name(name).text, (long long)rows, (long long)encoder->rows,
                        feature_quote(asked).text,
-                       asked->drop_first == DROP_FIRST ? "first" : "if_binary");
+                       asked->drop == DROP_FIRST ? "first" : "if_binary");
     }
 }
 
@@ -150,7 +151,7 @@ static catenc_status report_counters(const catenc_encoder *encoder, catenc_table
         const list_counters *met = &encoder->counters[model->features[i].list];
         ce_table_add_string(&table, model->plan->features[i].name);
         ce_table_add_number(&table, (double)encoder->rows);
-        const bool by_parts = encoding_of(&model->plan->features[i])->computes_every_row;
+        const bool by_parts = model_kind_of(&model->plan->features[i])->computes_every_row;
         ce_table_add_number(&table, (double)(by_parts ? met->unseen_parts : unseen_rows(met)));
         ce_table_add_number(&table, (double)met->missing);
     }

@@ -1,3 +1,5 @@
+/* What a fit warns about: the guards' findings, and then what the model itself shows. Only the
+ * latter is left in a model that was loaded from a file. */
 #include "report/report.h"
 
 enum { USUAL_FOLDS = 20 };

@@ -21,7 +21,7 @@ void ce_print_class_output(const catenc_model *model, const feature *asked, size
 static bool has_many_outputs(const catenc_model *model, const feature *asked) {
     output_form form = form_of(asked);
     return form == FORM_INDICATOR || (form == FORM_HASHED && !asked->gives_index) ||
-           encoding_of(asked)->outputs == OUTPUTS_TWO ||
+           model_kind_of(asked)->outputs == OUTPUTS_TWO ||
            (feature_has_classes(asked) && model_is_multiclass(model));
 }
 
@@ -68,8 +68,9 @@ static catenc_status name_feature(naming *job, size_t index, catenc_error *error
     for (size_t output = 0; output < values->outputs; output++) {
         if (feature_has_classes(asked))
             ce_print_class_output(job->model, asked, output, &job->name);
-        else if (encoding_of(asked)->outputs == OUTPUTS_TWO)
-            ce_buffer_print(&job->name, "%s%s", asked->name, encoding_of(asked)->suffixes[output]);
+        else if (model_kind_of(asked)->outputs == OUTPUTS_TWO)
+            ce_buffer_print(&job->name, "%s%s", asked->name,
+                            model_kind_of(asked)->suffixes[output]);
         else
             ce_buffer_print(&job->name, "%s_%zu", asked->name, output);
         TRY(add_made_up(job, asked, error));

@@ -1,4 +1,4 @@
-/* What a fit warns about, and the measures that other reports share. */
+/* What a model's counts say of its pool. Warnings and the audit both ask here, so they agree. */
 #include "report/report.h"
 
 /* Fewer keys or rows than this are a handful, about which nothing can be said. */

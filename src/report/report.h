@@ -1,4 +1,7 @@
-/* The tables that describe a model, and what they share. */
+/* The tables that describe a model, and what they share.
+ *
+ * A report only reads, and its table owns a copy of every text, so it outlives the model. An
+ * `index` is that of a served vocabulary. */
 #ifndef CATENC_REPORT_REPORT_H
 #define CATENC_REPORT_REPORT_H
 

@@ -1,4 +1,7 @@
-/* The types of value that an option can have, each read and written. */
+/* The types of value that an option can have, each read and written.
+ *
+ * A field must have the C type that is noted beside its value_type, since it is reached by
+ * offset. Equal values print alike, so options are compared by their text. */
 #ifndef CATENC_SPEC_OPTION_VALUES_H
 #define CATENC_SPEC_OPTION_VALUES_H
 

@@ -25,8 +25,7 @@ static const option feature_options[] = {
     {"penalty", OPTION_PENALTY, VALUE_NUMBER_OR_AUTO, FEATURE_FIELD(penalty), .most = 1e100},
     {"m", OPTION_M, VALUE_NUMBER_OR_AUTO, FEATURE_FIELD(m), .most = 1e100},
     {"prior", OPTION_PRIOR, VALUE_NUMBER_OR_NAN, FEATURE_FIELD(prior)},
-    {"drop", OPTION_DROP, VALUE_CHOICE, FEATURE_FIELD(drop_first),
-     CHOICES("none", "first", "if_binary")},
+    {"drop", OPTION_DROP, VALUE_CHOICE, FEATURE_FIELD(drop), CHOICES("none", "first", "if_binary")},
     {"buckets", OPTION_BUCKETS, VALUE_INTEGER, FEATURE_FIELD(buckets), .least = 1,
      .most = MAX_BUCKETS},
     {"signed", OPTION_SIGNED, VALUE_BOOLEAN, FEATURE_FIELD(is_signed)},
@@ -72,6 +71,9 @@ static const option whole_fit_options[] = {
     {"missing", OF_FIT | OF_HISTORY, VALUE_WORDS, FIT_FIELD(missing), .optional = true},
     {0},
 };
+
+_Static_assert(COUNT_OF(feature_options) <= 32 && COUNT_OF(whole_fit_options) <= 32,
+               "a uint32_t has a bit for each row");
 
 feature ce_default_feature(const feature_kind *kind) {
     return (feature){.kind = kind,

@@ -1,4 +1,8 @@
-/* Reading and writing `option=value`, for features and for a fit as a whole. */
+/* Reading and writing `option=value`, for features and for a fit as a whole.
+ *
+ * Each option is one row of a table in options.c, which gives its name, its type and its field.
+ * Parsing, printing, comparing and naming all read that row. What is printed parses back to the
+ * same value, which is how a file holds its features. */
 #ifndef CATENC_SPEC_OPTIONS_H
 #define CATENC_SPEC_OPTIONS_H
 

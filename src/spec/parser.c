@@ -1,3 +1,7 @@
+/* Parsing the feature language: the fit's options, then each `kind(key, option=value)`.
+ *
+ * The parser knows no kind by name: it is given a table of them, a model's or a history's. A
+ * feature joins the plan before it is read, so that freeing the plan cleans up after any error. */
 #include "spec/feature_names.h"
 #include "spec/options.h"
 #include "spec/plan.h"

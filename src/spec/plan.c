@@ -1,5 +1,7 @@
 #include "spec/plan.h"
 
+#include <assert.h>
+
 /* In each dictionary, an id is a place in the plan's list of the same name. */
 typedef struct {
     spec *plan;
@@ -51,7 +53,7 @@ static catenc_status intern_vocabulary(planner *state, vocabulary_plan wanted, s
     key identity = wanted.part_count == 0 ? integer_key((int64_t)wanted.term)
                                           : ce_key_of_bytes((const char *)wanted.parts,
                                                             wanted.part_count * sizeof(size_t));
-    if (wanted.listed)
+    if (wanted.listed) /* never shared, so it gets a number that no other has */
         identity = integer_key(-1 - (int64_t)plan->vocabulary_count);
     uint32_t id;
     TRY(ce_dictionary_add(state->vocabularies, identity, &id, state->error));
@@ -167,6 +169,7 @@ static catenc_status plan_all(planner *state) {
     }
     size_t labels;
     TRY(intern_measure(state, NULL, true, &labels));
+    assert(labels == LABELS_MEASURE);
     for (feature *own = plan->features; own < end; own++)
         if (own->kind->reads != READS_NO_MEASURE)
             TRY(plan_measure(state, own));

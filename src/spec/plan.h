@@ -1,4 +1,7 @@
-/* What parsed features share: their inputs, terms, measures and vocabularies. */
+/* What parsed features share: their inputs, terms, measures and vocabularies.
+ *
+ * The order follows from the features' text alone, so a file or another tally of the same
+ * features has the same indices. A cross comes after its parts. */
 #ifndef CATENC_SPEC_PLAN_H
 #define CATENC_SPEC_PLAN_H
 

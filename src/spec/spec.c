@@ -44,7 +44,7 @@ void ce_spec_free(spec *shared) {
 }
 
 static bool is_in_format_1(const feature *asked) {
-    return asked->kind->is_in_format_1 && !asked->of && asked->drop_first != DROP_IF_BINARY &&
+    return asked->kind->is_in_format_1 && !asked->of && asked->drop != DROP_IF_BINARY &&
            asked->dropout == 0 &&
            !(asked->kind->options & OPTION_COLUMNS && asked->order.kind == ORDER_LISTED);
 }

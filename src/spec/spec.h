@@ -77,7 +77,7 @@ typedef struct {
     int64_t start;
     double m;       /* NaN for auto */
     double penalty; /* likewise */
-    int drop_first; /* a drop_rule */
+    int drop;       /* a drop_rule */
     int64_t buckets;
     int64_t rank;
     bool is_signed;

@@ -1,4 +1,7 @@
-/* Choosing features from a survey: the columns, their crosses, the fitted kinds, then the words. */
+/* Choosing features from a survey: the columns, their crosses, the fitted kinds, then the words.
+ *
+ * Each step is a file, and reads what those before it left in the `choice`. The survey is only
+ * read, and one thread does all the work, so the same table and seed give the same recipe. */
 #ifndef CATENC_SURVEY_CHOICE_H
 #define CATENC_SURVEY_CHOICE_H
 

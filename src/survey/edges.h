@@ -1,4 +1,7 @@
-/* A survey that replaces each count of bins, in the text of some features, by edges. */
+/* A survey that replaces each count of bins, in the text of some features, by edges.
+ *
+ * The rest of the text is copied as it stands. Rows count alike whatever their weights, unless
+ * those are 0. */
 #ifndef CATENC_SURVEY_EDGES_H
 #define CATENC_SURVEY_EDGES_H
 

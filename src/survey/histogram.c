@@ -1,5 +1,6 @@
 #include "survey/histogram.h"
 
+#include <assert.h>
 #include <math.h>
 
 #include "dictionary/order.h"
@@ -39,6 +40,7 @@ static catenc_status add_block(histogram *own, const bucket *added, size_t count
 }
 
 catenc_status ce_histogram_coarsen(histogram *own, uint64_t shift, catenc_error *error) {
+    assert(shift < 64);
     if (shift <= own->shift)
         return CATENC_OK;
     histogram finer = *own;

@@ -1,5 +1,6 @@
 #include "survey/signal.h"
 
+#include <assert.h>
 #include <math.h>
 #include <string.h>
 
@@ -89,6 +90,7 @@ static void add_weighted(signal_sums *totals, double n, signal_sums sums) {
 
 signal_strength ce_measure_signal(partition categories, residuals left, size_t rows,
                                   const signal_room *room) {
+    assert(left.width <= MOST_WIDTH);
     signal_sums small[SMALL_CATEGORIES] = {{0}}; /* by n: categories of one size have one weight */
     signal_sums totals[COUNT_OF(tried_m)] = {{0}};
     ce_count_categories(categories, rows, room);

@@ -8,7 +8,8 @@
 
 #include "base/memory.h"
 
-/* The sample's rows in categories, which are numbered in order of first appearance. */
+/* The sample's rows in the categories of a column or cross, which are numbered in order of first
+ * appearance. */
 typedef struct {
     uint32_t *ids;
     uint32_t count;

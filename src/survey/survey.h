@@ -1,4 +1,7 @@
-/* The inside of a catenc_survey: a sample of the rows, as ids. */
+/* The inside of a catenc_survey: a sample of the rows, as ids.
+ *
+ * It borrows nothing from a batch. Every array has an element for each of the sample's `rows`,
+ * in the table's order. A dictionary keeps the keys of rows that have since left the sample. */
 #ifndef CATENC_SURVEY_SURVEY_H
 #define CATENC_SURVEY_SURVEY_H
 

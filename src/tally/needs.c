@@ -92,7 +92,7 @@ static catenc_status plan_shrinkage(planner *state, const feature *asked,
 static catenc_status plan_feature(planner *state, const feature *asked,
                                   feature_accumulators *needs) {
     const spec *plan = state->tally->plan;
-    const accumulator_type *type = encoding_of(asked)->keeps;
+    const accumulator_type *type = model_kind_of(asked)->keeps;
     if (type)
         TRY(need(state, for_keys(plan, type, asked->vocabulary, asked->measure), &needs->kept));
     if (feature_is_cross_fitted(plan, asked))

@@ -1,4 +1,7 @@
-/* From the columns of a batch, or the texts of a lone row, to those of some terms. */
+/* From the columns of a batch, or the texts of a lone row, to those of some terms.
+ *
+ * A plain column is passed through with no copy. The steps of a term run from the innermost out,
+ * and every step's column lasts until the terms are cleared, since the next may borrow from it. */
 #ifndef CATENC_TERMS_BINDING_H
 #define CATENC_TERMS_BINDING_H
 

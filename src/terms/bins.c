@@ -129,6 +129,8 @@ ALWAYS_INLINE void count_below(const double *edges, size_t edge_count, const dou
     }
 }
 
+/* A widened float32 that stands for the edge below is not above it. For code 0 the twin that is
+ * read lies in the list before, so the load is safe, and it is not used. */
 static int32_t settle_double(const key_step *step, double number, int32_t code) {
     code -= (code > 0) & (twins_of(step)[code - 1] == number);
     return isnan(number) ? CODE_MISSING : code;
@@ -147,7 +149,7 @@ static int32_t code_key(const key_step *step, key value) {
                    (int64_t)value.word > (int128)number);
 }
 
-/* Returns whether every double is exact. */
+/* Returns whether every double is exact: the shift leaves no bit of an integer within 2^53 of 0. */
 ALWAYS_INLINE bool widen_integers(column_run run, size_t width, bool is_signed, double *numbers) {
     const char *values = run_values(run);
     uint64_t large = 0;

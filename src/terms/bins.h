@@ -1,4 +1,5 @@
-/* What the survey needs of bin, to turn a count of bins into their edges. */
+/* How bin reads numbers, for the survey that chooses its edges and for the exports. Both must
+ * put a number on the same side of an edge as bin does. */
 #ifndef CATENC_TERMS_BINS_H
 #define CATENC_TERMS_BINS_H
 

@@ -1,5 +1,7 @@
 #include "terms/coder.h"
 
+#include <assert.h>
+
 #include "base/parallel.h"
 #include "dictionary/codes.h"
 #include "dictionary/second_chance.h"
@@ -45,6 +47,7 @@ catenc_status ce_refuse_value(const coder *how, const key_step *step, const char
                    how->fault(value));
 }
 
+/* Codes are laid out as a code_table's ids are, so its gather serves; it only copies the bits. */
 static void gather_levels(const int32_t *level_codes, column_run run, int32_t *codes) {
     const code_table table = {.ids = (uint32_t *)level_codes, .null_id = (uint32_t)CODE_MISSING};
     ce_codes_gather(&table, run, (uint32_t *)codes);
@@ -169,6 +172,7 @@ static bool has_readable_gap(const coding *job) {
 catenc_status ce_code_column(const coder *how, int32_t largest, const key_step *step,
                              const column *source, const term_rules *rules, derived_column *result,
                              catenc_error *error) {
+    assert(largest >= 0 && step->function->room_bytes >= NUMBER_TEXT);
     coding job = {how, step, rules, source, .width = largest <= INT8_MAX ? 1 : 4};
     job.reads_values = !has_readable_gap(&job);
     result->owned[0] = job.values = ce_allocate_unset(source->rows, job.width);

@@ -27,7 +27,7 @@ catenc_status ce_code_text(const coder *how, const key_step *step, const char *n
                            const term_rules *rules, catenc_text *text, char *room,
                            catenc_error *error);
 
-/* A cell's key with its blanks trimmed, or the missing key if it stands for one. */
+/* A row's key with its blanks trimmed, or the missing key if it stands for one. */
 key ce_value_key(const column *source, size_t row, const term_rules *rules,
                  char printed[CATENC_KEY_BUFFER]);
 catenc_status ce_refuse_value(const coder *how, const key_step *step, const char *name, key value,

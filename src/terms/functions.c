@@ -1,4 +1,4 @@
-/* The table of key functions. */
+/* The table of key functions, and the parser of terms, which is all that reads it. */
 #include "terms/term.h"
 
 /* clang-format off */

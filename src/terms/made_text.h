@@ -1,4 +1,7 @@
-/* Columns of text that a function makes. */
+/* Columns of text that a function makes.
+ *
+ * Each thread makes a chunk of its own, so none waits or copies. The blocks belong to the
+ * derived column from the moment that they exist, so a failure needs no other cleaning up. */
 #ifndef CATENC_TERMS_MADE_TEXT_H
 #define CATENC_TERMS_MADE_TEXT_H
 

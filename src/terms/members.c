@@ -1,5 +1,7 @@
 #include "terms/members.h"
 
+#include <assert.h>
+
 #include "base/platform.h"
 #include "dictionary/lookup.h"
 #include "keys/list_text.h"
@@ -37,6 +39,7 @@ static bool splits_words(const key_term *term) {
 
 catenc_status ce_member_reader_create(const key_term *term, const term_rules *rules,
                                       member_reader **created, catenc_error *error) {
+    assert(term_has_members(term));
     ALLOCATE(*created, 1, error);
     member_reader *reader = *created;
     const char *separator = term->steps[term->step_count - 1].text;
@@ -90,6 +93,7 @@ catenc_status ce_member_reader_drain(member_reader *reader, catenc_error *error)
     uint32_t *ids = reader->ids;
     size_t *ends = reader->ends;
     size_t kept = reader->id_count;
+    /* A member is a repeat if this row was the last to have it. Rows count from 1, as 0 is none. */
     for (size_t i = 0; i < count; i++) {
         const uint32_t row = reader->rows[i];
         ids[kept] = found[i];

@@ -67,7 +67,7 @@ ALWAYS_INLINE void take_parts(const key_function *part, int32_t *codes, size_t c
     if (part == &ce_function_hour)
         EACH(hours % 24)
     else if (part == &ce_function_weekday)
-        EACH((hours / 24 + 5) % 7 + 1)
+        EACH((hours / 24 + 5) % 7 + 1) /* Monday is 1, so day 0, a Saturday, is 6 */
     else if (part == &ce_function_day)
         EACH(date_of_hours(hours).day)
     else if (part == &ce_function_month)

@@ -176,7 +176,7 @@ static const char *check(const feature *parsed) {
     return parsed->penalty == 0 ? "affinity needs a penalty above 0, such as 15" : NULL;
 }
 
-const encoding ce_affinity = {
+const model_kind ce_affinity = {
     .language = {"affinity",
                  OPTION_RANK | OPTION_PENALTY | OPTION_OF | OPTION_UNKNOWN | OPTION_MISSING |
                      OPTION_NAME,

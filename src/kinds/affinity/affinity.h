@@ -7,7 +7,7 @@
 
 #include "kinds/kind.h"
 
-extern const encoding ce_affinity;
+extern const model_kind ce_affinity;
 
 static inline double affinity_penalty(const feature *asked) {
     return isnan(asked->penalty) ? 15 : asked->penalty;

@@ -1,5 +1,6 @@
 #include "kinds/affinity/factors.h"
 
+#include <assert.h>
 #include <math.h>
 
 #include "base/cpu.h"
@@ -28,11 +29,13 @@ typedef struct sweep {
 } sweep;
 
 catenc_status ce_factors_start(factors *fit, size_t most_pairs, catenc_error *error) {
+    assert(fit->rank >= 1 && fit->rank <= MAX_RANK);
     fit->stride = (fit->rank + LANES - 1) / LANES * LANES;
     for (factor_side *side = fit->sides; side < fit->sides + 2; side++) {
         ALLOCATE(side->biases, side->size, error);
         ALLOCATE(side->vectors, side->size * fit->stride, error);
         ALLOCATE(side->starts, side->size + 2, error);
+        /* fit_vector reads so far ahead, to prefetch. */
         ALLOCATE(side->entries, most_pairs + ENTRIES_AHEAD, error);
     }
     return CATENC_OK;
@@ -195,6 +198,7 @@ static void run_sweep(const factors *fit, void (*run)(const sweep *, size_t, siz
     }
 }
 
+/* The top 53 bits of a hash make a number from -1 up to 1, with no rounding. */
 static void start_vectors(const factors *fit, const uint64_t *seeds) {
     const factor_side *side = &fit->sides[1];
     memset(side->biases, 0, side->size * sizeof *side->biases);

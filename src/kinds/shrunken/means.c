@@ -3,6 +3,7 @@
 #include "base/parallel.h"
 #include "kinds/shrunken/state.h"
 
+/* The m with which the categories that were seen once stand in for a rare group. */
 #define ONCE_SEEN_M 10.0
 
 /* Two categories' cells, and room to keep threads off each other's cache lines. */

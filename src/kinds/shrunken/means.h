@@ -1,4 +1,7 @@
-/* Shrunken target means, for the whole pool and out of fold: the work behind target and woe. */
+/* Shrunken target means, for the whole pool and out of fold: the work behind target and woe.
+ *
+ * A mean is (s + m * prior) / (n + m). Each view has its own prior and, for m=auto, its own m,
+ * so that neither carries a fold's labels back to it. */
 #ifndef CATENC_KINDS_SHRUNKEN_MEANS_H
 #define CATENC_KINDS_SHRUNKEN_MEANS_H
 
@@ -7,7 +10,7 @@
 /* Turns a shrunken mean and the pool's mean into a feature's value. */
 typedef double (*mean_link)(double mean, double prior);
 
-/* Fills the tables as encoding.fill does, and also the row of the unseen id. `link` may be NULL.
+/* Fills the tables as a kind's `fill` does, and also the row of the unseen id. `link` may be NULL.
  * With `learns_unseen`, categories seen once stand in for a rare group that does not exist. */
 catenc_status ce_fill_means(const evidence *known, mean_link link, bool learns_unseen,
                             value_table *table, value_table *training, catenc_error *error);

@@ -4,6 +4,7 @@
 
 #include "kinds/views.h"
 
+/* The default, for which the loops are compiled apart. */
 enum { COMMON_FOLDS = 5 };
 
 typedef struct {

@@ -6,7 +6,7 @@ static catenc_status fill(const evidence *known, value_table *table, value_table
     return ce_fill_means(known, NULL, true, table, training, error);
 }
 
-const encoding ce_target = {
+const model_kind ce_target = {
     .language = {"target",
                  OPTIONS_OF_VOCABULARY | OPTION_M | OPTION_OF,
                  {RULE_PRIOR, 0},

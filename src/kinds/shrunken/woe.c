@@ -23,7 +23,7 @@ static const char *check(const feature *parsed) {
                           : NULL;
 }
 
-const encoding ce_woe = {
+const model_kind ce_woe = {
     .language = {"woe",
                  OPTIONS_OF_VOCABULARY | OPTION_M | OPTION_OF,
                  {RULE_NUMBER, 0},

@@ -1,5 +1,7 @@
 #include "kinds/text/ridge.h"
 
+#include <assert.h>
+
 #include "base/parallel.h"
 #include "kinds/views.h"
 
@@ -247,7 +249,8 @@ static void finish(double *solution, size_t count, size_t lanes, double scale) {
     int exponent = 0;
     if (is_sound)
         frexp(largest_in_lane(solution, count, lanes), &exponent);
-    /* Adding this rounds away every bit below the grid. */
+    /* Adding this rounds away every bit below the grid. The 1.5 keeps the sum between the same two
+     * powers of two for either sign. */
     const double shift = ldexp(1.5, exponent + 52 - GRID_BITS);
     for (size_t i = 0; i < count; i++)
         solution[i * lanes] = is_sound ? solution[i * lanes] + shift - shift : 0;
@@ -278,6 +281,7 @@ static void solve(solver *state, const ridge_problems *problems, size_t steps) {
 
 catenc_status ce_solve_ridge(const token_design *design, const ridge_problems *problems,
                              int threads, catenc_error *error) {
+    assert(problems->lanes == 2 || problems->lanes == MOST_LANES);
     const size_t entries = design->pieces.starts[design->pieces.count];
     const size_t sums = design->column_count + design->bundles.count;
     const size_t long_length = sums * problems->lanes;

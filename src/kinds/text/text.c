@@ -227,7 +227,7 @@ static const char *check(const feature *parsed) {
     return parsed->penalty == 0 ? "penalty must be above 0, or auto" : NULL;
 }
 
-const encoding ce_text = {
+const model_kind ce_text = {
     .language = {"text",
                  (OPTIONS_OF_VOCABULARY & ~OPTION_POOLING) | OPTION_PENALTY | OPTION_OF,
                  {RULE_SPELLING, 0},

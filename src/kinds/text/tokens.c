@@ -5,6 +5,7 @@
 
 enum { CHARACTER_BITS = 21, STRAY_BYTES = 0x110000 };
 
+/* A power of two that is over twice the tokens, and at least 32. */
 static size_t set_size(size_t tokens) {
     return (size_t)4 << (63 - __builtin_clzll(tokens | 15));
 }
