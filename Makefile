@@ -57,7 +57,7 @@ venv: $(VENV)/catenc-installed
 
 # The Python files are used where they lie; a change to the C files builds the package again.
 $(VENV)/catenc-installed: $(VENV)/installed $(filter include/% src/% cli/% python/%,$(C_FILES))
-	$(VENV)/bin/python -m pip install --quiet --config-settings build-dir=$(BUILD)/wheel --editable ".[onnx,report,spark,sql]"
+	$(VENV)/bin/python -m pip install --quiet --config-settings build-dir=$(BUILD)/wheel --editable ".[onnx,parquet,report,spark,sql]"
 	@touch $@
 
 $(VENV)/installed: pyproject.toml

@@ -9,6 +9,7 @@
 #include "options.h"
 #include "pipeline.h"
 #include "report.h"
+#include "table/formats.h"
 
 static catenc_status run_audit(const arguments *given, catenc_error *error);
 
@@ -19,12 +20,13 @@ const command audit_command = {
     .description = "Looks in a model for id-like columns, equal counts, twin keys and harmful "
                    "unknown values.\n"
                    "Given new rows, it also compares them with the training rows. Each finding "
-                   "says what to do.\n",
+                   "says what to do.\n" PARQUET_HELP,
     .examples = "  catenc audit shop.catenc\n"
                 "  catenc audit shop.catenc new.csv --max-unseen 5%\n"
                 "  catenc audit shop.catenc new.csv --csv -o findings.csv\n",
     .least_operands = 1,
     .most_operands = 2,
+    .table_operand = 2,
     .flags =
         (const flag[]){FLAG_MAX_UNSEEN, FLAG_CSV, FLAG_TABLE_OUTPUT, CSV_INPUT_FLAGS, COMMON_FLAGS},
     .run = run_audit,
@@ -41,7 +43,7 @@ typedef struct {
     catenc_table *findings;
     string_list names;
     input_columns inputs;
-    csv_reader reader;
+    table_source source;
     output_file output;
 } audit_job;
 
@@ -82,16 +84,16 @@ static catenc_status count_rows(audit_job *job, const char *path, catenc_error *
         return FAIL(error, CATENC_BAD_USAGE, "only one of the two files can be standard input");
     for (size_t i = 0; i < catenc_model_input_count(job->model); i++)
         TRY(string_list_add(&job->names, catenc_model_input_name(job->model, i), error));
-    TRY(csv_reader_open(&job->reader, path, &given->csv, &job->names, false, error));
-    TRY(input_columns_serve(&job->inputs, job->model, given, &job->reader, error));
+    TRY(source_open(&job->source, path, given, &job->names, false, error));
+    TRY(input_columns_serve(&job->inputs, job->model, given, &job->source, error));
     pipeline plan = {.stages = {{count_block, job, true}},
-                     .columns = job->names.count,
+                     .needs.columns = job->names.count,
                      .threads = given->threads,
                      .activity = given->quiet ? NULL : "Counting"};
-    TRY(pipeline_run(&plan, &job->reader, error));
+    TRY(pipeline_run(&plan, &job->source, error));
     byte_buffer text = {0};
     if (!given->quiet)
-        describe_input(&job->reader, &text);
+        describe_input(&job->source, &text);
     print_summary(&text);
     return CATENC_OK;
 }
@@ -150,8 +152,8 @@ static catenc_status audit(audit_job *job, catenc_error *error) {
     if (given->operands.count > 1)
         TRY(count_rows(job, given->operands.items[1], error));
     TRY(catenc_audit_report(job->audit, max_unseen, &job->shares, &job->findings, error));
-    catenc_status status = flag_value(given, FLAG_CSV)
-                               ? report_write_csv(job->findings, ',', &job->output, error)
+    catenc_status status = flag_value(given, FLAG_CSV) || is_parquet_output(job->output.name)
+                               ? report_write_table(job->findings, ',', given, &job->output, error)
                                : write_for_people(job, error);
     /* A reader that has seen enough does not open the gate. */
     if (!is_closed_pipe(status, error))
@@ -165,7 +167,7 @@ static catenc_status run_audit(const arguments *given, catenc_error *error) {
     catenc_status status = audit(&job, error);
     output_close(&job.output);
     input_columns_free(&job.inputs);
-    csv_reader_close(&job.reader);
+    source_close(&job.source);
     ce_release((const void *)job.names.items);
     catenc_table_free(job.findings);
     catenc_table_free(job.shares);

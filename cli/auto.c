@@ -22,7 +22,7 @@ static catenc_status survey_block(void *context, const row_block *block, catenc_
     catenc_batch *batch = NULL;
     catenc_status status = training_rows_batch(&job->rows, block, true, &batch, error);
     for (size_t i = job->first_other; status == CATENC_OK && i < names->count; i++)
-        status = catenc_batch_add_texts(batch, names->items[i], block_column(block, i), error);
+        status = block_lend(block, i, names->items[i], batch, error);
     if (status == CATENC_OK)
         status = training_rows_advise(catenc_survey_add(job->survey, batch, error), error);
     catenc_batch_free(batch);
@@ -50,33 +50,31 @@ static catenc_status create_survey(auto_choice *choice, const arguments *given, 
 
 /* `uses` is NULL unless the survey is of bins. */
 static catenc_status survey(auto_choice *choice, const arguments *given, surveying *job,
-                            const catenc_table *uses, csv_reader *reader, catenc_error *error) {
+                            const catenc_table *uses, table_source *source, catenc_error *error) {
     TRY(training_rows_request(&job->rows, given, &choice->names, error));
     job->first_other = choice->names.count;
-    TRY(csv_reader_open(reader, given->operands.items[0], &given->csv, &choice->names, true,
-                        error));
+    TRY(source_open(source, given->operands.items[0], given, &choice->names, true, error));
     if (uses)
-        TRY(input_columns_plan(&job->rows.inputs, uses, job->rows.input_count, given, reader,
+        TRY(input_columns_plan(&job->rows.inputs, uses, job->rows.input_count, given, source,
                                error));
     else if (!flag_value(given, FLAG_COLUMNS))
-        TRY(csv_request_others(&reader->layout, &choice->names, &choice->others, error));
-    training_rows_begin(&job->rows, given, reader->layout.delimiter);
+        TRY(csv_request_others(source->layout, &choice->names, &choice->others, error));
+    training_rows_begin(&job->rows, given, source);
     pipeline plan = {.stages = {{survey_block, job, true}},
-                     .columns = choice->names.count,
+                     .needs.columns = choice->names.count,
                      .threads = given->threads,
                      .activity = given->quiet ? NULL : "Choosing"};
-    TRY(pipeline_run(&plan, reader, error));
-    TRY(csv_reader_blame(reader, 0, catenc_survey_choose(job->survey, &choice->choices, error),
-                         error));
-    return csv_reader_rewind(reader, error);
+    TRY(pipeline_run(&plan, source, error));
+    TRY(source_blame(source, 0, catenc_survey_choose(job->survey, &choice->choices, error), error));
+    return source_rewind(source, error);
 }
 
 catenc_status auto_choose(auto_choice *choice, const arguments *given, const char *options,
-                          csv_reader *reader, byte_buffer *features, catenc_error *error) {
+                          table_source *source, byte_buffer *features, catenc_error *error) {
     surveying job = {0};
     catenc_status status = create_survey(choice, given, options, &job.survey, error);
     if (status == CATENC_OK)
-        status = survey(choice, given, &job, NULL, reader, error);
+        status = survey(choice, given, &job, NULL, source, error);
     catenc_survey_free(job.survey);
     training_rows_free(&job.rows);
     TRY(status);
@@ -98,7 +96,7 @@ catenc_status auto_choose(auto_choice *choice, const arguments *given, const cha
 }
 
 catenc_status auto_choose_edges(auto_choice *choice, const arguments *given, const char *options,
-                                csv_reader *reader, byte_buffer *features, catenc_error *error) {
+                                table_source *source, byte_buffer *features, catenc_error *error) {
     surveying job = {0};
     TRY(catenc_survey_create_bins(features->data, options, &job.survey, &choice->uses, error));
     if (!job.survey)
@@ -110,7 +108,7 @@ catenc_status auto_choose_edges(auto_choice *choice, const arguments *given, con
             status = string_list_add(&choice->names, name, error);
     }
     if (status == CATENC_OK)
-        status = survey(choice, given, &job, choice->uses, reader, error);
+        status = survey(choice, given, &job, choice->uses, source, error);
     catenc_survey_free(job.survey);
     training_rows_free(&job.rows);
     TRY(status);

@@ -2,8 +2,8 @@
 #ifndef CATENC_CLI_AUTO_H
 #define CATENC_CLI_AUTO_H
 
-#include "csv/reader.h"
 #include "options.h"
+#include "table/source.h"
 
 /* Starts as {0}. */
 typedef struct {
@@ -17,11 +17,11 @@ typedef struct {
 
 /* Opens the reader, appends the features, warns, and leaves the reader at the first row. */
 catenc_status auto_choose(auto_choice *choice, const arguments *given, const char *options,
-                          csv_reader *reader, byte_buffer *features, catenc_error *error);
+                          table_source *source, byte_buffer *features, catenc_error *error);
 /* The same for features that hold a count of bins, which it rewrites. For others it does nothing.
  */
 catenc_status auto_choose_edges(auto_choice *choice, const arguments *given, const char *options,
-                                csv_reader *reader, byte_buffer *features, catenc_error *error);
+                                table_source *source, byte_buffer *features, catenc_error *error);
 /* Appends the reasons. */
 void auto_describe(const auto_choice *choice, byte_buffer *text);
 void auto_choice_free(auto_choice *choice);

@@ -104,6 +104,18 @@ static catenc_status fail_time(date_survey *survey, const char *column, catenc_t
             : "cannot be read; correct it, or describe it, as in --time-format '%d/%m/%Y %H:%M'");
 }
 
+date_survey dates_survey_of(const table_source *source, size_t count, unsigned disguises) {
+    date_survey survey = {.disguises = disguises};
+    for (size_t place = 0; place < count; place++) {
+        const column_content content = source_content(source, place);
+        if (content != HOLDS_INSTANTS)
+            survey.format = flag_value(source->given, FLAG_TIME_FORMAT);
+        if (content == HOLDS_TEXT)
+            survey.decimal = source->given->decimal;
+    }
+    return survey;
+}
+
 unsigned dates_refused(const arguments *given, bool assumes_seconds) {
     if (flag_value(given, FLAG_TIME_FORMAT) || flag_value(given, FLAG_TIME_UNIT))
         return 0;

@@ -9,7 +9,7 @@
 #include "base/disguise.h"
 #include "base/error.h"
 #include "csv/date.h"
-#include "options.h"
+#include "table/source.h"
 
 typedef struct {
     bool is_ruled_out;
@@ -21,7 +21,7 @@ typedef struct {
     const char *doubtful_formats[2];
 } reading_state;
 
-/* Starts with the first three fields set, and the rest zero. */
+/* Starts with no more than the first three fields set. */
 typedef struct {
     const char *format; /* the user's, or NULL */
     char decimal;       /* the user's, or 0 */
@@ -34,6 +34,10 @@ typedef struct {
     int128 furthest; /* of the events' times, or 0 */
     date_reading chosen;
 } date_survey;
+
+/* A survey of the first `count` requested columns, with the flags that their types leave a say:
+ * the spelling of a number has a decimal point, and that of an instant is ISO 8601. */
+date_survey dates_survey_of(const table_source *source, size_t count, unsigned disguises);
 
 /* The core warns of dates in disguise once it has the rows. The first pass stops the plainest cases
  * before anything is written, unless a flag has settled what the numbers are. */

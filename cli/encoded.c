@@ -6,16 +6,18 @@
 #include "base/bounds.h"
 #include "base/memory.h"
 #include "base/parallel.h"
-#include "csv/names.h"
+
 #include "csv/writer.h"
+#include "table/formats.h"
+#include "table/sink.h"
 
 typedef struct {
     const encoded_table *table;
-    csv_shape shape;
-    output_file *output;
-    byte_buffer header; /* waits for the first rows, so that early failures write nothing */
+    sink_shape shape;
+    size_t *all_positions;
+    const sink_format *format;
+    void *sink;
     double *values[MAX_THREADS];
-    csv_writer writers[MAX_THREADS];
 } table_job;
 
 catenc_status column_request_finish(column_request *request, const arguments *given,
@@ -29,9 +31,9 @@ void column_request_free(column_request *request) {
     ce_release(request->kept_names.data);
 }
 
-catenc_status encoded_table_check(const csv_reader *reader, const output_file *output,
+catenc_status encoded_table_check(const table_source *source, const output_file *output,
                                   catenc_error *error) {
-    const struct stat *input = &reader->source.file.at_open;
+    const struct stat *input = &source->at_open;
     struct stat written;
     if (fstat(output->descriptor, &written) == 0 && S_ISREG(written.st_mode) &&
         written.st_dev == input->st_dev && written.st_ino == input->st_ino)
@@ -56,78 +58,77 @@ catenc_status encoded_table_check_width(size_t outputs, catenc_error *error) {
 
 static catenc_status compute_block(void *context, const row_block *block, catenc_error *error) {
     table_job *job = context;
-    RESERVE(job->values[block->worker], block->count * job->shape.outputs, error);
+    const size_t outputs = job->shape.outputs.count;
+    const bool by_column = job->format->by_column;
+    RESERVE(job->values[block->worker], block->count * outputs, error);
     catenc_matrix matrix = {.layout = CATENC_FLOAT64,
                             .values = job->values[block->worker],
-                            .row_stride = (int64_t)job->shape.outputs,
-                            .column_stride = 1};
+                            .row_stride = by_column ? 1 : (int64_t)outputs,
+                            .column_stride = by_column ? (int64_t)block->count : 1};
     return job->table->compute(job->table->context, block, &matrix, error);
 }
 
 static catenc_status format_block(void *context, const row_block *block, catenc_error *error) {
     table_job *job = context;
-    return csv_format_rows(&job->writers[block->worker], &job->shape, block->records,
-                           job->values[block->worker], block->count, error);
-}
-
-static catenc_status write_header(table_job *job, catenc_error *error) {
-    size_t length = job->header.length;
-    job->header.length = 0;
-    return output_write(job->output, job->header.data, length, error);
+    return job->format->format(job->sink, block, job->values[block->worker], error);
 }
 
 static catenc_status write_block(void *context, const row_block *block, catenc_error *error) {
     table_job *job = context;
-    const byte_buffer *text = &job->writers[block->worker].text;
-    TRY(write_header(job, error));
-    return output_write(job->output, text->data, text->length, error);
+    return job->format->write(job->sink, block, error);
 }
 
-static csv_shape shape_of(const encoded_table *table, const arguments *given,
-                          const csv_layout *layout) {
-    csv_shape shape = {layout, NULL, layout->width, catenc_table_rows(table->outputs)};
-    if (flag_value(given, FLAG_FEATURES_ONLY)) {
-        shape.kept_count = 0;
-    } else if (flag_value(given, FLAG_KEEP)) {
-        shape.kept = layout->positions + table->request->read_count;
-        shape.kept_count = table->request->names.count - table->request->read_count;
+static catenc_status choose_columns(table_job *job, const arguments *given, catenc_error *error) {
+    sink_shape *shape = &job->shape;
+    const csv_layout *layout = shape->source->layout;
+    const column_request *request = job->table->request;
+    if (flag_value(given, FLAG_KEEP)) {
+        shape->kept = (position_list){layout->positions + request->read_count,
+                                      request->names.count - request->read_count};
+    } else if (!flag_value(given, FLAG_FEATURES_ONLY)) {
+        ALLOCATE(job->all_positions, layout->width, error);
+        for (size_t i = 0; i < layout->width; i++)
+            job->all_positions[i] = i;
+        shape->kept = (position_list){job->all_positions, layout->width};
+        shape->keeps_all = true;
     }
-    return shape;
+    string_list *outputs = &shape->outputs;
+    outputs->count = catenc_table_rows(job->table->outputs);
+    ALLOCATE(outputs->items, outputs->count, error);
+    for (size_t i = 0; i < outputs->count; i++)
+        outputs->items[i] = catenc_table_text(job->table->outputs, i, 0).data;
+    return csv_refuse_clashes(
+        &(csv_shape){layout, shape->kept.items, shape->kept.count, outputs->count}, outputs, error);
 }
 
-static catenc_status format_header(table_job *job, catenc_error *error) {
-    string_list names = {.count = job->shape.outputs};
-    ALLOCATE(names.items, names.count, error);
-    for (size_t i = 0; i < names.count; i++)
-        names.items[i] = catenc_table_text(job->table->outputs, i, 0).data;
-    catenc_status status = csv_format_header(&job->shape, &names, &job->header, error);
-    ce_release((const void *)names.items);
-    return status;
+static catenc_status write_table(table_job *job, const arguments *given, table_source *source,
+                                 catenc_error *error) {
+    TRY(source_blame(source, source->layout->header_line, choose_columns(job, given, error),
+                     error));
+    pipeline plan = {
+        .stages = {{compute_block, job, job->table->in_order},
+                   {format_block, job, false},
+                   {write_block, job, true}},
+        .needs.columns = job->table->request->read_count,
+        .values_per_row = job->shape.outputs.count,
+        .threads = given->threads,
+        .activity = given->quiet || isatty(job->shape.output->descriptor) ? NULL : "Encoding",
+    };
+    TRY(job->format->create(&job->shape, &plan, &job->sink, error));
+    TRY(pipeline_run(&plan, source, error));
+    return job->format->finish(job->sink, error);
 }
 
 catenc_status encoded_table_write(const encoded_table *table, const arguments *given,
-                                  csv_reader *reader, output_file *output, catenc_error *error) {
-    table_job job = {
-        .table = table, .shape = shape_of(table, given, &reader->layout), .output = output};
-    pipeline plan = {
-        .stages = {{compute_block, &job, table->in_order},
-                   {format_block, &job, false},
-                   {write_block, &job, true}},
-        .columns = table->request->read_count,
-        .values_per_row = job.shape.outputs,
-        .threads = given->threads,
-        .activity = given->quiet || isatty(output->descriptor) ? NULL : "Encoding",
-    };
-    catenc_status status =
-        csv_reader_blame(reader, reader->layout.header_line, format_header(&job, error), error);
-    if (status == CATENC_OK)
-        status = pipeline_run(&plan, reader, error);
-    if (status == CATENC_OK)
-        status = write_header(&job, error);
-    for (int i = 0; i < MAX_THREADS; i++) {
+                                  table_source *source, output_file *output, catenc_error *error) {
+    table_job job = {.table = table,
+                     .shape = {.source = source, .output = output},
+                     .format = is_parquet_output(output->name) ? &parquet_sink : &csv_sink};
+    const catenc_status status = write_table(&job, given, source, error);
+    job.format->release(job.sink);
+    for (int i = 0; i < MAX_THREADS; i++)
         ce_release(job.values[i]);
-        csv_writer_free(&job.writers[i]);
-    }
-    ce_release(job.header.data);
+    ce_release((const void *)job.shape.outputs.items);
+    ce_release(job.all_positions);
     return status;
 }

@@ -23,7 +23,7 @@ void column_request_free(column_request *request);
 typedef struct {
     const column_request *request;
     const catenc_table *outputs; /* their names, in the first column */
-    /* Fills `matrix`, which is dense float64, with the block's values. */
+    /* Fills `matrix`, which is dense float64 with any strides, with the block's values. */
     catenc_status (*compute)(void *context, const row_block *block, const catenc_matrix *matrix,
                              catenc_error *error);
     void *context;
@@ -33,9 +33,9 @@ typedef struct {
 /* Fails unless a table can have so many features' columns. Call it before their names are made. */
 catenc_status encoded_table_check_width(size_t outputs, catenc_error *error);
 catenc_status encoded_table_write(const encoded_table *table, const arguments *given,
-                                  csv_reader *reader, output_file *output, catenc_error *error);
+                                  table_source *source, output_file *output, catenc_error *error);
 /* Fails if the output is the very file being read, as after >>, which would never end. */
-catenc_status encoded_table_check(const csv_reader *reader, const output_file *output,
+catenc_status encoded_table_check(const table_source *source, const output_file *output,
                                   catenc_error *error);
 
 #endif

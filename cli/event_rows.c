@@ -12,9 +12,9 @@ static bool is_time_column(const event_rows *rows, const char *name, size_t amon
 
 bool event_rows_have(event_rows *rows, const char *name) {
     catenc_error unused;
-    const bool found = csv_reader_request(&rows->reader, &(string_list){.items = &name, .count = 1},
-                                          &unused) == CATENC_OK;
-    csv_reader_request(&rows->reader, &rows->request.names, &unused);
+    const bool found = source_request(&rows->source, &(string_list){.items = &name, .count = 1},
+                                      &unused) == CATENC_OK;
+    source_request(&rows->source, &rows->request.names, &unused);
     return found;
 }
 
@@ -107,7 +107,7 @@ static catenc_status plan_inputs(event_rows *rows, const catenc_history *history
     catenc_table *uses;
     TRY(catenc_history_report(history, CATENC_INPUTS, &uses, error));
     const catenc_status status =
-        input_columns_plan(inputs, uses, rows->key_end, rows->given, &rows->reader, error);
+        input_columns_plan(inputs, uses, rows->key_end, rows->given, &rows->source, error);
     catenc_table_free(uses);
     size_t kept = 0;
     for (size_t i = 0; i < inputs->count; i++) {
@@ -124,15 +124,15 @@ catenc_status event_rows_open(event_rows *rows, const char *path, const catenc_h
                               catenc_error *error) {
     choose_times(rows);
     TRY(request_columns(rows, history, false, error));
-    TRY(csv_reader_open(&rows->reader, path, &rows->given->csv, &rows->request.names, true, error));
+    TRY(source_open(&rows->source, path, rows->given, &rows->request.names, true, error));
     choose_optional_time(rows);
     TRY(request_columns(rows, history, true, error));
-    TRY(csv_reader_request(&rows->reader, &rows->request.names, error));
+    TRY(source_request(&rows->source, &rows->request.names, error));
     return plan_inputs(rows, history, error);
 }
 
 void event_rows_free(event_rows *rows) {
-    csv_reader_close(&rows->reader);
+    source_close(&rows->source);
     column_request_free(&rows->request);
     input_columns_free(&rows->inputs);
     ce_release(rows->target_label);
@@ -147,6 +147,8 @@ void event_rows_free(event_rows *rows) {
 /* Leaves the whole times in the cells of their first column. */
 static catenc_status join_parts(time_column *own, const string_list *names, const row_block *block,
                                 catenc_error *error) {
+    for (size_t part = own->first; part < own->first + own->count; part++)
+        TRY(block_spell(block, part, error));
     if (own->count == 1)
         return CATENC_OK;
     size_t bytes = 0;
@@ -191,34 +193,32 @@ static catenc_status survey_block(void *context, const row_block *block, catenc_
 catenc_status event_rows_survey(event_rows *rows, const catenc_table *facts, pipeline_stage also,
                                 catenc_error *error) {
     const arguments *given = rows->given;
-    csv_reader *reader = &rows->reader;
-    rows->dates = (date_survey){
-        .format = flag_value(given, FLAG_TIME_FORMAT),
-        .decimal = given->decimal,
-        .disguises = history_fact(facts, "newest") || rows->kind != ROWS_OF_EVENTS
-                         ? 0
-                         : dates_refused(given, history_fact(facts, "assumed_time_unit") != NULL)};
-    rows->target =
-        measure_column_of(flag_value(given, FLAG_TARGET),
-                          flag_value(given, FLAG_POSITIVE) ? MEASURE_BINARY : MEASURE_TARGET,
-                          given->decimal, reader->layout.delimiter);
+    table_source *source = &rows->source;
+    const bool is_first = !history_fact(facts, "newest") && rows->kind == ROWS_OF_EVENTS;
+    const bool assumes_seconds = history_fact(facts, "assumed_time_unit") != NULL;
+    rows->dates = dates_survey_of(source, rows->key_start,
+                                  is_first ? dates_refused(given, assumes_seconds) : 0);
+    if (rows->has_target)
+        rows->target =
+            measure_column_of(source, rows->key_end,
+                              flag_value(given, FLAG_POSITIVE) ? MEASURE_BINARY : MEASURE_TARGET);
     pipeline plan = {.stages = {{survey_block, rows, true}, also},
-                     .columns = also.run ? rows->key_end : rows->key_start,
+                     .needs.columns = also.run ? rows->key_end : rows->key_start,
                      .threads = given->threads,
                      .activity = given->quiet ? NULL : "Checking times"};
-    TRY(pipeline_run(&plan, reader, error));
-    rows->surveyed = reader->rows;
-    return csv_reader_blame(reader, 0, dates_settle(&rows->dates, &rows->is_sorted, error), error);
+    TRY(pipeline_run(&plan, source, error));
+    rows->surveyed = source->met.rows;
+    return source_blame(source, 0, dates_settle(&rows->dates, &rows->is_sorted, error), error);
 }
 
 catenc_status event_rows_read(event_rows *rows, pipeline_stage stage, catenc_error *error) {
     const pipeline plan = {.stages = {stage},
-                           .columns = rows->request.read_count,
+                           .needs.columns = rows->request.read_count,
                            .threads = rows->given->threads,
                            .activity = rows->given->quiet ? NULL : "Reading"};
-    TRY(csv_reader_rewind(&rows->reader, error));
-    return csv_reader_check_unchanged(&rows->reader, rows->surveyed,
-                                      pipeline_run(&plan, &rows->reader, error), error);
+    TRY(source_rewind(&rows->source, error));
+    return source_check_unchanged(&rows->source, rows->surveyed,
+                                  pipeline_run(&plan, &rows->source, error), error);
 }
 
 catenc_status event_rows_rewrite(event_rows *rows, const row_block *block, catenc_error *error) {
@@ -228,10 +228,8 @@ catenc_status event_rows_rewrite(event_rows *rows, const row_block *block, caten
         TRY(dates_rewrite(&rows->dates, block_column(block, own->first), block->count,
                           &own->plain_text, error));
     }
-    return rows->has_target
-               ? measure_rewrite(&rows->target, block_column(block, rows->key_end), block->count,
-                                 block->first_row, &rows->target_text, error)
-               : CATENC_OK;
+    return rows->has_target ? measure_rewrite(&rows->target, block, &rows->target_text, error)
+                            : CATENC_OK;
 }
 
 catenc_status event_rows_batch(const event_rows *rows, const row_block *block, catenc_batch **batch,
@@ -241,14 +239,13 @@ catenc_status event_rows_batch(const event_rows *rows, const row_block *block, c
     for (size_t i = 0; i < rows->time_count; i++) {
         const time_column *own = &rows->times[i];
         if (!is_time_column(rows, own->name, i))
-            TRY(catenc_batch_add_texts(*batch, own->name, block_column(block, own->first), error));
+            TRY(block_lend(block, own->first, own->name, *batch, error));
     }
     for (size_t i = rows->key_start; i < rows->key_end; i++)
         if (!is_time_column(rows, names[i], rows->time_count))
-            TRY(catenc_batch_add_texts(*batch, names[i], block_column(block, i), error));
+            TRY(block_lend(block, i, names[i], *batch, error));
     if (!rows->has_target)
         return CATENC_OK;
-    TRY(catenc_batch_add_texts(*batch, rows->target_label, block_column(block, rows->key_end),
-                               error));
+    TRY(block_lend(block, rows->key_end, rows->target_label, *batch, error));
     return catenc_batch_assign(*batch, CATENC_TARGET, rows->target_label, error);
 }

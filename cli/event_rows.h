@@ -32,7 +32,7 @@ typedef struct {
     bool has_target;
     bool is_written; /* so that --keep is about it */
 
-    csv_reader reader;
+    table_source source;
     column_request request;
     int64_t surveyed; /* rows */
     bool is_sorted;

@@ -22,7 +22,8 @@ const command fit_command = {
         "A feature is KIND(KEY[*KEY...][, OPTION=VALUE...]). A KIND is count, frequency, label,\n"
         "target, woe, text, affinity, onehot, hash, or a statistic of the column of=: sum, mean,\n"
         "std, min, max, median or quantile. A KEY is a column, or such as hour(ts), bin(x, 10),\n"
-        "prefix(zip, 3) or words(title). A file named - is standard input or output.\n",
+        "prefix(zip, 3) or words(title). A file named - is standard input or "
+        "output.\n" PARQUET_HELP,
     .examples = "  catenc fit train.csv -f 'count(shop)' 'frequency(city)' -o shop.catenc\n"
                 "  catenc fit train.csv -f 'target(shop*city, m=10)' --target returned \\\n"
                 "      -o shop.catenc --encoded train-encoded.csv\n"
@@ -31,6 +32,7 @@ const command fit_command = {
                 "  catenc fit train.csv.gz --features features.txt --missing NA -o shop.catenc\n",
     .least_operands = 1,
     .most_operands = 1,
+    .table_operand = 1,
     .flags =
         (const flag[]){FLAG_FEATURE,      FLAG_FEATURES, FLAG_AUTO,           FLAG_COLUMNS,
                        FLAG_MODEL_OUTPUT, FLAG_ENCODED,  FLAG_PARTIAL,        FLAG_TARGET,
@@ -50,7 +52,7 @@ typedef struct {
     catenc_table *uses;
     column_request request;
     training_rows rows;
-    csv_reader reader;
+    table_source source;
     id_spool *spool; /* or NULL */
     catenc_model *model;
     catenc_training *training;
@@ -98,13 +100,13 @@ static catenc_status create_tally(fit_job *job, catenc_error *error) {
     catenc_status status = recipe_options(job->given, &options, error);
     if (status == CATENC_OK && flag_value(job->given, FLAG_AUTO))
         status =
-            auto_choose(&job->chosen, job->given, options.data, &job->reader, &features, error);
+            auto_choose(&job->chosen, job->given, options.data, &job->source, &features, error);
     else if (status == CATENC_OK)
         status = recipe_features(job->given, &features, error);
     if (status == CATENC_OK)
         status = append_missing_option(job->given, &options, error);
     if (status == CATENC_OK && !job->chosen.choices && !flag_value(job->given, FLAG_PARTIAL))
-        status = auto_choose_edges(&job->chosen, job->given, options.data, &job->reader, &features,
+        status = auto_choose_edges(&job->chosen, job->given, options.data, &job->source, &features,
                                    error);
     if (status == CATENC_OK)
         status = recipe_name_target(job->given, features.data, &options, error);
@@ -136,19 +138,19 @@ static catenc_status request_columns(fit_job *job, catenc_error *error) {
 static catenc_status open_files(fit_job *job, catenc_error *error) {
     const arguments *given = job->given;
     if (job->chosen.choices)
-        TRY(csv_reader_request(&job->reader, &job->request.names, error));
+        TRY(source_request(&job->source, &job->request.names, error));
     else
-        TRY(csv_reader_open(&job->reader, given->operands.items[0], &given->csv,
-                            &job->request.names, job->encoded_path != NULL, error));
-    training_rows_begin(&job->rows, given, job->reader.layout.delimiter);
+        TRY(source_open(&job->source, given->operands.items[0], given, &job->request.names,
+                        job->encoded_path != NULL, error));
+    training_rows_begin(&job->rows, given, &job->source);
     TRY(catenc_tally_report(job->tally, CATENC_INPUTS, &job->uses, error));
-    TRY(input_columns_plan(&job->rows.inputs, job->uses, job->rows.input_count, given, &job->reader,
+    TRY(input_columns_plan(&job->rows.inputs, job->uses, job->rows.input_count, given, &job->source,
                            error));
     TRY(model_output_open(&job->model_output, flag_value(given, FLAG_MODEL_OUTPUT), error));
     if (!job->encoded_path)
         return CATENC_OK;
     TRY(output_open(&job->encoded_output, job->encoded_path, error));
-    return encoded_table_check(&job->reader, &job->encoded_output, error);
+    return encoded_table_check(&job->source, &job->encoded_output, error);
 }
 
 static catenc_status count_block(void *context, const row_block *block, catenc_error *error) {
@@ -168,16 +170,16 @@ static catenc_status count_block(void *context, const row_block *block, catenc_e
 
 static catenc_status learn(fit_job *job, catenc_error *error) {
     pipeline plan = {.stages = {{count_block, job, true}},
-                     .columns = job->request.read_count,
+                     .needs.columns = job->request.read_count,
                      .threads = job->given->threads,
                      .activity = job->given->quiet ? NULL : "Counting"};
-    /* A table that came in one read is too small to be worth a file. */
-    if (job->encoded_path && !job->reader.source.ended) {
+    /* A small table is quicker to look up again. */
+    if (job->encoded_path && !source_is_small(&job->source)) {
         TRY(id_spool_create(job->tally, &job->spool, error));
         plan.stages[1] = (pipeline_stage){id_spool_pack, job->spool, false};
         plan.stages[2] = (pipeline_stage){id_spool_write, job->spool, true};
     }
-    return pipeline_run(&plan, &job->reader, error);
+    return pipeline_run(&plan, &job->source, error);
 }
 
 static catenc_status freeze(fit_job *job, catenc_error *error) {
@@ -185,7 +187,7 @@ static catenc_status freeze(fit_job *job, catenc_error *error) {
                                                job->encoded_path ? &job->training : NULL, error);
     catenc_tally_free(job->tally);
     job->tally = NULL;
-    return csv_reader_blame(&job->reader, 0, status, error);
+    return source_blame(&job->source, 0, status, error);
 }
 
 static catenc_status encode_block(void *context, const row_block *block,
@@ -206,23 +208,19 @@ static catenc_status encode_block(void *context, const row_block *block,
 }
 
 static catenc_status write_encoded(fit_job *job, catenc_error *error) {
-    int64_t rows = job->reader.rows;
-    const csv_reader counted = job->reader;
-    TRY(csv_reader_check_unchanged(&job->reader, rows, csv_reader_rewind(&job->reader, error),
-                                   error));
+    int64_t rows = job->source.met.rows;
+    const source_counts counted = job->source.met;
+    TRY(source_check_unchanged(&job->source, rows, source_rewind(&job->source, error), error));
     catenc_table *outputs;
     TRY(catenc_model_report(job->model, CATENC_OUTPUTS, &outputs, error));
     encoded_table table = {&job->request, outputs, encode_block, job, false};
     catenc_status status =
-        encoded_table_write(&table, job->given, &job->reader, &job->encoded_output, error);
+        encoded_table_write(&table, job->given, &job->source, &job->encoded_output, error);
     catenc_table_free(outputs);
     if (!is_closed_pipe(status, error))
-        return csv_reader_check_unchanged(&job->reader, rows, status, error);
+        return source_check_unchanged(&job->source, rows, status, error);
     /* The reader of the rows has seen enough, but the model and its summary are of them all. */
-    job->reader.rows = rows;
-    job->reader.empty_lines = counted.empty_lines;
-    job->reader.dropped_totals = counted.dropped_totals;
-    job->reader.note_lines = counted.note_lines;
+    job->source.met = counted;
     return CATENC_OK;
 }
 
@@ -237,7 +235,7 @@ static catenc_status write_output(void *context, size_t task, int worker, catenc
 
 static catenc_status summarise(const fit_job *job, catenc_error *error) {
     byte_buffer text = {0};
-    describe_input(&job->reader, &text);
+    describe_input(&job->source, &text);
     training_rows_describe(&job->rows, &text);
     if (job->chosen.reasons)
         auto_describe(&job->chosen, &text);
@@ -252,7 +250,7 @@ static catenc_status save_part(fit_job *job, catenc_error *error) {
     if (job->given->quiet)
         return CATENC_OK;
     byte_buffer text = {0};
-    describe_input(&job->reader, &text);
+    describe_input(&job->source, &text);
     training_rows_describe(&job->rows, &text);
     catenc_status status = report_append_tally(job->tally, &text, error);
     print_summary(&text);
@@ -273,7 +271,7 @@ static catenc_status fit(fit_job *job, catenc_error *error) {
     if (job->encoded_path)
         TRY(encoded_table_check_width(catenc_model_output_count(job->model), error));
     TRY(ce_parallel_for(job->given->threads, job->encoded_path ? 2 : 1, write_output, job, error));
-    TRY(output_sync_in_place(&job->encoded_output, &job->reader.source.file.at_open, error));
+    TRY(output_sync_in_place(&job->encoded_output, &job->source.at_open, error));
     /* The model goes first, or the sync of its folder would wait behind all the table's bytes. */
     TRY(output_commit((output_file *[]){&job->model_output, &job->encoded_output}, 2, error));
     if (!job->given->quiet)
@@ -291,7 +289,7 @@ static catenc_status run_fit(const arguments *given, catenc_error *error) {
     catenc_training_free(job.training);
     catenc_model_free(job.model);
     id_spool_free(job.spool);
-    csv_reader_close(&job.reader);
+    source_close(&job.source);
     auto_choice_free(&job.chosen);
     training_rows_free(&job.rows);
     column_request_free(&job.request);

@@ -25,7 +25,7 @@ const command history_command = {
         "t\n"
         "sees the events from t - delay - window up to, but not at, t - delay. Rows may be in any\n"
         "order; a sorted file needs the least memory. A state that exists gives the features and\n"
-        "options, and then --labels or --at needs no events.\n",
+        "options, and then --labels or --at needs no events.\n" PARQUET_HELP,
     .examples =
         "  catenc history orders.csv --time ts -f 'count(shop, window=7d)' -o features.csv\n"
         "  catenc history orders.csv --time ts -f 'sum(shop, of=amount)' --at cutoffs.csv\n"
@@ -34,6 +34,8 @@ const command history_command = {
         "  catenc history --labels more-returns.csv --target returned --state shop.history\n",
     .least_operands = 0,
     .most_operands = 1,
+    .table_operand = 1,
+    .writes_rows = true,
     .flags = (const flag[]){FLAG_FEATURE,    FLAG_FEATURES,  FLAG_TIME,         FLAG_TABLE_OUTPUT,
                             FLAG_STATE,      FLAG_AT,        FLAG_TARGET,       FLAG_POSITIVE,
                             FLAG_LABEL_TIME, FLAG_LABELS,    FLAG_UNLABELLED,   FLAG_ID,
@@ -145,7 +147,7 @@ static catenc_status summarise(history_job *job, catenc_error *error) {
     const event_rows *const inputs[] = {&files->events, &files->labels.rows, &files->questions};
     for (size_t i = 0; i < COUNT_OF(inputs); i++)
         if (inputs[i]->given)
-            describe_input(&inputs[i]->reader, &text);
+            describe_input(&inputs[i]->source, &text);
     describe_left_out(count_in_run(job, "late"), "late", &text);
     describe_left_out(count_in_run(job, "repeated"), "repeated", &text);
     const char *newest = history_fact(job->new_facts, "newest");
@@ -183,7 +185,7 @@ static catenc_status replay(history_job *job, const arguments *given, catenc_err
     TRY(history_files_open(files, events, job->old_facts, error));
     if (files->written) {
         TRY(output_open(&job->output, output ? output : "-", error));
-        TRY(encoded_table_check(&files->written->reader, &job->output, error));
+        TRY(encoded_table_check(&files->written->source, &job->output, error));
     }
     const catenc_status status = history_files_run(files, job->old_facts, &job->output, error);
     if (is_closed_pipe(status, error) && job->state.name)
@@ -194,9 +196,9 @@ static catenc_status replay(history_job *job, const arguments *given, catenc_err
                  ". Other options need a new state; has this one had the file already?");
     }
     TRY(status);
-    TRY(job->state.name ? write_state(job, error)
-                        : output_sync_in_place(&job->output,
-                                               &files->written->reader.source.file.at_open, error));
+    TRY(job->state.name
+            ? write_state(job, error)
+            : output_sync_in_place(&job->output, &files->written->source.at_open, error));
     /* The state goes last: until it has, running again counts nothing twice. */
     TRY(output_commit((output_file *[]){&job->output, &job->state}, 2, error));
     TRY(catenc_history_report(files->history, CATENC_FACTS, &job->new_facts, error));

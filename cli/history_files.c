@@ -162,8 +162,11 @@ static catenc_status copy_block(void *context, const row_block *block, const cat
     const size_t outputs = catenc_history_output_count(files->history);
     if (block->first_row + (int64_t)block->count > files->written->surveyed)
         return FAIL(error, CATENC_BAD_DATA, "the file has grown");
-    memcpy(matrix->values, files->values + (size_t)block->first_row * outputs,
-           block->count * outputs * sizeof(double));
+    const double *value = files->values + (size_t)block->first_row * outputs;
+    double *values = matrix->values;
+    for (int64_t row = 0; row < (int64_t)block->count; row++)
+        for (int64_t output = 0; output < (int64_t)outputs; output++)
+            values[row * matrix->row_stride + output * matrix->column_stride] = *value++;
     return CATENC_OK;
 }
 
@@ -191,16 +194,16 @@ static catenc_status write_rows(history_files *files, const catenc_table *facts,
     catenc_table *outputs;
     if (!streams)
         TRY(replay_in_memory(files, error));
-    TRY(csv_reader_rewind(&rows->reader, error));
+    TRY(source_rewind(&rows->source, error));
     TRY(catenc_history_report(files->history, CATENC_OUTPUTS, &outputs, error));
     const encoded_table table = {&rows->request, outputs, streams ? replay_block : copy_block,
                                  files, streams};
     const catenc_status status =
-        encoded_table_write(&table, files->given, &rows->reader, output, error);
+        encoded_table_write(&table, files->given, &rows->source, output, error);
     catenc_table_free(outputs);
     return is_closed_pipe(status, error)
                ? status
-               : csv_reader_check_unchanged(&rows->reader, rows->surveyed, status, error);
+               : source_check_unchanged(&rows->source, rows->surveyed, status, error);
 }
 
 catenc_status history_files_run(history_files *files, const catenc_table *facts,

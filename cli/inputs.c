@@ -5,9 +5,9 @@
 #include "base/memory.h"
 
 static catenc_status plan_column(input_columns *inputs, const catenc_table *uses, size_t place,
-                                 const arguments *given, const csv_reader *reader,
+                                 const arguments *given, const table_source *source,
                                  catenc_error *error) {
-    const char *name = reader->names->items[place];
+    const char *name = source->names->items[place];
     bool has_numbers = false;
     bool has_times = false;
     bool has_keys = false;
@@ -20,37 +20,40 @@ static catenc_status plan_column(input_columns *inputs, const catenc_table *uses
         has_keys |= input_has(uses, row, INPUT_READ_AS, "key");
         is_served |= input_has(uses, row, INPUT_ROLE, "key");
     }
-    if (!has_numbers && !has_times)
+    /* Values that have a type need no reading, but for numbers such as 20240301 under a format. */
+    const column_content content = source_content(source, place);
+    has_times &=
+        content == HOLDS_TEXT || (content == HOLDS_VALUES && flag_value(given, FLAG_TIME_FORMAT));
+    if (!has_times && !(has_numbers && content == HOLDS_TEXT))
         return CATENC_OK;
     RESERVE(inputs->columns, inputs->count + 1, error);
     input_column *own = &inputs->columns[inputs->count++];
     *own = (input_column){.place = place, .is_served = is_served};
     if (has_times)
-        own->dates = key_dates_of(name, given, reader);
-    own->numbers = measure_column_of(name, has_keys ? MEASURE_KEY : MEASURE_NUMBER, given->decimal,
-                                     reader->layout.delimiter);
+        own->dates = key_dates_of(name, source);
+    own->numbers = measure_column_of(source, place, has_keys ? MEASURE_KEY : MEASURE_NUMBER);
     return CATENC_OK;
 }
 
 catenc_status input_columns_plan(input_columns *inputs, const catenc_table *uses, size_t count,
-                                 const arguments *given, const csv_reader *reader,
+                                 const arguments *given, const table_source *source,
                                  catenc_error *error) {
     bool are_all_keys = true;
     for (size_t row = 0; row < catenc_table_rows(uses); row++)
         are_all_keys &= input_has(uses, row, INPUT_READ_AS, "key") ||
                         !catenc_table_text(uses, row, INPUT_COLUMN).data;
     for (size_t place = 0; !are_all_keys && place < count; place++)
-        TRY(plan_column(inputs, uses, place, given, reader, error));
+        TRY(plan_column(inputs, uses, place, given, source, error));
     return CATENC_OK;
 }
 
 catenc_status input_columns_serve(input_columns *inputs, const catenc_model *model,
-                                  const arguments *given, const csv_reader *reader,
+                                  const arguments *given, const table_source *source,
                                   catenc_error *error) {
     catenc_table *uses;
     TRY(catenc_model_report(model, CATENC_INPUTS, &uses, error));
     const catenc_status status =
-        input_columns_plan(inputs, uses, catenc_model_input_count(model), given, reader, error);
+        input_columns_plan(inputs, uses, catenc_model_input_count(model), given, source, error);
     catenc_table_free(uses);
     return status;
 }
@@ -73,8 +76,7 @@ catenc_status input_columns_rewrite(input_columns *inputs, const row_block *bloc
             TRY(key_dates_rewrite(&own->dates, block, own->place, first_pass,
                                   &own->rooms[block->worker], error));
         else
-            TRY(measure_rewrite(first_pass ? &own->numbers : &settled,
-                                block_column(block, own->place), block->count, block->first_row,
+            TRY(measure_rewrite(first_pass ? &own->numbers : &settled, block,
                                 &own->rooms[block->worker], error));
     }
     return CATENC_OK;

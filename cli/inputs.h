@@ -32,11 +32,11 @@ typedef struct {
 /* `uses` is a report on CATENC_INPUTS. The features' columns are the first `count` of those that
  * the open `reader` was asked for, and need not be all of those in `uses`. */
 catenc_status input_columns_plan(input_columns *inputs, const catenc_table *uses, size_t count,
-                                 const arguments *given, const csv_reader *reader,
+                                 const arguments *given, const table_source *source,
                                  catenc_error *error);
 /* The same for the new rows of a model, whose inputs are the first columns asked for. */
 catenc_status input_columns_serve(input_columns *inputs, const catenc_model *model,
-                                  const arguments *given, const csv_reader *reader,
+                                  const arguments *given, const table_source *source,
                                   catenc_error *error);
 void input_columns_free(input_columns *inputs);
 

@@ -7,6 +7,7 @@
 #include "message.h"
 #include "options.h"
 #include "report.h"
+#include "table/formats.h"
 
 static catenc_status run_inspect(const arguments *given, catenc_error *error);
 
@@ -35,8 +36,8 @@ static catenc_status write_categories(const catenc_model *model, const arguments
         catenc_model_categories(model, flag_value(given, FLAG_CATEGORIES), &table, error);
     if (status != CATENC_OK)
         return status == CATENC_NO_COLUMN ? CATENC_BAD_USAGE : status;
-    status =
-        report_write_csv(table, given->csv.delimiter ? given->csv.delimiter : ',', output, error);
+    status = report_write_table(table, given->csv.delimiter ? given->csv.delimiter : ',', given,
+                                output, error);
     catenc_table_free(table);
     return status;
 }
@@ -128,6 +129,9 @@ static catenc_status inspect(const arguments *given, inspected_file *saved, outp
                              catenc_error *error) {
     const char *path = flag_value(given, FLAG_TABLE_OUTPUT);
     const bool lists_keys = flag_value(given, FLAG_CATEGORIES) != NULL;
+    if (path && is_parquet_output(path) && !lists_keys)
+        return FAIL(error, CATENC_BAD_USAGE,
+                    "only --categories makes a table for Parquet; add it, or write to a text file");
     TRY(flags_exclude(given, (const flag[]){FLAG_CATEGORIES, FLAG_LIST_FEATURES, FLAG_END}, error));
     TRY(refuse_overwrite(path ? path : "-", given->operands.items[0], "the model", error));
     TRY(read_saved(given->operands.items[0], saved, error));

@@ -2,19 +2,17 @@
 
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
-key_dates key_dates_of(const char *name, const arguments *given, const csv_reader *reader) {
-    const input_file *file = &reader->source.file;
-    const bool can_reopen = S_ISREG(file->at_open.st_mode) && file->descriptor != STDIN_FILENO;
+key_dates key_dates_of(const char *name, const table_source *source) {
     return (key_dates){.name = name,
-                       .path = can_reopen ? file->name : NULL,
-                       .settings = &given->csv,
-                       .survey.format = flag_value(given, FLAG_TIME_FORMAT)};
+                       .path = source->can_reopen ? source->name : NULL,
+                       .given = source->given,
+                       .survey.format = flag_value(source->given, FLAG_TIME_FORMAT)};
 }
 
 static catenc_status survey_column(key_dates *dates, const row_block *block, size_t place,
                                    catenc_error *error) {
+    TRY(block_spell(block, place, error));
     return dates_survey_keys(&dates->survey, dates->name, block_column(block, place), block->count,
                              block->first_row, error);
 }
@@ -25,13 +23,13 @@ static catenc_status survey_block(void *context, const row_block *block, catenc_
 
 static catenc_status read_ahead(key_dates *dates, catenc_error *error) {
     const string_list names = {.items = &dates->name, .count = 1};
-    const pipeline plan = {.stages = {{survey_block, dates, true}}, .columns = 1, .threads = 1};
-    csv_reader reader;
-    catenc_status status =
-        csv_reader_open(&reader, dates->path, dates->settings, &names, false, error);
+    const pipeline plan = {
+        .stages = {{survey_block, dates, true}}, .needs.columns = 1, .threads = 1};
+    table_source source;
+    catenc_status status = source_open(&source, dates->path, dates->given, &names, false, error);
     if (status == CATENC_OK)
-        status = pipeline_run(&plan, &reader, error);
-    csv_reader_close(&reader);
+        status = pipeline_run(&plan, &source, error);
+    source_close(&source);
     dates->has_seen_all = true;
     /* The pass that called will name the file again. */
     const size_t named = strlen(dates->path);
@@ -58,6 +56,7 @@ catenc_status key_dates_rewrite(key_dates *dates, const row_block *block, size_t
                                 bool first_pass, byte_buffer *room, catenc_error *error) {
     if (first_pass && !dates->has_seen_all)
         TRY(learn(dates, block, place, error));
+    TRY(block_spell(block, place, error));
     date_survey settled = dates->survey; /* a copy, since rewriting notes the latest format */
     return dates_rewrite(&settled, block_column(block, place), block->count, room, error);
 }

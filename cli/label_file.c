@@ -7,7 +7,7 @@
 static catenc_status batch_of_ids(const row_block *block, size_t place, catenc_batch **batch,
                                   catenc_error *error) {
     TRY(catenc_batch_create(block->first_row, (int64_t)block->count, batch, error));
-    return catenc_batch_add_texts(*batch, "id", block_column(block, place), error);
+    return block_lend(block, place, "id", *batch, error);
 }
 
 static catenc_status count_ids(void *context, const row_block *block, catenc_error *error) {
@@ -82,6 +82,8 @@ static catenc_text kept_text(const label_file *labels, const joined_label *own, 
 static catenc_status keep(label_file *labels, const row_block *row, joined_label *own,
                           catenc_error *error) {
     const event_rows *rows = &labels->rows;
+    TRY(block_spell(row, rows->key_end, error));
+    TRY(block_spell(row, rows->id_place, error));
     const catenc_text parts[] = {*block_column(row, rows->key_end),
                                  *block_column(row, rows->times[0].first)};
     for (size_t part = 0; !own->is_read && part < COUNT_OF(parts); part++) {
@@ -103,15 +105,6 @@ static catenc_status keep(label_file *labels, const row_block *row, joined_label
                            ce_quote(id.data, id.length).text);
     }
     return CATENC_OK;
-}
-
-static row_block rows_of(const row_block *block, size_t first, size_t count) {
-    return (row_block){block->worker,
-                       block->first_row + (int64_t)first,
-                       count,
-                       block->records + first,
-                       block->cells + first,
-                       block->column_stride};
 }
 
 static catenc_status record(const label_file *labels, catenc_history *history, row_block block,
@@ -173,13 +166,13 @@ static catenc_status record_block(void *context, const row_block *block, catenc_
         joined_label *own = label_of(labels, row);
         if (!own || !own->has_event)
             continue;
-        const row_block alone = rows_of(block, row, 1);
-        TRY(record_others(labels, rows_of(block, done, row - done), error));
+        const row_block alone = block_slice(block, row, 1);
+        TRY(record_others(labels, block_slice(block, done, row - done), error));
         TRY(keep(labels, &alone, own, error));
         TRY(label_if_recorded(labels, alone, error));
         done = row + 1;
     }
-    return record_others(labels, rows_of(block, done, block->count - done), error);
+    return record_others(labels, block_slice(block, done, block->count - done), error);
 }
 
 catenc_status label_file_record(label_file *labels, catenc_history *history, bool is_after_events,

@@ -14,10 +14,14 @@ measure_kind target_measure(const char *type, const char *positive) {
                                                                            : MEASURE_TARGET;
 }
 
-measure_column measure_column_of(const char *name, measure_kind kind, char decimal,
-                                 char delimiter) {
+measure_column measure_column_of(const table_source *source, size_t place, measure_kind kind) {
     /* Semicolons are how spreadsheets save where the decimal mark is a comma. */
-    return (measure_column){name, kind, decimal, delimiter == ';', ""};
+    return (measure_column){.name = source->names->items[place],
+                            .place = place,
+                            .is_typed = source_content(source, place) != HOLDS_TEXT,
+                            .kind = kind,
+                            .decimal = source->given->decimal,
+                            .points_may_group = source_delimiter(source) == ';'};
 }
 
 /* Takes the decimal mark from the first value that can be read in only one way. */
@@ -137,10 +141,13 @@ static catenc_status rewrite_cell(measure_column *column, catenc_text *cell, int
     return CATENC_OK;
 }
 
-catenc_status measure_rewrite(measure_column *column, catenc_text *cells, size_t count,
-                              int64_t first_row, byte_buffer *room, catenc_error *error) {
-    if (column->kind == MEASURE_CLASSES)
+catenc_status measure_rewrite(measure_column *column, const row_block *block, byte_buffer *room,
+                              catenc_error *error) {
+    if (column->kind == MEASURE_CLASSES || column->is_typed)
         return CATENC_OK;
+    TRY(block_spell(block, column->place, error));
+    catenc_text *cells = block_column(block, column->place);
+    const size_t count = block->count;
     if (!column->decimal)
         settle_decimal(column, cells, count);
     size_t bytes = 0;
@@ -150,7 +157,7 @@ catenc_status measure_rewrite(measure_column *column, catenc_text *cells, size_t
     RESERVE(room->data, bytes + 1, error);
     for (size_t i = 0; i < count; i++) {
         if (!is_plain_number(cells[i], column->decimal == '.'))
-            TRY(rewrite_cell(column, &cells[i], first_row + (int64_t)i, room, error));
+            TRY(rewrite_cell(column, &cells[i], block->first_row + (int64_t)i, room, error));
     }
     return CATENC_OK;
 }

@@ -3,7 +3,7 @@
 #ifndef CATENC_CLI_MEASURE_H
 #define CATENC_CLI_MEASURE_H
 
-#include "base/buffer.h"
+#include "table/source.h"
 
 typedef enum {
     MEASURE_WEIGHT,
@@ -17,6 +17,8 @@ typedef enum {
 /* What a column's values have shown of its spelling. */
 typedef struct {
     const char *name;
+    size_t place;  /* among the requested columns */
+    bool is_typed; /* and not text, so that it has no spelling */
     measure_kind kind;
     char decimal;          /* '.' or ',', or 0 until a value settles it */
     bool points_may_group; /* 1.234 is then no evidence of a decimal point */
@@ -26,12 +28,12 @@ typedef struct {
 /* Given --target-type and --positive, each of which may be NULL. */
 measure_kind target_measure(const char *type, const char *positive);
 
-/* `decimal` is 0 unless the user gave it. */
-measure_column measure_column_of(const char *name, measure_kind kind, char decimal, char delimiter);
+/* For one of the columns that the open `source` was asked for. */
+measure_column measure_column_of(const table_source *source, size_t place, measure_kind kind);
 
 /* Rewrites numbers in plain form, and a weight's yes or no as 1 or 0, keeping new text in `room`.
  * Rows must come in order, as `column` learns from them. */
-catenc_status measure_rewrite(measure_column *column, catenc_text *cells, size_t count,
-                              int64_t first_row, byte_buffer *room, catenc_error *error);
+catenc_status measure_rewrite(measure_column *column, const row_block *block, byte_buffer *room,
+                              catenc_error *error);
 
 #endif

@@ -75,19 +75,20 @@ static const char *plural(int64_t count) {
     return count == 1 ? "" : "s";
 }
 
-void describe_input(const csv_reader *reader, byte_buffer *text) {
-    ce_buffer_print(text, "Read %" PRId64 " row%s from ", reader->rows, plural(reader->rows));
-    text_append_printable(text, text_of(reader->source.file.name), "");
+void describe_input(const table_source *source, byte_buffer *text) {
+    ce_buffer_print(text, "Read %" PRId64 " row%s from ", source->met.rows,
+                    plural(source->met.rows));
+    text_append_printable(text, text_of(source->name), "");
     const struct {
         int64_t count;
         const char *noun;
         const char *rest;
     } skipped[] = {
-        {reader->layout.header_line - 1, "line",
-         reader->settings->no_header ? " above the rows" : " above the header"},
-        {reader->empty_lines, "empty line", ""},
-        {reader->dropped_totals, "row", " of totals"},
-        {reader->note_lines, "line", " of notes under the table"},
+        {source->layout->header_line - 1, "line",
+         source->given->csv.no_header ? " above the rows" : " above the header"},
+        {source->met.empty_lines, "empty line", ""},
+        {source->met.dropped_totals, "row", " of totals"},
+        {source->met.note_lines, "line", " of notes under the table"},
     };
     const char *joint = "; skipped";
     for (size_t i = 0; i < COUNT_OF(skipped); i++) {

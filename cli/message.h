@@ -2,7 +2,7 @@
 #ifndef CATENC_CLI_MESSAGE_H
 #define CATENC_CLI_MESSAGE_H
 
-#include "csv/reader.h"
+#include "table/source.h"
 
 /* Prints "catenc: KIND: MESSAGE", safe for a terminal, with the core's options named as flags. */
 void print_message(const char *kind, const char *message);
@@ -11,7 +11,7 @@ void print_warnings(const catenc_table *warnings);
 catenc_status print_model_warnings(const catenc_model *model, catenc_error *error);
 
 /* Appends "Read 20 rows from train.csv.", and what was skipped there. */
-void describe_input(const csv_reader *reader, byte_buffer *text);
+void describe_input(const table_source *source, byte_buffer *text);
 /* Prints a summary that is already safe for a terminal, and releases it. */
 void print_summary(byte_buffer *text);
 

@@ -134,6 +134,10 @@ bool string_list_has(const string_list *list, const char *string) {
     return false;
 }
 
+const char *flag_name(flag which) {
+    return flag_table[which].name;
+}
+
 void command_print_help(const command *chosen, FILE *stream) {
     fprintf(stream, "Usage: catenc %s %s\n\n%s\nOptions:\n", chosen->name, chosen->usage,
             chosen->description);

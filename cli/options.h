@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "csv/layout.h"
+#include "parquet/library.h"
 
 typedef enum {
     FLAG_END,
@@ -65,6 +66,8 @@ typedef enum {
     FLAG_COUNT
 } flag;
 
+#define PARQUET_HELP                                                                               \
+    "A table may be CSV or a .parquet file, and an input may be a folder of Parquet parts.\n"
 #define ENCODED_TABLE_FLAGS FLAG_KEEP, FLAG_FEATURES_ONLY
 #define CSV_INPUT_FLAGS                                                                            \
     FLAG_DELIMITER, FLAG_SKIP_ROWS, FLAG_NO_HEADER, FLAG_ENCODING, FLAG_MISSING, FLAG_DECIMAL,     \
@@ -85,6 +88,7 @@ typedef struct {
     int threads;  /* at least 1 */
     bool quiet;   /* no summary or progress */
     bool warns;
+    const parquet_library *parquet; /* there whenever one of the tables is Parquet */
 } arguments;
 
 typedef struct {
@@ -95,7 +99,9 @@ typedef struct {
     const char *examples;
     size_t least_operands;
     size_t most_operands;
-    const flag *flags; /* ends with COMMON_FLAGS */
+    size_t table_operand; /* which of them, from 1, is a table to read; or 0 */
+    bool writes_rows;     /* to --output or standard output */
+    const flag *flags;    /* ends with COMMON_FLAGS */
     catenc_status (*run)(const arguments *given, catenc_error *error);
     /* For a command that another program runs, in place of all but the name and the purpose. */
     catenc_status (*hand_over)(char **words, catenc_error *error);
@@ -106,6 +112,9 @@ catenc_status arguments_parse(const command *chosen, int count, char **words, ar
                               catenc_error *error);
 void arguments_free(arguments *parsed);
 void command_print_help(const command *chosen, FILE *stream);
+
+/* Without its dashes. */
+const char *flag_name(flag which);
 
 /* A flag's value, or NULL if it was not given. */
 static inline const char *flag_value(const arguments *parsed, flag which) {

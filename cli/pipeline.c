@@ -4,7 +4,7 @@
 
 #include "base/memory.h"
 #include "base/parallel.h"
-#include "options.h"
+
 #include "progress.h"
 
 enum {
@@ -12,13 +12,16 @@ enum {
     WRITING_CHUNK = 256 * 1024,  /* keeps a chunk, its values and its output in the cache */
     SMALLEST_CHUNK = 4 * 1024,
     BLOCK_VALUES = 128 * 1024,
+    GROUP_VALUES = 4 * 1024 * 1024,
+    GROUP_ROWS = 128 * 1024,
+    FEWEST_BATCH_ROWS = 1024, /* of Parquet, so that the cost of each call is spread */
     USUAL_ROW_BYTES = 64,
     NUMBERING = MAX_STAGES /* the turn at which a chunk learns its first row and line */
 };
 
 typedef struct {
     const pipeline *plan;
-    csv_reader *reader;
+    table_source *source;
     size_t chunk_bytes;
     size_t block_rows;
 
@@ -40,10 +43,10 @@ typedef struct {
 typedef struct {
     pass *shared;
     int index;
-    csv_chunk chunk;
+    source_chunk chunk;
+    row_block rows; /* all of the chunk's */
     size_t chunk_index;
-    int64_t position; /* in the file, after the chunk */
-    int64_t first_row;
+
     int64_t first_line;
 } worker;
 
@@ -66,14 +69,11 @@ static void end_turn(const worker *self, size_t step) {
     pthread_cond_broadcast(&shared->changed);
 }
 
-/* `offset` is the place of the fault in the chunk, or SIZE_MAX. */
-static void record_failure(const worker *self, size_t offset, catenc_status status,
+/* `line` is 0 where none is at fault. */
+static void record_failure(const worker *self, int64_t line, catenc_status status,
                            catenc_error *error) {
     pass *shared = self->shared;
-    int64_t line = 0;
-    if (offset <= self->chunk.text.length)
-        line = self->first_line + (int64_t)csv_count_lines(self->chunk.text.data, offset);
-    csv_reader_blame(shared->reader, line, status, error);
+    source_blame(shared->source, line, status, error);
     pthread_mutex_lock(&shared->lock);
     if (self->chunk_index < shared->failed_chunk) {
         shared->failed_chunk = self->chunk_index;
@@ -87,11 +87,10 @@ static void record_failure(const worker *self, size_t offset, catenc_status stat
 static bool take_chunk(worker *self, catenc_status *status, catenc_error *error) {
     pass *shared = self->shared;
     pthread_mutex_lock(&shared->reading);
-    bool more = !shared->reader->finished;
+    bool more = !shared->source->finished;
     if (more) {
         self->chunk_index = shared->chunks_taken++;
-        *status = csv_reader_take(shared->reader, shared->chunk_bytes, &self->chunk, error);
-        self->position = shared->reader->source.file.position;
+        *status = source_take(shared->source, shared->chunk_bytes, &self->chunk, error);
     }
     pthread_mutex_unlock(&shared->reading);
     return more;
@@ -99,13 +98,18 @@ static bool take_chunk(worker *self, catenc_status *status, catenc_error *error)
 
 static void count_chunk(const worker *self) {
     pass *shared = self->shared;
-    csv_reader *reader = shared->reader;
-    shared->next_line += (int64_t)self->chunk.marks.lines;
-    reader->rows += (int64_t)self->chunk.row_count;
-    reader->empty_lines += self->chunk.empty_lines;
-    reader->dropped_totals += self->chunk.dropped_totals;
-    reader->note_lines += self->chunk.note_lines;
-    progress_update(&shared->progress, reader->rows, self->position, reader->source.file.size);
+    table_source *source = shared->source;
+    const source_chunk *chunk = &self->chunk;
+    shared->next_line += chunk->lines;
+    source->met.rows += chunk->met.rows;
+    source->met.empty_lines += chunk->met.empty_lines;
+    source->met.dropped_totals += chunk->met.dropped_totals;
+    source->met.note_lines += chunk->met.note_lines;
+    progress_update(&shared->progress, source->met.rows, chunk->done, chunk->total);
+}
+
+static int64_t line_of(const worker *self, size_t row) {
+    return source_line(self->shared->source, &self->chunk, self->first_line, row);
 }
 
 /* This and the next return whether the pass goes on. */
@@ -116,13 +120,15 @@ static bool prepare_chunk(worker *self) {
     if (!take_chunk(self, &status, &error))
         return false;
     if (status == CATENC_OK)
-        status = csv_chunk_parse(&self->chunk, shared->reader, shared->plan->columns, &error);
+        status =
+            source_parse(shared->source, &shared->plan->needs, &self->chunk, &self->rows, &error);
     if (!await_turn(self, NUMBERING))
         return false;
-    self->first_row = shared->reader->rows;
+    self->rows.worker = self->index;
+    self->rows.first_row = shared->source->met.rows;
     self->first_line = shared->next_line;
     if (status != CATENC_OK) {
-        record_failure(self, self->chunk.fault_offset, status, &error);
+        record_failure(self, line_of(self, SIZE_MAX), status, &error);
         return false;
     }
     count_chunk(self);
@@ -132,14 +138,9 @@ static bool prepare_chunk(worker *self) {
 
 /* A chunk keeps its turn at an ordered stage from its first block to its last. */
 static bool run_block(const worker *self, size_t first, size_t count) {
-    const csv_chunk *chunk = &self->chunk;
+
     const pipeline_stage *stages = self->shared->plan->stages;
-    row_block block = {self->index,
-                       self->first_row + (int64_t)first,
-                       count,
-                       chunk->rows + first,
-                       chunk->cells + first,
-                       chunk->row_count};
+    const row_block block = block_slice(&self->rows, first, count);
     for (size_t step = 0; step < MAX_STAGES && stages[step].run; step++) {
         if (stages[step].in_order && !await_turn(self, step))
             return false;
@@ -147,12 +148,12 @@ static bool run_block(const worker *self, size_t first, size_t count) {
         catenc_status status =
             count > 0 ? stages[step].run(stages[step].context, &block, &error) : CATENC_OK;
         if (status != CATENC_OK) {
-            int64_t row = error.row - self->first_row;
-            bool is_here = row >= 0 && row < (int64_t)chunk->row_count;
-            record_failure(self, is_here ? chunk->rows[row].start : SIZE_MAX, status, &error);
+            int64_t row = error.row - self->rows.first_row;
+            bool is_here = row >= 0 && row < (int64_t)self->rows.count;
+            record_failure(self, is_here ? line_of(self, (size_t)row) : 0, status, &error);
             return false;
         }
-        if (stages[step].in_order && first + count == chunk->row_count)
+        if (stages[step].in_order && first + count == self->rows.count)
             end_turn(self, step);
     }
     return true;
@@ -165,34 +166,39 @@ static catenc_status work(void *context, size_t task, int thread, catenc_error *
     while (going && prepare_chunk(&self)) {
         size_t first = 0;
         do {
-            size_t count = MIN(self.chunk.row_count - first, self.shared->block_rows);
+            size_t count = MIN(self.rows.count - first, self.shared->block_rows);
             going = run_block(&self, first, count);
             first += count;
-        } while (going && first < self.chunk.row_count);
+        } while (going && first < self.rows.count);
     }
-    csv_chunk_free(&self.chunk);
+    source_chunk_free(&self.chunk);
     return CATENC_OK;
 }
 
-catenc_status pipeline_run(const pipeline *plan, csv_reader *reader, catenc_error *error) {
-    size_t block_rows = MAX(BLOCK_VALUES / MAX(plan->values_per_row, 1), 1);
+catenc_status pipeline_run(const pipeline *plan, table_source *source, catenc_error *error) {
+    const size_t values = MAX(plan->values_per_row, 1);
+    size_t block_rows = MAX(BLOCK_VALUES / values, 1);
     size_t largest_chunk = plan->values_per_row > 0 ? WRITING_CHUNK : READING_CHUNK;
+    if (plan->makes_row_groups) {
+        block_rows = MIN(MAX(GROUP_VALUES / values, 1), (size_t)GROUP_ROWS);
+        largest_chunk = SIZE_MAX;
+    }
     /* Workers overlap only while a chunk is about one block. */
     size_t chunk_bytes = MIN(block_rows * USUAL_ROW_BYTES, largest_chunk);
+    TRY(source_begin(source, &plan->needs, MAX(block_rows, (size_t)FEWEST_BATCH_ROWS), error));
     pass shared = {
         .plan = plan,
-        .reader = reader,
+        .source = source,
         .chunk_bytes = MAX(chunk_bytes, (size_t)SMALLEST_CHUNK),
         .block_rows = block_rows,
         .reading = PTHREAD_MUTEX_INITIALIZER,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
         .failed_chunk = SIZE_MAX,
-        .next_line = reader->body_line,
+        .next_line = source->csv.body_line,
         .progress = progress_start(plan->activity),
     };
-    reader->rows = reader->empty_lines = reader->dropped_totals = reader->note_lines = 0;
-    int threads = reader->source.ended ? 1 : plan->threads;
+    int threads = source_is_small(source) ? 1 : plan->threads;
     ce_parallel_for(threads, (size_t)threads, work, &shared, error);
     progress_finish(&shared.progress);
     pthread_cond_destroy(&shared.changed);
@@ -200,23 +206,5 @@ catenc_status pipeline_run(const pipeline *plan, csv_reader *reader, catenc_erro
     pthread_mutex_destroy(&shared.reading);
     if (shared.status != CATENC_OK)
         *error = shared.error;
-    return csv_reader_check_unchanged(reader, reader->rows, shared.status, error);
-}
-
-catenc_status block_to_batch(const row_block *block, const string_list *names, size_t columns,
-                             catenc_batch **batch, catenc_error *error) {
-    TRY(catenc_batch_create(block->first_row, (int64_t)block->count, batch, error));
-    for (size_t column = 0; column < columns; column++)
-        TRY(catenc_batch_add_texts(*batch, names->items[column], block_column(block, column),
-                                   error));
-    return CATENC_OK;
-}
-
-catenc_status role_label(const string_list *names, const char *name, const char *role, char **label,
-                         catenc_error *error) {
-    byte_buffer text = {0};
-    ce_buffer_append_string(&text, name);
-    if (string_list_has(names, name))
-        ce_buffer_print(&text, " (as the %s)", role);
-    return ce_buffer_finish(&text, label, error);
+    return source_check_unchanged(source, source->met.rows, shared.status, error);
 }

@@ -20,6 +20,7 @@ const command plain_table_command = {
     .examples = "",
     .least_operands = 1,
     .most_operands = 1,
+    .table_operand = 1,
     .flags =
         (const flag[]){FLAG_KEY, FLAG_NUMBER, FLAG_TARGET, FLAG_TARGET_TYPE, FLAG_POSITIVE,
                        FLAG_TIME, FLAG_LABEL_TIME, FLAG_TIME_UNIT, CSV_INPUT_FLAGS, COMMON_FLAGS},
@@ -32,7 +33,7 @@ typedef struct {
     size_t time_end;
     size_t number_end;
     byte_buffer other_names;
-    csv_reader reader;
+    table_source source;
     date_survey dates;
     measure_column *measures;
     byte_buffer *rooms;
@@ -56,18 +57,17 @@ static catenc_status open_table(plain_job *job, const arguments *given, catenc_e
     TRY(request(job, &given->given[FLAG_NUMBER], error));
     job->number_end = job->names.count;
     TRY(request(job, &given->given[FLAG_KEY], error));
-    TRY(csv_reader_open(&job->reader, given->operands.items[0], &given->csv, &job->names,
-                        job->time_end > 0, error));
-    TRY(csv_request_others(&job->reader.layout, &job->names, &job->other_names, error));
+    TRY(source_open(&job->source, given->operands.items[0], given, &job->names, job->time_end > 0,
+                    error));
+    TRY(csv_request_others(job->source.layout, &job->names, &job->other_names, error));
     ALLOCATE(job->measures, job->number_end, error);
     ALLOCATE(job->rooms, job->number_end, error);
     for (size_t i = job->time_end; i < job->number_end; i++)
         job->measures[i] =
-            measure_column_of(job->names.items[i],
+            measure_column_of(&job->source, i,
                               i < target_end ? target_measure(flag_value(given, FLAG_TARGET_TYPE),
                                                               flag_value(given, FLAG_POSITIVE))
-                                             : MEASURE_NUMBER,
-                              given->decimal, job->reader.layout.delimiter);
+                                             : MEASURE_NUMBER);
     return output_open(&job->output, "-", error);
 }
 
@@ -85,20 +85,22 @@ static catenc_status flush(plain_job *job, catenc_error *error) {
 
 static catenc_status survey_block(void *context, const row_block *block, catenc_error *error) {
     plain_job *job = context;
-    for (size_t i = 0; i < job->time_end; i++)
+    for (size_t i = 0; i < job->time_end; i++) {
+        TRY(block_spell(block, i, error));
         TRY(dates_survey(&job->dates, job->names.items[i], block_column(block, i), block->count,
                          block->first_row, i == 0 ? TIMES_OF_EVENTS : 0, error));
+    }
     return CATENC_OK;
 }
 
 static catenc_status write_block(void *context, const row_block *block, catenc_error *error) {
     plain_job *job = context;
+    for (size_t i = 0; i < job->names.count; i++)
+        TRY(block_spell(block, i, error));
     for (size_t i = 0; i < job->number_end; i++)
-        TRY(i < job->time_end
-                ? dates_rewrite(&job->dates, block_column(block, i), block->count, &job->rooms[i],
-                                error)
-                : measure_rewrite(&job->measures[i], block_column(block, i), block->count,
-                                  block->first_row, &job->rooms[i], error));
+        TRY(i < job->time_end ? dates_rewrite(&job->dates, block_column(block, i), block->count,
+                                              &job->rooms[i], error)
+                              : measure_rewrite(&job->measures[i], block, &job->rooms[i], error));
     for (size_t row = 0; row < block->count; row++)
         for (size_t i = 0; i < job->names.count; i++)
             append_field(block_column(block, i)[row], i + 1 == job->names.count, &job->text);
@@ -107,27 +109,25 @@ static catenc_status write_block(void *context, const row_block *block, catenc_e
 
 static catenc_status copy_table(plain_job *job, const arguments *given, catenc_error *error) {
     TRY(open_table(job, given, error));
-    job->dates = (date_survey){.format = flag_value(given, FLAG_TIME_FORMAT),
-                               .decimal = given->decimal,
-                               .disguises = dates_refused(given, false)};
+    job->dates = dates_survey_of(&job->source, job->time_end, dates_refused(given, false));
     if (job->time_end > 0) {
         bool is_sorted;
         TRY(pipeline_run(&(pipeline){.stages = {{survey_block, job, true}},
-                                     .columns = job->time_end,
+                                     .needs.columns = job->time_end,
                                      .threads = given->threads},
-                         &job->reader, error));
-        TRY(csv_reader_blame(&job->reader, 0, dates_settle(&job->dates, &is_sorted, error), error));
-        TRY(csv_reader_rewind(&job->reader, error));
+                         &job->source, error));
+        TRY(source_blame(&job->source, 0, dates_settle(&job->dates, &is_sorted, error), error));
+        TRY(source_rewind(&job->source, error));
     }
     for (size_t i = 0; i < job->names.count; i++)
         append_field(text_of(job->names.items[i]), i + 1 == job->names.count, &job->text);
     TRY(flush(job, error));
     TRY(pipeline_run(&(pipeline){.stages = {{write_block, job, true}},
-                                 .columns = job->names.count,
+                                 .needs = {.columns = job->names.count, .spells_all = true},
                                  .threads = given->threads},
-                     &job->reader, error));
+                     &job->source, error));
     if (!given->quiet)
-        describe_input(&job->reader, &job->text);
+        describe_input(&job->source, &job->text);
     print_summary(&job->text);
     return output_commit((output_file *[]){&job->output}, 1, error);
 }
@@ -136,7 +136,7 @@ static catenc_status run_plain_table(const arguments *given, catenc_error *error
     plain_job job = {0};
     catenc_status status = copy_table(&job, given, error);
     output_close(&job.output);
-    csv_reader_close(&job.reader);
+    source_close(&job.source);
     for (size_t i = 0; job.rooms && i < job.number_end; i++)
         ce_release(job.rooms[i].data);
     ce_release(job.rooms);

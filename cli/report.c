@@ -7,6 +7,8 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "csv/field.h"
+#include "parquet/report.h"
+#include "table/formats.h"
 
 enum { SHOWN_DIGITS = 4, GAP = 2, LINE_WIDTH = 100, WRITE_BYTES = 64 * 1024 };
 
@@ -166,8 +168,10 @@ static void append_csv_line(const catenc_table *table, size_t line, char delimit
     }
 }
 
-catenc_status report_write_csv(const catenc_table *table, char delimiter, output_file *output,
-                               catenc_error *error) {
+catenc_status report_write_table(const catenc_table *table, char delimiter, const arguments *given,
+                                 output_file *output, catenc_error *error) {
+    if (is_parquet_output(output->name))
+        return parquet_write_report(given->parquet, table, output, error);
     byte_buffer text = {0};
     catenc_status status = CATENC_OK;
     size_t rows = catenc_table_rows(table);

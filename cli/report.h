@@ -1,8 +1,9 @@
-/* The core's report tables as text: aligned for people, or CSV for programs. */
+/* The core's report tables as text: aligned for people, or as a table for programs. */
 #ifndef CATENC_CLI_REPORT_H
 #define CATENC_CLI_REPORT_H
 
 #include "base/buffer.h"
+#include "options.h"
 #include "output.h"
 
 /* Appends aligned columns, with fractions rounded. Columns with no values are left out, as is the
@@ -20,8 +21,8 @@ catenc_status report_append_model(const catenc_model *model, bool in_full, byte_
 catenc_status report_append_tally(const catenc_tally *tally, byte_buffer *text,
                                   catenc_error *error);
 
-/* Writes CSV, with every digit. */
-catenc_status report_write_csv(const catenc_table *table, char delimiter, output_file *output,
-                               catenc_error *error);
+/* Writes Parquet, if the output is so named, or else CSV with every digit. */
+catenc_status report_write_table(const catenc_table *table, char delimiter, const arguments *given,
+                                 output_file *output, catenc_error *error);
 
 #endif

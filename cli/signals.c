@@ -1,5 +1,6 @@
 #include "signals.h"
 
+#include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -9,7 +10,16 @@ enum { MOST_FILES = 4 };
 
 static _Atomic(const char *) doomed[MOST_FILES];
 
+static pthread_t main_thread;
+
 static void end_run(int number) {
+    /* The main thread holds signals back while it puts outputs in place. A request to stop must
+     * then wait, even if an idle thread of the Parquet library is given it. */
+    if ((number == SIGINT || number == SIGTERM || number == SIGHUP) &&
+        !pthread_equal(pthread_self(), main_thread)) {
+        pthread_kill(main_thread, number);
+        return;
+    }
     for (size_t i = 0; i < MOST_FILES; i++) {
         const char *path = doomed[i];
         if (path)
@@ -44,10 +54,11 @@ static bool is_fatal(int number) {
 }
 
 void signals_handle(void) {
+    main_thread = pthread_self();
     /* These two become errors from write. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    struct sigaction ours = {.sa_handler = end_run};
+    struct sigaction ours = {.sa_handler = end_run, .sa_flags = SA_RESTART};
     sigfillset(&ours.sa_mask);
     for (int number = 1; number < NSIG; number++) {
         struct sigaction old; /* what nohup ignores, or a profiler handles, stays so */

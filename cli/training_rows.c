@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "base/number.h"
 
 static const struct {
     flag which;
@@ -33,13 +32,13 @@ catenc_status training_rows_request(training_rows *rows, const arguments *given,
     return CATENC_OK;
 }
 
-void training_rows_begin(training_rows *rows, const arguments *given, char delimiter) {
+void training_rows_begin(training_rows *rows, const arguments *given, const table_source *source) {
     measure_kind kind =
         target_measure(flag_value(given, FLAG_TARGET_TYPE), flag_value(given, FLAG_POSITIVE));
-    rows->target =
-        measure_column_of(flag_value(given, FLAG_TARGET), kind, given->decimal, delimiter);
-    rows->weight = measure_column_of(flag_value(given, FLAG_WEIGHT), MEASURE_WEIGHT, given->decimal,
-                                     delimiter);
+    if (flag_value(given, FLAG_TARGET))
+        rows->target = measure_column_of(source, rows->columns[CATENC_TARGET], kind);
+    if (flag_value(given, FLAG_WEIGHT))
+        rows->weight = measure_column_of(source, rows->columns[CATENC_WEIGHT], MEASURE_WEIGHT);
 }
 
 void training_rows_free(training_rows *rows) {
@@ -57,24 +56,26 @@ static catenc_status add_weights(training_rows *rows, const row_block *block, bo
                                  catenc_batch *batch, catenc_error *error) {
     role_scratch *scratch = &rows->scratch[block->worker];
     measure_column settled = rows->weight; /* only the first pass, which is in order, may learn */
-    const catenc_text *targets = block_column(block, rows->columns[CATENC_TARGET]);
-    catenc_text *cells = settled.name ? block_column(block, rows->columns[CATENC_WEIGHT]) : NULL;
-    if (cells)
-        TRY(measure_rewrite(first_pass ? &rows->weight : &settled, cells, block->count,
-                            block->first_row, &scratch->weight_text, error));
+    char room[CATENC_KEY_BUFFER];
+    if (settled.name)
+        TRY(measure_rewrite(first_pass ? &rows->weight : &settled, block, &scratch->weight_text,
+                            error));
     RESERVE(scratch->weights, block->count, error);
     for (size_t i = 0; i < block->count; i++) {
-        const bool is_skipped = rows->skips_unlabelled && text_trim(targets[i]).length == 0;
+        const bool is_skipped =
+            rows->skips_unlabelled &&
+            text_trim(block_text(block, rows->target.place, i, room)).length == 0;
         scratch->weights[i] = !is_skipped;
         if (is_skipped && first_pass)
             rows->unlabelled++;
-        if (cells && !is_skipped &&
-            !ce_parse_double(cells[i].data, cells[i].length, &scratch->weights[i]))
-            return FAIL_AT(error, block->first_row + (int64_t)i, CATENC_BAD_DATA,
-                           "the weight %s in column %s is not a number; give each row a weight of "
-                           "0 or more",
-                           ce_quote(cells[i].data, cells[i].length).text,
-                           ce_quote_name(settled.name).text);
+        if (!settled.name || is_skipped ||
+            block_number(block, settled.place, i, &scratch->weights[i]))
+            continue;
+        const catenc_text weight = block_text(block, settled.place, i, room);
+        return FAIL_AT(error, block->first_row + (int64_t)i, CATENC_BAD_DATA,
+                       "the weight %s in column %s is not a number; give each row a weight of "
+                       "0 or more",
+                       ce_quote(weight.data, weight.length).text, ce_quote_name(settled.name).text);
     }
     return catenc_batch_add_doubles(batch, rows->labels[CATENC_WEIGHT], scratch->weights, error);
 }
@@ -86,14 +87,14 @@ catenc_status training_rows_batch(training_rows *rows, const row_block *block, b
     for (catenc_role role = 0; role < (catenc_role)ROLES; role++) {
         if (!rows->labels[role] || (role == CATENC_TARGET && !first_pass))
             continue;
-        catenc_text *cells = block_column(block, rows->columns[role]);
+
         if (role == CATENC_TARGET)
-            TRY(measure_rewrite(&rows->target, cells, block->count, block->first_row,
-                                &rows->scratch[block->worker].target_text, error));
+            TRY(measure_rewrite(&rows->target, block, &rows->scratch[block->worker].target_text,
+                                error));
         if (role == CATENC_WEIGHT)
             TRY(add_weights(rows, block, first_pass, *batch, error));
         else
-            TRY(catenc_batch_add_texts(*batch, rows->labels[role], cells, error));
+            TRY(block_lend(block, rows->columns[role], rows->labels[role], *batch, error));
         TRY(catenc_batch_assign(*batch, role, rows->labels[role], error));
     }
     return CATENC_OK;

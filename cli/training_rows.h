@@ -32,8 +32,8 @@ typedef struct {
 /* Adds the roles' columns to `names`, which holds the features' columns. */
 catenc_status training_rows_request(training_rows *rows, const arguments *given, string_list *names,
                                     catenc_error *error);
-/* Call once the file's delimiter is known. */
-void training_rows_begin(training_rows *rows, const arguments *given, char delimiter);
+/* Call once the source is open. */
+void training_rows_begin(training_rows *rows, const arguments *given, const table_source *source);
 void training_rows_free(training_rows *rows);
 
 /* The first pass takes the target, and must go in order. The second may run on many threads. Free

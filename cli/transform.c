@@ -18,12 +18,14 @@ const command transform_command = {
         "Writes each row as it was, followed by its features, and counts the unseen and missing\n"
         "keys. For the rows that the model was fitted on, use fit --encoded instead: here they "
         "would\n"
-        "see their own labels. A file named - is standard input or output.\n",
+        "see their own labels. A file named - is standard input or output.\n" PARQUET_HELP,
     .examples = "  catenc transform shop.catenc new.csv -o new-encoded.csv\n"
                 "  catenc transform shop.catenc new.csv --keep shop,city\n"
                 "  cat new.csv | catenc transform shop.catenc - --features-only --no-summary\n",
     .least_operands = 2,
     .most_operands = 2,
+    .table_operand = 2,
+    .writes_rows = true,
     .flags = (const flag[]){FLAG_TABLE_OUTPUT, ENCODED_TABLE_FLAGS, CSV_INPUT_FLAGS, COMMON_FLAGS},
     .run = run_transform,
 };
@@ -36,7 +38,7 @@ typedef struct {
     catenc_encoder *encoders[MAX_THREADS];
     column_request request;
     input_columns inputs;
-    csv_reader reader;
+    table_source source;
     output_file output;
 } transform_job;
 
@@ -54,10 +56,10 @@ static catenc_status open_files(transform_job *job, catenc_error *error) {
     for (size_t i = 0; i < catenc_model_input_count(job->model); i++)
         TRY(string_list_add(&job->request.names, catenc_model_input_name(job->model, i), error));
     TRY(column_request_finish(&job->request, given, error));
-    TRY(csv_reader_open(&job->reader, input, &given->csv, &job->request.names, false, error));
-    TRY(input_columns_serve(&job->inputs, job->model, given, &job->reader, error));
+    TRY(source_open(&job->source, input, given, &job->request.names, false, error));
+    TRY(input_columns_serve(&job->inputs, job->model, given, &job->source, error));
     TRY(output_open(&job->output, output, error));
-    return encoded_table_check(&job->reader, &job->output, error);
+    return encoded_table_check(&job->source, &job->output, error);
 }
 
 static catenc_status encode_block(void *context, const row_block *block,
@@ -85,7 +87,7 @@ static catenc_status summarise(transform_job *job, catenc_error *error) {
     catenc_table *table;
     TRY(catenc_encoder_report(job->total, CATENC_COUNTERS, &table, error));
     byte_buffer text = {0};
-    describe_input(&job->reader, &text);
+    describe_input(&job->source, &text);
     report_append_aligned(table, "rows", &text);
     if (!job->given->quiet)
         print_summary(&text);
@@ -102,8 +104,8 @@ static catenc_status transform(transform_job *job, catenc_error *error) {
     TRY(open_files(job, error));
     TRY(catenc_model_report(job->model, CATENC_OUTPUTS, &job->outputs, error));
     encoded_table table = {&job->request, job->outputs, encode_block, job, job->inputs.count > 0};
-    TRY(encoded_table_write(&table, job->given, &job->reader, &job->output, error));
-    TRY(output_sync_in_place(&job->output, &job->reader.source.file.at_open, error));
+    TRY(encoded_table_write(&table, job->given, &job->source, &job->output, error));
+    TRY(output_sync_in_place(&job->output, &job->source.at_open, error));
     TRY(output_commit((output_file *[]){&job->output}, 1, error));
     return job->given->warns ? summarise(job, error) : CATENC_OK;
 }
@@ -112,7 +114,7 @@ static catenc_status run_transform(const arguments *given, catenc_error *error) 
     transform_job job = {.given = given};
     catenc_status status = transform(&job, error);
     output_close(&job.output);
-    csv_reader_close(&job.reader);
+    source_close(&job.source);
     input_columns_free(&job.inputs);
     column_request_free(&job.request);
     for (int i = 0; i < MAX_THREADS; i++)

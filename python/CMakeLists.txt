@@ -1,5 +1,5 @@
-# The extension module. A wheel holds it and the program; the C tests' build only compiles it, so
-# that the warnings and the linters cover it.
+# The extension modules. A wheel holds them and the program; the C tests' build only compiles them,
+# so that the warnings and the linters cover them.
 find_package(Python 3.11 REQUIRED COMPONENTS Development.Module OPTIONAL_COMPONENTS Interpreter)
 if(WIN32)
     set(module_suffix .pyd)
@@ -11,18 +11,27 @@ else()
     set(module_suffix .abi3.so)
 endif()
 
-file(GLOB extension_sources CONFIGURE_DEPENDS extension/*.c)
-Python_add_library(_core MODULE ${extension_sources})
-set_target_properties(_core PROPERTIES SUFFIX ${module_suffix})
-target_compile_definitions(_core PRIVATE Py_LIMITED_API=0x030B0000)
-target_include_directories(_core PRIVATE ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(_core PRIVATE catenc_static)
-if(CMAKE_SYSTEM_NAME STREQUAL Linux)
-    target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
+function(add_extension name folder library)
+    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
+    Python_add_library(${name} MODULE ${sources})
+    set_target_properties(${name} PROPERTIES SUFFIX ${module_suffix})
+    target_compile_definitions(${name} PRIVATE Py_LIMITED_API=0x030B0000)
+    target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+    target_link_libraries(${name} PRIVATE ${library})
+    if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+        target_link_options(${name} PRIVATE LINKER:--exclude-libs,ALL)
+    endif()
+    if(SKBUILD)
+        install(TARGETS ${name} DESTINATION catenc)
+    endif()
+endfunction()
+
+add_extension(_core extension catenc_static)
+if(CATENC_BUILD_PROGRAM)
+    add_extension(_commands commands catenc_cli) # for the program's runs on Parquet
 endif()
 
 if(SKBUILD)
-    install(TARGETS _core DESTINATION catenc)
     if(CATENC_BUILD_PROGRAM)
         install(TARGETS catenc DESTINATION ${SKBUILD_SCRIPTS_DIR})
     endif()

@@ -114,10 +114,12 @@ static catenc_status fail_absent(name_matcher *matcher, const csv_record *header
         ce_describe(error, -1, "there is no column %s; did you mean %s?", ce_quote_name(name).text,
                     guess.text);
     else
-        ce_describe(error, -1,
-                    "there is no column %s; the header has %s. If that is not the header, see "
-                    "--delimiter, --skip-rows and --no-header",
-                    ce_quote_name(name).text, shown.data ? shown.data : "others");
+        ce_describe(
+            error, -1, "there is no column %s; the %s has %s%s", ce_quote_name(name).text,
+            matcher->is_header_certain ? "table" : "header", shown.data ? shown.data : "others",
+            matcher->is_header_certain
+                ? ""
+                : ". If that is not the header, see --delimiter, --skip-rows and --no-header");
     ce_release(shown.data);
     return CATENC_NO_COLUMN;
 }

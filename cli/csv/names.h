@@ -18,6 +18,7 @@ typedef struct {
     size_t count;
     byte_buffer value;
     byte_buffer folded;
+    bool is_header_certain; /* so that no flag could find another */
 } name_matcher;
 
 /* Free the matcher even on failure. */

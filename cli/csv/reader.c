@@ -13,14 +13,14 @@ enum {
     LONGEST_EMPTY_RUN = 4 << 20 /* that is held back in case it ends the table */
 };
 
-catenc_status csv_reader_blame(const csv_reader *reader, int64_t line, catenc_status status,
-                               catenc_error *error) {
+catenc_status blame_file(const char *name, int64_t line, catenc_status status,
+                         catenc_error *error) {
     bool about_table = status != CATENC_OK && status != CATENC_IO_ERROR &&
                        status != CATENC_NO_MEMORY && status != CATENC_BAD_USAGE;
     if (status == CATENC_OK || (!about_table && error->row < 0))
         return status;
     catenc_error cause = *error;
-    const char *name = reader->source.file.name;
+
     const char *message = cause.row >= 0 ? strchr(cause.message, ':') + 2 : cause.message;
     if (line > 0 && status != CATENC_BAD_FILE)
         ce_describe(error, -1, "%s, line %" PRId64 ": %s", name, line, message);
@@ -29,6 +29,11 @@ catenc_status csv_reader_blame(const csv_reader *reader, int64_t line, catenc_st
     else
         ce_describe(error, -1, "%s: %s", name, message);
     return status;
+}
+
+catenc_status csv_reader_blame(const csv_reader *reader, int64_t line, catenc_status status,
+                               catenc_error *error) {
+    return blame_file(reader->source.file.name, line, status, error);
 }
 
 static void drop_pending(csv_reader *reader, size_t bytes) {
@@ -83,8 +88,10 @@ static catenc_status refuse_other_formats(const csv_reader *reader, catenc_error
         const char *signature;
         const char *advice;
     } formats[] = {
-        {"PAR1\x15", "a Parquet file; export it as CSV, or read it with the Python package"},
-        {"ARROW1", "an Arrow file; export it as CSV, or read it with the Python package"},
+        {"PAR1\x15",
+         "a Parquet file, which cannot be read from a pipe or an archive; give its path"},
+        {"ARROW1",
+         "an Arrow file; export it as CSV or Parquet, or read it with the Python package"},
         {"\xD0\xCF\x11\xE0", "an Excel workbook; save the sheet as CSV"},
         {"\xFF\xFE", "UTF-16 text; add --encoding utf-16"},
         {"\xFE\xFF", "UTF-16 text; add --encoding utf-16"},
@@ -252,26 +259,4 @@ catenc_status csv_reader_take(csv_reader *reader, size_t bytes, csv_chunk *chunk
     }
     reader->finished = reader->pending.failed;
     return reader->pending.failed ? FAIL_MEMORY(error) : CATENC_OK;
-}
-
-catenc_status csv_reader_check_unchanged(const csv_reader *reader, int64_t rows,
-                                         catenc_status status, catenc_error *error) {
-    if (!input_file_changed(&reader->source.file) && (status != CATENC_OK || reader->rows == rows))
-        return status;
-    status = FAIL(error, CATENC_BAD_DATA,
-                  "the file changed while it was being read; run again once it is complete");
-    return csv_reader_blame(reader, 0, status, error);
-}
-
-catenc_status csv_reader_request(csv_reader *reader, const string_list *names,
-                                 catenc_error *error) {
-    name_matcher matcher;
-    RESERVE(reader->layout.positions, names->count, error);
-    reader->names = names;
-    catenc_status status = name_matcher_init(&matcher, names, error);
-    if (status == CATENC_OK)
-        status =
-            name_matcher_place(&matcher, &reader->layout.header, reader->layout.positions, error);
-    name_matcher_free(&matcher);
-    return csv_reader_blame(reader, reader->layout.header_line, status, error);
 }

@@ -14,11 +14,6 @@ typedef struct {
     size_t head_bytes;   /* of text before the first row */
     int64_t body_line;
     bool finished;
-    /* What the latest pass has met. */
-    int64_t rows;
-    int64_t empty_lines;
-    int64_t dropped_totals;
-    int64_t note_lines;
 } csv_reader;
 
 /* Starts as {0}, and can be reused. */
@@ -46,9 +41,6 @@ void csv_reader_close(csv_reader *reader);
 /* Goes back to the first row of a reader that was opened `twice`. */
 catenc_status csv_reader_rewind(csv_reader *reader, catenc_error *error);
 
-/* Asks for other columns of the header that was found. */
-catenc_status csv_reader_request(csv_reader *reader, const string_list *names, catenc_error *error);
-
 /* Takes the next chunk, of about `bytes`, until `finished` is set. The cuts depend on nothing but
  * the text and `bytes`. */
 catenc_status csv_reader_take(csv_reader *reader, size_t bytes, csv_chunk *chunk,
@@ -60,13 +52,9 @@ catenc_status csv_chunk_parse(csv_chunk *chunk, const csv_reader *reader, size_t
                               catenc_error *error);
 void csv_chunk_free(csv_chunk *chunk);
 
-/* Passes `status` on if the file is as it was, and a pass that succeeded met so many `rows`. A file
- * that changed explains any failure in reading it, and spoils a success. */
-catenc_status csv_reader_check_unchanged(const csv_reader *reader, int64_t rows,
-                                         catenc_status status, catenc_error *error);
-
 /* Opens the message of a failure in the table with the file and, if it is above 0, the line.
  * Returns `status`. */
+catenc_status blame_file(const char *name, int64_t line, catenc_status status, catenc_error *error);
 catenc_status csv_reader_blame(const csv_reader *reader, int64_t line, catenc_status status,
                                catenc_error *error);
 

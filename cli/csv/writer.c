@@ -26,8 +26,8 @@ void csv_writer_free(csv_writer *writer) {
     *writer = (csv_writer){0};
 }
 
-static catenc_status refuse_clashes(const csv_shape *shape, const string_list *names,
-                                    catenc_error *error) {
+catenc_status csv_refuse_clashes(const csv_shape *shape, const string_list *names,
+                                 catenc_error *error) {
     const char **sorted =
         (const char **)ce_duplicate((const void *)names->items, names->count, sizeof *sorted);
     if (!sorted)
@@ -71,6 +71,8 @@ static inline char *copy_kept(const csv_shape *shape, const csv_record *record, 
 
 /* The most that copy_kept writes for consecutive records. */
 static size_t kept_bytes(const csv_shape *shape, const csv_record *records, size_t count) {
+    if (shape->kept_count == 0)
+        return 0;
     const csv_record *last = &records[count - 1];
     if (!shape->kept)
         return last->field_ends[last->width - 1] + (size_t)1 - records[0].start;
@@ -84,7 +86,7 @@ static size_t kept_bytes(const csv_shape *shape, const csv_record *records, size
 
 catenc_status csv_format_header(const csv_shape *shape, const string_list *names, byte_buffer *text,
                                 catenc_error *error) {
-    TRY(refuse_clashes(shape, names, error));
+
     const csv_layout *layout = shape->layout;
     char *room = ce_buffer_extend(text, kept_bytes(shape, &layout->header, 1));
     if (!room)
@@ -142,11 +144,13 @@ catenc_status csv_format_rows(csv_writer *writer, const csv_shape *shape, const 
     char *end = writer->text.data;
     const double *value = values;
     for (size_t row = 0; row < count; row++) {
-        const csv_record *later = &records[MIN(row + PREFETCH_RECORDS, count - 1)];
-        prefetch(later->field_ends);
-        prefetch(later->text + later->start);
         char *start = end;
-        end = copy_kept(shape, &records[row], end);
+        if (shape->kept_count > 0) {
+            const csv_record *later = &records[MIN(row + PREFETCH_RECORDS, count - 1)];
+            prefetch(later->field_ends);
+            prefetch(later->text + later->start);
+            end = copy_kept(shape, &records[row], end);
+        }
         const size_t ahead = MIN((size_t)AHEAD, (count - 1 - row) * outputs);
         for (const double *last = value + outputs; value < last; value++) {
             __builtin_prefetch(line_of(cache, load64(value + ahead)));

@@ -21,11 +21,15 @@ typedef struct {
 
 void csv_writer_free(csv_writer *writer);
 
-/* Appends the header. Fails if one of the outputs' `names` is that of a column that is copied. */
+/* Fails if one of the outputs' `names` is that of a column that is copied. */
+catenc_status csv_refuse_clashes(const csv_shape *shape, const string_list *names,
+                                 catenc_error *error);
+/* Appends the header. */
 catenc_status csv_format_header(const csv_shape *shape, const string_list *names, byte_buffer *text,
                                 catenc_error *error);
 
-/* Replaces the writer's text with `count` rows. `values` holds their outputs, row after row. */
+/* Replaces the writer's text with `count` rows. `values` holds their outputs, row after row.
+ * `records` may be NULL if no column is kept. */
 catenc_status csv_format_rows(csv_writer *writer, const csv_shape *shape, const csv_record *records,
                               const double *values, size_t count, catenc_error *error);
 

@@ -1,0 +1,3 @@
+from types import ModuleType
+
+def run(words: list[bytes], helpers: ModuleType, /) -> int: ...

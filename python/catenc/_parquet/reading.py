@@ -1,0 +1,154 @@
+"""A Parquet file, or a folder of parts, as batches of one schema and in one order.
+
+Every footer is checked before the first row is read. After that one part is open at a time, and is
+read a page at a time, so memory follows a batch, and not a row group. Each failure names its file.
+"""
+
+import contextlib
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from catenc._parquet.parts import Part, find_parts, key_type, stamp
+from catenc._parquet.schemas import labels_of, unite
+from catenc._parquet.texts import array_of
+
+_BATCH_ROWS = 1 << 16
+_BATCH_BYTES = 32 << 20
+_READ_BYTES = 1 << 16  # for each column, and more where a page is larger
+
+
+@contextlib.contextmanager
+def _blaming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except MemoryError:
+        raise
+    except (OSError, ValueError, pa.ArrowException) as error:
+        if isinstance(error, OSError) and error.errno:
+            name = error.filename or path
+            raise OSError(f'cannot read "{name}": {os.strerror(error.errno)}') from None
+        cause = " ".join(str(error).split()).rstrip(".")
+        if "crypt" in cause.lower():
+            problem = "this Parquet file is encrypted; write a decrypted copy"
+        elif isinstance(error, NotImplementedError):
+            problem = f"pyarrow {pa.__version__} cannot read this ({cause}); try a later release"
+        else:
+            problem = f"this file is damaged, or is not Parquet ({cause}); write or copy it again"
+        raise ValueError(f"{path}: {problem}") from None
+
+
+@contextlib.contextmanager
+def _opened(path: Path) -> Iterator[pq.ParquetFile]:
+    # An open file, since pyarrow would take a name such as s3:x for an address.
+    with _blaming(path), pa.OSFile(os.fsencode(path)) as file:
+        yield pq.ParquetFile(
+            file,
+            pre_buffer=False,
+            buffer_size=_READ_BYTES,
+            page_checksum_verification=True,
+            # Spark's old timestamps. In nanoseconds, the year 9999 would wrap round.
+            coerce_int96_timestamp_unit="us",
+        )
+
+
+class ParquetTable:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        try:
+            self.parts = find_parts(path)
+            self._stamp = stamp(self.parts)
+        except OSError as error:
+            raise OSError(f'cannot read "{error.filename}": {error.strerror}') from None
+        if not self.parts:
+            raise ValueError(f"{path}: this folder holds no Parquet file; name a file of rows")
+        self.part_rows: list[int] = []
+        self.has_old_timestamps = False
+        self._first: Part | None = None
+        for part in self.parts:
+            self._admit(part)
+        self._stored = len(self.schema)
+        self._add_keys()
+
+    def _admit(self, part: Part) -> None:
+        """A part with no rows has a say only if all are so: its writer may not have known types."""
+        with _opened(part.path) as file:
+            schema, rows = file.schema_arrow, file.metadata.num_rows
+            leaves = [file.schema.column(index) for index in range(len(file.schema))]
+        if self._first is None or (rows and not any(self.part_rows)):
+            self._first = part
+            self.schema: pa.Schema = schema
+            self.has_old_timestamps = any(own.physical_type == "INT96" for own in leaves)
+            self.has_old_timestamps &= all(own.logical_type.type != "TIMESTAMP" for own in leaves)
+        elif rows:
+            self.schema = unite(self.schema, self._first.path, schema, part.path)
+            if part.keys.keys() != self._first.keys.keys():
+                raise ValueError(
+                    f"{part.path}: its folders name other partition columns than those of "
+                    f"{self._first.path}; move one of them out of {self.path}"
+                )
+        self.part_rows.append(rows)
+
+    def _add_keys(self) -> None:
+        """polars also stores a partition's columns in its files, where they have their types."""
+        assert self._first is not None
+        for name in self._first.keys:
+            if name not in self.schema.names:
+                kind = key_type([part.keys.get(name) for part in self.parts])
+                self.schema = self.schema.append(pa.field(name, kind))
+
+    def has_changed(self) -> bool:
+        try:
+            return stamp(find_parts(self.path)) != self._stamp
+        except (OSError, ValueError):
+            return True
+
+    def batches(self, positions: Sequence[int], most_rows: int) -> Iterator[pa.RecordBatch]:
+        """The columns at these places of the schema. No batch is empty."""
+        schema = pa.schema([self.schema.field(position) for position in positions])
+        labels = labels_of(self.schema)
+        names = list(dict.fromkeys(labels[own][0] for own in positions if own < self._stored))
+        for part, rows in zip(self.parts, self.part_rows, strict=True):
+            for batch in _part_batches(part.path, names, most_rows) if rows else ():
+                stored = dict(zip(labels_of(batch.schema), batch.columns, strict=True))
+                columns = [
+                    _conformed(stored[labels[position]], field.type)
+                    if position < self._stored
+                    else pa.repeat(_key(part.keys[field.name], field.type), len(batch))
+                    for position, field in zip(positions, schema, strict=True)
+                ]
+                yield pa.RecordBatch.from_arrays(columns, schema=schema) if columns else batch
+
+
+def _key(text: str | None, kind: pa.DataType) -> pa.Scalar:
+    return _conformed(array_of([text]), kind)[0]
+
+
+def _conformed(column: pa.Array, kind: pa.DataType) -> pa.Array:
+    return column if column.type == kind else column.cast(kind)
+
+
+def _part_batches(path: Path, names: list[str], most_rows: int) -> Iterator[pa.RecordBatch]:
+    with _opened(path) as file:
+        for index in range(file.num_row_groups):
+            group = file.metadata.row_group(index)
+            if group.num_rows == 0:
+                continue
+            # Equal cuts, so that the row groups made from these have no small remainders.
+            cuts = max(-(-group.num_rows // most_rows), group.total_byte_size // _BATCH_BYTES)
+            size, left = -(-group.num_rows // cuts), group.num_rows
+            for batch in file.iter_batches(size, [index], names, use_threads=False):
+                left -= len(batch)
+                yield batch
+            if left:
+                raise ValueError("a row group has other rows than the footer counts")
+
+
+def read_batches(path: str | os.PathLike[str]) -> pa.RecordBatchReader:
+    """A file or a folder, with the columns, rows and order that the commands see."""
+    table = ParquetTable(Path(path))
+    batches = table.batches(range(len(table.schema)), _BATCH_ROWS)
+    return pa.RecordBatchReader.from_batches(table.schema.remove_metadata(), batches)
