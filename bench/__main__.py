@@ -15,6 +15,7 @@ text  text(title) out of fold, against a vectorizer and Ridge
 awkward  keys that share long prefixes or low bits
 tallies  the bytes and merging time of a category
 busy  default threads against one, beside a busy process
+parquet  fit and transform, Parquet to Parquet, on a table and on ten times its rows
 spark  W6's features on a cluster of two workers
 """
 
@@ -33,6 +34,7 @@ from bench import (
     kinds,
     measures,
     memory,
+    parquet_jobs,
     spark_jobs,
     spelling,
     tally_sizes,
@@ -45,9 +47,9 @@ from bench.program import PROGRAM
 RACES = [f"W{number}" for number in range(1, 7)]
 EVERYDAY = ["W7", "W8", "W9", "W10"]
 SOLO_RUNS = ["scaling", "row", "kinds", "statistics", "windows", "serve", "words"]
-SOLO_RUNS += ["text", "awkward", "tallies", "busy", "spark"]
+SOLO_RUNS += ["text", "awkward", "tallies", "busy", "parquet", "spark"]
 DEFAULT_ROWS = {"W6": [2_000_000, 5_000_000]}
-DEFAULT_ROWS |= {name: [1_000_000] for name in ("scaling", "kinds", "words", "awkward")}
+DEFAULT_ROWS |= {name: [1_000_000] for name in ("scaling", "parquet", "kinds", "words", "awkward")}
 DEFAULT_ROWS |= {name: [3_000_000] for name in EVERYDAY} | {"statistics": [4_000_000]}
 DEFAULT_ROWS |= {"windows": [1_000_000, 10_000_000], "text": [10_000, 100_000, 1_000_000]}
 
@@ -99,6 +101,9 @@ def run(workload: str, options: argparse.Namespace) -> None:
     elif workload == "tallies":
         for rows in sizes:
             tally_sizes.run_tally_sizes(rows)
+    elif workload == "parquet":
+        for rows in sizes:
+            parquet_jobs.run_parquet(rows, options.repeat)
     elif workload == "spark":
         for rows in sizes:
             spark_jobs.run_spark(rows, options.repeat)

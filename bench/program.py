@@ -20,12 +20,16 @@ def feature_flags(features: Iterable[str]) -> list[str]:
 
 
 def run(*arguments: str | Path) -> tuple[str, Cost]:
-    """The program's standard output and its cost."""
+    return measure([PROGRAM, *arguments])
+
+
+def measure(words: list[str | Path]) -> tuple[str, Cost]:
+    """A program's standard output and its cost."""
     # A direct child would inherit this process's peak memory; a child of GNU time does not.
-    command = ["time", "--format", "%M", str(PROGRAM), *map(str, arguments)]
+    command = ["time", "--format", "%M", *map(str, words)]
     start = time.perf_counter()
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     seconds = time.perf_counter() - start
     if result.returncode != 0:
-        raise RuntimeError(f"catenc {arguments[0]} failed:\n{result.stderr}")
+        raise RuntimeError(f"{words[0]} {words[1]} failed:\n{result.stderr}")
     return result.stdout, Cost(seconds, int(result.stderr.split()[-1]) / 1024)

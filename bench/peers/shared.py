@@ -23,14 +23,14 @@ def numpy_count(ids: Array) -> Array:
     return np.bincount(ids).take(ids)
 
 
-def numpy_out_of_fold(ids: Array, y: Array, fold: Array) -> Array:
+def numpy_out_of_fold(ids: Array, y: Array, fold: Array, m: float = M) -> Array:
     cell, size = ids * np.intp(FOLDS) + fold, (int(ids.max()) + 1) * FOLDS
     s, n = (
         np.bincount(cell, w, size).reshape(-1, FOLDS).astype(float, copy=False) for w in (y, None)
     )
     others = 1 - np.eye(FOLDS)
     s, n = s @ others, n @ others
-    return ((s + M * s.sum(0) / n.sum(0)) / (n + M)).take(cell)
+    return ((s + m * s.sum(0) / n.sum(0)) / (n + m)).take(cell)
 
 
 def numpy_window(ids: Array, t: Array) -> Array:

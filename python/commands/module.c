@@ -127,14 +127,17 @@ static PyObject *describe_column(const made_column *column, size_t rows) {
     return Py_BuildValue("yO", column->name, column->is_text ? Py_True : Py_False);
 }
 
-/* Arrow's buffers, copied: the writer may hold small blocks back, to make one row group of them. */
-static PyObject *copy_column(const made_column *column, size_t rows) {
-    const Py_ssize_t count = (Py_ssize_t)rows;
+static PyObject *view_of(const void *data, size_t bytes) {
+    return PyMemoryView_FromMemory((char *)(data ? data : ""), (Py_ssize_t)bytes, PyBUF_READ);
+}
+
+/* Arrow's buffers, which last only as long as the call that they are for. */
+static PyObject *lend_column(const made_column *column, size_t rows) {
     if (!column->offsets)
-        return Py_BuildValue("Oy#", Py_None, column->values, count * (Py_ssize_t)sizeof(double));
-    return Py_BuildValue("y#y#y#", column->validity, (count + 7) / 8, column->offsets,
-                         (count + 1) * (Py_ssize_t)sizeof(int32_t),
-                         column->values ? column->values : "", (Py_ssize_t)column->offsets[rows]);
+        return Py_BuildValue("ON", Py_None, view_of(column->values, rows * sizeof(double)));
+    return Py_BuildValue("NNN", view_of(column->validity, (rows + 7) / 8),
+                         view_of(column->offsets, (rows + 1) * sizeof(int32_t)),
+                         view_of(column->values, (size_t)column->offsets[rows]));
 }
 
 static PyObject *map_columns(PyObject *(*convert)(const made_column *, size_t),
@@ -162,7 +165,7 @@ static catenc_status write_rows(void *writer, const made_column *columns, size_t
                                 catenc_error *error) {
     const PyGILState_STATE state = PyGILState_Ensure();
     PyObject *result = PyObject_CallMethod(
-        writer, "write", "Nn", map_columns(copy_column, columns, count, rows), (Py_ssize_t)rows);
+        writer, "write", "Nn", map_columns(lend_column, columns, count, rows), (Py_ssize_t)rows);
     return leave(state, result, error);
 }
 

@@ -292,3 +292,18 @@ def test_the_partitions_of_each_writer(writer):
         frame.to_pandas().to_parquet("t", partition_cols=["k", "zip"])
     rows = read_batches("t").read_all().sort_by("n").select(frame.columns)
     assert rows.to_pylist() == frame.to_dicts()
+
+
+def test_the_encodings_follow_the_values_and_change_no_type(model):
+    rng = np.random.default_rng(0)
+    shops = rng.choice(["A", "B", "C", "D"], 3_000)
+    table = pa.table({"shop": shops, "city": np.sort(shops), "amount": rng.random(3_000)})
+    table = table.append_column("tags", pa.array([["a"]] * 3_000))
+    pq.write_table(table, "in.parquet", row_group_size=700)
+    catenc("transform", model, "in.parquet", "-o", "out.parquet")
+    assert pq.read_table("out.parquet").select(range(4)).equals(pq.read_table("in.parquet"))
+    group = pq.read_metadata("out.parquet").row_group(0)
+    chunks = [group.column(index) for index in range(5)]
+    assert [own.has_dictionary_page for own in chunks] == [True, True, False, True, True]
+    assert [own.is_stats_set for own in chunks] == [False, True, True, True, True]
+    assert chunks[0].total_uncompressed_size < 1_000

@@ -1,5 +1,6 @@
 """Where the program hands over a run that has a Parquet table, to start it again with pyarrow."""
 
+import gc
 import os
 import signal
 import sys
@@ -13,6 +14,7 @@ def main() -> int:
     # The commands remove their own unfinished files on each signal that has no handler yet.
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
+    gc.disable()  # the imports make no garbage, and to search it out would slow them
     try:
         import pyarrow
 
@@ -26,4 +28,7 @@ def main() -> int:
             file=sys.stderr,
         )
         return 2
-    return _commands.run([os.fsencode(word) for word in sys.argv], library)
+    gc.freeze()
+    gc.enable()
+    status = _commands.run([os.fsencode(word) for word in sys.argv], library)
+    os._exit(status)  # every output is closed, so there is no need to take the modules apart

@@ -4,22 +4,17 @@ The columns that an output copies never cross into C. The source holds each batc
 writer asks, which is sound since a pass writes every row once, and in order.
 """
 
-import contextlib
 import os
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from catenc._parquet.reading import ParquetTable
 from catenc._parquet.texts import as_text
-
-# Smaller blocks are gathered into one row group, since readers pay for each.
-_GROUP_ROWS = 1 << 16
-_GROUP_BYTES = 32 << 20
+from catenc._parquet.writing import GROUP_ROWS, ParquetFileWriter
 
 
 class Source:
@@ -32,7 +27,7 @@ class Source:
     def scan(
         self, read: list[int], spelt: list[int], printed: list[int], held: list[int], rows: int
     ) -> Any:
-        fields = [self.table.schema.field(position) for position in read + printed]
+        fields = [self.table.coded_field(position) for position in read + printed]
         are_text = [position in spelt for position in read] + [True] * len(printed)
         schema = pa.schema(
             pa.field(field.name, pa.large_string()) if is_text else field
@@ -49,7 +44,7 @@ class Source:
             return pa.RecordBatch.from_arrays(columns, schema=schema)
 
         self._held.clear()
-        self._batches = map(lend, self.table.batches(read + printed + held, rows))
+        self._batches = map(lend, self.table.batches(read + printed + held, rows, keeps_codes=True))
         return schema.__arrow_c_schema__()
 
     def next(self) -> Any:
@@ -95,68 +90,25 @@ class Writer:
         held: list[int],
         made: list[tuple[bytes, bool]],
     ) -> None:
-        self._name = os.fsdecode(name)
         self._source = source if held else None
-        table = self._source and self._source.table
-        self._types = [pa.string() if is_text else pa.float64() for _, is_text in made]
-        fields = [table.schema.field(position) for position in held] if table else []
-        fields += [
-            pa.field(own.decode(), kind) for (own, _), kind in zip(made, self._types, strict=True)
+        self._made = [
+            pa.field(own.decode(), pa.string() if is_text else pa.float64(), nullable=is_text)
+            for own, is_text in made
         ]
-        self._schema = pa.schema(fields, _carried_metadata(table, held) if table else None)
-        repeated, count = Counter(self._schema.names).most_common(1)[0]
-        if count > 1:
-            raise ValueError(
-                f'{self._name} would have {count} columns named "{repeated}", which readers of '
-                "Parquet refuse; choose the columns with --keep, or write CSV"
-            )
-        self._waiting: list[pa.RecordBatch] = []
-        self._rows = self._bytes = 0
-        self._file = os.fdopen(descriptor, "wb", closefd=False)
-        with self._blaming():
-            self._writer = pq.ParquetWriter(
-                self._file,
-                self._schema,
-                write_page_checksum=True,
-                use_deprecated_int96_timestamps=bool(table and table.has_old_timestamps),
-            )
+        schema, has_old_timestamps = pa.schema(self._made), False
+        if self._source:
+            table = self._source.table
+            fields = [table.schema.field(position) for position in held]
+            schema = pa.schema(fields + self._made, _carried_metadata(table, held))
+            has_old_timestamps = table.has_old_timestamps
+        self._file = ParquetFileWriter(descriptor, os.fsdecode(name), schema, has_old_timestamps)
+        self.finish, self.close = self._file.finish, self._file.close
 
-    @contextlib.contextmanager
-    def _blaming(self) -> Iterator[None]:
-        try:
-            yield
-        except MemoryError:
-            raise
-        except (OSError, pa.ArrowException) as error:
-            cause = getattr(error, "strerror", None) or error
-            raise OSError(f'cannot write "{self._name}": {cause}') from None
-
-    def write(self, made: list[tuple[bytes | None, ...]], rows: int) -> None:
+    def write(self, made: list[tuple[memoryview | None, ...]], rows: int) -> None:
         columns = self._source.take_held(rows) if self._source else []
-        for kind, own in zip(self._types, made, strict=True):
-            buffers = [None if data is None else pa.py_buffer(data) for data in own]
-            columns.append(pa.Array.from_buffers(kind, rows, buffers))
-        self._waiting.append(pa.RecordBatch.from_arrays(columns, schema=self._schema))
-        self._rows += rows
-        self._bytes += self._waiting[-1].get_total_buffer_size()
-        if self._rows >= _GROUP_ROWS or self._bytes >= _GROUP_BYTES:
-            self._flush()
-
-    def _flush(self) -> None:
-        if self._waiting:
-            with self._blaming():
-                self._writer.write_table(pa.Table.from_batches(self._waiting))
-        self._waiting, self._rows, self._bytes = [], 0, 0
-
-    def finish(self) -> None:
-        self._flush()
-        with self._blaming():
-            self._writer.close()
-            self._file.flush()
-
-    def close(self) -> None:
-        """The file goes first, so that a writer that was not finished can add no footer to it."""
-        for own in (self._file, self._writer):
-            with contextlib.suppress(OSError, ValueError, pa.ArrowException):
-                own.close()
-        self._writer.is_open = False
+        # The memory is lent for this call alone, and a small batch may have to wait for others.
+        keep = bytes if rows < GROUP_ROWS else memoryview
+        for field, own in zip(self._made, made, strict=True):
+            buffers = [None if data is None else pa.py_buffer(keep(data)) for data in own]
+            columns.append(pa.Array.from_buffers(field.type, rows, buffers))
+        self._file.add(columns)

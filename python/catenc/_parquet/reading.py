@@ -6,19 +6,22 @@ read a page at a time, so memory follows a batch, and not a row group. Each fail
 
 import contextlib
 import os
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from catenc._parquet.parts import Part, find_parts, key_type, stamp
-from catenc._parquet.schemas import labels_of, unite
+from catenc._parquet.schemas import CODED_TEXT, labels_of, unite
 from catenc._parquet.texts import array_of
 
 _BATCH_ROWS = 1 << 16
 _BATCH_BYTES = 32 << 20
 _READ_BYTES = 1 << 16  # for each column, and more where a page is larger
+_DICTIONARY_BYTES = 1 << 19
+_TEXTS = (pa.string(), pa.large_string(), pa.string_view())
 
 
 @contextlib.contextmanager
@@ -42,17 +45,36 @@ def _blaming(path: Path) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def _opened(path: Path) -> Iterator[pq.ParquetFile]:
+def _opened(path: Path, coded: Collection[str] = ()) -> Iterator[pq.ParquetFile]:
     # An open file, since pyarrow would take a name such as s3:x for an address.
     with _blaming(path), pa.OSFile(os.fsencode(path)) as file:
         yield pq.ParquetFile(
             file,
+            read_dictionary=list(coded),
             pre_buffer=False,
             buffer_size=_READ_BYTES,
             page_checksum_verification=True,
             # Spark's old timestamps. In nanoseconds, the year 9999 would wrap round.
             coerce_int96_timestamp_unit="us",
         )
+
+
+def _coded_columns(file: pq.ParquetFile) -> set[str]:
+    """The text columns that are stored as indices into small dictionaries. A writer may turn to
+    plain values midway, which the footer shows only by their size."""
+    leaves = [file.schema.column(index).path for index in range(len(file.schema))]
+    counts = Counter(leaves)
+    texts = {field.name for field in file.schema_arrow if field.type in _TEXTS}
+    places = {name: at for at, name in enumerate(leaves) if name in texts and counts[name] == 1}
+    for group in map(file.metadata.row_group, range(file.num_row_groups)):
+        for name, place in list(places.items()):
+            own = group.column(place)
+            most_bytes = _DICTIONARY_BYTES + 3 * own.num_values
+            if own.total_uncompressed_size > most_bytes or not any(
+                "DICTIONARY" in encoding for encoding in own.encodings
+            ):
+                del places[name]
+    return set(places)
 
 
 class ParquetTable:
@@ -78,12 +100,15 @@ class ParquetTable:
         with _opened(part.path) as file:
             schema, rows = file.schema_arrow, file.metadata.num_rows
             leaves = [file.schema.column(index) for index in range(len(file.schema))]
+            coded = _coded_columns(file)
         if self._first is None or (rows and not any(self.part_rows)):
             self._first = part
+            self._coded: set[str] = coded
             self.schema: pa.Schema = schema
             self.has_old_timestamps = any(own.physical_type == "INT96" for own in leaves)
             self.has_old_timestamps &= all(own.logical_type.type != "TIMESTAMP" for own in leaves)
         elif rows:
+            self._coded &= coded
             self.schema = unite(self.schema, self._first.path, schema, part.path)
             if part.keys.keys() != self._first.keys.keys():
                 raise ValueError(
@@ -106,13 +131,21 @@ class ParquetTable:
         except (OSError, ValueError):
             return True
 
-    def batches(self, positions: Sequence[int], most_rows: int) -> Iterator[pa.RecordBatch]:
+    def coded_field(self, position: int) -> pa.Field:
+        """Text that is stored as indices stays so, which spares hashing each row twice more."""
+        field = self.schema.field(position)
+        return field.with_type(CODED_TEXT) if field.name in self._coded else field
+
+    def batches(
+        self, positions: Sequence[int], most_rows: int, keeps_codes: bool
+    ) -> Iterator[pa.RecordBatch]:
         """The columns at these places of the schema. No batch is empty."""
-        schema = pa.schema([self.schema.field(position) for position in positions])
+        schema = pa.schema(map(self.coded_field if keeps_codes else self.schema.field, positions))
+        coded = self._coded if keeps_codes else set()
         labels = labels_of(self.schema)
         names = list(dict.fromkeys(labels[own][0] for own in positions if own < self._stored))
         for part, rows in zip(self.parts, self.part_rows, strict=True):
-            for batch in _part_batches(part.path, names, most_rows) if rows else ():
+            for batch in _part_batches(part.path, names, coded, most_rows) if rows else ():
                 stored = dict(zip(labels_of(batch.schema), batch.columns, strict=True))
                 columns = [
                     _conformed(stored[labels[position]], field.type)
@@ -131,8 +164,10 @@ def _conformed(column: pa.Array, kind: pa.DataType) -> pa.Array:
     return column if column.type == kind else column.cast(kind)
 
 
-def _part_batches(path: Path, names: list[str], most_rows: int) -> Iterator[pa.RecordBatch]:
-    with _opened(path) as file:
+def _part_batches(
+    path: Path, names: list[str], coded: set[str], most_rows: int
+) -> Iterator[pa.RecordBatch]:
+    with _opened(path, coded) as file:
         for index in range(file.num_row_groups):
             group = file.metadata.row_group(index)
             if group.num_rows == 0:
@@ -150,5 +185,5 @@ def _part_batches(path: Path, names: list[str], most_rows: int) -> Iterator[pa.R
 def read_batches(path: str | os.PathLike[str]) -> pa.RecordBatchReader:
     """A file or a folder, with the columns, rows and order that the commands see."""
     table = ParquetTable(Path(path))
-    batches = table.batches(range(len(table.schema)), _BATCH_ROWS)
+    batches = table.batches(range(len(table.schema)), _BATCH_ROWS, keeps_codes=False)
     return pa.RecordBatchReader.from_batches(table.schema.remove_metadata(), batches)

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pyarrow as pa
 
+CODED_TEXT = pa.dictionary(pa.int32(), pa.string())
+
 # A column's name, and how many before it have that name too.
 Label = tuple[str, int]
 
