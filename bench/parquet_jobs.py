@@ -10,10 +10,10 @@ import sys
 import tempfile
 from pathlib import Path
 
+import catenc
 import numpy as np
 import polars as pl
 
-import catenc
 from bench.data import FOLDS, Array, M, generate_frame
 from bench.harness import report, standing
 from bench.memory import MIB

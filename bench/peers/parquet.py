@@ -1,6 +1,6 @@
 """Parquet to Parquet, as a program: `python -m bench.peers.parquet TOOL JOB IN OUT KEY...`.
 
-`fit` adds each key's count and out-of-fold mean. `transform` looks both up in a saved table for each
+`fit` adds each key's count and out-of-fold mean. `transform` looks both up in a table for each
 key, KEY.parquet beside the output. A tool imports only itself, and prints the seconds that it took
 after that. Both write as catenc does: with Snappy, in row groups of 131,072 rows. polars is let off
 all statistics, and DuckDB off keeping the rows in order, which would cost it a sort.

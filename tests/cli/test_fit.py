@@ -159,7 +159,7 @@ def test_the_first_fault_is_named_by_its_line_on_any_threads(fault):
 
 
 def test_an_input_that_cannot_be_read():
-    for path, cause in (("absent.csv", "No such file"), (".", "Is a directory")):
+    for path, cause in (("absent.csv", "No such file"), ("train.csv/x", "Not a directory")):
         assert cause in catenc("fit", path, *FEATURES, "-o", "model", status=1).messages
 
 

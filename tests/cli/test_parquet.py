@@ -294,6 +294,17 @@ def test_the_partitions_of_each_writer(writer):
     assert rows.to_pylist() == frame.to_dicts()
 
 
+def test_later_parts_may_hold_their_text_in_other_ways(model):
+    shops = ["A", "B"] * 70_000
+    write_part("t/0.parquet", shop=shops[:2], city=["Lyon"] * 2)
+    pq.write_table(pa.table({"shop": shops, "city": shops}), "t/1.parquet", use_dictionary=["city"])
+    write_part("t/2.parquet", shop=pa.array(["C"], pa.large_string()), city=pa.nulls(1))
+    catenc("transform", model, "t", "-o", "out.parquet")
+    encoded = pq.read_table("out.parquet")
+    assert encoded["shop"].to_pylist() == ["A", "B", *shops, "C"]
+    assert encoded["shop_count"].to_pylist() == [4, 3] * 70_001 + [3]
+
+
 def test_the_encodings_follow_the_values_and_change_no_type(model):
     rng = np.random.default_rng(0)
     shops = rng.choice(["A", "B", "C", "D"], 3_000)

@@ -27,7 +27,8 @@ class Source:
     def scan(
         self, read: list[int], spelt: list[int], printed: list[int], held: list[int], rows: int
     ) -> Any:
-        fields = [self.table.coded_field(position) for position in read + printed]
+        coded = self.table.coded_columns(read + printed + held)
+        fields = self.table.schema_of(read + printed, coded)
         are_text = [position in spelt for position in read] + [True] * len(printed)
         schema = pa.schema(
             pa.field(field.name, pa.large_string()) if is_text else field
@@ -44,7 +45,7 @@ class Source:
             return pa.RecordBatch.from_arrays(columns, schema=schema)
 
         self._held.clear()
-        self._batches = map(lend, self.table.batches(read + printed + held, rows, keeps_codes=True))
+        self._batches = map(lend, self.table.batches(read + printed + held, rows, coded))
         return schema.__arrow_c_schema__()
 
     def next(self) -> Any:

@@ -5,9 +5,10 @@ read a page at a time, so memory follows a batch, and not a row group. Each fail
 """
 
 import contextlib
+import functools
 import os
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 
 import pyarrow as pa
@@ -45,12 +46,12 @@ def _blaming(path: Path) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def _opened(path: Path, coded: Collection[str] = ()) -> Iterator[pq.ParquetFile]:
-    # An open file, since pyarrow would take a name such as s3:x for an address.
+def _opened(path: Path) -> Iterator[Callable[..., pq.ParquetFile]]:
+    """Gives a maker of readers. It opens the file, as pyarrow would take s3:x for an address."""
     with _blaming(path), pa.OSFile(os.fsencode(path)) as file:
-        yield pq.ParquetFile(
+        yield functools.partial(
+            pq.ParquetFile,
             file,
-            read_dictionary=list(coded),
             pre_buffer=False,
             buffer_size=_READ_BYTES,
             page_checksum_verification=True,
@@ -59,22 +60,23 @@ def _opened(path: Path, coded: Collection[str] = ()) -> Iterator[pq.ParquetFile]
         )
 
 
-def _coded_columns(file: pq.ParquetFile) -> set[str]:
-    """The text columns that are stored as indices into small dictionaries. A writer may turn to
-    plain values midway, which the footer shows only by their size."""
-    leaves = [file.schema.column(index).path for index in range(len(file.schema))]
+def _coded_columns(file: pq.ParquetFile, index: int, wanted: Collection[str]) -> set[str]:
+    """The text columns that a row group stores as indices into small dictionaries. A writer may
+    turn to plain values midway, which the footer shows only by their size."""
+    leaves = [file.schema.column(place).path for place in range(len(file.schema))]
     counts = Counter(leaves)
-    texts = {field.name for field in file.schema_arrow if field.type in _TEXTS}
+    texts = {own.name for own in file.schema_arrow if own.type in _TEXTS and own.name in wanted}
     places = {name: at for at, name in enumerate(leaves) if name in texts and counts[name] == 1}
-    for group in map(file.metadata.row_group, range(file.num_row_groups)):
-        for name, place in list(places.items()):
-            own = group.column(place)
-            most_bytes = _DICTIONARY_BYTES + 3 * own.num_values
-            if own.total_uncompressed_size > most_bytes or not any(
-                "DICTIONARY" in encoding for encoding in own.encodings
-            ):
-                del places[name]
-    return set(places)
+    # To ask about an encrypted or damaged column aborts the process. To read it first raises.
+    if not places or not next(file.iter_batches(1, [index], list(places), use_threads=False), None):
+        return set()
+    chunks = {name: file.metadata.row_group(index).column(at) for name, at in places.items()}
+    return {
+        name
+        for name, own in chunks.items()
+        if own.total_uncompressed_size <= _DICTIONARY_BYTES + 3 * own.num_values
+        and any("DICTIONARY" in encoding for encoding in own.encodings)
+    }
 
 
 class ParquetTable:
@@ -97,18 +99,18 @@ class ParquetTable:
 
     def _admit(self, part: Part) -> None:
         """A part with no rows has a say only if all are so: its writer may not have known types."""
-        with _opened(part.path) as file:
+        with _opened(part.path) as reader:
+            file = reader()
             schema, rows = file.schema_arrow, file.metadata.num_rows
             leaves = [file.schema.column(index) for index in range(len(file.schema))]
-            coded = _coded_columns(file)
+
         if self._first is None or (rows and not any(self.part_rows)):
             self._first = part
-            self._coded: set[str] = coded
+
             self.schema: pa.Schema = schema
             self.has_old_timestamps = any(own.physical_type == "INT96" for own in leaves)
             self.has_old_timestamps &= all(own.logical_type.type != "TIMESTAMP" for own in leaves)
         elif rows:
-            self._coded &= coded
             self.schema = unite(self.schema, self._first.path, schema, part.path)
             if part.keys.keys() != self._first.keys.keys():
                 raise ValueError(
@@ -131,17 +133,25 @@ class ParquetTable:
         except (OSError, ValueError):
             return True
 
-    def coded_field(self, position: int) -> pa.Field:
-        """Text that is stored as indices stays so, which spares hashing each row twice more."""
-        field = self.schema.field(position)
-        return field.with_type(CODED_TEXT) if field.name in self._coded else field
+    def coded_columns(self, positions: Sequence[int]) -> set[str]:
+        """Those worth reading as CODED_TEXT, which spares hashing each row's text to look it up and
+        again to write it. The first row group stands for all."""
+        assert self._first is not None
+        names = self.schema.names
+        with _opened(self._first.path) as reader:
+            file = reader()
+            wanted = {names[position] for position in positions}
+            return _coded_columns(file, 0, wanted) if file.num_row_groups else set()
+
+    def schema_of(self, positions: Sequence[int], coded: Collection[str]) -> pa.Schema:
+        fields = map(self.schema.field, positions)
+        return pa.schema(own.with_type(CODED_TEXT) if own.name in coded else own for own in fields)
 
     def batches(
-        self, positions: Sequence[int], most_rows: int, keeps_codes: bool
+        self, positions: Sequence[int], most_rows: int, coded: Collection[str] = ()
     ) -> Iterator[pa.RecordBatch]:
         """The columns at these places of the schema. No batch is empty."""
-        schema = pa.schema(map(self.coded_field if keeps_codes else self.schema.field, positions))
-        coded = self._coded if keeps_codes else set()
+        schema = self.schema_of(positions, coded)
         labels = labels_of(self.schema)
         names = list(dict.fromkeys(labels[own][0] for own in positions if own < self._stored))
         for part, rows in zip(self.parts, self.part_rows, strict=True):
@@ -161,13 +171,19 @@ def _key(text: str | None, kind: pa.DataType) -> pa.Scalar:
 
 
 def _conformed(column: pa.Array, kind: pa.DataType) -> pa.Array:
-    return column if column.type == kind else column.cast(kind)
+    if column.type == kind:
+        return column
+    if pa.types.is_dictionary(kind) and not pa.types.is_dictionary(column.type):
+        column = column.cast(kind.value_type).dictionary_encode()
+    return column.cast(kind)
 
 
 def _part_batches(
-    path: Path, names: list[str], coded: set[str], most_rows: int
+    path: Path, names: list[str], coded: Collection[str], most_rows: int
 ) -> Iterator[pa.RecordBatch]:
-    with _opened(path, coded) as file:
+    with _opened(path) as reader:
+        plain = reader()
+        file = reader(metadata=plain.metadata, read_dictionary=list(coded))
         for index in range(file.num_row_groups):
             group = file.metadata.row_group(index)
             if group.num_rows == 0:
@@ -175,7 +191,11 @@ def _part_batches(
             # Equal cuts, so that the row groups made from these have no small remainders.
             cuts = max(-(-group.num_rows // most_rows), group.total_byte_size // _BATCH_BYTES)
             size, left = -(-group.num_rows // cuts), group.num_rows
-            for batch in file.iter_batches(size, [index], names, use_threads=False):
+            # The dictionary of a group that has plain values would grow from batch to batch.
+            is_coded = cuts == 1 or _coded_columns(plain, index, coded) == set(coded)
+            for batch in (file if is_coded else plain).iter_batches(
+                size, [index], names, use_threads=False
+            ):
                 left -= len(batch)
                 yield batch
             if left:
@@ -185,5 +205,5 @@ def _part_batches(
 def read_batches(path: str | os.PathLike[str]) -> pa.RecordBatchReader:
     """A file or a folder, with the columns, rows and order that the commands see."""
     table = ParquetTable(Path(path))
-    batches = table.batches(range(len(table.schema)), _BATCH_ROWS, keeps_codes=False)
+    batches = table.batches(range(len(table.schema)), _BATCH_ROWS)
     return pa.RecordBatchReader.from_batches(table.schema.remove_metadata(), batches)

@@ -44,8 +44,7 @@ def _repeats(column: pa.ChunkedArray) -> bool:
 
 def _is_shuffled_text(column: pa.ChunkedArray) -> bool:
     """The least and greatest of such text let no reader skip a row group, and finding them takes
-    longer than all else. Codes are in order of first appearance, so those of sorted text never fall.
-    """
+    longer than all else. Codes are in order of first appearance, so they rise if sorted."""
     if column.type != CODED_TEXT or not column.num_chunks:
         return False
     own = column.chunk(0).indices
