@@ -3,7 +3,7 @@
 #ifndef CATENC_CLI_CSV_GZIP_H
 #define CATENC_CLI_CSV_GZIP_H
 
-#include "csv/file.h"
+#include "files/input.h"
 
 typedef struct gzip_reader gzip_reader;
 

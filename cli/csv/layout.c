@@ -7,7 +7,7 @@
 #include "base/bounds.h"
 #include "base/memory.h"
 #include "csv/header.h"
-#include "csv/names.h"
+#include "csv/name_matching.h"
 
 /* How many records may be the header, and how many bytes below a one-word title it may start. */
 enum { RECORDS_SEARCHED = 1000, TITLE_REACH = 256 };

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "csv/names.h"
+#include "csv/name_matching.h"
 #include "csv/notes.h"
 
 enum {

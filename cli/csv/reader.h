@@ -1,9 +1,11 @@
-/* A CSV table as a series of chunks of whole records, which can then be parsed in parallel. */
+/* A CSV table as a series of chunks of whole records, which can then be parsed in parallel.
+ *
+ * Commands reach it through table/source.h. No row depends on where a chunk ends. */
 #ifndef CATENC_CLI_CSV_READER_H
 #define CATENC_CLI_CSV_READER_H
 
+#include "csv/decoding.h"
 #include "csv/layout.h"
-#include "csv/source.h"
 
 typedef struct {
     const csv_settings *settings;

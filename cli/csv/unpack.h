@@ -3,7 +3,7 @@
 #ifndef CATENC_CLI_CSV_UNPACK_H
 #define CATENC_CLI_CSV_UNPACK_H
 
-#include "csv/file.h"
+#include "files/input.h"
 
 typedef struct unpacker unpacker;
 

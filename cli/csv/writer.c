@@ -7,7 +7,7 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "base/number.h"
-#include "csv/names.h"
+#include "csv/name_matching.h"
 
 /* A table holds few distinct values, and finding one's shortest digits costs far more than copying
  * them, so each thread keeps a cache. A value may lie in either slot of one cache line, so that two

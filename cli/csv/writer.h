@@ -1,4 +1,6 @@
-/* The text of an encoded table: input columns as they were written, then numbers. */
+/* The text of an encoded table: input columns as they were written, then numbers.
+ *
+ * A number has the shortest digits that read back to its bits, and NaN is an empty field. */
 #ifndef CATENC_CLI_CSV_WRITER_H
 #define CATENC_CLI_CSV_WRITER_H
 

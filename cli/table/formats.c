@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "output.h"
+#include "files/output.h"
 
 bool is_parquet_output(const char *path) {
     return text_ends_with(text_of(path), ".parquet");

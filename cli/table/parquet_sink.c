@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "csv/names.h"
-#include "parquet/texts.h"
+#include "csv/name_matching.h"
+#include "parquet/text_builder.h"
 #include "table/sink.h"
 
 /* The library's writer works on one thread, which a few others keep fed. Each more would only hold

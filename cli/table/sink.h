@@ -6,8 +6,8 @@
 #ifndef CATENC_CLI_TABLE_SINK_H
 #define CATENC_CLI_TABLE_SINK_H
 
-#include "output.h"
-#include "pipeline.h"
+#include "files/output.h"
+#include "table/pipeline.h"
 
 /* All of it is borrowed until the sink is freed. */
 typedef struct {

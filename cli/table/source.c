@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "csv/names.h"
+#include "csv/name_matching.h"
 #include "table/formats.h"
 
 enum { SMALL_ROWS = 16 * 1024 };

@@ -6,7 +6,7 @@
 #define CATENC_CLI_TABLE_SOURCE_H
 
 #include "csv/reader.h"
-#include "options.h"
+#include "program/options.h"
 #include "table/block.h"
 
 /* What a pass has met. */

@@ -7,7 +7,7 @@
 #include <Python.h>
 
 #include "base/memory.h"
-#include "program.h"
+#include "program/dispatch.h"
 
 /* The module with open_table and Writer, for the one run that a process makes. */
 static PyObject *helpers;

@@ -1,6 +1,6 @@
 /* Times, dates and amounts. An input is a text and, after a semicolon, a --time-format. */
 #include "base/amount.h"
-#include "csv/date.h"
+#include "columns/date_formats.h"
 #include "fuzz.h"
 
 static void require_round_trips(catenc_text text) {

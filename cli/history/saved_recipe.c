@@ -1,0 +1,140 @@
+#include "history/saved_recipe.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+#include "fit/recipe.h"
+
+static const struct {
+    flag which;
+    const char *name;
+} options[] = {{FLAG_TIME, "time"},
+               {FLAG_TIME_UNIT, "time_unit"},
+               {FLAG_LABEL_TIME, "label_time"},
+               {FLAG_LATENESS, "lateness"},
+               {FLAG_LATE, "late"},
+               {FLAG_ARRIVAL_TIME, "arrival_time"},
+               {FLAG_TIES, "ties"},
+               {FLAG_ID, "id"},
+               {FLAG_UNLABELLED, "unlabelled"},
+               {FLAG_MAX_JUMP, "max_jump"},
+               {FLAG_KEYS, "keys"},
+               {FLAG_POSITIVE, "positive"}};
+
+static size_t fact_row(const catenc_table *facts, const char *name) {
+    size_t row = 0;
+    while (row < catenc_table_rows(facts) &&
+           strcmp(catenc_table_text(facts, row, 0).data, name) != 0)
+        row++;
+    return row;
+}
+
+const char *history_fact(const catenc_table *facts, const char *name) {
+    return catenc_table_text(facts, fact_row(facts, name), 1).data;
+}
+
+int64_t history_count(const catenc_table *facts, const char *name) {
+    const double count = catenc_table_number(facts, fact_row(facts, name), 1);
+    return count > 0 ? (int64_t)count : 0;
+}
+
+/* Cuts the next word out of printed options, such as: time="a, b", missing=[NA, "?"]. Returns the
+ * mark that ended it. */
+static char cut_word(char **text, const char **word) {
+    char *from = *text + strspn(*text, " ,[");
+    char *to = from;
+    *word = from;
+    for (bool in_quotes = false; *from && (in_quotes || !strchr("=,]", *from)); from++) {
+        if (*from != '"' || (in_quotes && from[1] == '"' && *++from))
+            *to++ = *from;
+        else
+            in_quotes = !in_quotes;
+    }
+    const char mark = *from;
+    *to = '\0';
+    *text = from + (mark != '\0');
+    return mark;
+}
+
+static catenc_status take_options(arguments *flags, char *text, catenc_error *error) {
+    const char *name = "";
+    while (*text) {
+        const char *word;
+        if (cut_word(&text, &word) == '=') {
+            name = word;
+            continue;
+        }
+        if (strcmp(name, "missing") == 0)
+            TRY(string_list_add(&flags->given[FLAG_MISSING], word, error));
+        for (size_t i = 0; i < COUNT_OF(options); i++)
+            if (strcmp(name, options[i].name) == 0 && !flag_value(flags, options[i].which))
+                TRY(string_list_add(&flags->given[options[i].which], word, error));
+    }
+    return CATENC_OK;
+}
+
+static catenc_status take_saved(history_recipe *recipe, const catenc_history *saved,
+                                catenc_error *error) {
+    arguments *flags = &recipe->flags;
+    catenc_table *facts;
+    TRY(catenc_history_report(saved, CATENC_FACTS, &facts, error));
+    ce_buffer_print(&recipe->options, "%s", history_fact(facts, "options"));
+    catenc_table_free(facts);
+    if (recipe->options.failed)
+        return FAIL_MEMORY(error);
+    TRY(take_options(flags, recipe->options.data, error));
+    flags->csv.missing = flags->given[FLAG_MISSING];
+    if (flag_value(flags, FLAG_FEATURE) || flag_value(flags, FLAG_FEATURES))
+        return CATENC_OK;
+    TRY(catenc_history_report(saved, CATENC_OUTPUTS, &recipe->features, error));
+    for (size_t row = 0; row < catenc_table_rows(recipe->features); row++)
+        TRY(string_list_add(&flags->given[FLAG_FEATURE],
+                            catenc_table_text(recipe->features, row, 1).data, error));
+    return CATENC_OK;
+}
+
+catenc_status history_recipe_complete(history_recipe *recipe, const arguments *given,
+                                      const catenc_history *saved, catenc_error *error) {
+    arguments *flags = &recipe->flags;
+    *flags = *given;
+    flags->operands = (string_list){0};
+    memset(flags->given, 0, sizeof flags->given);
+    for (flag which = 0; which < FLAG_COUNT; which++)
+        for (size_t i = 0; i < given->given[which].count; i++)
+            TRY(string_list_add(&flags->given[which], given->given[which].items[i], error));
+    return saved ? take_saved(recipe, saved, error) : CATENC_OK;
+}
+
+static catenc_status print_options(const arguments *flags, byte_buffer *text, catenc_error *error) {
+    for (size_t i = 0; i < COUNT_OF(options); i++) {
+        const char *value = flag_value(flags, options[i].which);
+        if (!value)
+            continue;
+        ce_buffer_print(text, "%s%s=", text->length > 0 ? ", " : "", options[i].name);
+        append_quoted(text, text_of(value));
+    }
+    return text->failed ? FAIL_MEMORY(error) : append_missing_option(flags, text, error);
+}
+
+catenc_status history_recipe_create(const history_recipe *recipe, catenc_history **history,
+                                    catenc_error *error) {
+    byte_buffer features = {0};
+    byte_buffer printed = {0};
+    if (!flag_value(&recipe->flags, FLAG_TIME))
+        return FAIL(error, CATENC_BAD_USAGE,
+                    "say which column holds the events' times, as in --time ts");
+    catenc_status status = recipe_features(&recipe->flags, &features, error);
+    if (status == CATENC_OK)
+        status = print_options(&recipe->flags, &printed, error);
+    if (status == CATENC_OK)
+        status = catenc_history_create(features.data, printed.data, history, error);
+    ce_release(features.data);
+    ce_release(printed.data);
+    return status;
+}
+
+void history_recipe_free(history_recipe *recipe) {
+    arguments_free(&recipe->flags);
+    catenc_table_free(recipe->features);
+    ce_release(recipe->options.data);
+}
