@@ -1,7 +1,10 @@
 #include "accumulators/accumulator.h"
 
+#include <assert.h>
+
 catenc_status ce_prepare_cells(accumulator *own, const demand *asked, accumulator *next,
                                catenc_error *error) {
+    assert(!accumulator_is_list(own) && asked->id_count >= own->size);
     const cell_shape old = own->kept.shape;
     const cell_shape shape = own->plan.type->shape(own, asked);
     next->kept.shape = shape;
@@ -10,6 +13,7 @@ catenc_status ce_prepare_cells(accumulator *own, const demand *asked, accumulato
         RESERVE(own->kept.values, next->size * category_width(shape), error);
         return CATENC_OK;
     }
+    /* New folds and new numbers of a cell come last, so the old ones keep their places in it. */
     ALLOCATE(next->kept.values, next->size * category_width(shape), error);
     for (size_t id = 0; id < own->size; id++)
         for (size_t fold = 0; fold < old.folds; fold++)
@@ -19,6 +23,7 @@ catenc_status ce_prepare_cells(accumulator *own, const demand *asked, accumulato
 }
 
 catenc_status ce_accumulator_copy(const accumulator *from, accumulator *into, catenc_error *error) {
+    assert(from->plan.type == into->plan.type);
     double *values = ce_duplicate(from->kept.values, from->size * category_width(from->kept.shape),
                                   sizeof *values);
     if (!values)

@@ -2,7 +2,7 @@
  *
  * Whatever its type, it is one array of `size` slots of one shape, in which zeros mean no rows. So
  * a tally copies, takes back, writes and reads all of them alike, and a type supplies only the
- * arithmetic. A slot is an id's cells, or for a *log* one entry.
+ * arithmetic. A slot is an id's cells, or for a *list* one entry.
  *
  * Each number is fed in row order, so none depends on threads or batches. Only `prepare` can fail,
  * and it changes nothing that can be seen. */
@@ -27,13 +27,13 @@ typedef struct {
 
 typedef struct accumulator {
     accumulator_plan plan;
-    const struct accumulator *stand_in; /* see rows.h */
+    const struct accumulator *stand_in; /* see row_counts.h */
     bool is_rough;                      /* see spreads.h */
-    bool is_in_format_1;
-    cells kept;
-    size_t size;
+    bool is_in_format_1;                /* a file has a fixed place for it, and not a section */
+    cells kept;  /* owned; past `size`, a type with cells keeps its room zero */
+    size_t size; /* in slots: `id_count`, but for a list */
     size_t id_count;
-    size_t settled; /* see values.h */
+    size_t settled; /* see value_list.h */
 } accumulator;
 
 /* What an accumulator must be able to hold after a change. */
@@ -75,23 +75,25 @@ typedef struct accumulator_type {
     cell_merger merge_cell; /* NULL unless the first number of a cell is its n */
     /* Whether no order of the rows can change a bit, so that threads may add ranges apart. */
     bool (*is_order_free)(cell_shape shape, bool is_weighted);
-    /* For a log: makes the one form that its rows have, however they came. */
+    /* For a list: makes the one form that its rows have, however they came. */
     catenc_status (*settle)(const accumulator *own, int threads, accumulator *settled,
                             catenc_error *error);
     /* Whether what a file held is safe to use. `asked` is what it should hold. */
     bool (*is_sound)(const accumulator *own, const demand *asked);
 } accumulator_type;
 
-extern const accumulator_type ce_sums, ce_rows, ce_spreads, ce_moments, ce_extremes, ce_values;
+extern const accumulator_type ce_sums, ce_row_counts, ce_spreads, ce_moments, ce_extremes,
+    ce_value_list;
 
 catenc_status ce_prepare_cells(accumulator *own, const demand *asked, accumulator *next,
                                catenc_error *error);
 catenc_status ce_accumulator_copy(const accumulator *from, accumulator *into, catenc_error *error);
 
-/* For types whose cells start with n. */
+/* For types whose cells start with n. No sum of weights reaches the bound that it sets, and no sum
+ * of such counts can overflow. */
 bool ce_counts_are_sound(const accumulator *own, const demand *asked);
 
-static inline bool accumulator_is_log(const accumulator *own) {
+static inline bool accumulator_is_list(const accumulator *own) {
     return own->plan.type->settle != NULL;
 }
 

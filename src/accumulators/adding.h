@@ -3,6 +3,8 @@
 #ifndef CATENC_ACCUMULATORS_ADDING_H
 #define CATENC_ACCUMULATORS_ADDING_H
 
+#include <assert.h>
+
 #include "accumulators/accumulator.h"
 #include "dictionary/dictionary.h"
 
@@ -21,7 +23,7 @@ ALWAYS_INLINE double *cell_of_row(cell_finder into, const cell_rows *rows, size_
     return into.values + (into.has_folds ? id * into.folds + rows->folds[row] : id) * into.width;
 }
 
-/* A bit for each of up to 64 rows that belong to the share. Neighbouring ids stay together, so that
+/* A bit for each of up to 64 rows that belong to the share. Ids are dealt out 32 at a time, so that
  * two threads seldom write to one cache line. Written so that it becomes vector code. */
 ALWAYS_INLINE uint64_t pick_rows(const uint32_t *ids, size_t count, uint32_t share,
                                  uint32_t shares) {
@@ -83,8 +85,10 @@ ALWAYS_INLINE void add_picked_rows(cell_finder into, cell_rows rows, row_adder a
 /* `width` is the cells' own, given again so that it can be a constant. */
 ALWAYS_INLINE void add_each_row(const cells *kept, size_t width, const cell_rows *rows,
                                 row_adder add, uint32_t share, uint32_t shares) {
+    assert(width == kept->shape.width && share < shares && (shares & (shares - 1)) == 0);
     const cell_finder by_fold = {kept->values, kept->shape.folds, width, true};
     const cell_finder plain = {kept->values, 1, width, false};
+    /* With weights, a row may have NO_ID, which only picking leaves out. */
     const bool takes_all = shares == 1 && !rows->weights;
     if (takes_all && rows->folds)
         add_all_rows(by_fold, *rows, add);
@@ -94,10 +98,6 @@ ALWAYS_INLINE void add_each_row(const cells *kept, size_t width, const cell_rows
         add_picked_rows(by_fold, *rows, add, share, shares);
     else
         add_picked_rows(plain, *rows, add, share, shares);
-}
-
-ALWAYS_INLINE double weight_of_row(const cell_rows *rows, size_t row) {
-    return rows->weights ? rows->weights[row] : 1;
 }
 
 #endif

@@ -1,4 +1,7 @@
-/* How accumulators lie in memory: for each category, a cell for each fold, side by side. */
+/* How accumulators lie in memory: for each category, a cell for each fold, side by side.
+ *
+ * A fold's cell has only that fold's rows, so the values of a view add up cells and never subtract.
+ */
 #ifndef CATENC_ACCUMULATORS_CELLS_H
 #define CATENC_ACCUMULATORS_CELLS_H
 
@@ -55,6 +58,10 @@ typedef struct {
     const uint32_t *classes;
     bool is_large; /* whether their cells outgrow the cache */
 } cell_rows;
+
+ALWAYS_INLINE double weight_of_row(const cell_rows *rows, size_t row) {
+    return rows->weights ? rows->weights[row] : 1;
+}
 
 /* A category's n over all folds. */
 static inline double cells_count(const cells *sums, size_t id) {

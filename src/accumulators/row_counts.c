@@ -48,9 +48,9 @@ static bool is_sound(const accumulator *own, const demand *asked) {
     return sound;
 }
 
-const accumulator_type ce_rows = {.tag = "AROW",
-                                  .shape = shape_of,
-                                  .prepare = prepare,
-                                  .add = add,
-                                  .merge = merge,
-                                  .is_sound = is_sound};
+const accumulator_type ce_row_counts = {.tag = "AROW",
+                                        .shape = shape_of,
+                                        .prepare = prepare,
+                                        .add = add,
+                                        .merge = merge,
+                                        .is_sound = is_sound};

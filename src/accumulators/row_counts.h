@@ -1,4 +1,4 @@
-/* Rows: how many there are, whatever they weigh.
+/* Row counts: how many rows there are, whatever they weigh.
  *
  * Until a tally has weights, n says that already. So this accumulator sleeps until then, with cells
  * of no width, and its `stand_in`, the sums of the same rows, answers for it. It wakes at the first

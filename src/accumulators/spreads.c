@@ -1,11 +1,14 @@
 #include "accumulators/spreads.h"
 
+#include <assert.h>
+
 static cell_shape shape_of(const accumulator *own, const demand *asked) {
     (void)own;
     return (cell_shape){.folds = asked->folds, .width = sizeof(fold_spread) / sizeof(double)};
 }
 
 static void add(accumulator *own, const cell_rows *rows, uint32_t share, uint32_t shares) {
+    assert(shares == 1);
     (void)share, (void)shares;
     fold_spread *spreads = spreads_of(own);
     const size_t folds = own->kept.shape.folds;
@@ -14,7 +17,7 @@ static void add(accumulator *own, const cell_rows *rows, uint32_t share, uint32_
     for (size_t fold = 0; fold < folds; fold++)
         varying += spreads[fold].varies != 0;
     for (size_t row = 0; row < rows->count && (with_sums || varying < folds); row++) {
-        double weight = rows->weights ? rows->weights[row] : 1;
+        double weight = weight_of_row(rows, row);
         if (weight == 0)
             continue;
         fold_spread *spread = &spreads[rows->folds[row]];
@@ -35,6 +38,7 @@ static void add(accumulator *own, const cell_rows *rows, uint32_t share, uint32_
     }
 }
 
+/* Moves the other's sums to this one's centre, as moments.c does. */
 static void merge_spread(fold_spread *into, const fold_spread *from) {
     if (into->count == 0 || from->count == 0) {
         *into = into->count == 0 ? *from : *into;

@@ -1,4 +1,7 @@
-/* Sums: n, and s or the n of each class. cells.h has the layout. */
+/* Sums: n, and s or the n of each class. cells.h has the layout.
+ *
+ * While every number is small and whole and nothing is weighted, s is exact, and no order can
+ * change it. From the first that is not, a cell keeps the rounding error of s too, for good. */
 #include "accumulators/adding.h"
 
 static cell_shape shape_of(const accumulator *own, const demand *asked) {

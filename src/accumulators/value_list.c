@@ -1,5 +1,7 @@
 #include "accumulators/value_list.h"
 
+#include <assert.h>
+
 #include "base/parallel.h"
 #include "dictionary/order.h"
 
@@ -25,7 +27,7 @@ ALWAYS_INLINE void append(accumulator *own, plain_entry entry, double weight) {
 }
 
 typedef struct {
-    const accumulator *log;
+    const accumulator *list;
     size_t *ends; /* by id */
     /* An item stands for an entry by its place or, where the rest of it is known, by its fold. */
     ranked_id *items;
@@ -36,23 +38,25 @@ static size_t start_of(const settling *job, size_t id) {
     return id > 0 ? job->ends[id - 1] : 0;
 }
 
+/* A counting sort, which keeps the row order. Each of `ends` starts as its id's start, and moves
+ * on. */
 static void group_by_id(const settling *job) {
-    const accumulator *log = job->log;
-    for (size_t place = 0; place < log->size; place++)
-        job->ends[entry_at(log, place)->id + 1]++;
-    for (size_t id = 0; id < log->id_count; id++)
+    const accumulator *list = job->list;
+    for (size_t place = 0; place < list->size; place++)
+        job->ends[entry_at(list, place)->id + 1]++;
+    for (size_t id = 0; id < list->id_count; id++)
         job->ends[id + 1] += job->ends[id];
-    for (size_t place = 0; place < log->size; place++) {
-        const plain_entry entry = *entry_at(log, place);
+    for (size_t place = 0; place < list->size; place++) {
+        const plain_entry entry = *entry_at(list, place);
         job->items[job->ends[entry.id]++] = (ranked_id){
-            rank_of_number(entry.value), values_have_weights(log) ? (uint32_t)place : entry.fold};
+            rank_of_number(entry.value), values_have_weights(list) ? (uint32_t)place : entry.fold};
     }
 }
 
 static catenc_status sort_task(void *context, size_t task, int worker, catenc_error *error) {
     (void)worker, (void)error;
     const settling *job = context;
-    for (size_t id = task * TASK_IDS; id < MIN((task + 1) * TASK_IDS, job->log->id_count); id++) {
+    for (size_t id = task * TASK_IDS; id < MIN((task + 1) * TASK_IDS, job->list->id_count); id++) {
         const size_t start = start_of(job, id);
         ce_sort_ranked_in(job->items + start, job->spare + start, job->ends[id] - start);
     }
@@ -66,7 +70,8 @@ static size_t join_equal(const settling *job, uint32_t id, size_t first, accumul
     const uint64_t rank = job->items[first].rank;
     for (; first < job->ends[id] && job->items[first].rank == rank; first++) {
         const uint32_t mark = job->items[first].id;
-        const uint32_t fold = values_have_weights(job->log) ? entry_at(job->log, mark)->fold : mark;
+        const uint32_t fold =
+            values_have_weights(job->list) ? entry_at(job->list, mark)->fold : mark;
         size_t at = start;
         while (at < settled->size && entries[at].plain.fold < fold)
             at++;
@@ -75,24 +80,24 @@ static size_t join_equal(const settling *job, uint32_t id, size_t first, accumul
                 entries[later] = entries[later - 1];
             entries[at] = (weighed_entry){{id, fold, number_of_rank(rank)}, 0};
         }
-        entries[at].weight += weight_at(job->log, mark);
+        entries[at].weight += weight_at(job->list, mark);
     }
     return first;
 }
 
 static catenc_status sort_and_join(settling *job, int threads, accumulator *settled,
                                    catenc_error *error) {
-    const accumulator *log = job->log;
-    ALLOCATE(job->ends, log->id_count + 1, error);
-    ALLOCATE_UNSET(job->items, log->size, error);
-    ALLOCATE_UNSET(job->spare, log->size, error);
+    const accumulator *list = job->list;
+    ALLOCATE(job->ends, list->id_count + 1, error);
+    ALLOCATE_UNSET(job->items, list->size, error);
+    ALLOCATE_UNSET(job->spare, list->size, error);
     group_by_id(job);
-    TRY(ce_parallel_for(ce_threads_for(threads, 8 * log->size),
-                        (log->id_count + TASK_IDS - 1) / TASK_IDS, sort_task, job, error));
+    TRY(ce_parallel_for(ce_threads_for(threads, 8 * list->size),
+                        (list->id_count + TASK_IDS - 1) / TASK_IDS, sort_task, job, error));
     ce_release(job->spare);
     job->spare = NULL;
-    ALLOCATE_UNSET(settled->kept.values, log->size * weighed_shape.width, error);
-    for (uint32_t id = 0; id < log->id_count; id++)
+    ALLOCATE_UNSET(settled->kept.values, list->size * weighed_shape.width, error);
+    for (uint32_t id = 0; id < list->id_count; id++)
         for (size_t first = start_of(job, id); first < job->ends[id];)
             first = join_equal(job, id, first, settled);
     settled->settled = settled->size;
@@ -104,7 +109,7 @@ static catenc_status settle(const accumulator *own, int threads, accumulator *se
     *settled = *own;
     settled->kept = (cells){weighed_shape, NULL};
     settled->size = 0;
-    settling job = {.log = own};
+    settling job = {.list = own};
     const catenc_status status = sort_and_join(&job, threads, settled, error);
     ce_release(job.ends);
     ce_release(job.items);
@@ -121,6 +126,7 @@ static cell_shape shape_of(const accumulator *own, const demand *asked) {
 static catenc_status prepare(accumulator *own, const demand *asked, accumulator *next,
                              catenc_error *error) {
     const size_t coming = asked->joining ? asked->joining->size : asked->rows;
+    /* Settling is also how a list gets its weights. */
     const bool settles = own->size > 2 * own->settled + FEW_ENTRIES ||
                          shape_of(own, asked).width != own->kept.shape.width;
     if (settles)
@@ -135,17 +141,16 @@ static catenc_status prepare(accumulator *own, const demand *asked, accumulator 
 }
 
 static void add(accumulator *own, const cell_rows *rows, uint32_t share, uint32_t shares) {
-    (void)shares;
-    if (share > 0)
-        return;
-    accumulator log = *own; /* a copy, so that its size can stay in a register */
+    (void)share, (void)shares;
+    assert(shares == 1);
+    accumulator list = *own; /* a copy, so that its size can stay in a register */
     for (size_t row = 0; row < rows->count; row++)
         if (rows->ids[row] != NO_ID)
-            append(&log,
+            append(&list,
                    (plain_entry){rows->ids[row], rows->folds ? rows->folds[row] : 0,
                                  rows->numbers[row] + 0.0},
-                   rows->weights ? rows->weights[row] : 1);
-    own->size = log.size;
+                   weight_of_row(rows, row));
+    own->size = list.size;
 }
 
 static void merge(accumulator *own, const accumulator *other, number_maps maps) {
@@ -169,10 +174,10 @@ static bool is_sound(const accumulator *own, const demand *asked) {
     return sound;
 }
 
-const accumulator_type ce_values = {.tag = "AVAL",
-                                    .shape = shape_of,
-                                    .prepare = prepare,
-                                    .add = add,
-                                    .merge = merge,
-                                    .settle = settle,
-                                    .is_sound = is_sound};
+const accumulator_type ce_value_list = {.tag = "AVAL",
+                                        .shape = shape_of,
+                                        .prepare = prepare,
+                                        .add = add,
+                                        .merge = merge,
+                                        .settle = settle,
+                                        .is_sound = is_sound};

@@ -1,7 +1,7 @@
-/* Values: every number of every key, for quantiles. It is a log, with an entry for each row.
+/* The value list: every number of every key, for quantiles, with an entry for each row.
  *
  * To *settle* it is to sort the entries by id, value and fold, and to join equal ones by adding up
- * their weights in row order. That is done whenever the log has doubled, so that its size follows
+ * their weights in row order. That is done whenever the list has doubled, so that its size follows
  * the distinct entries and not the rows, and before it is written. Settling early or late gives the
  * same bits. While no entry has a weight other than 1, the weights are left out. */
 #ifndef CATENC_ACCUMULATORS_VALUE_LIST_H

@@ -13,7 +13,7 @@ catenc_status ce_put_accumulators(byte_buffer *file, const catenc_tally *tally,
         if (own->is_in_format_1)
             continue;
         accumulator settled = {0};
-        if (accumulator_is_log(own)) {
+        if (accumulator_is_list(own)) {
             TRY(own->plan.type->settle(own, 1, &settled, error));
             own = &settled;
         }
@@ -60,8 +60,8 @@ catenc_status ce_get_accumulators(reader *file, catenc_tally *tally, catenc_erro
         if (own->is_in_format_1)
             continue;
         reader section = ce_get_section(file, own->plan.type->tag);
-        /* A settled log has weights. */
-        demand asked = ce_demand_of(tally, own, tally->is_weighted || accumulator_is_log(own));
+        /* A settled list has weights. */
+        demand asked = ce_demand_of(tally, own, tally->is_weighted || accumulator_is_list(own));
         const size_t size = ce_get_integer(&section, MAX_QUANTILE_VALUES);
         const bool keeps_error = ce_get_integer(&section, 1);
         asked.may_round |= keeps_error && own->plan.measure != LABELS_MEASURE;

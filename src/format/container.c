@@ -1,5 +1,7 @@
 #include "format/container.h"
 
+#include <assert.h>
+
 #include "base/hash.h"
 #include "base/memory.h"
 
@@ -39,6 +41,7 @@ void ce_file_begin(byte_buffer *file, file_kind kind) {
 }
 
 size_t ce_section_begin(byte_buffer *file, const char *tag) {
+    assert(strlen(tag) == TAG_BYTES);
     ce_buffer_append(file, tag, TAG_BYTES);
     ce_put_integer(file, 0);
     return file->length;
@@ -56,6 +59,7 @@ size_t ce_optional_section_begin(byte_buffer *file, const char *tag) {
 }
 
 void ce_section_end(byte_buffer *file, size_t mark) {
+    assert(file->failed || (mark > HEADER_BYTES && mark <= file->length));
     uint64_t length = file->length - mark;
     if (!file->failed)
         memcpy(file->data + mark - sizeof length, &length, sizeof length);

@@ -1,4 +1,8 @@
-/* The container that every catenc file uses. docs/file-format.md describes the bytes. */
+/* The container that every catenc file uses. docs/file-format.md describes the bytes.
+ *
+ * Numbers are written as they lie in memory, which is little-endian (base/hash.h). A reader borrows
+ * its bytes and never goes past its end. A checksum shows damage but not intent, so what is read is
+ * checked all the same, and never merely asserted. */
 #ifndef CATENC_FORMAT_CONTAINER_H
 #define CATENC_FORMAT_CONTAINER_H
 
@@ -56,16 +60,6 @@ catenc_status ce_file_close(const reader *file, bool is_sound, catenc_error *err
 #define FAIL_MALFORMED(error)                                                                      \
     FAIL(error, CATENC_BAD_FILE,                                                                   \
          "the file is damaged: its contents do not fit together; restore it, or make it again")
-
-/* ---- Paths ---- */
-
-/* Writes beside the path and renames. Frees `bytes`. */
-catenc_status ce_file_save(void *bytes, size_t size, const char *path, catenc_error *error);
-
-/* Reads a whole file and parses it; a complaint about its contents then names the path. */
-typedef catenc_status (*file_parser)(const void *bytes, size_t size, void *result,
-                                     catenc_error *error);
-catenc_status ce_file_load(const char *path, file_parser parse, void *result, catenc_error *error);
 
 /* Whether these first bytes could be a catenc file's. */
 bool ce_has_magic(const void *bytes, size_t size);

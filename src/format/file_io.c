@@ -1,4 +1,5 @@
-/* Whole files to and from the file system. */
+#include "format/file_io.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>

@@ -1,7 +1,9 @@
-/* The history file. Windows are saved as they stand before the log's first event, so that loading
- * has no position to check. */
+/* The history file. It always holds the log, swept (history/log/expiry.h): a stream is written from
+ * a copy. Windows are saved as they stand before the log's first event, so that loading has no
+ * position to check. Times, ids and numbers are all checked, since the log's loops rely on them. */
 #include <assert.h>
 
+#include "format/file_io.h"
 #include "format/sections.h"
 #include "history/forms.h"
 #include "history/held.h"
@@ -195,6 +197,8 @@ static catenc_status get_log(reader *file, catenc_history *history, catenc_error
 static catenc_status get_window(reader *file, const catenc_history *history, window *own,
                                 catenc_error *error) {
     reader section = ce_get_section(file, "WNDW");
+    /* Counts are held against the section's length first, so that a small file cannot ask for much
+     * memory. */
     const size_t room = (size_t)(section.end - section.at);
     if ((own->counts || own->bases) &&
         room / sizeof *own->counts < history->dictionaries[own->asked->vocabulary]->size)

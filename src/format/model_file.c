@@ -1,4 +1,8 @@
-/* The model file. */
+/* The model file. It has all that encoding needs, and nothing of the training values.
+ *
+ * Encoding indexes the tables with no check, so each is read at just the length that the plan and
+ * the dictionaries call for. */
+#include "format/file_io.h"
 #include "format/sections.h"
 #include "model/model.h"
 

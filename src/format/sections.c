@@ -89,6 +89,7 @@ static key get_key(reader *section) {
         section->failed |= length > MAX_KEY_BYTES;
     }
     const char *bytes = ce_get_bytes(section, length, 1);
+    /* Any other key 0 is written as an integer, so this text is free to stand for it. */
     if (bytes && length == 1 && *bytes == '0')
         return FORGOTTEN_KEY;
     return bytes ? ce_key_of_bytes(bytes, length) : MISSING_KEY;

@@ -1,4 +1,7 @@
-/* The sections that models, tallies and histories have in common. */
+/* The sections that models, tallies and histories have in common.
+ *
+ * Keys are written in order of id, and read into a dictionary that gives them the same ids. A key
+ * that comes twice, or a cross's key with a part that does not exist, is damage. */
 #ifndef CATENC_FORMAT_SECTIONS_H
 #define CATENC_FORMAT_SECTIONS_H
 

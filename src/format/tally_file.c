@@ -1,7 +1,10 @@
-/* The tally file. */
+/* The tally file. It has the sums bit for bit, so a loaded tally goes on as the saved one would.
+ *
+ * Saving changes nothing in the tally. Sections are read in the order in which they are written,
+ * since the rows' facts and the keys decide the shapes of all that follows. */
 #include "format/accumulator_sections.h"
+#include "format/file_io.h"
 #include "format/sections.h"
-#include "tally/transaction.h"
 #include "tally/unit_pairs.h"
 
 /* `own` may be NULL, here and in the next. */
@@ -32,8 +35,8 @@ static catenc_status get_spreads(reader *section, const catenc_tally *tally, acc
 static bool keeps_row_counts(const catenc_tally *tally) {
     bool wants = false;
     for (size_t i = 0; i < tally->accumulator_count; i++)
-        wants |=
-            tally->accumulators[i].plan.type == &ce_rows && tally->accumulators[i].plan.by_fold;
+        wants |= tally->accumulators[i].plan.type == &ce_row_counts &&
+                 tally->accumulators[i].plan.by_fold;
     return wants && tally->is_weighted;
 }
 

@@ -175,7 +175,8 @@ static catenc_status freeze(freezing *job, int threads, bool wants_training, cat
         return FAIL(error, CATENC_BAD_DATA, "the pool is empty: %s",
                     tally->rows == 0 ? "there are no rows to fit; give at least one"
                                      : "every weight is zero; give some row a weight above 0");
-    TRY(ce_check_room(tally, NULL, wants_training ? ROOM_FOR_TRAINING : ROOM_FOR_MODEL, error));
+    TRY(ce_check_memory(tally, NULL, wants_training ? MEMORY_FOR_TRAINING : MEMORY_FOR_MODEL,
+                        error));
     TRY(ce_model_start(tally->plan, &job->model, error));
     job->model->rows = tally->counted_rows;
     job->model->fold_count = tally->folds.count;

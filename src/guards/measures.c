@@ -2,7 +2,7 @@
 #include "guards/guards.h"
 
 static bool is_empty(const accumulator *own) {
-    if (accumulator_is_log(own))
+    if (accumulator_is_list(own))
         return own->size == 0;
     for (size_t id = 0; id < own->size; id++)
         if (cells_count(&own->kept, id) > 0)

@@ -8,6 +8,8 @@
 
 #include "history/history.h"
 
+/* For assertions: what holds between calls, as far as it is quick to check. */
+bool ce_history_is_at_rest(const catenc_history *history);
 catenc_status ce_refuse_while_holding(const catenc_history *history, catenc_error *error);
 /* Takes the held rows' new keys out of the dictionaries. */
 void ce_drop_held_keys(const catenc_history *history);

@@ -106,16 +106,6 @@ void ce_history_set_lengths(catenc_history *history) {
     history->longest_jump = ce_longest_jump(history);
 }
 
-bool ce_history_is_at_rest(const catenc_history *history) {
-    bool holds = !history->is_holding && history->held == 0 && history->question_count == 0 &&
-                 (history->recorded > 0) == (history->progress.has_events && !history->stream);
-    for (size_t i = 0; i < history->plan->feature_count; i++) {
-        const window *own = &history->windows[i];
-        holds &= own->begin <= own->end && own->end <= history->recorded && own->held_changes == 0;
-    }
-    return holds;
-}
-
 size_t catenc_history_input_count(const catenc_history *history) {
     return history->plan->input_count;
 }

@@ -106,9 +106,6 @@ catenc_status ce_history_start(spec *plan, catenc_history **started, catenc_erro
 /* Works out the history's lengths and each window's, once the scale is known. */
 void ce_history_set_lengths(catenc_history *history);
 
-/* For assertions: what holds between calls, as far as it is quick to check. */
-bool ce_history_is_at_rest(const catenc_history *history);
-
 static inline moment newest_time(const catenc_history *history) {
     return history->progress.newest;
 }

@@ -186,7 +186,6 @@ static catenc_status finish(catenc_history *history, catenc_status status, int t
     if (history->stream && !history->savepoint)
         ce_stream_commit(history->stream);
     ce_release_held(history);
-    assert(ce_history_is_at_rest(history));
     return CATENC_OK;
 }
 

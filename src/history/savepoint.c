@@ -1,7 +1,5 @@
 #include "history/savepoint.h"
 
-#include <assert.h>
-
 #include "history/held.h"
 #include "history/stream/entries.h"
 
@@ -64,7 +62,6 @@ void catenc_history_discard(catenc_history *history) {
         history->windows[i].held_changes = 0;
     history->progress = history->before;
     ce_release_held(history);
-    assert(ce_history_is_at_rest(history));
 }
 
 /* Equal changes can stand for each other, so any one of them will do. */

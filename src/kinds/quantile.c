@@ -201,7 +201,7 @@ static catenc_status view_pool(quantiles *job, catenc_error *error) {
     if (!rows)
         return view_group(job, false, &job->tables.pool, error);
     accumulator settled;
-    const catenc_status status = ce_values.settle(rows, 1, &settled, error);
+    const catenc_status status = ce_value_list.settle(rows, 1, &settled, error);
     if (status == CATENC_OK)
         view_in_order(job, (const weighed_entry *)settled.kept.values, settled.size,
                       &job->tables.pool);
@@ -226,7 +226,7 @@ static catenc_status order_task(void *context, size_t task, int worker, catenc_e
 }
 
 static catenc_status read_in_order(quantiles *job, int threads, catenc_error *error) {
-    TRY(ce_values.settle(job->log, threads, &job->settled, error));
+    TRY(ce_value_list.settle(job->log, threads, &job->settled, error));
     ALLOCATE(job->places, job->group_count, error); /* here, where each id starts */
     for (size_t i = 0; i < job->settled.size; i++)
         job->places[((const weighed_entry *)job->settled.kept.values)[i].plain.id + 1]++;
@@ -260,12 +260,12 @@ static const char *check(const feature *parsed) {
 
 const model_kind ce_median = {
     .language = {STATISTIC("median", 0), UNSEEN_GETS_POOL},
-    .keeps = &ce_values,
+    .keeps = &ce_value_list,
     .fill = fill,
 };
 
 const model_kind ce_quantile = {
     .language = {STATISTIC("quantile", OPTION_Q), UNSEEN_GETS_POOL, .check = check},
-    .keeps = &ce_values,
+    .keeps = &ce_value_list,
     .fill = fill,
 };

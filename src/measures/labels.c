@@ -2,7 +2,7 @@
 
 #include "dictionary/order.h"
 
-static quoted quote_cell(const column *source, size_t row) {
+static quoted quote_value(const column *source, size_t row) {
     char printed[CATENC_KEY_BUFFER];
     return ce_key_quote(ce_column_key(source, row, false, printed));
 }
@@ -18,7 +18,7 @@ catenc_status ce_read_weights(const catenc_batch *batch, number_list *weights,
             return FAIL_AT(
                 error, batch_row(batch, row), CATENC_BAD_DATA,
                 "the weight in column %s is %s; a weight must be a number from 0 to 1e90",
-                ce_quote_name(source->name).text, quote_cell(source, row).text);
+                ce_quote_name(source->name).text, quote_value(source, row).text);
     return CATENC_OK;
 }
 
@@ -34,7 +34,7 @@ static catenc_status fail_mixed(const catenc_batch *batch, const column *source,
     return FAIL_AT(error, batch_row(batch, row), CATENC_BAD_DATA,
                    "the target in column %s is %s, %s; correct it, or set target_type=binary or "
                    "target_type=multiclass if the values are classes",
-                   ce_quote_name(source->name).text, quote_cell(source, row).text,
+                   ce_quote_name(source->name).text, quote_value(source, row).text,
                    is_number ? "a number among texts" : "which is not a number");
 }
 
@@ -91,6 +91,7 @@ static catenc_status check_numbers(const spec *plan, const catenc_batch *batch,
 }
 
 int ce_answer_of(key name) {
+    /* Clearing bit 5 of each byte makes a letter upper case, and makes no other byte a letter. */
     const uint64_t upper = UINT64_C(0xDFDFDFDFDFDFDFDF);
     key yes = ce_key_of_bytes("YES", 3);
     key no = ce_key_of_bytes("NO", 2);

@@ -1,4 +1,9 @@
-/* Reading and checking a batch's targets and weights. */
+/* Reading and checking a batch's targets and weights.
+ *
+ * The first rows with a label decide whether the target is numbers or classes, and that never
+ * changes. Once read, every weight is from 0 to LARGEST_NUMBER, and every row of weight above 0 has
+ * a class, or a number no larger. Reading may add classes, which the caller takes out if the batch
+ * fails. */
 #ifndef CATENC_MEASURES_LABELS_H
 #define CATENC_MEASURES_LABELS_H
 
@@ -35,7 +40,7 @@ catenc_status ce_read_labels(const spec *plan, const catenc_batch *batch, const 
 catenc_status ce_lay_out_target(const spec *plan, const label_state *state, target_layout *layout,
                                 dictionary **names, catenc_error *error);
 
-/* Whether a cell is text such as Nan or INF: no finite number, but perhaps a class's name. */
+/* Whether a value is text such as Nan or INF: no finite number, but perhaps a class's name. */
 bool ce_spells_non_finite(const column *source, size_t row);
 /* Whether `positive` is a number or a boolean. No class is then called nan or inf. */
 bool ce_positive_is_number(const spec *plan, double *number);

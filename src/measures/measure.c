@@ -3,8 +3,8 @@
 #include "measures/labels.h"
 
 /* As ce_column_number, but yes and no are 1 and 0, and a key of missing=[...] is a gap. */
-static number_reading read_cell(const spec *plan, const column *source, size_t row,
-                                double *number) {
+static number_reading read_number(const spec *plan, const column *source, size_t row,
+                                  double *number) {
     const number_reading kind = ce_column_number(source, row, number);
     if (kind != READING_OTHER)
         return kind;
@@ -23,9 +23,9 @@ static const feature *find_reader(const spec *plan, size_t index, bool needs_bin
     return NULL;
 }
 
-static catenc_status fail_cell(const spec *plan, size_t index, int64_t first_row,
-                               const column *source, size_t row, const char *fault,
-                               catenc_error *error) {
+static catenc_status fail_value(const spec *plan, size_t index, int64_t first_row,
+                                const column *source, size_t row, const char *fault,
+                                catenc_error *error) {
     char printed[CATENC_KEY_BUFFER];
     return FAIL_AT(error, first_row < 0 ? -1 : first_row + (int64_t)row, CATENC_BAD_DATA,
                    "column %s, the measure of %s, holds %s, %s", ce_quote_name(source->name).text,
@@ -34,9 +34,9 @@ static catenc_status fail_cell(const spec *plan, size_t index, int64_t first_row
 }
 
 /* Only a column of text, or of a type that is no number, can read as NaN for more than a gap. */
-static catenc_status check_cells(const spec *plan, size_t index, int64_t first_row,
-                                 const column *source, measure_values *values,
-                                 catenc_error *error) {
+static catenc_status check_values(const spec *plan, size_t index, int64_t first_row,
+                                  const column *source, measure_values *values,
+                                  catenc_error *error) {
     number_list *list = &values->numbers;
     const bool is_numeric =
         column_values(source)->type == TYPE_FLOAT || column_is_integer(column_values(source));
@@ -44,24 +44,24 @@ static catenc_status check_cells(const spec *plan, size_t index, int64_t first_r
          row++) {
         double number = list->values[row];
         const number_reading kind =
-            isnan(number) ? read_cell(plan, source, row, &number) : READING_NUMBER;
+            isnan(number) ? read_number(plan, source, row, &number) : READING_NUMBER;
         if (kind == READING_OTHER)
-            return fail_cell(plan, index, first_row, source, row,
-                             "which is not a number; correct it, or leave it empty for a gap",
-                             error);
+            return fail_value(plan, index, first_row, source, row,
+                              "which is not a number; correct it, or leave it empty for a gap",
+                              error);
         if (kind == READING_NUMBER && !(fabs(number) <= LARGEST_NUMBER))
-            return fail_cell(plan, index, first_row, source, row,
-                             isinf(number) ? "which is infinite; correct it, or make it a gap"
-                                           : "which is too large to sum; scale it to below 1e90",
-                             error);
+            return fail_value(plan, index, first_row, source, row,
+                              isinf(number) ? "which is infinite; correct it, or make it a gap"
+                                            : "which is too large to sum; scale it to below 1e90",
+                              error);
         if (kind == READING_NUMBER && list->owned)
             list->owned[row] = number;
     }
     const bool is_binary = find_reader(plan, index, true) != NULL;
     for (size_t row = 0; is_binary && row < source->rows; row++)
         if (list->values[row] != 0 && list->values[row] != 1 && !isnan(list->values[row]))
-            return fail_cell(plan, index, first_row, source, row,
-                             "but woe needs a binary target; give 0 and 1", error);
+            return fail_value(plan, index, first_row, source, row,
+                              "but woe needs a binary target; give 0 and 1", error);
     return CATENC_OK;
 }
 
@@ -76,7 +76,7 @@ static bool number_of_class(const spec *plan, const dictionary *classes, uint32_
         return true;
     }
     const column lone = text_column(NULL, &text);
-    return read_cell(plan, &lone, 0, number) == READING_NUMBER && fabs(*number) <= LARGEST_NUMBER;
+    return read_number(plan, &lone, 0, number) == READING_NUMBER && fabs(*number) <= LARGEST_NUMBER;
 }
 
 static catenc_status number_classes(const spec *plan, size_t index, size_t rows,
@@ -96,7 +96,7 @@ static catenc_status number_classes(const spec *plan, size_t index, size_t rows,
     const uint32_t *ids = measures[LABELS_MEASURE].classes;
     for (size_t row = 0; row < rows; row++) /* only a row of weight 0 has no class */
         list->owned[row] = ids[row] == NO_ID ? 0 : numbers[ids[row]];
-    measures[index].may_round = true;
+    list->may_round = true;
     return CATENC_OK;
 }
 
@@ -104,7 +104,7 @@ catenc_status ce_read_measure_column(const spec *plan, size_t index, const colum
                                      int64_t first_row, int threads, measure_values *values,
                                      catenc_error *error) {
     TRY(ce_read_numbers(source, threads, &values->numbers, error));
-    return check_cells(plan, index, first_row, source, values, error);
+    return check_values(plan, index, first_row, source, values, error);
 }
 
 catenc_status ce_read_measure(const spec *plan, size_t index, const catenc_batch *batch,
@@ -123,7 +123,7 @@ catenc_status ce_read_measure(const spec *plan, size_t index, const catenc_batch
         TRY(ce_read_measure_column(plan, index, source, batch->first_row, threads, values, error));
     }
     values->has_gaps = values->numbers.has_nan;
-    values->may_round = values->numbers.may_round;
+
     return CATENC_OK;
 }
 
@@ -138,8 +138,8 @@ bool ce_measure_is_target(const spec *plan, const catenc_batch *batch,
     for (size_t row = 0; target && row < batch->rows; row++) {
         double label;
         const double number = values->numbers.values[row];
-        if (read_cell(plan, target, row, &label) == READING_NUMBER ? label != number
-                                                                   : !isnan(number))
+        if (read_number(plan, target, row, &label) == READING_NUMBER ? label != number
+                                                                     : !isnan(number))
             return false;
     }
     return target != NULL;

@@ -1,4 +1,7 @@
-/* A measure is a column of numbers, of which statistics are taken. NaN stands for a gap. */
+/* A measure is a column of numbers, of which statistics are taken.
+ *
+ * Once read, each is a gap, which NaN stands for, or no larger than LARGEST_NUMBER. The numbers may
+ * be borrowed from the batch or from the labels, so they last no longer than those. */
 #ifndef CATENC_MEASURES_MEASURE_H
 #define CATENC_MEASURES_MEASURE_H
 
@@ -10,8 +13,7 @@
 typedef struct {
     number_list numbers;
     uint32_t *classes;
-    bool has_gaps;
-    bool may_round; /* some number is not small and whole */
+    bool has_gaps; /* never for the labels, which only a row of weight 0 may lack */
 } measure_values;
 
 /* Reads a measure other than the labels. One that is the target is made from `measures[0]`, the

@@ -5,7 +5,7 @@
 
 #include "base/parallel.h"
 
-/* Up to this, whole labels add up exactly over any number of rows that can be met. */
+/* Up to this, whole labels add up exactly over 2^38 rows, which is more than can be met. */
 #define LARGEST_PLAIN_LABEL 32768.0
 
 enum { TASK_ROWS = 32 * 1024 };
@@ -46,7 +46,7 @@ static void copy_numbers(column_run run, double *numbers) {
 enum { MAY_ROUND = 1, HAS_NAN = 2, HAS_HUGE = 4 };
 
 /* Adding and taking away 1.5 * 2^52 rounds to a whole number. Every comparison with NaN is false,
- * so only the test that is meant for it finds it. */
+ * so only the test that is meant for it finds it. An odd last number is looked at twice. */
 static unsigned find_traits(const double *numbers, size_t count) {
     typedef double two __attribute__((vector_size(2 * sizeof(double))));
     typedef int64_t two_masks __attribute__((vector_size(sizeof(two))));

@@ -1,4 +1,5 @@
-/* A column of targets, measures or weights, as doubles. */
+/* A column of targets, measures or weights, as doubles. Nothing is refused here: the traits tell
+ * the caller whether any row needs a closer look. The caller releases `owned`. */
 #ifndef CATENC_MEASURES_NUMBERS_H
 #define CATENC_MEASURES_NUMBERS_H
 
@@ -16,7 +17,7 @@ static inline bool are_small_and_whole(const number_list *list) {
     return !list->may_round && !list->has_nan;
 }
 
-/* A cell that is missing, or is not a number, reads as NaN. */
+/* A value that is missing, or is not a number, reads as NaN. */
 catenc_status ce_read_numbers(const column *source, int threads, number_list *list,
                               catenc_error *error);
 

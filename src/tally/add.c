@@ -1,4 +1,7 @@
-/* Adding a batch to a tally: rows to ids, labels and folds, checked before any sum changes. */
+/* Adding a batch to a tally: rows to ids, labels and folds, checked before any sum changes.
+ *
+ * It is one transaction, so a batch that fails leaves the tally as it was. A row of weight 0 has
+ * NO_ID in every vocabulary, and brings no key and no class. */
 #include "base/parallel.h"
 #include "dictionary/checksum.h"
 #include "tally/feed.h"
@@ -8,7 +11,7 @@
 typedef struct {
     catenc_tally *tally;
     const catenc_batch *batch;
-    tally_change change;
+    transaction change;
     bound_terms terms;
     number_list weights;
     measure_values *measures; /* indexed as the plan's */
@@ -40,9 +43,9 @@ static catenc_status read_folds(addition *job, int threads, catenc_error *error)
                           tally->rows,       tally->folds.names,    true,
                           tally->folds.split};
     TRY(ce_read_all_folds(&reader, threads, job->found.folds, error));
-    ce_change_note_folds(&job->change, job->source,
-                         job->source == FOLDS_GIVEN ? tally->folds.names->size
-                                                    : (uint32_t)tally->plan->options.folds);
+    ce_transaction_note_folds(&job->change, job->source,
+                              job->source == FOLDS_GIVEN ? tally->folds.names->size
+                                                         : (uint32_t)tally->plan->options.folds);
     return CATENC_OK;
 }
 
@@ -107,6 +110,7 @@ static catenc_status fill_task(void *context, size_t task, int worker, catenc_er
         (from.weights || !job->weights.values) && (from.parts[1] || planned->part_count == 0);
     const catenc_status status =
         is_whole ? fill_list(job, index, &from, error) : FAIL_MEMORY(error);
+    /* Each is now a copy, or NULL. */
     ce_release(from.weights);
     ce_release(from.parts[1]);
     return status;
@@ -159,9 +163,13 @@ static catenc_status refuse_missing(const addition *job, const feature *asked,
     const catenc_tally *tally = job->tally;
     vocabulary keys = spec_vocabulary(tally->plan, tally->dictionaries, asked->vocabulary);
     const size_t *starts = list_starts(&job->found, asked->vocabulary);
-    for (size_t row = 0; vocabulary_has_missing(&keys) && row < job->batch->rows; row++)
-        if (row_is_missing(tally, asked->vocabulary, job->found.ids, starts ? starts[row] : row))
+    for (size_t row = 0; vocabulary_has_missing(&keys) && row < job->batch->rows; row++) {
+        const size_t place = starts ? starts[row] : row;
+        if (job->found.ids[asked->vocabulary][place] != NO_ID &&
+            place_is_missing(tally->plan, tally->dictionaries, job->found.ids, asked->vocabulary,
+                             place))
             return ce_fail_missing(tally->plan, asked, batch_row(job->batch, row), error);
+    }
     return CATENC_OK;
 }
 
@@ -227,6 +235,7 @@ static void note_rows(const addition *job, size_t counted) {
     }
     if (!job->weights.values || !tally->plan->needs_folds)
         return;
+    /* A checksum is a sum over the ids, so those of the rows of weight 0 can be taken away. */
     tally->checked_rows += (int64_t)counted;
     for (size_t i = 0; i < tally->plan->served_vocabulary_count; i++) {
         const size_t length = list_length(&job->found, i, job->batch->rows);
@@ -238,6 +247,7 @@ static void note_rows(const addition *job, size_t counted) {
     }
 }
 
+/* Past the first batch, only the measure that has been the target so far need be compared. */
 static void note_twin(const addition *job) {
     catenc_tally *tally = job->tally;
     const spec *plan = tally->plan;
@@ -273,7 +283,7 @@ static catenc_status add_rows(addition *job, int threads, catenc_error *error) {
 
     TRY(ce_read_weights(batch, &job->weights, error));
     TRY(ce_lone_fold_before_add(job->tally, batch, job->weights.values, &job->lone, error));
-    TRY(ce_change_begin(job->tally, &job->change, error));
+    TRY(ce_transaction_begin(job->tally, &job->change, error));
     job->change.is_weighted |= job->weights.values != NULL;
     TRY(read_measures(job, threads, error));
     if (plan->needs_folds)
@@ -299,7 +309,7 @@ static catenc_status add_batch(catenc_tally *tally, const catenc_batch *batch, i
                                batch_ids *found, catenc_error *error) {
     addition job = {.tally = tally, .batch = batch, .lone = tally->lone};
     catenc_status status = add_rows(&job, threads, error);
-    ce_change_end(&job.change);
+    ce_transaction_end(&job.change);
     ce_lone_fold_settle(tally, job.lone, status == CATENC_OK);
     *found = job.found;
     ce_bound_terms_clear(&job.terms);

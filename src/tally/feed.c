@@ -10,8 +10,8 @@ typedef struct {
     const ready_rows *rows;
     accumulator **fed; /* those that have work to do */
     size_t fed_count;
-    uint32_t shares;
-    double **apart; /* by place in `fed`: cells for each share but the first, or NULL */
+    uint32_t shares; /* a power of two */
+    double **apart;  /* by place in `fed`: cells for each share but the first, or NULL */
 } feeding;
 
 static cell_rows slice_rows(cell_rows rows, size_t first, size_t count) {
@@ -78,8 +78,8 @@ static void add_chosen(const feeding *job, accumulator *own, const cell_rows *al
         const size_t start = starts ? starts[row] : row;
         if ((all->weights && all->weights[row] == 0) ||
             (all->numbers && isnan(all->numbers[row])) ||
-            (planned.excuses_missing &&
-             row_is_missing(job->tally, planned.vocabulary, found->ids, start)))
+            (planned.excuses_missing && place_is_missing(job->tally->plan, job->tally->dictionaries,
+                                                         found->ids, planned.vocabulary, start)))
             continue;
         const bool by_member = starts && planned.by_member;
         const size_t stop = by_member ? starts[row + 1] : start + 1;
@@ -88,7 +88,8 @@ static void add_chosen(const feeding *job, accumulator *own, const cell_rows *al
             chosen.rows[count] = row;
             chosen.ids[count] = all->ids ? all->ids[place] : 0;
             if (by_member && place + STEP <= starts[end]) {
-                /* A whole step is written however few the members, so no branch counts them. */
+                /* A whole step is written however few the members, so no branch counts them. A
+                 * block is passed on while it still has room for one. */
                 static const uint32_t zeros[STEP];
                 for (size_t i = 1; i < STEP; i++)
                     chosen.rows[count + i] = row;
@@ -131,6 +132,7 @@ static void add_range(const feeding *job, accumulator *own, size_t first, size_t
     }
 }
 
+/* The accumulator with the cells of a later share in place of its own. */
 static accumulator share_apart(const feeding *job, size_t place, size_t share) {
     accumulator apart = *job->fed[place];
     apart.kept.values =
@@ -149,7 +151,7 @@ static catenc_status feed_task(void *context, size_t task, int worker, catenc_er
         accumulator apart = share > 0 ? share_apart(job, place, share) : *own;
         add_range(job, &apart, count * share / job->shares, count * (share + 1) / job->shares, 0,
                   1);
-    } else if (own->plan.by_key && !accumulator_is_log(own)) {
+    } else if (own->plan.by_key && !accumulator_is_list(own)) {
         add_range(job, own, 0, count, share, job->shares);
     } else if (share == 0) {
         add_range(job, own, 0, count, 0, 1);
@@ -159,7 +161,7 @@ static catenc_status feed_task(void *context, size_t task, int worker, catenc_er
 
 /* The last ones tend to be the most work, so they go first. Returns how many of the widest would be
  * as much work as all. */
-static size_t choose_fed(feeding *job, const tally_change *change) {
+static size_t choose_fed(feeding *job, const transaction *change) {
     size_t widths = 0;
     size_t widest = 1;
     for (size_t i = job->tally->accumulator_count; i-- > 0;) {
@@ -180,7 +182,7 @@ static size_t choose_fed(feeding *job, const tally_change *change) {
 }
 
 /* Adding up apart pays while the extra cells are few beside the rows. */
-static catenc_status allocate_apart(feeding *job, const tally_change *change, catenc_error *error) {
+static catenc_status allocate_apart(feeding *job, const transaction *change, catenc_error *error) {
     for (size_t place = 0; place < job->fed_count; place++) {
         const accumulator *own = job->fed[place];
         const accumulator_type *type = own->plan.type;
@@ -194,7 +196,7 @@ static catenc_status allocate_apart(feeding *job, const tally_change *change, ca
     return CATENC_OK;
 }
 
-static void note_demands(const feeding *job, const tally_change *change) {
+static void note_demands(const feeding *job, const transaction *change) {
     const ready_rows *rows = job->rows;
     for (size_t i = 0; i < job->tally->accumulator_count; i++) {
         const accumulator_plan *planned = &job->tally->accumulators[i].plan;
@@ -203,21 +205,21 @@ static void note_demands(const feeding *job, const tally_change *change) {
                           ? list_length(rows->found, planned->vocabulary, rows->count)
                           : rows->count;
         if (planned->measure != NO_INDEX)
-            asked->may_round |= rows->measures[planned->measure].may_round;
+            asked->may_round |= rows->measures[planned->measure].numbers.may_round;
     }
 }
 
-static catenc_status feed(feeding *job, tally_change *change, int threads, catenc_error *error) {
+static catenc_status feed(feeding *job, transaction *change, int threads, catenc_error *error) {
     ALLOCATE(job->fed, job->tally->accumulator_count, error);
     ALLOCATE(job->apart, job->tally->accumulator_count, error);
-    TRY(ce_change_list_demands(change, error));
+    TRY(ce_transaction_list_demands(change, error));
     note_demands(job, change);
     const size_t parts = choose_fed(job, change);
     threads = ce_threads_for(threads, job->rows->count * job->fed_count / 4);
     while (2 * job->shares * MAX(parts, 1) <= (size_t)threads)
         job->shares *= 2;
     TRY(allocate_apart(job, change, error));
-    TRY(ce_change_make_room(change, job->rows->found, error));
+    TRY(ce_transaction_make_room(change, job->rows->found, error));
     TRY(ce_parallel_for(threads, job->fed_count * job->shares, feed_task, job, error));
     for (size_t place = 0; place < job->fed_count; place++)
         for (size_t share = 1; job->apart[place] && share < job->shares; share++) {
@@ -227,7 +229,7 @@ static catenc_status feed(feeding *job, tally_change *change, int threads, caten
     return CATENC_OK;
 }
 
-catenc_status ce_feed(tally_change *change, const ready_rows *rows, int threads,
+catenc_status ce_feed(transaction *change, const ready_rows *rows, int threads,
                       catenc_error *error) {
     feeding job = {.tally = change->tally, .rows = rows, .shares = 1};
     const catenc_status status = feed(&job, change, threads, error);

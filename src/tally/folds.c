@@ -32,7 +32,9 @@ catenc_status ce_fold_source(const catenc_batch *batch, fold_source *source, cat
     return CATENC_OK;
 }
 
-/* A Fisher-Yates shuffle, which draws six positions from each hash. */
+/* Each run of as many rows as there are folds has every fold once. This is a Fisher-Yates shuffle,
+ * which draws six positions from each hash: a draw is the high part of a product, and the low part
+ * is left for the next. docs/file-format.md fixes these very folds. */
 static void shuffle_run(uint64_t seed, uint64_t run, size_t count, uint8_t *folds) {
     uint64_t hash = seed ^ run;
     uint64_t draws = 0;
@@ -107,6 +109,7 @@ static catenc_status keyed_folds(const fold_reader *reader, const column *source
 }
 
 enum { SMALL_VALUES = 256, UNMET = 0xFF };
+_Static_assert((int)MAX_FOLDS <= UNMET, "no fold is taken for an unmet value");
 
 ALWAYS_INLINE void gather_folds(const uint8_t *met, column_run run, size_t width, bool is_signed,
                                 uint8_t *restrict folds) {
@@ -120,7 +123,9 @@ ALWAYS_INLINE void gather_folds(const uint8_t *met, column_run run, size_t width
     }
 }
 
-/* Given folds are nearly always small integers, whose folds a table can hold. */
+/* Given folds are nearly always small integers, whose folds a table can hold. Its last place, for
+ * all other values, stays unmet. A run with an unmet value or a null goes the general way, and
+ * fills the table. */
 static catenc_status integer_folds(const fold_reader *reader, const column *source, size_t first,
                                    size_t count, uint8_t *folds, catenc_error *error) {
     uint8_t met[SMALL_VALUES + 1];

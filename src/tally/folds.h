@@ -1,4 +1,8 @@
-/* Which fold each training row is in. */
+/* Which fold each training row is in.
+ *
+ * A fold depends only on the seed and on the row's position, group, id or given name, and never on
+ * the batches or threads. So the training pass finds each row in the fold that the tally counted it
+ * in. Folds are below MAX_FOLDS, and so fit a byte. */
 #ifndef CATENC_TALLY_FOLDS_H
 #define CATENC_TALLY_FOLDS_H
 

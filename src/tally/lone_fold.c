@@ -1,3 +1,7 @@
+#include "tally/lone_fold.h"
+
+#include <assert.h>
+
 #include "tally/tally.h"
 
 static bool stays_hashed(const catenc_tally *tally, fold_source source) {
@@ -68,6 +72,7 @@ void ce_lone_fold_settle(catenc_tally *tally, lone_fold next, bool is_made) {
         catenc_tally_free(is_made ? tally->lone.halves : next.halves);
     if (is_made)
         tally->lone = next;
+    assert(!tally->lone.halves || (!tally->lone.is_over && !tally->lone.halves->lone.halves));
 }
 
 void ce_lone_fold_give_up(catenc_tally *tally) {

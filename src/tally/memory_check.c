@@ -6,8 +6,8 @@
 
 #define ALWAYS_FITS 64e6 /* bytes, for which the limits are not worth reading */
 
-catenc_status ce_check_room(const catenc_tally *tally, const demand *demands, room_use use,
-                            catenc_error *error) {
+catenc_status ce_check_memory(const catenc_tally *tally, const demand *demands, memory_use use,
+                              catenc_error *error) {
     const spec *plan = tally->plan;
     const uint32_t classes = tally->labels.classes->size;
     const double outputs = classes > 2 ? classes : 1;
@@ -16,7 +16,7 @@ catenc_status ce_check_room(const catenc_tally *tally, const demand *demands, ro
         const accumulator *own = &tally->accumulators[i];
         const cell_shape shape =
             demands ? own->plan.type->shape(own, &demands[i]) : own->kept.shape;
-        const size_t size = demands && !accumulator_is_log(own) ? demands[i].id_count : own->size;
+        const size_t size = demands && !accumulator_is_list(own) ? demands[i].id_count : own->size;
         bytes += (double)size * sizeof(double) * (double)category_width(shape);
     }
     const feature *largest = NULL;
@@ -25,8 +25,8 @@ catenc_status ce_check_room(const catenc_tally *tally, const demand *demands, ro
         const uint32_t keys =
             own->measure != NO_INDEX ? tally->dictionaries[own->vocabulary]->size : 0;
         const double tables =
-            (use >= ROOM_FOR_MODEL) +
-            (use == ROOM_FOR_TRAINING && feature_is_cross_fitted(plan, own)) * tally->folds.count;
+            (use >= MEMORY_FOR_MODEL) +
+            (use == MEMORY_FOR_TRAINING && feature_is_cross_fitted(plan, own)) * tally->folds.count;
         bytes += keys * (feature_has_classes(own) ? outputs : 1) * tables * sizeof(double);
         largest = keys > most_keys ? own : largest;
         most_keys = MAX(most_keys, keys);

@@ -5,11 +5,15 @@
 
 #include "tally/tally.h"
 
-typedef enum { ROOM_FOR_SUMS, ROOM_FOR_MODEL, ROOM_FOR_TRAINING } room_use; /* each with the last */
+typedef enum {
+    MEMORY_FOR_SUMS,
+    MEMORY_FOR_MODEL,
+    MEMORY_FOR_TRAINING
+} memory_use; /* each includes those before it */
 
-/* Fails if the target features need more memory than the process can ever have. */
-/* `demands` is by accumulator, or NULL for the tally as it is. */
-catenc_status ce_check_room(const catenc_tally *tally, const demand *demands, room_use use,
-                            catenc_error *error);
+/* Fails if the target features need more memory than the process can ever have. `demands` is by
+ * accumulator, or NULL for the tally as it is. */
+catenc_status ce_check_memory(const catenc_tally *tally, const demand *demands, memory_use use,
+                              catenc_error *error);
 
 #endif

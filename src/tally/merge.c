@@ -1,4 +1,9 @@
-/* Adding one tally to another, as if its rows had followed. */
+/* Adding one tally to another, as if its rows had followed.
+ *
+ * It is one transaction, and the other tally is only read. Its keys, classes and folds are entered
+ * in its own order, so ids stay in order of first appearance. */
+#include <assert.h>
+
 #include "tally/transaction.h"
 #include "tally/unit_pairs.h"
 
@@ -6,7 +11,7 @@ typedef struct {
     catenc_tally *tally;
     const catenc_tally *other;
     uint64_t their_first; /* see lone_fold.first */
-    tally_change change;
+    transaction change;
     lone_fold lone;
     /* Each maps the other tally's numbers to this one's. */
     uint32_t **ids; /* by vocabulary */
@@ -78,17 +83,18 @@ static catenc_status map_folds(merging *job, catenc_error *error) {
                     MAX_FOLDS);
     /* Seeded folds follow positions, which start again in each part. */
     bool restarts = theirs->source == FOLDS_SEEDED && job->tally->rows > 0;
-    ce_change_note_folds(&job->change, restarts ? FOLDS_MIXED : theirs->source,
-                         MAX(theirs->count, names->size));
+    ce_transaction_note_folds(&job->change, restarts ? FOLDS_MIXED : theirs->source,
+                              MAX(theirs->count, names->size));
     return CATENC_OK;
 }
 
 static catenc_status merge_accumulators(merging *job, catenc_error *error) {
     catenc_tally *tally = job->tally;
-    TRY(ce_change_list_demands(&job->change, error));
+    assert(tally->accumulator_count == job->other->accumulator_count);
+    TRY(ce_transaction_list_demands(&job->change, error));
     for (size_t i = 0; i < tally->accumulator_count; i++)
         job->change.demands[i].joining = &job->other->accumulators[i];
-    TRY(ce_change_make_room(&job->change, NULL, error));
+    TRY(ce_transaction_make_room(&job->change, NULL, error));
     for (size_t i = 0; i < tally->accumulator_count; i++) {
         accumulator *own = &tally->accumulators[i];
         const number_maps maps = {own->plan.by_key ? job->ids[own->plan.vocabulary] : NULL,
@@ -106,7 +112,7 @@ static catenc_status merge(merging *job, catenc_error *error) {
     if (other->rows > INT64_MAX - tally->rows)
         return FAIL(error, CATENC_PAST_LIMIT, "the parts have more rows than the limit of 2^63");
     TRY(ce_lone_fold_before_merge(tally, other, &job->lone, error));
-    TRY(ce_change_begin(tally, &job->change, error));
+    TRY(ce_transaction_begin(tally, &job->change, error));
     job->change.is_weighted |= other->is_weighted;
     TRY(map_labels(job, error));
     TRY(map_folds(job, error));
@@ -143,7 +149,7 @@ static catenc_status merge_part(catenc_tally *tally, const catenc_tally *other,
     if (status == CATENC_OK)
         status = merge(&job, error);
     catenc_tally_free(copy);
-    ce_change_end(&job.change);
+    ce_transaction_end(&job.change);
     ce_lone_fold_settle(tally, job.lone, status == CATENC_OK);
     for (size_t i = 0; job.ids && i < tally->plan->vocabulary_count; i++)
         ce_release(job.ids[i]);

@@ -1,6 +1,10 @@
 #include "tally/needs.h"
 
-enum { MOST_OF_VOCABULARY = 2, MOST_OF_FEATURE = 6 };
+/* A vocabulary has its sums and its sightings, and a feature what feature_accumulators lists. */
+enum {
+    MOST_OF_VOCABULARY = 2,
+    MOST_OF_FEATURE = sizeof(feature_accumulators) / sizeof(accumulator *)
+};
 
 typedef struct {
     catenc_tally *tally;
@@ -8,6 +12,8 @@ typedef struct {
     catenc_error *error;
 } planner;
 
+/* Finds an accumulator, or adds it. A dictionary of their plans keeps that quick for many features.
+ */
 static catenc_status need(planner *state, accumulator_plan wanted, accumulator **found) {
     catenc_tally *tally = state->tally;
     const uint64_t identity[] = {(uintptr_t)wanted.type, wanted.vocabulary, wanted.measure,
@@ -61,7 +67,7 @@ static catenc_status plan_vocabularies(planner *state) {
         vocabulary_tally *tallied = &tally->vocabularies[i];
         if (!tallied->sums)
             TRY(need(state, for_keys(plan, &ce_sums, i, NO_INDEX), &tallied->sums));
-        TRY(need(state, for_keys(plan, &ce_rows, i, NO_INDEX), &tallied->sightings));
+        TRY(need(state, for_keys(plan, &ce_row_counts, i, NO_INDEX), &tallied->sightings));
         tallied->sightings->stand_in = tallied->sums;
         tallied->sums->is_in_format_1 = tallied->sightings->is_in_format_1 = true;
     }
@@ -80,7 +86,8 @@ static catenc_status plan_shrinkage(planner *state, const feature *asked,
     }
     if (!isnan(asked->m) && asked->unknown.kind != RULE_RARE)
         return CATENC_OK;
-    TRY(need(state, for_keys(plan, &ce_rows, asked->vocabulary, asked->measure), &needs->rows));
+    TRY(need(state, for_keys(plan, &ce_row_counts, asked->vocabulary, asked->measure),
+             &needs->rows));
     needs->rows->stand_in = needs->kept;
     if (shrinks_labels(asked)) {
         tallied->row_counts = needs->rows;
@@ -153,7 +160,7 @@ catenc_status ce_start_accumulators(catenc_tally *tally, catenc_error *error) {
         const demand asked = ce_demand_of(tally, own, false);
         own->kept.shape = own->plan.type->shape(own, &asked);
         own->id_count = asked.id_count;
-        own->size = accumulator_is_log(own) ? 0 : asked.id_count;
+        own->size = accumulator_is_list(own) ? 0 : asked.id_count;
         ALLOCATE(own->kept.values, own->size * category_width(own->kept.shape), error);
     }
     return CATENC_OK;

@@ -28,9 +28,11 @@ static uint16_t digest(const digested *keys, uint64_t row) {
             return 0;
         hash = (hash + keys->lists[i][row]) * GOLDEN_RATIO;
     }
-    return (uint16_t)(hash >> 48 | 1);
+    return (uint16_t)(hash >> 48 | 1); /* the best-mixed bits, and never the 0 of "not known" */
 }
 
+/* Landmarks are spaced as floating-point numbers are: every position below 2 * OCTAVE_MARKS, and
+ * then OCTAVE_MARKS to each power of two. This rounds up to one, and position_of leads back. */
 static size_t first_landmark_from(uint64_t position) {
     const int shift = 63 - __builtin_clzll(position | OCTAVE_MARKS) - OCTAVE_BITS;
     return (size_t)shift * OCTAVE_MARKS + ((position + (UINT64_C(1) << shift) - 1) >> shift);

@@ -4,29 +4,6 @@
 #include "tally/transaction.h"
 #include "tally/unit_pairs.h"
 
-/* What an accumulator used to hold: either `whole`, or the entries. */
-typedef struct {
-    accumulator was; /* its array may be stale */
-    size_t stride;   /* in bytes */
-    char *whole;
-    char *entries; /* oldest first: an id, and then its bytes */
-    size_t count;
-} old_array;
-
-typedef struct {
-    uint32_t size;
-    vocabulary_tally tallied;
-} old_vocabulary;
-
-struct savepoint {
-    catenc_tally tally; /* for its numbers: some pointers may be stale */
-    uint32_t class_count;
-    uint32_t fold_names;
-    catenc_tally *halves; /* a copy, since few tallies have them */
-    old_vocabulary *vocabularies;
-    old_array *accumulators;
-};
-
 static catenc_status fill(struct savepoint *point, const catenc_tally *tally, catenc_error *error) {
     *point = (struct savepoint){.tally = *tally,
                                 .class_count = tally->labels.classes->size,
@@ -68,10 +45,12 @@ static void write_back(const old_array *old, char *array) {
 catenc_status ce_savepoint_note(catenc_tally *tally, size_t index, const uint32_t *ids, size_t rows,
                                 bool is_replaced, catenc_error *error) {
     old_array *old = tally->savepoint ? &tally->savepoint->accumulators[index] : NULL;
-    if (!old || old->whole || (!is_replaced && (old->stride == 0 || accumulator_is_log(&old->was))))
+    if (!old || old->whole ||
+        (!is_replaced && (old->stride == 0 || accumulator_is_list(&old->was))))
         return CATENC_OK;
     const void *array = tally->accumulators[index].kept.values;
     const size_t size = old->was.size;
+    /* From a quarter of the ids on, one copy of all is the cheaper. */
     if (is_replaced || !ids || old->count + rows >= size / 4) {
         old->whole = ce_duplicate(array, size, old->stride);
         if (!old->whole)
@@ -89,21 +68,6 @@ catenc_status ce_savepoint_note(catenc_tally *tally, size_t index, const uint32_
         memcpy(entry + sizeof *ids, (const char *)array + ids[row] * old->stride, old->stride);
     }
     return CATENC_OK;
-}
-
-void ce_savepoint_drop(catenc_tally *tally) {
-    struct savepoint *point = tally->savepoint;
-    if (!point)
-        return;
-    for (size_t i = 0; point->accumulators && i < tally->accumulator_count; i++) {
-        ce_release(point->accumulators[i].whole);
-        ce_release(point->accumulators[i].entries);
-    }
-    ce_release(point->accumulators);
-    catenc_tally_free(point->halves);
-    ce_release(point->vocabularies);
-    ce_release(point);
-    tally->savepoint = NULL;
 }
 
 /* Its spare room is zeros again, as the next addition expects. */
@@ -136,6 +100,7 @@ static catenc_status restore(catenc_tally *tally, struct savepoint *point, caten
     TRY(own_if_grown(&tally->folds.names, point->fold_names, error));
     for (size_t i = 0; i < tally->plan->vocabulary_count; i++)
         TRY(own_if_grown(&tally->dictionaries[i], point->vocabularies[i].size, error));
+    /* Nothing can fail from here on. */
     for (size_t i = 0; i < tally->plan->vocabulary_count; i++)
         restore_vocabulary(tally, i);
     for (size_t i = 0; i < tally->accumulator_count; i++)

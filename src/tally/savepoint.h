@@ -1,6 +1,6 @@
 /* Several additions that can be taken back together, at a cost in proportion to their rows.
  *
- * Keys, classes, folds and a log's entries only ever join the end, so a size is all there is to
+ * Keys, classes, folds and a list's entries only ever join the end, so a size is all there is to
  * keep. Of what is stored by id, each row keeps its category's old bytes, until it is cheaper to
  * keep everybody's. Nothing is ever subtracted, so every bit comes back. */
 #ifndef CATENC_TALLY_SAVEPOINT_H

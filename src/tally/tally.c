@@ -4,6 +4,21 @@
 #include "tally/needs.h"
 #include "tally/savepoint.h"
 
+void ce_savepoint_drop(catenc_tally *tally) {
+    struct savepoint *point = tally->savepoint;
+    if (!point)
+        return;
+    for (size_t i = 0; point->accumulators && i < tally->accumulator_count; i++) {
+        ce_release(point->accumulators[i].whole);
+        ce_release(point->accumulators[i].entries);
+    }
+    ce_release(point->accumulators);
+    catenc_tally_free(point->halves);
+    ce_release(point->vocabularies);
+    ce_release(point);
+    tally->savepoint = NULL;
+}
+
 void catenc_tally_free(catenc_tally *tally) {
     if (!tally)
         return;
@@ -51,7 +66,7 @@ static catenc_status hand_over(catenc_tally **tally, catenc_status status) {
 catenc_status ce_tally_start(spec *plan, catenc_tally **started, catenc_error *error) {
     ALLOCATE(*started, 1, error);
     (*started)->plan = ce_spec_share(plan);
-    (*started)->identity = ce_random_seed() | 1;
+    (*started)->identity = ce_random_seed() | 1; /* 0 stands for no tally */
     return hand_over(started, start_parts(*started, error));
 }
 

@@ -1,4 +1,14 @@
-/* The inside of a catenc_tally. */
+/* The inside of a catenc_tally.
+ *
+ * What always holds:
+ * - Between calls, an accumulator by key has the `id_count` of its dictionary, and the shape that
+ * the tally's classes, folds and weights call for.
+ * - Keys, classes and folds only join the end, so an id keeps its meaning. Only going back to a
+ *   savepoint takes away ids that were given out, and the tally then gets a new `identity`.
+ * - The plan and the dictionaries may be shared with models and copies, so a dictionary is owned
+ *   before it changes (transaction.h). All else belongs to the tally alone.
+ * - The array of accumulators never moves: the vocabularies, the needs and the stand-ins point into
+ * it. */
 #ifndef CATENC_TALLY_TALLY_H
 #define CATENC_TALLY_TALLY_H
 
@@ -17,16 +27,15 @@ typedef struct {
     accumulator *row_counts;
     bool has_rounded_ids;
     uint32_t checksum; /* of the ids of `checked_rows` */
-    pair_list waiting; /* see pairs.h */
+    pair_list waiting; /* see unit_pairs.h */
 } vocabulary_tally;
 
 struct catenc_tally {
     spec *plan;
-    uint64_t identity; /* tells its ids from any other tally's */
-    int64_t rows;      /* those of weight 0 included */
-    int64_t counted_rows;
-    int64_t
-        checked_rows; /* those with weights above 0 that were added since it was made or loaded */
+    uint64_t identity;    /* tells its ids from any other tally's */
+    int64_t rows;         /* those of weight 0 included */
+    int64_t counted_rows; /* those of weight 0 left out */
+    int64_t checked_rows; /* of those, the weighted ones added since it was made or loaded */
     bool is_weighted;
     bool has_fractional_weights; /* weights then tell how much a row counts, not how many it is */
     dictionary **dictionaries;   /* like the next, indexed as the plan's vocabularies */
@@ -43,6 +52,31 @@ struct catenc_tally {
      * for one; else LABELS_MEASURE. For a warning, so no file holds it. */
     size_t target_twin;
     struct savepoint *savepoint; /* or NULL */
+};
+
+/* ---- What a savepoint keeps. The tally frees it, and savepoint.c does all else. ---- */
+
+/* What an accumulator used to hold: either `whole`, or the entries. */
+typedef struct {
+    accumulator was; /* its array may be stale */
+    size_t stride;   /* in bytes */
+    char *whole;
+    char *entries; /* oldest first: an id, and then its bytes */
+    size_t count;
+} old_array;
+
+typedef struct {
+    uint32_t size;
+    vocabulary_tally tallied;
+} old_vocabulary;
+
+struct savepoint {
+    catenc_tally tally; /* for its numbers: some pointers may be stale */
+    uint32_t class_count;
+    uint32_t fold_names;
+    catenc_tally *halves; /* a copy, since few tallies have them */
+    old_vocabulary *vocabularies;
+    old_array *accumulators;
 };
 
 static inline catenc_status ce_refuse_in_savepoint(const catenc_tally *tally, catenc_error *error) {

@@ -1,13 +1,15 @@
 #include "tally/transaction.h"
 
+#include <assert.h>
+
 #include "tally/memory_check.h"
 #include "tally/needs.h"
 #include "tally/savepoint.h"
 #include "tally/unit_pairs.h"
 
-catenc_status ce_change_begin(catenc_tally *tally, tally_change *change, catenc_error *error) {
+catenc_status ce_transaction_begin(catenc_tally *tally, transaction *change, catenc_error *error) {
     size_t count = tally->plan->vocabulary_count;
-    *change = (tally_change){.tally = tally, .is_weighted = tally->is_weighted};
+    *change = (transaction){.tally = tally, .is_weighted = tally->is_weighted};
     TRY(ce_enter_pairs(tally, error));
     for (size_t i = 0; i < count; i++)
         TRY(ce_dictionary_own(&tally->dictionaries[i], error));
@@ -23,7 +25,7 @@ catenc_status ce_change_begin(catenc_tally *tally, tally_change *change, catenc_
     return CATENC_OK;
 }
 
-void ce_change_note_folds(tally_change *change, fold_source source, uint32_t count) {
+void ce_transaction_note_folds(transaction *change, fold_source source, uint32_t count) {
     fold_plan *folds = &change->tally->folds;
     if (source != FOLDS_NONE)
         folds->source =
@@ -31,7 +33,7 @@ void ce_change_note_folds(tally_change *change, fold_source source, uint32_t cou
     folds->count = MAX(folds->count, count);
 }
 
-catenc_status ce_change_list_demands(tally_change *change, catenc_error *error) {
+catenc_status ce_transaction_list_demands(transaction *change, catenc_error *error) {
     const catenc_tally *tally = change->tally;
     ALLOCATE(change->demands, tally->accumulator_count, error);
     for (size_t i = 0; i < tally->accumulator_count; i++)
@@ -39,7 +41,7 @@ catenc_status ce_change_list_demands(tally_change *change, catenc_error *error) 
     return CATENC_OK;
 }
 
-static catenc_status prepare(const tally_change *change, const batch_ids *found, size_t index,
+static catenc_status prepare(const transaction *change, const batch_ids *found, size_t index,
                              accumulator *next, catenc_error *error) {
     accumulator *own = &change->tally->accumulators[index];
     const demand *asked = &change->demands[index];
@@ -47,16 +49,21 @@ static catenc_status prepare(const tally_change *change, const batch_ids *found,
     next->kept.values = NULL;
     TRY((own->plan.type->prepare ? own->plan.type->prepare : ce_prepare_cells)(own, asked, next,
                                                                                error));
+    assert(next->kept.shape.folds >= own->kept.shape.folds &&
+           next->kept.shape.width >= own->kept.shape.width);
     next->id_count = asked->id_count;
     const uint32_t *ids = found && own->plan.by_key ? found->ids[own->plan.vocabulary] : NULL;
     return ce_savepoint_note(change->tally, index, ids, asked->rows, next->kept.values != NULL,
                              error);
 }
 
-catenc_status ce_change_make_room(tally_change *change, const batch_ids *found,
-                                  catenc_error *error) {
+catenc_status ce_transaction_make_room(transaction *change, const batch_ids *found,
+                                       catenc_error *error) {
     catenc_tally *tally = change->tally;
-    TRY(ce_check_room(tally, change->demands, ROOM_FOR_SUMS, error));
+    assert(change->demands && !change->is_made);
+    TRY(ce_check_memory(tally, change->demands, MEMORY_FOR_SUMS, error));
+    /* All are prepared before any is replaced: one may fail, and row counts read their stand-ins.
+     */
     accumulator *next;
     ALLOCATE(next, tally->accumulator_count, error);
     catenc_status status = CATENC_OK;
@@ -81,11 +88,12 @@ catenc_status ce_change_make_room(tally_change *change, const batch_ids *found,
     return status;
 }
 
-void ce_change_end(tally_change *change) {
+void ce_transaction_end(transaction *change) {
     catenc_tally *tally = change->tally;
     if (change->old_sizes && !change->is_made) {
         for (size_t i = 0; i < tally->plan->vocabulary_count; i++) {
             ce_dictionary_truncate(tally->dictionaries[i], change->old_sizes[i]);
+            /* Those that waited before were entered at the beginning, so these are all new. */
             ce_release(tally->vocabularies[i].waiting.pairs);
             tally->vocabularies[i].waiting = (pair_list){0};
         }
@@ -94,6 +102,9 @@ void ce_change_end(tally_change *change) {
         ce_dictionary_truncate(tally->labels.classes, change->old_class_count);
         ce_dictionary_truncate(tally->folds.names, change->old_fold_names);
     }
+    for (size_t i = 0; change->old_sizes && i < tally->accumulator_count; i++)
+        assert(tally->accumulators[i].id_count ==
+               ce_demand_of(tally, &tally->accumulators[i], false).id_count);
     ce_release(change->old_sizes);
     ce_release(change->demands);
 }

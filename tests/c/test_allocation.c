@@ -1,72 +1,8 @@
-/* What the library does with memory. The linker routes its allocations through here. */
-#include <sys/mman.h>
-
+/* What the library does with memory. */
 #include "base/platform.h"
 #include "catenc/history.h"
+#include "support/allocator.h"
 #include "support/fitted.h"
-
-static size_t allocations; /* that were asked for */
-static size_t live_blocks;
-static size_t smallest_counted;   /* smaller requests are neither counted nor refused */
-static size_t refused_allocation; /* its number, from 1 */
-static size_t remappings;
-static size_t mapped_bytes;
-static bool refuses_all;
-
-static bool is_refused(size_t size) {
-    return refuses_all || (size >= smallest_counted && ++allocations == refused_allocation);
-}
-
-#define WRAPPED(name, parameters, arguments, size, is_new, failure)                                \
-    void *__real_##name parameters;                                                                \
-    void *__wrap_##name parameters {                                                               \
-        if (is_refused(size))                                                                      \
-            return failure;                                                                        \
-        live_blocks += (is_new);                                                                   \
-        return __real_##name arguments;                                                            \
-    }
-
-WRAPPED(malloc, (size_t size), (size), size, 1, NULL)
-WRAPPED(calloc, (size_t count, size_t size), (count, size), (count * size), 1, NULL)
-WRAPPED(realloc, (void *block, size_t size), (block, size), size, !block, NULL)
-WRAPPED(aligned_alloc, (size_t alignment, size_t size), (alignment, size), size, 1, NULL)
-
-void *__real_mmap(void *address, size_t size, int protection, int flags, int file, off_t offset);
-void *__wrap_mmap(void *address, size_t size, int protection, int flags, int file, off_t offset) {
-    if (is_refused(size))
-        return MAP_FAILED;
-    mapped_bytes += size;
-    return __real_mmap(address, size, protection, flags, file, offset);
-}
-
-/* The library only moves a page over another. */
-void *__real_mremap(void *block, size_t old_size, size_t size, int flags, void *target);
-void *__wrap_mremap(void *block, size_t old_size, size_t size, int flags, void *target) {
-    remappings++;
-    if (is_refused(size))
-        return MAP_FAILED;
-    mapped_bytes -= size;
-    return __real_mremap(block, old_size, size, flags, target);
-}
-
-void __real_free(void *block);
-void __wrap_free(void *block) {
-    live_blocks -= block != NULL;
-    __real_free(block);
-}
-
-int __real_munmap(void *block, size_t size);
-int __wrap_munmap(void *block, size_t size) {
-    mapped_bytes -= size;
-    return __real_munmap(block, size);
-}
-
-/* Before the library reports that memory has run out, it gives back the pages that it kept. */
-static void drop_kept_pages(void) {
-    refuses_all = true;
-    assert_null(catenc_bytes_create(1 << 22));
-    refuses_all = false;
-}
 
 TEST(a_row_allocates_nothing_whatever_its_keys) {
     enum { LONG_KEY = 100000 };

@@ -3,7 +3,6 @@
 #include <assert.h>
 
 #include "base/parallel.h"
-#include "history/log/answers.h"
 #include "history/log/walk.h"
 
 /* Each share must first take in a whole window, so many would mostly repeat each other's work. */
@@ -100,8 +99,8 @@ static double *values_of(const log_walk *walk, size_t nth, const feature *asked,
     const size_t count = tile->count;
     int32_t unseen = 0;
     memcpy(tile->counts, counts, count * sizeof *counts);
+    /* As floats, the comparisons are as wide as the sum, and become vector code. */
     for (size_t i = 0; i < count; i++)
-        /* As floats, the comparisons are as wide as the sum, and become vector code. */
         unseen += (float)counts[i] == 0;
     tile->unseen = unseen;
     if (way == IS_COUNT)
@@ -110,8 +109,8 @@ static double *values_of(const log_walk *walk, size_t nth, const feature *asked,
         const double value = values[i];
         tile->values[i] = counts[i] == 0 ? of_nothing : value;
     }
+    /* With no events this divides by 1, so the loop needs no branch. */
     for (size_t i = 0; way == IS_MEAN && i < count; i++)
-        /* With no events this divides by 1, so the loop needs no branch. */
         tile->values[i] /= counts[i] + (counts[i] == 0);
     return tile->values;
 }

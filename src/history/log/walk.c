@@ -224,12 +224,14 @@ ALWAYS_INLINE catenc_status walk_rows(log_walk *own, unsigned needs, bool is_pla
     return CATENC_OK;
 }
 
+/* The commonest needs get code of their own. The plain code takes the reach from a time with no
+ * check for overflow. */
 catenc_status ce_walk_on(log_walk *own, size_t first, size_t count, catenc_error *error) {
     const event_list *log = &own->history->log;
     if (log->rests || own->has_summaries ||
         log->wholes[first] <= INT64_MIN + own->group->lengths->reach.whole)
         return walk_rows(own, own->needs, false, first, count, error);
-/* The commonest needs get code of their own. */
+
 #define PLAIN(needs)                                                                               \
     case needs:                                                                                    \
         return walk_rows(own, needs, true, first, count, error)

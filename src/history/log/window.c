@@ -15,10 +15,7 @@ static size_t length_of(const catenc_history *history, window_array array) {
 }
 
 size_t ce_window_arrays(const spec *plan, window *own, window_array *arrays) {
-#define ARRAY(field, vocabulary)                                                                   \
-    (window_array) {                                                                               \
-        (void *)&own->field, sizeof *own->field, vocabulary                                        \
-    }
+#define ARRAY(field, index) ((window_array){(void *)&own->field, sizeof *own->field, index})
     const feature *asked = own->asked;
     size_t count = 0;
     if (!feature_is_slid(asked)) {
@@ -156,8 +153,7 @@ ALWAYS_INLINE void unmake_change(window *own) {
 void ce_window_rewind(const catenc_history *history, window *own) {
     if (!feature_is_slid(own->asked))
         return;
-    /* The rows past `recorded` are still in the log's arrays, so they can be taken out of the sums.
-     */
+    /* The rows past `recorded` are still in the log's arrays, so they can be taken out. */
     add_events(history, own, MAX(own->begin, history->recorded), own->end, -1);
     own->begin = MIN(own->begin, history->recorded);
     own->end = MIN(own->end, history->recorded);
