@@ -23,6 +23,11 @@ void ce_describe_system(catenc_error *error, const char *action, const char *pat
 #define FAIL_MEMORY(error) FAIL(error, CATENC_NO_MEMORY, "out of memory")
 #define FAIL_SYSTEM(error, action, path) (ce_describe_system(error, action, path), CATENC_IO_ERROR)
 
+/* The row to name in an error. `first_row` is -1 for a lone row, which has no number. */
+static inline int64_t row_in_table(int64_t first_row, size_t row) {
+    return first_row < 0 ? -1 : first_row + (int64_t)row;
+}
+
 /* Users' text in double quotes, cut to fit, with control characters and bad UTF-8 escaped. */
 typedef struct {
     char text[120];

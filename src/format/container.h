@@ -27,10 +27,6 @@ catenc_status ce_file_finish(byte_buffer *file, void **bytes, size_t *size, cate
 void ce_put_integer(byte_buffer *file, uint64_t value);
 void ce_put_numbers(byte_buffer *file, const double *values, size_t count);
 
-static inline void put_number(byte_buffer *file, double value) {
-    ce_put_numbers(file, &value, 1);
-}
-
 /* ---- Reading. A read past the end gives zeros, and marks the reader as failed. ---- */
 
 typedef struct {

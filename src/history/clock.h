@@ -89,8 +89,4 @@ typedef struct {
 
 moment_text ce_moment_text(const spec *plan, const time_scale *scale, moment time);
 
-static inline int64_t row_in_table(int64_t first_row, size_t row) {
-    return first_row < 0 ? -1 : first_row + (int64_t)row;
-}
-
 #endif

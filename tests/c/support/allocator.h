@@ -1,7 +1,7 @@
 /* Counts and refuses the library's allocations. A test that uses this must be linked with the
  * --wrap options in CMakeLists.txt, which route them through allocator.c. */
-#ifndef CATENC_TESTS_SUPPORT_ALLOCATOR_H
-#define CATENC_TESTS_SUPPORT_ALLOCATOR_H
+#ifndef TESTS_SUPPORT_ALLOCATOR_H
+#define TESTS_SUPPORT_ALLOCATOR_H
 
 #include <stddef.h>
 
