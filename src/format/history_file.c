@@ -7,7 +7,9 @@
 #include "format/sections.h"
 #include "history/forms.h"
 #include "history/held.h"
+#include "history/history.h"
 #include "history/log/expiry.h"
+#include "history/log/window.h"
 
 _Static_assert(sizeof(label_change) == 32 && sizeof(fixed) == 32 && sizeof(summary) == 144 &&
                    sizeof(late_label) == 24,

@@ -5,6 +5,7 @@
 #include "format/accumulator_sections.h"
 #include "format/file_io.h"
 #include "format/sections.h"
+#include "tally/lone_fold.h"
 #include "tally/unit_pairs.h"
 
 /* `own` may be NULL, here and in the next. */

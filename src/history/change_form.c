@@ -3,7 +3,9 @@
 #include <assert.h>
 
 #include "history/forms.h"
+#include "history/history.h"
 #include "history/log/expiry.h"
+#include "history/log/window.h"
 #include "history/savepoint.h"
 #include "history/stream/answers.h"
 #include "history/stream/entries.h"

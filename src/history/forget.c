@@ -7,6 +7,7 @@
 #include "history/forms.h"
 #include "history/held.h"
 #include "history/log/expiry.h"
+#include "history/log/window.h"
 
 extern const key_function ce_function_folded;
 

@@ -5,7 +5,7 @@
 #ifndef CATENC_HISTORY_FORMS_H
 #define CATENC_HISTORY_FORMS_H
 
-#include "history/history.h"
+#include "history/state.h"
 
 typedef enum {
     CALL_TO_TAKE_ONE, /* to record or serve a lone row */

@@ -6,7 +6,7 @@
 #ifndef CATENC_HISTORY_HELD_H
 #define CATENC_HISTORY_HELD_H
 
-#include "history/history.h"
+#include "history/state.h"
 
 /* For assertions: what holds between calls, as far as it is quick to check. */
 bool ce_history_is_at_rest(const catenc_history *history);

@@ -1,5 +1,6 @@
 #include "history/history.h"
 
+#include "history/log/window.h"
 #include "history/savepoint.h"
 #include "history/stream/stream.h"
 #include "history/time_limits.h"

@@ -3,7 +3,7 @@
 #ifndef CATENC_HISTORY_OUTPUT_H
 #define CATENC_HISTORY_OUTPUT_H
 
-#include "history/history.h"
+#include "history/state.h"
 #include "model/matrix.h"
 
 static inline catenc_status check_history_matrix(const catenc_history *history,

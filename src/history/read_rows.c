@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 #include "batch/batch.h"
+#include "history/history.h"
 #include "kinds/kind.h"
 
 static source_rows start_rows(const spec *plan, size_t count, int64_t first_row, bool are_events) {

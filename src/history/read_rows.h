@@ -1,17 +1,17 @@
 /* From a batch, or a lone row, to times, ids, numbers and labels in an event_list.
  *
- * Rows are first *bound*, which only finds their columns, and then read. Reading may add keys and
- * classes, and leaves them there if it fails: the caller then discards the call (held.h). */
+ * Rows are first *bound*, which finds their columns and works out their terms, and then read.
+ * Reading may add keys and classes, and leaves them there if it fails: the caller then discards the
+ * call (held.h). */
 #ifndef CATENC_HISTORY_READ_ROWS_H
 #define CATENC_HISTORY_READ_ROWS_H
 
-#include "history/history.h"
+#include "history/state.h"
 
 typedef struct {
     size_t count;
     int64_t first_row;       /* -1 for a lone row */
-    size_t first_vocabulary; /* the vocabularies that are read are those from here to
-                                `vocabulary_end` */
+    size_t first_vocabulary; /* of those that are read, up to the next */
     size_t vocabulary_end;
     const derived_column *terms;
     bound_terms bound;         /* what the terms of a batch lie in */

@@ -9,6 +9,7 @@
 #include "history/log/answers.h"
 #include "history/log/expiry.h"
 #include "history/log/statistics.h"
+#include "history/log/window.h"
 #include "history/output.h"
 #include "history/read_rows.h"
 #include "history/savepoint.h"

@@ -1,6 +1,7 @@
 #include "history/savepoint.h"
 
 #include "history/held.h"
+#include "history/log/window.h"
 #include "history/stream/entries.h"
 
 typedef struct {

@@ -3,7 +3,7 @@
 #ifndef CATENC_HISTORY_SPANS_H
 #define CATENC_HISTORY_SPANS_H
 
-#include "history/history.h"
+#include "history/state.h"
 
 /* With a delay, no event in sight has the row's own time. */
 static inline bool window_sees_ties(const catenc_history *history, const window *own) {

@@ -5,7 +5,7 @@
 #ifndef CATENC_HISTORY_TIME_LIMITS_H
 #define CATENC_HISTORY_TIME_LIMITS_H
 
-#include "history/history.h"
+#include "history/state.h"
 
 /* An event before this has expired. */
 static inline moment oldest_kept(const catenc_history *history) {

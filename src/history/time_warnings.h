@@ -7,7 +7,7 @@
 #define CATENC_HISTORY_TIME_WARNINGS_H
 
 #include "base/table.h"
-#include "history/history.h"
+#include "history/state.h"
 
 /* Each looks at events that are about to be recorded: one, or the held ones in time order. */
 void ce_note_time(catenc_history *history, moment time);

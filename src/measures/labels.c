@@ -90,46 +90,6 @@ static catenc_status check_numbers(const spec *plan, const catenc_batch *batch,
     return CATENC_OK;
 }
 
-int ce_answer_of(key name) {
-    /* Clearing bit 5 of each byte makes a letter upper case, and makes no other byte a letter. */
-    const uint64_t upper = UINT64_C(0xDFDFDFDFDFDFDFDF);
-    key yes = ce_key_of_bytes("YES", 3);
-    key no = ce_key_of_bytes("NO", 2);
-    return (name.tail == yes.tail && (name.word & upper) == yes.word) -
-           (name.tail == no.tail && (name.word & upper) == no.word);
-}
-
-uint32_t ce_find_class(const dictionary *classes, key name) {
-    uint32_t id = dictionary_find(classes, name);
-    int answer = id == NO_ID ? ce_answer_of(name) : 0;
-    for (uint32_t other = 0; answer != 0 && other < classes->size; other++)
-        if (ce_answer_of(dictionary_key(classes, other)) == answer)
-            return other;
-    return id;
-}
-
-key ce_positive_key(const spec *plan) {
-    return ce_key_of_text(plan->options.positive, strlen(plan->options.positive), false);
-}
-
-bool ce_positive_is_number(const spec *plan, double *number) {
-    if (!plan->options.positive)
-        return false;
-    const catenc_text text = {plan->options.positive, strlen(plan->options.positive)};
-    const column lone = text_column(NULL, &text);
-    return ce_column_number(&lone, 0, number) == READING_NUMBER && isfinite(*number);
-}
-
-bool ce_spells_non_finite(const column *source, size_t row) {
-    char printed[CATENC_KEY_BUFFER];
-    char digits[NUMBER_TEXT];
-    double number;
-    if (!column_is_text(column_values(source)))
-        return false;
-    catenc_text text = ce_key_text(ce_column_key(source, row, false, printed), digits);
-    return text.data && ce_parse_double(text.data, text.length, &number) && !isfinite(number);
-}
-
 target_name ce_target_name(const column *source) {
     target_name name = {""};
     if (strlen(source->name) < sizeof name.text)

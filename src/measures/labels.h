@@ -9,6 +9,7 @@
 
 #include "batch/batch.h"
 #include "kinds/kind.h"
+#include "measures/class_names.h"
 #include "measures/measure.h"
 
 typedef enum { LABELS_UNDECIDED, LABELS_NUMBERS, LABELS_CLASSES } label_form;
@@ -39,17 +40,6 @@ catenc_status ce_read_labels(const spec *plan, const catenc_batch *batch, const 
 /* Chooses the outputs, and lists the class of each in `*names` (NULL for numbers). */
 catenc_status ce_lay_out_target(const spec *plan, const label_state *state, target_layout *layout,
                                 dictionary **names, catenc_error *error);
-
-/* Whether a value is text such as Nan or INF: no finite number, but perhaps a class's name. */
-bool ce_spells_non_finite(const column *source, size_t row);
-/* Whether `positive` is a number or a boolean. No class is then called nan or inf. */
-bool ce_positive_is_number(const spec *plan, double *number);
-
-/* 1 for yes and -1 for no, in any letter case; else 0. */
-int ce_answer_of(key name);
-/* NO_ID for a new class. People type Yes and yes in one column, and mean one class. */
-uint32_t ce_find_class(const dictionary *classes, key name);
-key ce_positive_key(const spec *plan);
 
 /* Finds a class, adding it if it is new. `row` is for messages. */
 catenc_status ce_enter_class(const spec *plan, dictionary *classes, key name, int64_t row,

@@ -1,6 +1,6 @@
 #include "measures/measure.h"
 
-#include "measures/labels.h"
+#include "measures/class_names.h"
 
 /* As ce_column_number, but yes and no are 1 and 0, and a key of missing=[...] is a gap. */
 static number_reading read_number(const spec *plan, const column *source, size_t row,

@@ -5,6 +5,7 @@
 #include "base/parallel.h"
 #include "dictionary/checksum.h"
 #include "tally/feed.h"
+#include "tally/lone_fold.h"
 #include "tally/unit_pairs.h"
 #include "terms/binding.h"
 
@@ -178,9 +179,11 @@ static catenc_status refuse_unlisted(const addition *job, const feature *asked,
     const dictionary *index = job->tally->dictionaries[asked->vocabulary];
     const uint32_t *ids = job->found.ids[asked->vocabulary];
     const size_t *starts = list_starts(&job->found, asked->vocabulary);
-    for (size_t row = 0, at = 0; index->size > asked->order.list.count && row < job->batch->rows; row++)
+    for (size_t row = 0, at = 0; index->size > asked->order.list.count && row < job->batch->rows;
+         row++)
         for (; at < (starts ? starts[row + 1] : row + 1); at++)
-            if (ids[at] >= asked->order.list.count && ids[at] != NO_ID && ids[at] != index->missing_id)
+            if (ids[at] >= asked->order.list.count && ids[at] != NO_ID &&
+                ids[at] != index->missing_id)
                 return FAIL_AT(error, batch_row(job->batch, row), CATENC_BAD_DATA,
                                "column %s has the key %s, which the order of %s does not list; add "
                                "it to the list",

@@ -2,8 +2,6 @@
 
 #include <assert.h>
 
-#include "tally/tally.h"
-
 static bool stays_hashed(const catenc_tally *tally, fold_source source) {
     return (source == FOLDS_BY_GROUP || source == FOLDS_BY_ROW_ID) &&
            (tally->folds.source == FOLDS_NONE || tally->folds.source == source);

@@ -8,15 +8,7 @@
 #ifndef CATENC_TALLY_LONE_FOLD_H
 #define CATENC_TALLY_LONE_FOLD_H
 
-#include "tally/folds.h"
-
-/* Rows of weight 0 play no part. */
-typedef struct {
-    bool is_over;         /* the rows lie in several folds, or their folds are not hashed */
-    uint64_t first;       /* the first row's hash, once there is a row */
-    uint64_t differing;   /* the bits in which any other differs from it */
-    catenc_tally *halves; /* NULL while none does */
-} lone_fold;
+#include "tally/state.h"
 
 /* Each works out what the tally's state will be once it has the batch or the other tally, and
  * changes nothing. The halves in `next` do not have the new rows yet. Always settle `next`. */

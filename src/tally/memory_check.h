@@ -3,7 +3,7 @@
 #ifndef CATENC_TALLY_MEMORY_CHECK_H
 #define CATENC_TALLY_MEMORY_CHECK_H
 
-#include "tally/tally.h"
+#include "tally/state.h"
 
 typedef enum {
     MEMORY_FOR_SUMS,

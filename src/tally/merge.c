@@ -4,6 +4,7 @@
  * in its own order, so ids stay in order of first appearance. */
 #include <assert.h>
 
+#include "tally/lone_fold.h"
 #include "tally/transaction.h"
 #include "tally/unit_pairs.h"
 

@@ -5,7 +5,7 @@
 #ifndef CATENC_TALLY_NEEDS_H
 #define CATENC_TALLY_NEEDS_H
 
-#include "tally/tally.h"
+#include "tally/state.h"
 
 /* Makes them, empty. */
 catenc_status ce_start_accumulators(catenc_tally *tally, catenc_error *error);

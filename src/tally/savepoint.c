@@ -1,7 +1,6 @@
 #include "tally/savepoint.h"
 
 #include "base/platform.h"
-#include "tally/transaction.h"
 #include "tally/unit_pairs.h"
 
 static catenc_status fill(struct savepoint *point, const catenc_tally *tally, catenc_error *error) {

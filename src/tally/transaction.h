@@ -6,7 +6,7 @@
 #ifndef CATENC_TALLY_TRANSACTION_H
 #define CATENC_TALLY_TRANSACTION_H
 
-#include "tally/tally.h"
+#include "tally/state.h"
 
 typedef struct {
     catenc_tally *tally;

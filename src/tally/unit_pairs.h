@@ -6,7 +6,7 @@
 #ifndef CATENC_TALLY_UNIT_PAIRS_H
 #define CATENC_TALLY_UNIT_PAIRS_H
 
-#include "tally/tally.h"
+#include "tally/state.h"
 
 /* Whether a vocabulary holds such pairs, and nothing else refers to its ids. */
 static inline bool holds_unit_pairs(const spec *plan, size_t index) {

@@ -4,6 +4,7 @@
 
 #include "base/parallel.h"
 #include "history/log/count_kernel.h"
+#include "history/log/window.h"
 #include "history/output.h"
 
 enum { FEWEST_ROWS_A_SHARE = 64 * 1024, AHEAD = 32 };

@@ -4,7 +4,7 @@
 #ifndef CATENC_HISTORY_LOG_ANSWERS_H
 #define CATENC_HISTORY_LOG_ANSWERS_H
 
-#include "history/history.h"
+#include "history/state.h"
 
 typedef struct {
     const event_list *rows; /* in time order */

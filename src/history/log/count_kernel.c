@@ -1,4 +1,8 @@
 /* When the count kernel applies, and its portable form. */
+#include "history/log/count_kernel.h"
+
+#include "history/log/window.h"
+
 #define LANES 4
 #define TARGET
 #include "history/log/count_kernel_body.h"

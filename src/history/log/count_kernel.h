@@ -3,7 +3,7 @@
 #ifndef CATENC_HISTORY_LOG_COUNT_KERNEL_H
 #define CATENC_HISTORY_LOG_COUNT_KERNEL_H
 
-#include "history/history.h"
+#include "history/state.h"
 
 /* Whether rows from `first` on are a replay of plain counts at whole times. */
 bool ce_can_count_quickly(const catenc_history *history, const window *own, const event_list *rows,

@@ -9,7 +9,7 @@
 #ifndef CATENC_HISTORY_LOG_COUNT_KERNEL_BODY_H
 #define CATENC_HISTORY_LOG_COUNT_KERNEL_BODY_H
 
-#include "history/log/count_kernel.h"
+#include "history/state.h"
 
 enum { VECTORS = 2, GROUP = VECTORS * LANES, AHEAD = 48 };
 

@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "history/log/window.h"
 #include "history/savepoint.h"
 #include "history/time_limits.h"
 

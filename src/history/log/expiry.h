@@ -7,7 +7,7 @@
 #ifndef CATENC_HISTORY_LOG_EXPIRY_H
 #define CATENC_HISTORY_LOG_EXPIRY_H
 
-#include "history/history.h"
+#include "history/state.h"
 
 /* How many of the log's events no question can reach any more. */
 size_t ce_expired_events(const catenc_history *history);

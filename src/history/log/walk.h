@@ -8,7 +8,7 @@
 #ifndef CATENC_HISTORY_LOG_WALK_H
 #define CATENC_HISTORY_LOG_WALK_H
 
-#include "history/history.h"
+#include "history/state.h"
 
 enum { MOST_IN_GROUP = 12, SIDES = 2 /* the greatest, and the least */ };
 

@@ -1,7 +1,5 @@
 #include "history/log/window.h"
 
-#include "history/history.h"
-
 ALWAYS_INLINE void window_add_label(window *own, uint32_t id, double label, int sign) {
     fixed value = fixed_of(sign * label);
     own->counts[id] += (uint64_t)sign;

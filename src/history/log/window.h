@@ -10,31 +10,7 @@
 #ifndef CATENC_HISTORY_LOG_WINDOW_H
 #define CATENC_HISTORY_LOG_WINDOW_H
 
-#include "catenc/history.h"
-#include "history/kind.h"
-#include "history/log/label_changes.h"
-
-typedef struct {
-    const feature *asked;
-    moment delay;
-    moment reach; /* the delay and the window together */
-    size_t begin; /* 0 with no window= */
-    size_t end;
-    uint64_t *counts; /* n by id, with room for the two ids past the vocabulary */
-    uint64_t total;
-    fixed *sums; /* s, for a kind that keeps sums */
-    fixed total_sum;
-    summary *bases; /* by id, of the dropped events: for a kind that is not slid, with no window */
-    uint64_t *pair_rows; /* for unit=: the events in sight, by pair and by unit */
-    uint64_t *unit_rows;
-    bool may_meet_forgotten; /* some event's key, or unit, may be FORGOTTEN_KEY */
-    bool is_walked;          /* statistics.h gives its values in a replay */
-    change_heap coming;      /* the earliest on top */
-    change_heap made;        /* the latest on top */
-    size_t held_changes;     /* they lie past the end of `coming` */
-    int64_t unseen;          /* rows encoded with n = 0 */
-    int64_t missing;
-} window;
+#include "history/state.h"
 
 /* One of a window's arrays by id. */
 typedef struct {

@@ -3,7 +3,7 @@
 #ifndef CATENC_HISTORY_STREAM_ARRIVALS_H
 #define CATENC_HISTORY_STREAM_ARRIVALS_H
 
-#include "history/history.h"
+#include "history/state.h"
 
 /* Frees some of what has expired, before a call of so many rows. */
 void ce_stream_sweep(catenc_history *history, size_t rows, bool has_labels);

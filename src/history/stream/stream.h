@@ -15,7 +15,7 @@
 #ifndef CATENC_HISTORY_STREAM_STREAM_H
 #define CATENC_HISTORY_STREAM_STREAM_H
 
-#include "history/history.h"
+#include "history/state.h"
 #include "history/stream/shelf.h"
 
 typedef struct {
