@@ -6,7 +6,7 @@
 #define CATENC_CLI_COLUMNS_DATE_SURVEY_H
 
 #include "base/buffer.h"
-#include "base/disguise.h"
+#include "base/disguised_dates.h"
 #include "base/error.h"
 #include "columns/date_formats.h"
 #include "table/source.h"

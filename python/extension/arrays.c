@@ -22,14 +22,14 @@ static void free_array(void *pointer) {
     PyMem_Free(self);
 }
 
-const handle_kind array_kind = {"array", free_array};
+const handle_tag array_tag = {"array", free_array};
 
 static PyObject *new_array(PyObject *borrowed) {
     chunked_array *self = PyMem_Calloc(1, sizeof *self);
     if (!self)
         return PyErr_NoMemory();
     self->chunks = &self->only;
-    return wrap(&array_kind, self, borrowed);
+    return wrap(&array_tag, self, borrowed);
 }
 
 /* ---- From a producer ---- */
@@ -45,7 +45,7 @@ static void free_stream(void *pointer) {
     PyMem_Free(self);
 }
 
-const handle_kind stream_kind = {"stream", free_stream};
+const handle_tag stream_tag = {"stream", free_stream};
 
 bool has_ended(const handle *source) {
     return ((const stream *)source->pointer)->has_ended;
@@ -68,7 +68,7 @@ static PyObject *stream_open(PyObject *module, PyObject *capsule) {
         return PyErr_NoMemory();
     *self = (stream){.arrow = *given};
     given->release = NULL;
-    return wrap(&stream_kind, self, NULL);
+    return wrap(&stream_tag, self, NULL);
 }
 
 /* Takes the chunk over, even on failure. The room doubles whenever the count is a power of two;
@@ -142,9 +142,9 @@ PyObject *gather_chunks(handle *source, int64_t rows, size_t chunks) {
 /* The names of the columns in a stream or an array, or None if it is one column. */
 static PyObject *column_names(PyObject *module, PyObject *object) {
     (void)module;
-    PyObject *array = is_handle(object, &stream_kind) ? gather_chunks((handle *)object, 0, 0)
-                      : unwrap(object, &array_kind)   ? Py_NewRef(object)
-                                                      : NULL;
+    PyObject *array = is_handle(object, &stream_tag) ? gather_chunks((handle *)object, 0, 0)
+                      : unwrap(object, &array_tag)   ? Py_NewRef(object)
+                                                     : NULL;
     if (!array)
         return NULL;
     const struct ArrowSchema *schema = &array_in(array)->schema;
@@ -186,11 +186,11 @@ static PyObject *array_whole(PyObject *module, PyObject *arguments) {
         return NULL;
     handle *source = (handle *)given;
     PyObject *whole = NULL;
-    if (is_handle(given, &stream_kind))
+    if (is_handle(given, &stream_tag))
         whole = gather_chunks(source, INT64_MAX, SIZE_MAX);
-    else if (is_handle(given, &objects_kind))
+    else if (is_handle(given, &objects_tag))
         whole = read_objects(source, 0, object_count(source), first_row, true);
-    else if (unwrap(given, &array_kind))
+    else if (unwrap(given, &array_tag))
         whole = Py_NewRef(given);
     return whole ? Py_BuildValue("NLn", whole, (long long)array_in(whole)->rows,
                                  (Py_ssize_t)array_in(whole)->count)
@@ -245,7 +245,7 @@ static PyObject *array_of_buffer(PyObject *module, PyObject *arguments) {
 /* (codes, levels) -> codes, which must not have been read yet */
 static PyObject *array_set_levels(PyObject *module, PyObject *arguments) {
     (void)module;
-    handle_argument codes = {&array_kind, NULL}, levels = {&array_kind, NULL};
+    handle_argument codes = {&array_tag, NULL}, levels = {&array_tag, NULL};
     if (!PyArg_ParseTuple(arguments, "O&O&", HANDLE(codes), HANDLE(levels)))
         return NULL;
     chunked_array *self = POINTER(codes);
@@ -299,7 +299,7 @@ static void find_codes(const chunked_array *self, char format, int64_t *rows, si
  * element is spare. */
 static PyObject *array_find_codes(PyObject *module, PyObject *arguments) {
     (void)module;
-    handle_argument codes = {&array_kind, NULL};
+    handle_argument codes = {&array_tag, NULL};
     Py_buffer rows;
     if (!PyArg_ParseTuple(arguments, "O&w*", HANDLE(codes), &rows))
         return NULL;

@@ -1,26 +1,26 @@
-/* catenc_audit_*. */
+/* catenc_audit_*. An audit's handle keeps its model alive. */
 #include "extension.h"
 
 static void free_audit(void *pointer) {
     catenc_audit_free(pointer);
 }
 
-static const handle_kind audit_kind = {"audit", free_audit};
+static const handle_tag audit_tag = {"audit", free_audit};
 
 static PyObject *audit_create(PyObject *module, PyObject *object) {
     (void)module;
-    const handle *model = unwrap(object, &model_kind);
+    const handle *model = unwrap(object, &model_tag);
     catenc_audit *audit;
     bool ok = model;
     if (ok)
         RUN(ok, NULL, catenc_audit_create(model->pointer, &audit, &error));
-    return ok ? wrap(&audit_kind, audit, object) : NULL;
+    return ok ? wrap(&audit_tag, audit, object) : NULL;
 }
 
 /* (audit, batch) */
 static PyObject *audit_add(PyObject *module, PyObject *arguments) {
     (void)module;
-    handle_argument audit = {&audit_kind, NULL}, batch = {&batch_kind, NULL};
+    handle_argument audit = {&audit_tag, NULL}, batch = {&batch_tag, NULL};
     bool ok = PyArg_ParseTuple(arguments, "O&O&", HANDLE(audit), HANDLE(batch));
     if (ok)
         RUN(ok, audit.found, catenc_audit_add(POINTER(audit), batch_of(batch.found), &error));
@@ -30,7 +30,7 @@ static PyObject *audit_add(PyObject *module, PyObject *arguments) {
 /* (audit, most unseen) -> (shares, findings) */
 static PyObject *audit_report(PyObject *module, PyObject *arguments) {
     (void)module;
-    handle_argument audit = {&audit_kind, NULL};
+    handle_argument audit = {&audit_tag, NULL};
     double max_unseen;
     catenc_table *shares, *findings;
     bool ok = PyArg_ParseTuple(arguments, "O&d", HANDLE(audit), &max_unseen);

@@ -16,7 +16,7 @@ static void free_batch(void *pointer) {
     PyMem_Free(self);
 }
 
-const handle_kind batch_kind = {"batch", free_batch};
+const handle_tag batch_tag = {"batch", free_batch};
 
 catenc_batch *batch_of(const handle *batch) {
     return ((sized_batch *)batch->pointer)->batch;
@@ -24,7 +24,7 @@ catenc_batch *batch_of(const handle *batch) {
 
 PyObject *make_batch(int64_t first_row, Py_ssize_t rows, PyObject *arrays) {
     sized_batch *self = PyMem_Calloc(1, sizeof *self);
-    PyObject *result = self ? wrap(&batch_kind, self, arrays) : PyErr_NoMemory();
+    PyObject *result = self ? wrap(&batch_tag, self, arrays) : PyErr_NoMemory();
     if (!result || !self)
         return NULL;
     self->rows = rows;
@@ -40,19 +40,17 @@ static PyObject *batch_of_nothing(PyObject *module, PyObject *unused) {
     return make_batch(0, 0, NULL);
 }
 
-static bool fail_shape(void) {
-    PyErr_SetString(PyExc_ValueError, "the output array has the wrong shape or type");
-    return false;
-}
-
-static bool open_dense(PyObject *target, Py_ssize_t rows, size_t outputs, matrix_view *view) {
+bool open_matrix(PyObject *target, Py_ssize_t rows, size_t outputs, matrix_view *view) {
     Py_buffer *dense = &view->buffer;
     if (PyObject_GetBuffer(target, dense, PyBUF_RECORDS) < 0)
         return false;
     const bool is_narrow = strcmp(dense->format, "f") == 0;
     if (dense->ndim != 2 || (!is_narrow && strcmp(dense->format, "d") != 0) ||
-        dense->shape[0] != rows || dense->shape[1] != (Py_ssize_t)outputs)
-        return fail_shape();
+        dense->shape[0] != rows || dense->shape[1] != (Py_ssize_t)outputs) {
+        PyBuffer_Release(dense);
+        PyErr_SetString(PyExc_ValueError, "the output array has the wrong shape or type");
+        return false;
+    }
     view->matrix = (catenc_matrix){.layout = is_narrow ? CATENC_FLOAT32 : CATENC_FLOAT64,
                                    .values = dense->buf,
                                    .row_stride = dense->strides[0] / dense->itemsize,
@@ -62,14 +60,6 @@ static bool open_dense(PyObject *target, Py_ssize_t rows, size_t outputs, matrix
 
 Py_ssize_t rows_of(const handle *batch) {
     return ((sized_batch *)batch->pointer)->rows;
-}
-
-bool open_matrix(PyObject *target, Py_ssize_t rows, size_t outputs, matrix_view *view) {
-    *view = (matrix_view){0};
-    bool ok = open_dense(target, rows, outputs, view);
-    if (!ok)
-        close_matrix(view);
-    return ok;
 }
 
 void close_matrix(matrix_view *view) {

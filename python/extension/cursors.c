@@ -32,14 +32,14 @@ static void free_cursors(void *pointer) {
     PyMem_Free(self);
 }
 
-static const handle_kind cursors_kind = {"cursors", free_cursors};
+static const handle_tag cursors_tag = {"cursors", free_cursors};
 
 /* Takes the piece over. */
 static bool start_piece(cursor *self, PyObject *piece) {
     *self = (cursor){.names = self->names, .supply = self->supply, .piece = piece};
-    if (is_handle(piece, &objects_kind))
+    if (is_handle(piece, &objects_tag))
         self->left = object_count((handle *)piece);
-    else if (unwrap(piece, &array_kind))
+    else if (unwrap(piece, &array_tag))
         self->left = array_in(piece)->rows;
     else
         return false;
@@ -51,7 +51,7 @@ static bool open_cursor(cursor *self, PyObject *source) {
     self->names = pieces ? Py_XNewRef(PyTuple_GetItem(source, 1)) : NULL;
     if (!self->names)
         return false;
-    if (!is_handle(pieces, &stream_kind) && !PyIter_Check(pieces))
+    if (!is_handle(pieces, &stream_tag) && !PyIter_Check(pieces))
         return start_piece(self, Py_NewRef(pieces));
     self->supply = Py_NewRef(pieces);
     return true;
@@ -71,7 +71,7 @@ static PyObject *cursors_open(PyObject *module, PyObject *arguments) {
     self->gathered_rows = Py_MAX(rows, 1);
     self->gathered_chunks = (size_t)Py_MAX(chunks, 1);
     self->count = count;
-    PyObject *result = wrap(&cursors_kind, self, NULL);
+    PyObject *result = wrap(&cursors_tag, self, NULL);
     for (Py_ssize_t i = 0; result && i < count; i++)
         if (!open_cursor(&self->all[i], PyList_GetItem(sources, i)))
             Py_CLEAR(result);
@@ -82,7 +82,7 @@ static PyObject *cursors_open(PyObject *module, PyObject *arguments) {
 static bool refill(const cursors *group, cursor *self) {
     while (self->left == 0 && self->supply) {
         Py_CLEAR(self->piece);
-        handle *stream = is_handle(self->supply, &stream_kind) ? (handle *)self->supply : NULL;
+        handle *stream = is_handle(self->supply, &stream_tag) ? (handle *)self->supply : NULL;
         PyObject *piece = stream
                               ? gather_chunks(stream, group->gathered_rows, group->gathered_chunks)
                               : PyIter_Next(self->supply);
@@ -97,7 +97,7 @@ static bool refill(const cursors *group, cursor *self) {
 /* Reads every source to its end, and returns how many rows each still had. */
 static PyObject *cursors_finish(PyObject *module, PyObject *object) {
     (void)module;
-    const handle *given = unwrap(object, &cursors_kind);
+    const handle *given = unwrap(object, &cursors_tag);
     if (!given)
         return NULL;
     cursors *self = given->pointer;
@@ -209,7 +209,7 @@ typedef struct {
 
 static bool add_rows(const cut *job, cursor *self) {
     self->left -= job->rows;
-    if (!is_handle(self->piece, &objects_kind))
+    if (!is_handle(self->piece, &objects_tag))
         return PyList_Append(job->arrays, self->piece) == 0 &&
                add_array_rows(job->batch, self, job->rows);
     cursor copied = {.names = self->names,
@@ -238,7 +238,7 @@ static bool measure(cursors *group, Py_ssize_t object_rows, cut *job, Py_ssize_t
             return false;
         *ended += own->left == 0;
         job->rows = (Py_ssize_t)Py_MIN(job->rows, own->left);
-        if (is_handle(own->piece, &objects_kind))
+        if (is_handle(own->piece, &objects_tag))
             job->rows = Py_MIN(job->rows, object_rows);
     }
     return true;
@@ -249,7 +249,7 @@ static bool measure(cursors *group, Py_ssize_t object_rows, cut *job, Py_ssize_t
  * table's cursors have ended; -1 if only some have; or the place of one beside it that has. */
 static PyObject *cursors_cut(PyObject *module, PyObject *arguments) {
     (void)module;
-    handle_argument table = {&cursors_kind, NULL};
+    handle_argument table = {&cursors_tag, NULL};
     PyObject *beside, *roles;
     cut job;
     Py_ssize_t object_rows, ended;
@@ -260,7 +260,7 @@ static PyObject *cursors_cut(PyObject *module, PyObject *arguments) {
         return NULL;
     const Py_ssize_t side_count = PyTuple_Size(beside);
     for (Py_ssize_t i = -1; i < side_count; i++) {
-        handle *group = i < 0 ? table.found : unwrap(PyTuple_GetItem(beside, i), &cursors_kind);
+        handle *group = i < 0 ? table.found : unwrap(PyTuple_GetItem(beside, i), &cursors_tag);
         if (!group || !measure(group->pointer, object_rows, &job, &ended))
             return NULL;
         if (i < 0 && ended == ((cursors *)group->pointer)->count)

@@ -1,4 +1,9 @@
-/* catenc._core: the C API, a function at a time. It carries data and decides nothing. */
+/* catenc._core: the C API, a function at a time. It carries data and decides nothing.
+ *
+ * - A function that returns NULL, false or -1 has set an exception, unless it says otherwise.
+ * - Every C object is owned by a handle, which keeps alive whatever the object borrows from.
+ * - No Python object is touched inside RUN, since the GIL is released there.
+ * - Only the limited API is used, so one wheel serves Python 3.11 and later. */
 #ifndef CATENC_PYTHON_EXTENSION_H
 #define CATENC_PYTHON_EXTENSION_H
 
@@ -16,15 +21,15 @@
 typedef struct {
     const char *name;
     void (*free)(void *pointer);
-} handle_kind;
+} handle_tag;
 
-extern const handle_kind tally_kind, model_kind, training_kind, encoder_kind, batch_kind,
-    array_kind, stream_kind, objects_kind;
+extern const handle_tag tally_tag, model_tag, training_tag, encoder_tag, batch_tag, array_tag,
+    stream_tag, objects_tag;
 
 /* Owns a C object, and keeps alive whatever that borrows from. */
 typedef struct {
     PyObject base;
-    const handle_kind *kind;
+    const handle_tag *tag;
     void *pointer;
     PyObject *borrowed;
     bool is_busy;
@@ -33,14 +38,14 @@ typedef struct {
 int add_handle_type(PyObject *module);
 
 /* Takes `pointer` over, even on failure. `borrowed` may be NULL. */
-PyObject *wrap(const handle_kind *kind, void *pointer, PyObject *borrowed);
-bool is_handle(PyObject *object, const handle_kind *kind);
-/* NULL, with an exception, unless the object is a handle of that kind. */
-handle *unwrap(PyObject *object, const handle_kind *kind);
+PyObject *wrap(const handle_tag *tag, void *pointer, PyObject *borrowed);
+bool is_handle(PyObject *object, const handle_tag *tag);
+/* NULL, with an exception, unless the object is a handle of that tag. */
+handle *unwrap(PyObject *object, const handle_tag *tag);
 
-/* For the "O&" format: set `kind` first, and read `found` after. */
+/* For the "O&" format: set `tag` first, and read `found` after. */
 typedef struct {
-    const handle_kind *kind;
+    const handle_tag *tag;
     handle *found;
 } handle_argument;
 
@@ -85,7 +90,7 @@ bool append_name(PyObject *list, const char *name);
 PyObject *table_object(catenc_table *table);
 PyObject *bytes_object(void *bytes, size_t size);
 
-/* ---- values.c ---- */
+/* ---- value_keys.c ---- */
 
 /* Reads None, a str, bytes, a bool, an int or a float as the text of a key. Returns 1, or 0 for a
  * value that Python code must first convert to one of those, or -1 on an exception. */
@@ -93,7 +98,7 @@ int read_plain_value(PyObject *value, char buffer[CATENC_KEY_BUFFER], catenc_tex
 /* Reads the result of that conversion, which is NULL if it raised. */
 bool read_converted_value(PyObject *value, char buffer[CATENC_KEY_BUFFER], catenc_text *text);
 
-/* ---- lists.c ---- */
+/* ---- list_writer.c ---- */
 
 /* Starts as {0}. Free `bytes` with PyMem_Free. */
 typedef struct {
@@ -104,8 +109,8 @@ typedef struct {
 /* As read_plain_value, for a list or tuple of its values. The text lasts until the next call. */
 int write_list(list_writer *self, PyObject *list, catenc_text *text);
 /* As read_converted_value, where the result may also be such a list. */
-bool read_converted_cell(list_writer *lists, PyObject *value, char buffer[CATENC_KEY_BUFFER],
-                         catenc_text *text);
+bool read_converted_list_or_value(list_writer *lists, PyObject *value,
+                                  char buffer[CATENC_KEY_BUFFER], catenc_text *text);
 
 /* ---- arrays.c ---- */
 
@@ -165,7 +170,7 @@ int add_block_type(PyObject *module);
 /* A Block that takes over bytes from the core, even on failure. */
 PyObject *adopt_block(PyObject *module, void *bytes, size_t size);
 
-/* ---- rows.c ---- */
+/* ---- row_encoder.c ---- */
 
 int add_row_encoder_type(PyObject *module);
 

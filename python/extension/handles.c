@@ -24,7 +24,7 @@ static void handle_dealloc(PyObject *object) {
     /* An Arrow producer's release may run Python code, which must not meet a pending exception. */
     PyObject *type, *value, *traceback;
     PyErr_Fetch(&type, &value, &traceback);
-    self->kind->free(self->pointer);
+    self->tag->free(self->pointer);
     Py_XDECREF(self->borrowed);
     PyErr_Restore(type, value, traceback);
     PyObject_Free(self);
@@ -43,32 +43,32 @@ int add_handle_type(PyObject *module) {
     return handle_type ? PyModule_AddType(module, handle_type) : -1;
 }
 
-PyObject *wrap(const handle_kind *kind, void *pointer, PyObject *borrowed) {
+PyObject *wrap(const handle_tag *tag, void *pointer, PyObject *borrowed) {
     handle *self = (handle *)PyType_GenericAlloc(handle_type, 0);
     if (!self) {
-        kind->free(pointer);
+        tag->free(pointer);
         return NULL;
     }
-    self->kind = kind;
+    self->tag = tag;
     self->pointer = pointer;
     self->borrowed = Py_XNewRef(borrowed);
     return (PyObject *)self;
 }
 
-bool is_handle(PyObject *object, const handle_kind *kind) {
-    return object && Py_IS_TYPE(object, handle_type) && ((handle *)object)->kind == kind;
+bool is_handle(PyObject *object, const handle_tag *tag) {
+    return object && Py_IS_TYPE(object, handle_type) && ((handle *)object)->tag == tag;
 }
 
-handle *unwrap(PyObject *object, const handle_kind *kind) {
-    if (is_handle(object, kind))
+handle *unwrap(PyObject *object, const handle_tag *tag) {
+    if (is_handle(object, tag))
         return (handle *)object;
-    PyErr_Format(PyExc_TypeError, "expected the handle of a catenc %s", kind->name);
+    PyErr_Format(PyExc_TypeError, "expected the handle of a catenc %s", tag->name);
     return NULL;
 }
 
 int parse_handle(PyObject *object, void *argument) {
     handle_argument *wanted = argument;
-    wanted->found = unwrap(object, wanted->kind);
+    wanted->found = unwrap(object, wanted->tag);
     return wanted->found != NULL;
 }
 
@@ -80,7 +80,7 @@ int parse_path(PyObject *object, void *path) {
 bool claim(handle *claimed) {
     if (claimed->is_busy) {
         PyErr_Format(PyExc_ValueError, "another thread is using this %s; give each its own",
-                     claimed->kind->name);
+                     claimed->tag->name);
         return false;
     }
     claimed->is_busy = true;

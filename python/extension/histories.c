@@ -23,7 +23,7 @@ static void free_history(void *pointer) {
     PyMem_Free(self);
 }
 
-static const handle_kind history_kind = {"history", free_history};
+static const handle_tag history_tag = {"history", free_history};
 
 #define STATE(argument) ((history_state *)POINTER(argument))
 
@@ -49,7 +49,7 @@ static PyObject *history_object(catenc_history *history) {
             Py_CLEAR(inputs);
     Py_ssize_t keys = (Py_ssize_t)catenc_history_key_count(history);
     PyObject *needs_target = catenc_history_needs_target(history) ? Py_True : Py_False;
-    return Py_BuildValue("NNnO", wrap(&history_kind, self, NULL), inputs, keys, needs_target);
+    return Py_BuildValue("NNnO", wrap(&history_tag, self, NULL), inputs, keys, needs_target);
 }
 
 static PyObject *history_create(PyObject *module, PyObject *arguments) {
@@ -76,7 +76,7 @@ static PyObject *history_from_bytes(PyObject *module, PyObject *arguments) {
 /* (history, path or None): saves to the path, or returns the bytes. */
 static PyObject *history_save(PyObject *module, PyObject *arguments) {
     (void)module;
-    handle_argument self = {&history_kind, NULL};
+    handle_argument self = {&history_tag, NULL};
     const char *path;
     void *bytes = NULL;
     size_t size = 0;
@@ -90,7 +90,7 @@ static PyObject *history_save(PyObject *module, PyObject *arguments) {
 
 static PyObject *history_report(PyObject *module, PyObject *arguments) {
     (void)module;
-    handle_argument self = {&history_kind, NULL};
+    handle_argument self = {&history_tag, NULL};
     int topic;
     catenc_table *table;
     bool ok = PyArg_ParseTuple(arguments, "O&i", HANDLE(self), &topic);
@@ -107,7 +107,7 @@ static bool gives_values(int purpose) {
 /* (history, batch, purpose, threads) */
 static PyObject *history_hold(PyObject *module, PyObject *arguments) {
     (void)module;
-    handle_argument self = {&history_kind, NULL}, batch = {&batch_kind, NULL};
+    handle_argument self = {&history_tag, NULL}, batch = {&batch_tag, NULL};
     int purpose, threads;
     if (!PyArg_ParseTuple(arguments, "O&O&ii", HANDLE(self), HANDLE(batch), &purpose, &threads))
         return NULL;
@@ -123,7 +123,7 @@ static PyObject *history_hold(PyObject *module, PyObject *arguments) {
  * claim is that of a thread which a fork left behind. */
 static PyObject *history_end(PyObject *module, PyObject *arguments) {
     (void)module;
-    handle_argument self = {&history_kind, NULL};
+    handle_argument self = {&history_tag, NULL};
     int keeps;
     if (!PyArg_ParseTuple(arguments, "O&p", HANDLE(self), &keeps))
         return NULL;
@@ -139,7 +139,7 @@ static PyObject *history_end(PyObject *module, PyObject *arguments) {
 /* (history, purpose, threads, matrix or None): makes the call that rows were held for. */
 static PyObject *history_finish(PyObject *module, PyObject *arguments) {
     (void)module;
-    handle_argument self = {&history_kind, NULL};
+    handle_argument self = {&history_tag, NULL};
     int purpose, threads;
     PyObject *target;
     matrix_view view = {0};
@@ -167,7 +167,7 @@ static PyObject *history_finish(PyObject *module, PyObject *arguments) {
 /* (history, batch, threads, matrix) */
 static PyObject *history_encode(PyObject *module, PyObject *arguments) {
     (void)module;
-    handle_argument self = {&history_kind, NULL}, batch = {&batch_kind, NULL};
+    handle_argument self = {&history_tag, NULL}, batch = {&batch_tag, NULL};
     int threads;
     PyObject *target;
     matrix_view view;
@@ -219,7 +219,7 @@ typedef enum { TO_ENCODE, TO_RECORD, TO_SERVE } row_call;
 /* (history, row), and to record it a label. Returns None if Python must first convert some value.
  */
 static PyObject *call_with_row(PyObject *arguments, row_call call) {
-    handle_argument self = {&history_kind, NULL};
+    handle_argument self = {&history_tag, NULL};
     PyObject *row;
     double label = NAN;
     if (!PyArg_ParseTuple(arguments, call == TO_RECORD ? "O&O!d" : "O&O!", HANDLE(self),
@@ -268,7 +268,7 @@ static PyObject *history_serve(PyObject *module, PyObject *arguments) {
 /* (history, column, key): returns True, or None if Python must first convert the key. */
 static PyObject *history_forget(PyObject *module, PyObject *arguments) {
     (void)module;
-    handle_argument self = {&history_kind, NULL};
+    handle_argument self = {&history_tag, NULL};
     const char *column;
     PyObject *value;
     char buffer[CATENC_KEY_BUFFER];
@@ -286,7 +286,7 @@ static PyObject *history_forget(PyObject *module, PyObject *arguments) {
 /* (history), or (history, a new position): returns its position. */
 static PyObject *history_position(PyObject *module, PyObject *arguments) {
     (void)module;
-    handle_argument self = {&history_kind, NULL};
+    handle_argument self = {&history_tag, NULL};
     long long position = 0;
     if (!PyArg_ParseTuple(arguments, "O&|L", HANDLE(self), &position))
         return NULL;

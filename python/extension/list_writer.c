@@ -49,8 +49,8 @@ int write_list(list_writer *self, PyObject *list, catenc_text *text) {
     return 1;
 }
 
-bool read_converted_cell(list_writer *lists, PyObject *value, char buffer[CATENC_KEY_BUFFER],
-                         catenc_text *text) {
+bool read_converted_list_or_value(list_writer *lists, PyObject *value,
+                                  char buffer[CATENC_KEY_BUFFER], catenc_text *text) {
     const int outcome = value ? write_list(lists, value, text) : -1;
     return outcome == 0 ? read_converted_value(value, buffer, text) : outcome > 0;
 }

@@ -1,4 +1,5 @@
-/* catenc_model_* and catenc_encoder_*. */
+/* catenc_model_* and catenc_encoder_*. A model is read-only, so no call claims it. An encoder's
+ * handle keeps its model alive, and is claimed for a transform. */
 #include "extension.h"
 
 #include "base/error.h"
@@ -15,13 +16,13 @@ static void free_encoder(void *pointer) {
     catenc_encoder_free(pointer);
 }
 
-const handle_kind model_kind = {"model", free_model};
-const handle_kind encoder_kind = {"encoder", free_encoder};
+const handle_tag model_tag = {"model", free_model};
+const handle_tag encoder_tag = {"encoder", free_encoder};
 
 /* -> (inputs, output count, the entries of a usual sparse row) */
 static PyObject *model_shape(PyObject *module, PyObject *object) {
     (void)module;
-    const handle *owner = unwrap(object, &model_kind);
+    const handle *owner = unwrap(object, &model_tag);
     if (!owner)
         return NULL;
     const catenc_model *model = owner->pointer;
@@ -35,7 +36,7 @@ static PyObject *model_shape(PyObject *module, PyObject *object) {
 
 static PyObject *model_report(PyObject *module, PyObject *arguments) {
     (void)module;
-    handle_argument model = {&model_kind, NULL};
+    handle_argument model = {&model_tag, NULL};
     int topic;
     catenc_table *table;
     bool ok = PyArg_ParseTuple(arguments, "O&i", HANDLE(model), &topic);
@@ -47,7 +48,7 @@ static PyObject *model_report(PyObject *module, PyObject *arguments) {
 /* (model, lookup_topic, index) */
 static PyObject *model_lookups(PyObject *module, PyObject *arguments) {
     (void)module;
-    handle_argument model = {&model_kind, NULL};
+    handle_argument model = {&model_tag, NULL};
     int topic;
     Py_ssize_t index;
     catenc_table *table;
@@ -60,7 +61,7 @@ static PyObject *model_lookups(PyObject *module, PyObject *arguments) {
 
 static PyObject *model_categories(PyObject *module, PyObject *arguments) {
     (void)module;
-    handle_argument model = {&model_kind, NULL};
+    handle_argument model = {&model_tag, NULL};
     const char *column;
     catenc_table *table;
     bool ok = PyArg_ParseTuple(arguments, "O&s", HANDLE(model), &column);
@@ -72,7 +73,7 @@ static PyObject *model_categories(PyObject *module, PyObject *arguments) {
 /* (model, column, feature's name or None) */
 static PyObject *model_embedding(PyObject *module, PyObject *arguments) {
     (void)module;
-    handle_argument model = {&model_kind, NULL};
+    handle_argument model = {&model_tag, NULL};
     const char *column, *feature;
     catenc_table *table;
     bool ok = PyArg_ParseTuple(arguments, "O&sz", HANDLE(model), &column, &feature);
@@ -84,7 +85,7 @@ static PyObject *model_embedding(PyObject *module, PyObject *arguments) {
 /* (model, feature) -> (the first code, each code's id as the bytes of a uint32) */
 static PyObject *model_label_ids(PyObject *module, PyObject *arguments) {
     (void)module;
-    handle_argument model = {&model_kind, NULL};
+    handle_argument model = {&model_tag, NULL};
     Py_ssize_t index;
     int64_t start;
     uint32_t *ids;
@@ -99,7 +100,7 @@ static PyObject *model_label_ids(PyObject *module, PyObject *arguments) {
 /* (model, feature, some of those bytes) -> list of keys */
 static PyObject *model_label_keys(PyObject *module, PyObject *arguments) {
     (void)module;
-    handle_argument model = {&model_kind, NULL};
+    handle_argument model = {&model_tag, NULL};
     Py_ssize_t index, size;
     const char *ids;
     if (!PyArg_ParseTuple(arguments, "O&ny#", HANDLE(model), &index, &ids, &size))
@@ -119,7 +120,7 @@ static PyObject *model_label_keys(PyObject *module, PyObject *arguments) {
 /* (model, path or None): saves to the path, or returns the bytes. */
 static PyObject *model_save(PyObject *module, PyObject *arguments) {
     (void)module;
-    handle_argument model = {&model_kind, NULL};
+    handle_argument model = {&model_tag, NULL};
     const char *path;
     void *bytes = NULL;
     size_t size = 0;
@@ -150,30 +151,30 @@ static PyObject *model_from_bytes(PyObject *module, PyObject *arguments) {
     bool ok = PyArg_ParseTuple(arguments, "y#", &bytes, &size);
     if (ok)
         RUN(ok, NULL, catenc_model_from_bytes(bytes, (size_t)size, &model, &error));
-    return ok ? wrap(&model_kind, model, NULL) : NULL;
+    return ok ? wrap(&model_tag, model, NULL) : NULL;
 }
 
 static PyObject *encoder_create(PyObject *module, PyObject *object) {
     (void)module;
-    const handle *model = unwrap(object, &model_kind);
+    const handle *model = unwrap(object, &model_tag);
     catenc_encoder *encoder;
     catenc_error error;
     if (!model || !succeeded(catenc_encoder_create(model->pointer, &encoder, &error), &error))
         return NULL;
-    return wrap(&encoder_kind, encoder, object);
+    return wrap(&encoder_tag, encoder, object);
 }
 
 /* (encoder, training or None, batch, threads, matrix) */
 static PyObject *encoder_transform(PyObject *module, PyObject *arguments) {
     (void)module;
-    handle_argument encoder = {&encoder_kind, NULL}, batch = {&batch_kind, NULL};
+    handle_argument encoder = {&encoder_tag, NULL}, batch = {&batch_tag, NULL};
     PyObject *training_object, *target;
     int threads;
     if (!PyArg_ParseTuple(arguments, "O&OO&iO", HANDLE(encoder), &training_object, HANDLE(batch),
                           &threads, &target))
         return NULL;
     const handle *training =
-        training_object == Py_None ? NULL : unwrap(training_object, &training_kind);
+        training_object == Py_None ? NULL : unwrap(training_object, &training_tag);
     const catenc_model *model = ((handle *)encoder.found->borrowed)->pointer;
     matrix_view view;
     if ((!training && training_object != Py_None) ||
@@ -191,14 +192,14 @@ static PyObject *encoder_transform(PyObject *module, PyObject *arguments) {
 
 /* (encoder, training or None, batch, threads) -> blocks of values, indices and row starts */
 static PyObject *encoder_transform_sparse(PyObject *module, PyObject *arguments) {
-    handle_argument encoder = {&encoder_kind, NULL}, batch = {&batch_kind, NULL};
+    handle_argument encoder = {&encoder_tag, NULL}, batch = {&batch_tag, NULL};
     PyObject *training_object;
     int threads;
     if (!PyArg_ParseTuple(arguments, "O&OO&i", HANDLE(encoder), &training_object, HANDLE(batch),
                           &threads))
         return NULL;
     const handle *training =
-        training_object == Py_None ? NULL : unwrap(training_object, &training_kind);
+        training_object == Py_None ? NULL : unwrap(training_object, &training_tag);
     bool ok = training || training_object == Py_None;
     catenc_matrix made;
     if (ok)
@@ -216,7 +217,7 @@ static PyObject *encoder_transform_sparse(PyObject *module, PyObject *arguments)
 /* Keeps the GIL, which is all that guards the encoder behind encode_row. */
 static PyObject *encoder_report(PyObject *module, PyObject *arguments) {
     (void)module;
-    handle_argument encoder = {&encoder_kind, NULL};
+    handle_argument encoder = {&encoder_tag, NULL};
     int topic;
     catenc_table *table;
     catenc_error error;
@@ -230,7 +231,7 @@ static PyObject *encoder_report(PyObject *module, PyObject *arguments) {
 /* The texts of CATENC_WARNINGS alone, which every transform asks for. */
 static PyObject *encoder_warnings(PyObject *module, PyObject *object) {
     (void)module;
-    const handle *encoder = unwrap(object, &encoder_kind);
+    const handle *encoder = unwrap(object, &encoder_tag);
     catenc_table *table;
     catenc_error error;
     if (!encoder ||
@@ -247,7 +248,7 @@ static PyObject *encoder_warnings(PyObject *module, PyObject *object) {
 
 static PyObject *encoder_expect_new_groups(PyObject *module, PyObject *arguments) {
     (void)module;
-    handle_argument encoder = {&encoder_kind, NULL};
+    handle_argument encoder = {&encoder_tag, NULL};
     const char *name;
     double share;
     if (!PyArg_ParseTuple(arguments, "O&yd", HANDLE(encoder), &name, &share))

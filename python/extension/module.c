@@ -1,3 +1,4 @@
+/* The module itself: its types, its constants, and each other file's table of functions. */
 #include "extension.h"
 
 static struct PyModuleDef definition = {

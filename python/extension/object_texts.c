@@ -126,7 +126,7 @@ static bool append_other(texts *self, reader *source, PyObject *value) {
     self->has_text |= outcome == 0 && PyUnicode_Check(value);
     if (outcome < 0 ||
         (outcome == 0 &&
-         !read_converted_cell(&source->lists, converted(source, value), buffer, &text)))
+         !read_converted_list_or_value(&source->lists, converted(source, value), buffer, &text)))
         return false;
     if (!text.data)
         set_missing(self->array, self->count);
@@ -181,6 +181,7 @@ typedef struct {
     int bits;
 } coder;
 
+/* Addresses differ only in their middle bits, so SplitMix64's factors carry those to the top. */
 static inline slot *home_of(coder table, const PyObject *value) {
     uint64_t mixed = (uintptr_t)value * UINT64_C(0x9E3779B97F4A7C15);
     return table.slots +

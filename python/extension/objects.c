@@ -9,7 +9,7 @@ static void free_objects(void *pointer) {
     PyMem_Free(self);
 }
 
-const handle_kind objects_kind = {"objects", free_objects};
+const handle_tag objects_tag = {"objects", free_objects};
 
 /* ((convert(value), unreadable(name, error, row), datetime.date), name, list or object array) */
 static PyObject *objects_open(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
@@ -18,7 +18,7 @@ static PyObject *objects_open(PyObject *module, PyObject *const *arguments, Py_s
         return PyErr_Format(PyExc_TypeError, "expected three helpers, a name and objects");
     PyObject *helpers = arguments[0], *values = arguments[2];
     objects *self = PyMem_Calloc(1, sizeof *self);
-    PyObject *result = self ? wrap(&objects_kind, self, helpers) : PyErr_NoMemory();
+    PyObject *result = self ? wrap(&objects_tag, self, helpers) : PyErr_NoMemory();
     if (!result || !self)
         return NULL;
     self->name = Py_NewRef(arguments[1]);
@@ -78,6 +78,7 @@ static char number_format(PyObject *value, size_t *width) {
         return 0;
     }
     const bool is_scalar = view.ndim == 0 && view.itemsize <= 8 && strlen(view.format) == 1;
+    /* Each string has the Arrow format for a width of 1 to 8 bytes. */
     const char *formats = !is_scalar                     ? NULL
                           : strstr("efd", view.format)   ? "?e?f???g"
                           : strstr("bhilq", view.format) ? "cs?i???l"

@@ -54,7 +54,7 @@ static bool read_key(row_encoder *self, Py_ssize_t input, PyObject *value, key_r
         return outcome > 0;
     room->owner = PyObject_CallMethod((PyObject *)self, "_row_key", "nO", input, value);
     room->list = (list_writer){0};
-    return read_converted_cell(&room->list, room->owner, room->buffer, key);
+    return read_converted_list_or_value(&room->list, room->owner, room->buffer, key);
 }
 
 /* No Python code can run between the transform and the last float, so threads that share the
@@ -134,7 +134,7 @@ static PyObject *encode_row(PyObject *object, PyObject *const *arguments, Py_ssi
 static int row_encoder_init(PyObject *object, PyObject *arguments, PyObject *keywords) {
     (void)keywords;
     row_encoder *self = (row_encoder *)object;
-    handle_argument encoder = {&encoder_kind, NULL};
+    handle_argument encoder = {&encoder_tag, NULL};
     PyObject *inputs;
     if (!PyArg_ParseTuple(arguments, "O&O!", HANDLE(encoder), &PyTuple_Type, &inputs))
         return -1;

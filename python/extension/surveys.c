@@ -1,4 +1,4 @@
-/* catenc_survey_*. */
+/* catenc_survey_*, and the bytes by which surveys of bins merge. */
 #include "extension.h"
 
 #include "base/memory.h"
@@ -8,7 +8,7 @@ static void free_survey(void *pointer) {
     catenc_survey_free(pointer);
 }
 
-static const handle_kind survey_kind = {"survey", free_survey};
+static const handle_tag survey_tag = {"survey", free_survey};
 
 /* (columns or None, options) */
 static PyObject *survey_create(PyObject *module, PyObject *arguments) {
@@ -18,7 +18,7 @@ static PyObject *survey_create(PyObject *module, PyObject *arguments) {
     bool ok = PyArg_ParseTuple(arguments, "zs", &columns, &options);
     if (ok)
         RUN(ok, NULL, catenc_survey_create(columns, options, &survey, &error));
-    return ok ? wrap(&survey_kind, survey, NULL) : NULL;
+    return ok ? wrap(&survey_tag, survey, NULL) : NULL;
 }
 
 /* (features, options) to (survey, inputs), or None */
@@ -37,7 +37,7 @@ static PyObject *survey_create_bins(PyObject *module, PyObject *arguments) {
         catenc_survey_free(survey);
         return NULL;
     }
-    return Py_BuildValue("NN", wrap(&survey_kind, survey, NULL), report);
+    return Py_BuildValue("NN", wrap(&survey_tag, survey, NULL), report);
 }
 
 static catenc_status export_edges(const catenc_survey *survey, byte_buffer *bytes,
@@ -48,7 +48,7 @@ static catenc_status export_edges(const catenc_survey *survey, byte_buffer *byte
 
 static PyObject *survey_export(PyObject *module, PyObject *object) {
     (void)module;
-    handle *survey = unwrap(object, &survey_kind);
+    handle *survey = unwrap(object, &survey_tag);
     byte_buffer bytes = {0};
     bool ok = survey;
     if (ok)
@@ -61,7 +61,7 @@ static PyObject *survey_export(PyObject *module, PyObject *object) {
 /* (survey, bytes) */
 static PyObject *survey_absorb(PyObject *module, PyObject *arguments) {
     (void)module;
-    handle_argument survey = {&survey_kind, NULL};
+    handle_argument survey = {&survey_tag, NULL};
     const char *bytes;
     Py_ssize_t length;
     bool ok = PyArg_ParseTuple(arguments, "O&y#", HANDLE(survey), &bytes, &length);
@@ -74,7 +74,7 @@ static PyObject *survey_absorb(PyObject *module, PyObject *arguments) {
 /* (survey, batch) */
 static PyObject *survey_add(PyObject *module, PyObject *arguments) {
     (void)module;
-    handle_argument survey = {&survey_kind, NULL}, batch = {&batch_kind, NULL};
+    handle_argument survey = {&survey_tag, NULL}, batch = {&batch_tag, NULL};
     bool ok = PyArg_ParseTuple(arguments, "O&O&", HANDLE(survey), HANDLE(batch));
     if (ok)
         RUN(ok, survey.found, catenc_survey_add(POINTER(survey), batch_of(batch.found), &error));
@@ -83,7 +83,7 @@ static PyObject *survey_add(PyObject *module, PyObject *arguments) {
 
 static PyObject *survey_choose(PyObject *module, PyObject *object) {
     (void)module;
-    handle *survey = unwrap(object, &survey_kind);
+    handle *survey = unwrap(object, &survey_tag);
     catenc_table *table;
     bool ok = survey;
     if (ok)

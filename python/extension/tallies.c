@@ -10,8 +10,8 @@ static void free_training(void *pointer) {
     catenc_training_free(pointer);
 }
 
-const handle_kind tally_kind = {"tally", free_tally};
-const handle_kind training_kind = {"training", free_training};
+const handle_tag tally_tag = {"tally", free_tally};
+const handle_tag training_tag = {"training", free_training};
 
 /* Returns the tally, its inputs, and whether it needs a target. */
 static PyObject *tally_object(catenc_tally *tally) {
@@ -20,7 +20,7 @@ static PyObject *tally_object(catenc_tally *tally) {
         if (!append_name(inputs, catenc_tally_input_name(tally, i)))
             Py_CLEAR(inputs);
     PyObject *needs_target = catenc_tally_needs_target(tally) ? Py_True : Py_False;
-    return Py_BuildValue("NNO", wrap(&tally_kind, tally, NULL), inputs, needs_target);
+    return Py_BuildValue("NNO", wrap(&tally_tag, tally, NULL), inputs, needs_target);
 }
 
 static PyObject *tally_create(PyObject *module, PyObject *arguments) {
@@ -35,7 +35,7 @@ static PyObject *tally_create(PyObject *module, PyObject *arguments) {
 
 static PyObject *tally_copy(PyObject *module, PyObject *object) {
     (void)module;
-    handle *tally = unwrap(object, &tally_kind);
+    handle *tally = unwrap(object, &tally_tag);
     catenc_tally *copy;
     bool ok = tally;
     if (ok)
@@ -46,7 +46,7 @@ static PyObject *tally_copy(PyObject *module, PyObject *object) {
 /* (tally, batch, threads) */
 static PyObject *tally_add(PyObject *module, PyObject *arguments) {
     (void)module;
-    handle_argument tally = {&tally_kind, NULL}, batch = {&batch_kind, NULL};
+    handle_argument tally = {&tally_tag, NULL}, batch = {&batch_tag, NULL};
     int threads;
     bool ok = PyArg_ParseTuple(arguments, "O&O&i", HANDLE(tally), HANDLE(batch), &threads);
     if (ok)
@@ -57,7 +57,7 @@ static PyObject *tally_add(PyObject *module, PyObject *arguments) {
 
 static PyObject *tally_begin(PyObject *module, PyObject *object) {
     (void)module;
-    handle *tally = unwrap(object, &tally_kind);
+    handle *tally = unwrap(object, &tally_tag);
     bool ok = tally;
     if (ok)
         RUN(ok, tally, ce_savepoint_set(tally->pointer, &error));
@@ -68,7 +68,7 @@ static PyObject *tally_begin(PyObject *module, PyObject *object) {
  * any claim is that of a thread which a fork left behind. */
 static PyObject *tally_end(PyObject *module, PyObject *arguments) {
     (void)module;
-    handle_argument tally = {&tally_kind, NULL};
+    handle_argument tally = {&tally_tag, NULL};
     int keeps;
     catenc_error error;
     if (!PyArg_ParseTuple(arguments, "O&p", HANDLE(tally), &keeps))
@@ -82,7 +82,7 @@ static PyObject *tally_end(PyObject *module, PyObject *arguments) {
 
 static PyObject *tally_merge(PyObject *module, PyObject *arguments) {
     (void)module;
-    handle_argument tally = {&tally_kind, NULL}, other = {&tally_kind, NULL};
+    handle_argument tally = {&tally_tag, NULL}, other = {&tally_tag, NULL};
     if (!PyArg_ParseTuple(arguments, "O&O&", HANDLE(tally), HANDLE(other)) || !claim(other.found))
         return NULL;
     bool ok;
@@ -95,7 +95,7 @@ static PyObject *tally_merge(PyObject *module, PyObject *arguments) {
 /* (tally, threads, wants training) -> (model, training or None) */
 static PyObject *tally_freeze(PyObject *module, PyObject *arguments) {
     (void)module;
-    handle_argument tally = {&tally_kind, NULL};
+    handle_argument tally = {&tally_tag, NULL};
     int threads, wants_training;
     catenc_model *model;
     catenc_training *training = NULL;
@@ -106,14 +106,14 @@ static PyObject *tally_freeze(PyObject *module, PyObject *arguments) {
                                 &error));
     if (!ok)
         return NULL;
-    return Py_BuildValue("NN", wrap(&model_kind, model, NULL),
-                         training ? wrap(&training_kind, training, NULL) : Py_NewRef(Py_None));
+    return Py_BuildValue("NN", wrap(&model_tag, model, NULL),
+                         training ? wrap(&training_tag, training, NULL) : Py_NewRef(Py_None));
 }
 
 /* (tally, path or None): saves to the path, or returns the bytes. */
 static PyObject *tally_save(PyObject *module, PyObject *arguments) {
     (void)module;
-    handle_argument tally = {&tally_kind, NULL};
+    handle_argument tally = {&tally_tag, NULL};
     const char *path;
     void *bytes = NULL;
     size_t size = 0;
@@ -138,7 +138,7 @@ static PyObject *tally_from_bytes(PyObject *module, PyObject *arguments) {
 
 static PyObject *tally_report(PyObject *module, PyObject *arguments) {
     (void)module;
-    handle_argument tally = {&tally_kind, NULL};
+    handle_argument tally = {&tally_tag, NULL};
     int topic;
     catenc_table *table;
     bool ok = PyArg_ParseTuple(arguments, "O&i", HANDLE(tally), &topic);

@@ -1,4 +1,9 @@
-/* The inside of a catenc_audit, and the checks that fill its report. */
+/* The inside of a catenc_audit, and the checks that fill its report.
+ *
+ * - An audit borrows its model, and keeps counts of the new rows, never the rows.
+ * - It applies no rule, so unknown=error stops no audit.
+ * - A check only reads. It builds its words with SAY and ADVISE, and ce_add_finding turns them
+ *   into a row and empties both. */
 #ifndef CATENC_AUDIT_AUDIT_H
 #define CATENC_AUDIT_AUDIT_H
 

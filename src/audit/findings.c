@@ -1,4 +1,4 @@
-/* What the checks share. */
+/* What the checks share: writing a finding, and picking its examples. */
 #include "audit/audit.h"
 
 void ce_say_key(audit_report *report, uint32_t id) {

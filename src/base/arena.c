@@ -1,5 +1,6 @@
 #include "base/arena.h"
 
+#include <assert.h>
 #include <string.h>
 
 /* Sizes go in steps up to LAST_STEP, and then double. The largest slab fills a huge page. */
@@ -36,6 +37,7 @@ void *ce_arena_take(arena *own, size_t bytes) {
     if (block) {
         memcpy((void *)first, block, sizeof *first);
     } else {
+        assert(size <= own->left);
         block = own->next;
         own->next += size;
         own->left -= size;

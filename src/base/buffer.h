@@ -1,4 +1,7 @@
-/* Growing bytes. A failure to grow is remembered, so a writer checks once, at the end. */
+/* Growing bytes. A failure to grow is remembered, so a writer checks once, at the end.
+ *
+ * Whatever adds bytes puts a terminator after them. A caller may lower `length` to take bytes
+ * back, which moves no terminator. */
 #ifndef CATENC_BASE_BUFFER_H
 #define CATENC_BASE_BUFFER_H
 

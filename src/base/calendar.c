@@ -4,6 +4,7 @@
 
 #include "base/number.h"
 
+/* From 1 March of the year 0, as date_in_era counts. */
 enum { DAYS_BEFORE_1970 = 719468 };
 
 static calendar_date date_of(int64_t days) {

@@ -17,8 +17,9 @@ typedef struct {
     int day;
 } calendar_date;
 
-/* So many days, short of 400 years, from 1 March of the year 0. Years are taken to start in March,
- * which puts the leap day last. */
+/* So many days, short of 400 years, from 1 March of the year 0. Years are taken to start in
+ * March, which puts the leap day last. A century then has 36,524 days, four years have 1,461,
+ * and the months' lengths repeat every five, in 153 days. */
 static inline calendar_date date_in_era(uint32_t days) {
     const uint32_t century = (4 * days + 3) / DAYS_IN_400_YEARS;
     days -= century * 36524;

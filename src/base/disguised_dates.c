@@ -1,4 +1,4 @@
-#include "base/disguise.h"
+#include "base/disguised_dates.h"
 
 #include "base/memory.h"
 

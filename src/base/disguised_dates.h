@@ -1,6 +1,9 @@
-/* Dates that pass for plain numbers: 20240301, 24030109, or a spreadsheet's 45352. */
-#ifndef CATENC_BASE_DISGUISE_H
-#define CATENC_BASE_DISGUISE_H
+/* Dates that pass for plain numbers: 20240301, 24030109, or a spreadsheet's 45352.
+ *
+ * A *disguise* is one such way of writing a date. A lone number fits many by chance, so a caller
+ * narrows its candidates over a whole column. */
+#ifndef CATENC_BASE_DISGUISED_DATES_H
+#define CATENC_BASE_DISGUISED_DATES_H
 
 #include "base/ticks.h"
 

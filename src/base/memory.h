@@ -1,4 +1,10 @@
-/* All of the library's memory. Blocks start zeroed, and large ones sit on huge pages. */
+/* All of the library's memory. Blocks start zeroed, and large ones sit on huge pages.
+ *
+ * - A block's capacity lies in a header before it, so arrays need no field for it. Only
+ *   ce_release may free a block, and it takes NULL.
+ * - A block that was ever allocated or reserved unset may hold anything in its spare room, so
+ *   keep to one of the two ways.
+ * - Growing a block may move it. */
 #ifndef CATENC_BASE_MEMORY_H
 #define CATENC_BASE_MEMORY_H
 

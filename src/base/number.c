@@ -26,6 +26,7 @@ size_t ce_format_integer(int64_t value, char *text) {
 /* The digits of a number below 10^8, a byte for each, with the first in the lowest. All the lanes
  * of the word are divided at once, by products that are exact for values so small. */
 static uint64_t eight_digits(uint64_t value) {
+    /* 10486 / 2^20 is just over 1/100, and 103 / 2^10 just over 1/10. */
     uint64_t fours = value / 10000 | value % 10000 << 32;
     uint64_t hundreds = fours * 10486 >> 20 & UINT64_C(0x0000007F0000007F);
     uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
@@ -63,7 +64,7 @@ static uint64_t shortest_digits(double size, size_t *places) {
                                               95367431640625};
     const uint64_t leading_bit = UINT64_C(1) << 52;
     uint64_t bits = load64(&size);
-    size_t halvings = 1075 - (bits >> 52);
+    size_t halvings = 1075 - (bits >> 52); /* the step is 2^-halvings */
     *places = (halvings * 1233 >> 12) + 1; /* 1233 / 4096 is log10(2) */
     size_t shift = halvings - *places + 1;
     uint64_t half_step = powers_of_five[*places];
@@ -79,6 +80,7 @@ static size_t format_fraction(double value, char *text) {
     enum { DIGITS = 24, BLOCK = 100000000 };
     size_t places;
     uint64_t units = shortest_digits(fabs(value), &places);
+    /* A '0' in each byte, which turns digits into their characters. */
     const uint64_t zeros = UINT64_C(0x3030303030303030);
     const uint64_t words[] = {zeros | units / BLOCK / BLOCK << 56,
                               zeros | eight_digits(units / BLOCK % BLOCK),

@@ -1,5 +1,7 @@
 #include "base/pages.h"
 
+#include <assert.h>
+
 #ifdef HAS_HUGE_PAGES
 
 #include <stdatomic.h>
@@ -9,6 +11,8 @@
 
 enum { MOST_KEPT_PAGES = 256 };
 
+/* A page belongs to whoever swaps it out of its place, so there is no lock for a fork to inherit.
+ */
 static char *_Atomic kept[MOST_KEPT_PAGES];
 
 /* Each goes on from `*place`, so that a whole block takes one pass over the list. */
@@ -33,6 +37,7 @@ static char *map_at(char *address, size_t length) {
 }
 
 char *ce_pages_map(size_t length) {
+    assert(length % HUGE_PAGE == 0);
     char *mapped = map_at(NULL, length + HUGE_PAGE);
     size_t place = 0;
     for (char *page; mapped == MAP_FAILED && (page = take_page(&place));) {

@@ -1,5 +1,6 @@
 #include "base/save.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -72,6 +73,7 @@ catenc_status ce_save_close(staged_file *file, catenc_error *error) {
 }
 
 catenc_status ce_save_commit(staged_file *file, catenc_error *error) {
+    assert(file->descriptor < 0);
     if (!file->temporary)
         return CATENC_OK;
     if (!ce_path_replace(file->temporary, file->target))

@@ -1,4 +1,6 @@
-/* The words and marks of the feature language, and errors that point at the place. */
+/* The words and marks of the feature language, and errors that point at the place.
+ *
+ * The text is borrowed and ends with a zero. Only `word` is owned, and its user releases it. */
 #ifndef CATENC_BASE_SCANNER_H
 #define CATENC_BASE_SCANNER_H
 

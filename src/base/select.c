@@ -1,5 +1,6 @@
 #include "base/select.h"
 
+#include <assert.h>
 #include <math.h>
 
 #include "base/hash.h"
@@ -59,6 +60,7 @@ static void sort_few(double *numbers, size_t count) {
 }
 
 neighbours ce_select(double *numbers, size_t count, size_t place, uint64_t *seed) {
+    assert(place < count);
     double beyond = INFINITY; /* the least of those cut off above, which is a pivot */
     while (count > FEW) {
         const double pivot = choose_pivot(numbers, count, place, seed);

@@ -1,4 +1,7 @@
-/* Sums that keep their rounding error, and so carry about 32 digits. */
+/* Sums that keep their rounding error, and so carry about 32 digits.
+ *
+ * They rely on each operation being rounded as it is written, so the build forbids fused
+ * multiply-adds, and must never use -ffast-math. */
 #ifndef CATENC_BASE_SUM_H
 #define CATENC_BASE_SUM_H
 

@@ -1,5 +1,6 @@
 #include "base/table.h"
 
+#include <assert.h>
 #include <math.h>
 #include <string.h>
 
@@ -62,6 +63,7 @@ catenc_status ce_table_finish(catenc_table *table, catenc_status status, catenc_
     *result = NULL;
     if (status == CATENC_OK && !table->texts.failed)
         *result = ce_duplicate(table, 1, sizeof *table);
+    assert(!*result || table->cell_count % table->columns == 0);
     if (*result)
         return CATENC_OK;
     release_parts(table);

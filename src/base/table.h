@@ -1,4 +1,7 @@
-/* Building a catenc_table: cells are added from left to right, row after row. */
+/* Building a catenc_table: cells are added from left to right, row after row.
+ *
+ * The table copies every text, and a finished one has only whole rows. These cells are a
+ * report's, and not an accumulator's. */
 #ifndef CATENC_BASE_TABLE_H
 #define CATENC_BASE_TABLE_H
 

@@ -1,4 +1,7 @@
-/* Times and durations as whole ticks, of which a second or a plain 1 has 10^18. */
+/* Times and durations as whole ticks, of which a second or a plain 1 has 10^18.
+ *
+ * In 128 bits, any int64 of seconds or of plain units fits with 18 decimals, so times compare
+ * and subtract exactly. */
 #ifndef CATENC_BASE_TICKS_H
 #define CATENC_BASE_TICKS_H
 

@@ -3,12 +3,11 @@
  * A masked load reads the groups of four bytes that lie wholly inside the text, gives zeros for the
  * rest, and touches no memory there. The last eight bytes, read on their own, cover what is left.
  */
+#include "base/cpu.h"
 #include "dictionary/probe.h"
 
 #ifdef __x86_64__
 #include <immintrin.h>
-
-#define AVX2 __attribute__((target("avx2")))
 
 enum { MOST_LOADS = VECTOR_TEXT / 32 };
 

@@ -1,11 +1,10 @@
 /* Eight keys at a time. A register holds two whole keys or slots: those of rows j and j + 4.
  * Transposing four such registers within their halves then leaves the eight rows in order. */
+#include "base/cpu.h"
 #include "dictionary/probe.h"
 
 #ifdef __x86_64__
 #include <immintrin.h>
-
-#define AVX2 __attribute__((target("avx2")))
 
 AVX2 ALWAYS_INLINE __m256i load_pair(const void *low, const void *high) {
     return _mm256_loadu2_m128i((const __m128i *)high, (const __m128i *)low);

@@ -1,6 +1,6 @@
 #include "history/clock.h"
 
-#include "base/disguise.h"
+#include "base/disguised_dates.h"
 
 /* As seconds this is the year 5138, and as milliseconds 1973. */
 #define DOUBTFUL_SECONDS INT64_C(100000000000)

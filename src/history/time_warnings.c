@@ -1,6 +1,6 @@
 #include "history/time_warnings.h"
 
-#include "base/disguise.h"
+#include "base/disguised_dates.h"
 
 #define MINUTE ((int128)60 * TICKS_PER_UNIT)
 #define HOUR (60 * MINUTE)

@@ -1,10 +1,9 @@
 /* Text and floats to keys, and digits to integers, two keys to a register. */
+#include "base/cpu.h"
 #include "keys/spelling.h"
 
 #ifdef __x86_64__
 #include <immintrin.h>
-
-#define AVX2 __attribute__((target("avx2")))
 
 AVX2 ALWAYS_INLINE __m256i load_pair(const void *low, const void *high) {
     return _mm256_loadu2_m128i((const __m128i *)high, (const __m128i *)low);

@@ -172,11 +172,7 @@ static void fit_vectors_portably(const sweep *job, size_t first, size_t end) {
     fit_vectors(job, first, end);
 }
 
-#ifdef __x86_64__
-__attribute__((target("avx2")))
-#endif
-static void
-fit_vectors_avx2(const sweep *job, size_t first, size_t end) {
+AVX2 static void fit_vectors_avx2(const sweep *job, size_t first, size_t end) {
     fit_vectors(job, first, end);
 }
 
