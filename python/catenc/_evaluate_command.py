@@ -104,12 +104,12 @@ def _shares(text: str | None) -> list[float] | None:
 def _run(given: argparse.Namespace) -> None:
     from threadpoolctl import threadpool_limits
 
-    from catenc._evaluation.candidates import candidates_of
+    from catenc._evaluation.candidates import Offer, candidates_of
     from catenc._evaluation.evaluate import evaluate
 
     sets = {name: "auto" if words == ["auto"] else words for name, *words in given.set or []}
     sets |= {"features": given.feature} if given.feature else {}
-    tried = candidates_of(sets, 0, given.time, []).values() if sets else []
+    tried = candidates_of(sets, Offer(time=given.time)).values() if sets else []
     keys = [*(given.columns or []), *(name for candidate in tried for name in candidate.columns)]
     numbers = [own["column"] for one in tried for own in one.reads if own["read_as"] == "number"]
 

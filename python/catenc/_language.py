@@ -30,6 +30,22 @@ def tokens_of(text: str) -> list[str]:
     return [token for token in _TOKENS.findall(text) if token[0] != "#"]
 
 
+def terms_in(features: str) -> list[str]:
+    """The parts of each feature's key: shop and hour(ts), in target(shop*hour(ts), m=5)."""
+    terms: list[str] = []
+    depth, in_key = 0, False
+    for token in tokens_of(features):
+        if (depth, token) == (0, "(") or (depth == 1 and in_key and token == "*"):
+            terms.append("")
+            in_key = True
+        elif depth == 1 and token in (",", ")"):
+            in_key = False
+        elif in_key:
+            terms[-1] += ", " if token == "," else token
+        depth += (token == "(") - (token == ")")
+    return terms
+
+
 def options_in(text: str) -> dict[str, str]:
     """The first word of each option's value, from the text that the core prints."""
     tokens = tokens_of(text)

@@ -1,56 +1,69 @@
-"""The sets of features under test, each fitted inside a split's training rows."""
+"""The sets of features under test, and the columns that each one reads."""
 
-import time
-import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
 from sklearn.base import clone
 
 from catenc._bins import with_any_edges
 from catenc._encoder import Encoder
-from catenc._evaluation.columns import Target
-from catenc._evaluation.splits import Split
+from catenc._evaluation.transformers import Wants, check, is_auto, is_transformer, parts_of
 from catenc._history import History
-from catenc._language import feature_text
-from catenc._model import Model
-from catenc._reports import CatencWarning
+from catenc._history_encoder import HistoryEncoder
+from catenc._language import feature_text, features_text, quote, terms_in
 from catenc._tally import Tally
 from catenc._text import printable
 
 BASELINE = "no feature"
 
 
+@dataclass(frozen=True)
+class Offer:
+    """What `evaluate` has for a set that does not say it all itself."""
+
+    seed: int = 0
+    time: str | None = None
+    is_in_order: bool = False  # the test rows may follow the training rows in time
+    target: str | None = None
+    usual: Sequence[str] = ()  # the columns to encode
+    whole: Sequence[str] = ()  # every column with no other role
+
+
 @dataclass
 class Candidate:
-    """Features that a model holds, and those that need a history. Either may be absent."""
+    """A transformer, and features that need a history. Either may be absent."""
 
-    encoder: Encoder | None = None
+    transformer: Any = None
     windowed: list[str] = field(default_factory=list)
-    columns: list[str] = field(default_factory=list)  # of keys
+    columns: list[str] = field(default_factory=list)  # that are encoded
+    others: list[str] = field(default_factory=list)  # that a fit also needs
+    terms: list[str] = field(default_factory=list)  # the keys that its features look up
     reads: list[dict[str, Any]] = field(default_factory=list)  # as a tally's
+    wants: Wants = field(default_factory=Wants)
 
     def read(self, features: Any) -> None:
         reads = [
             read for read in Tally(with_any_edges(features))._reads if read["column"] is not None
         ]
         self.columns += [read["column"] for read in reads if read["role"] in ("key", "unit")]
+        self.others += [read["column"] for read in reads]
+        self.terms += terms_in(features_text(features))
         self.reads += reads
+
+    def read_history(self, history: History) -> None:
+        layout = history._layout
+        self.columns += history._recorded[:-1]
+        self.others += filter(None, [history._time, layout.label_time, layout.arrival_time])
+        self.terms += terms_in(features_text(history.features))
 
     @property
     def inputs(self) -> list[str]:
         """Every column that a fit needs."""
-        groups = [self.encoder.groups] if self.encoder and self.encoder.groups else []
-        return list(
-            dict.fromkeys([*self.columns, *(read["column"] for read in self.reads), *groups])
-        )
+        return list(dict.fromkeys([*self.columns, *self.others]))
 
 
-def usual_sets(columns: list[str]) -> dict[str, Any]:
+def usual_sets(columns: Sequence[str]) -> dict[str, Any]:
     def each(kind: str, **options: Any) -> list[str]:
         return [feature_text(kind, column, options) for column in columns]
 
@@ -63,100 +76,77 @@ def usual_sets(columns: list[str]) -> dict[str, Any]:
     }
 
 
-def is_auto(features: Any) -> bool:
-    chosen = features.features if isinstance(features, Encoder) else features
-    return isinstance(chosen, str) and chosen == "auto"
+def _of_transformer(transformer: Any, offer: Offer) -> Candidate:
+    check(transformer)
+    has_history = any(isinstance(part, HistoryEncoder) for part in parts_of(transformer))
+    if has_history and not offer.is_in_order:
+        raise ValueError("a HistoryEncoder needs a split by time; name the time column")
+    wants = Wants().add(transformer)
+    given = offer.whole if wants.whole else offer.usual if wants.usual else []
+    candidate = Candidate(transformer, columns=[*given, *wants.names], wants=wants)
+    for step in wants.steps:
+        if isinstance(step, Encoder):
+            candidate.read(step.features)
+            candidate.others += filter(None, [step.groups])
+            continue
+        options = step.get_params()
+        label = options.pop("label")
+        candidate.read_history(History(**options))
+        if label is not None and not (step is transformer and label == offer.target):
+            candidate.others.append(label)
+    return candidate
 
 
-def _candidate(features: Any, seed: int, time_column: str | None, columns: list[str]) -> Candidate:
-    if is_auto(features):
-        encoder = features if isinstance(features, Encoder) else Encoder("auto", random_state=seed)
-        columns = list(encoder.columns or columns)
-        return Candidate(clone(encoder).set_params(columns=columns), [], columns)
+def _of_features(features: Any, offer: Offer) -> Candidate:
     candidate, plain = Candidate(), []
-    if isinstance(features, Encoder):
-        candidate.encoder = features
-        candidate.read(features.features)
-        return candidate
     for feature in [features] if isinstance(features, str) else features:
+        if is_transformer(feature):
+            raise TypeError('a set is one transformer; name each, as in {"a": one, "b": other}')
         try:
             candidate.read([feature])
             plain.append(feature)
         except ValueError as error:
             if "point-in-time" not in str(error):
                 raise
-            if time_column is None:
+            if offer.time is None:
                 raise ValueError(
                     f"{printable(feature)} needs a split by time; name the time column"
                 ) from None
-            candidate.columns += History([feature], time_column)._recorded[:-1]
+            candidate.read_history(History([feature], offer.time))
             candidate.windowed.append(feature)
     if not candidate.columns:
         raise ValueError("a set has no features; the baseline with none is always scored")
-    candidate.encoder = Encoder(plain, random_state=seed) if plain else None
+    candidate.transformer = Encoder(plain, random_state=offer.seed) if plain else None
     return candidate
 
 
+def _candidate(given: Any, offer: Offer) -> Candidate:
+    if not is_auto(given):
+        return (
+            _of_transformer(given, offer) if is_transformer(given) else _of_features(given, offer)
+        )
+    encoder = given if isinstance(given, Encoder) else Encoder("auto", random_state=offer.seed)
+    columns = list(encoder.columns or offer.usual)
+    return Candidate(
+        clone(encoder).set_params(columns=columns),
+        columns=columns,
+        others=[encoder.groups] if encoder.groups else [],
+        terms=list(map(quote, columns)),
+        wants=Wants(usual=not encoder.columns),
+    )
+
+
 def named_sets(sets: Any) -> Mapping[Any, Any]:
-    return sets if isinstance(sets, Mapping) else {"auto" if is_auto(sets) else "features": sets}
+    if isinstance(sets, Mapping):
+        return sets
+    if is_auto(sets):
+        return {"auto": sets}
+    is_other = is_transformer(sets) and not isinstance(sets, Encoder)
+    return {type(sets).__name__ if is_other else "features": sets}
 
 
-def candidates_of(
-    named: Mapping[Any, Any], seed: int, time_column: str | None, columns: list[str]
-) -> dict[str, Candidate]:
+def candidates_of(named: Mapping[Any, Any], offer: Offer) -> dict[str, Candidate]:
     if not named or BASELINE in named:
         raise ValueError(f'give at least one set of features, and name none "{BASELINE}"')
-    tried = {
-        str(name): _candidate(features, seed, time_column, columns)
-        for name, features in named.items()
-    }
+    tried = {str(name): _candidate(given, offer) for name, given in named.items()}
     return {BASELINE: Candidate()} | tried
-
-
-@dataclass
-class Encoding:
-    """Makes the training and test matrices of a candidate, and keeps count of the time."""
-
-    frame: pd.DataFrame
-    target: Target
-    kept: NDArray[np.float64]
-    history_options: dict[str, Any]
-    groups: NDArray[Any] | None
-    target_name: Any  # by which a statistic may name it
-    seconds: float = 0
-
-    def matrices(self, candidate: Candidate, split: Split) -> tuple[Any, Any, Model | None]:
-        start = time.perf_counter()
-        parts, model = [(self.kept[split.train], self.kept[split.test])], None
-        # Ids and unseen keys are what is being measured, and the audit reports them.
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", CatencWarning)
-            if candidate.encoder is not None:
-                encoder = clone(candidate.encoder).set_params(
-                    sparse_output=False, positive=None, remainder="drop"
-                )
-                is_multiclass = self.target.kind == "multiclass"
-                encoder.set_params(target_type="multiclass" if is_multiclass else "continuous")
-                parts.append(self._encode(encoder, candidate, split))
-                model = encoder.model_
-            if candidate.windowed:
-                parts.append(self._replay(candidate.windowed, split))
-        train, test = (np.hstack(side) for side in zip(*parts, strict=True))
-        self.seconds += time.perf_counter() - start
-        return train, test, model
-
-    def _encode(self, encoder: Encoder, candidate: Candidate, split: Split) -> tuple[Any, Any]:
-        keys = self.frame[candidate.inputs]
-        groups = None if self.groups is None else self.groups[split.train]
-        y = pd.Series(self.target.values[split.train], name=self.target_name)
-        train = encoder.fit_transform(keys.iloc[split.train], y, groups=groups)
-        return train, encoder.transform(keys.iloc[split.test])
-
-    def _replay(self, features: list[str], split: Split) -> tuple[Any, Any]:
-        """As in serving, a test row sees the test rows before it, and their labels once known."""
-        rows = np.concatenate([split.train, split.test])
-        history = History(features, **self.history_options)
-        if history._layout.needs_target and self.target.kind == "multiclass":
-            raise ValueError("a windowed target needs a binary or numeric target; drop it")
-        values = history.replay(self.frame.iloc[rows], self.target.values[rows])
-        return values[: len(split.train)], values[len(split.train) :]

@@ -1,5 +1,7 @@
 """Any table as a pandas frame that can be cut into rows, with its keys intact."""
 
+import contextlib
+import re
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -16,8 +18,23 @@ from catenc._reports import CatencWarning
 from catenc._sources import Table
 from catenc._tables import hold, open_table
 from catenc._tally import Tally
+from catenc._text import quoted
 
 Indices = NDArray[np.intp]
+
+_SAMPLED_ROWS = 1000
+_DAY, _MONTH = (
+    r"(?:[0-2]?\d|3[01])",
+    r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?",
+)
+_DATES = (
+    rf"[12]\d{{3}}[-/.]{_DAY}[-/.]{_DAY}",
+    rf"{_DAY}[-/.]{_DAY}[-/.][12]\d{{3}}",
+    rf"{_DAY}/{_DAY}/\d\d",  # with other marks, that is as likely a version or a part number
+    rf"(?:{_DAY}[- /]{_MONTH}|{_MONTH} {_DAY},?)[- /]\d\d(?:\d\d)?",
+)
+_CLOCK = r"[0-2]?\d:[0-5]\d(?::[0-6]\d(?:[.,]\d+)?)? ?(?:[ap]m)? ?(?:z|utc|[-+]\d\d:?(?:\d\d)?)?"
+_TIME = re.compile(rf"(?:{'|'.join(_DATES)})(?:(?:t|,? ){_CLOCK})?|{_CLOCK}", re.IGNORECASE)
 
 
 def coded(table: Any, name: str, keys: str = "canonical") -> tuple[Indices, list[Any]]:
@@ -76,20 +93,56 @@ def numbers(column: pd.Series) -> NDArray[np.float64]:
     if is_text.any():
         row = int(is_text.argmax())
         raise ValueError(
-            f"row {row}: column {column.name!r} is kept as a number, but holds "
-            f"{column.iloc[row]!r}; correct it, or encode the column instead"
+            f"row {row}: column {quoted(column.name)} is kept as a number, but holds "
+            f"{quoted(column.iloc[row])}; correct it, or encode the column instead"
         )
     return values
 
 
-def usual_columns(frame: pd.DataFrame) -> list[str]:
-    """The columns of text or, in a table with none, those of whole numbers."""
-    read = {name: _as_numbers(frame[name]) for name in frame}
-    text = [name for name, (_, is_text) in read.items() if is_text.any()]
-    whole = [name for name, (values, _) in read.items() if not np.nan_to_num(values % 1).any()]
-    if not text and not whole:
-        raise ValueError("the table has no column of text or whole numbers; name some in columns")
-    return text or whole
+def holds_times(column: pd.Series) -> bool:
+    """Dates or times of day, by their type or as people write them, but for a few strays."""
+    if column.dtype.kind in "Mm":
+        return True
+    if pd.api.types.is_numeric_dtype(column.dtype):
+        return False
+    written = column.iloc[:: len(column) // _SAMPLED_ROWS + 1].dropna().astype(str)
+    times = [bool(_TIME.fullmatch(text.strip())) for text in written if text.strip()]
+    return sum(times) > 0.9 * len(times)
+
+
+def _holds_text(column: pd.Series) -> bool:
+    """Numbers with a word or two for "missing" are still numbers, as they are to `auto`."""
+    values, is_text = _as_numbers(column)
+    if not is_text.any():
+        return False
+    return (
+        len(np.unique(values[~np.isnan(values)])) < 10 or column[is_text].astype(str).nunique() > 2
+    )
+
+
+def categorical_columns(frame: pd.DataFrame) -> list[str]:
+    """The columns of text or, in a table with none, those of whole numbers. Times are neither."""
+    names = [name for name in frame if not holds_times(frame[name])]
+    return [name for name in names if _holds_text(frame[name])] or [
+        name for name in names if not np.nan_to_num(_as_numbers(frame[name])[0] % 1).any()
+    ]
+
+
+def with_plain_types(frame: pd.DataFrame, keys: Iterable[str]) -> pd.DataFrame:
+    """What `frame_of` made of a table that was not pandas', as other libraries expect to meet it.
+
+    Numbers become floats, unless they are among the `keys` or too large to stay exact.
+    """
+    keys = set(keys)
+
+    def plain(name: str) -> Any:
+        with contextlib.suppress(TypeError):  # of lists
+            values, is_text = _as_numbers(frame[name])
+            if not (name in keys or is_text.any() or (np.abs(values) >= 2**53).any()):
+                return values
+        return frame[name].astype(object)
+
+    return pd.DataFrame({name: plain(name) for name in frame}, frame.index)
 
 
 def time_ranks(times: pd.Series) -> Indices:
@@ -129,4 +182,4 @@ def target_of(y: pd.Series, target_type: str, positive: Any, wants_classes: bool
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", CatencWarning)  # each row's own label is what is wanted
         is_positive = model.transform(table)[:, 0].round().astype(np.intp)
-    return Target("binary", is_positive, f"whether it is {model.facts['positive']!r}")
+    return Target("binary", is_positive, f"whether it is {quoted(model.facts['positive'])}")

@@ -1,7 +1,6 @@
 """`catenc.evaluate`: from its arguments to a report."""
 
-import contextlib
-import numbers
+import dataclasses
 import time as clock
 from collections.abc import Sequence
 from typing import Any
@@ -9,24 +8,28 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.base import is_classifier, is_regressor
+from sklearn.utils import get_tags
 from tqdm.auto import tqdm
 
 from catenc._audit import Audit
+from catenc._batches import names_for_column
+from catenc._estimator import BaseEncoder
 from catenc._evaluation import columns as read
 from catenc._evaluation import scenarios, splits
 from catenc._evaluation.candidates import (
     BASELINE,
     Candidate,
-    Encoding,
+    Offer,
     candidates_of,
-    is_auto,
     named_sets,
     usual_sets,
 )
+from catenc._evaluation.encoding import Encoding
 from catenc._evaluation.leaks import Screen
 from catenc._evaluation.report import Report
 from catenc._evaluation.scores import Predictions, default_estimator, scorer_of
-from catenc._language import options_text
+from catenc._evaluation.unseen import UnseenKey, shares_of, widest_key
+from catenc._language import options_text, quote
 from catenc._reports import warn
 from catenc._sources import Table
 from catenc._survey import namesake, own_name
@@ -54,38 +57,10 @@ def _read(X: Any, y: Any, names: list[str], test: Any) -> tuple[pd.DataFrame, pd
     if test is None:
         return frames[0], labels[0], len(frames[0])
     # As objects, so that an id which is a float on one side does not round the other's.
-    frame = pd.concat([part[list(dict.fromkeys(names))].astype(object) for part in frames])
+    frame = pd.concat(
+        [part[list(dict.fromkeys(names))].astype(object) for part in frames], ignore_index=True
+    )
     return frame, pd.concat([part.astype(object) for part in labels]).rename("y"), len(frames[0])
-
-
-def _widest_column(frame: pd.DataFrame, names: list[str]) -> str:
-    """The one with the most categories, passing over those in which hardly any recurs."""
-    sizes = {}
-    for name in dict.fromkeys(names):
-        with contextlib.suppress(TypeError):  # a row of a list column is neither seen nor unseen
-            sizes[name] = len(read.coded(frame, name)[1])
-    if not sizes:
-        raise TypeError(
-            f"the type of column {quoted(names[0])} cannot tell seen rows from unseen; name "
-            "another as unseen_column"
-        )
-    return max(sizes, key=lambda name: (sizes[name] < 0.9 * len(frame), sizes[name]))
-
-
-def _shares(given: Any, column: str, known: list[Any]) -> list[float] | None:
-    if given is None:
-        return None
-    listed = [given] if isinstance(given, numbers.Real) else given
-    if (
-        not isinstance(listed, list | tuple | np.ndarray)
-        or np.ndim(listed) != 1
-        or not all(isinstance(share, numbers.Real) for share in listed)
-    ):
-        codes, keys = read.coded(read.frame_of(given, [column]), column)
-        return [float((~pd.Index(keys, dtype=object).isin(known))[codes].mean())]
-    if len(listed) == 0 or not all(0 <= share <= 1 for share in listed):
-        raise ValueError(f"unseen_share must hold shares from 0 to 1, such as 0.25, not {given!r}")
-    return sorted({float(share) for share in listed})
 
 
 def _check_options(hold_out: str, n_splits: int, frequent: int, ways: list[Any]) -> None:
@@ -127,7 +102,11 @@ def _predict(
     audits, target = {}, encoding.target
     for name, candidate in candidates.items():
         for cut in cuts:
-            train, test, model = encoding.matrices(candidate, cut)
+            try:
+                train, test, model = encoding.matrices(candidate, cut)
+            except Exception as error:
+                error.add_note(f"This was in the set {quoted(name)}.")
+                raise
             made = Predictions().fit(estimator, target, train, target.values[cut.train], test)
             predictions[name].append(made)
             bar.update()
@@ -167,9 +146,10 @@ def evaluate(
     X, y
         A table, and its target as a column or the name of one.
     features : dict, optional
-        Named sets, each a list of features, "auto" or an `Encoder`. By default, the usual ones.
+        Named sets, each a list of features, "auto" or any transformer, of which each split fits a
+        clone. By default, the usual ones.
     columns : list of str, optional
-        For the usual sets and "auto". By default those of text or, with none, of whole numbers.
+        For the sets that name none. By default those of text or, with none, of whole numbers.
     keep : list of str, optional
         Numeric columns that every model gets, the baseline too.
     estimator, scoring : optional
@@ -196,31 +176,47 @@ def evaluate(
     keep, target_name = _names(keep), [y] if isinstance(y, str) else []
     given_sets = None if features is None else named_sets(features)
 
-    def sets_of(names: list[str]) -> tuple[dict[str, Candidate], list[str]]:
-        sets = usual_sets(names) if given_sets is None else given_sets
-        made = candidates_of(sets, random_state, time, names)
-        return made, [name for candidate in made.values() for name in candidate.columns]
+    offer = Offer(random_state, time, time is not None or test is not None, *target_name)
 
-    needs_columns = given_sets is None or any(map(is_auto, given_sets.values()))
-    listed = _names(columns) + (sets_of([])[1] if given_sets is not None else []) + roles + keep
+    # What the given sets name by themselves, before any columns are offered to them.
+    named = list(candidates_of(given_sets, offer).values()) if given_sets is not None else []
+    wants_whole = any(own.wants.whole for own in named)
+    needs_columns = given_sets is None or wants_whole or any(own.wants.usual for own in named)
+    listed = _names(columns) + [name for own in named for name in own.columns] + roles + keep
     if target_name and y in listed:
         raise ValueError(f"{quoted(y)} is the target, so it cannot also be an input; leave it out")
-    fitted = [name for own in sets_of([])[0].values() for name in own.inputs] if given_sets else []
     table, picks = open_table(X), needs_columns and columns is None
     table.check_order([y, groups, time, label_time])
-    table = hold(table, table.names if picks else [*listed, *fitted, y, unseen_column])
-    X, given_y = X if isinstance(X, pd.DataFrame) else table, y
+    for argument, values in (("y", y), ("groups", groups)):
+        if (error := names_for_column(argument, values, table)) and len(values) != table.rows:
+            raise error
+    fitted = [name for own in named for name in own.inputs]
+    is_derived = unseen_column not in table.names and any(
+        unseen_column in own.terms for own in named
+    )
+    unseen_names = [] if is_derived else _names(unseen_column)
+    table = hold(table, table.names if picks else [*listed, *fitted, y, *unseen_names])
+    is_pandas = isinstance(X, pd.DataFrame)
+    X, given_y = X if is_pandas else table, y
     y = y if target_name else read.frame_of({"y": y}, ["y"])["y"]
 
     screen = Screen(table, y, options_text({"target_type": target_type, "positive": positive}))
     taken = {own_name(table, name) for name in roles + keep + target_name}
-    others = [name for name in table.names if name not in taken]
-    keep = screen.without_target(keep)
+    keep, usual, dates = screen.without_target(keep), _names(columns), []
     if picks:
-        columns = read.usual_columns(read.frame_of(X, screen.without_target(others, given_y)))
-    elif needs_columns and not (columns := screen.without_target(_names(columns))):
+        whole = screen.without_target([name for name in table.names if name not in taken], given_y)
+        offered = read.frame_of(X, whole)
+        usual = read.categorical_columns(offered)
+        dates = [name for name in whole if read.holds_times(offered[name])]
+        if not usual:
+            raise ValueError(
+                "the table has no column of text or whole numbers; name some in columns"
+            )
+    elif not (whole := screen.without_target(usual) if needs_columns else usual) and needs_columns:
         raise ValueError("columns holds no column but the target; name those to encode")
-    candidates, used = sets_of(_names(columns))
+    offer = dataclasses.replace(offer, usual=usual if picks else whole, whole=whole)
+    candidates = candidates_of(usual_sets(offer.usual) if given_sets is None else given_sets, offer)
+    used = list(dict.fromkeys(name for own in candidates.values() for name in own.columns))
     screen.inspect(used + keep)
     named_as = y if isinstance(y, str) else namesake(table, given_y)
     reads = [own for candidate in candidates.values() for own in candidate.reads]
@@ -228,7 +224,7 @@ def evaluate(
     for message in screen.said.values():
         warn(message)
     roles += keep + fitted
-    frame, labels, given_rows = _read(X, y, used + roles + _names(unseen_column), test)
+    frame, labels, given_rows = _read(X, y, used + roles + unseen_names, test)
 
     if (
         target_type == "auto"
@@ -242,9 +238,11 @@ def evaluate(
     )
     estimator = default_estimator(target, random_state) if estimator is None else estimator
     score_name, scorer = scorer_of(scoring, target)
-    unseen_column = unseen_column or _widest_column(frame, used)
-    keys, categories = read.coded(frame, unseen_column)
-    shares = _shares(unseen_share, unseen_column, categories)
+    if unseen_column is None:
+        key = widest_key(frame, candidates.values())
+    else:
+        key = UnseenKey.of(frame, unseen_column if is_derived else quote(unseen_column))
+    keys, shares = key.codes, shares_of(unseen_share, key)
 
     rng, group_codes = np.random.default_rng(random_state), None
     if groups is not None:
@@ -258,7 +256,15 @@ def evaluate(
         [np.empty((len(frame), 0)), *(read.numbers(frame[n]) for n in _names(keep))]
     )
     history_options = {"time": time, "time_unit": time_unit, "label_time": label_time}
-    encoding = Encoding(frame, target, kept, history_options, group_codes, named_as)
+    foreign = [
+        own for own in candidates.values() if not isinstance(own.transformer, BaseEncoder | None)
+    ]
+    typed = frame[list(dict.fromkeys(name for own in foreign for name in own.inputs))]
+    typed = typed.infer_objects() if is_pandas else read.with_plain_types(typed, offer.usual)
+    takes_sparse = hasattr(estimator, "__sklearn_tags__") and get_tags(estimator).input_tags.sparse
+    encoding = Encoding(
+        frame, typed, target, kept, history_options, group_codes, named_as, takes_sparse
+    )
     tests = [
         scenarios.tested_rows(cut, keys, target.values, group_codes, random_state) for cut in cuts
     ]
@@ -277,15 +283,17 @@ def evaluate(
     setup = {
         "Rows": f"{len(frame):,}",
         "Target": f"{quoted(labels.name)}: {target.description}",
-        "Encoded": ", ".join(dict.fromkeys(used)),
+        "Encoded": ", ".join(used),
+        "Left out as dates": ", ".join(name for name in dates if name not in used),
         "Also in every model": ", ".join(_names(keep))
         or f'nothing, so "{BASELINE}" predicts the mean',
         "Model": type(estimator).__name__,
         "Score": f"{score_name}; higher is better",
         "Split": way + (f", {len(cuts)} times" if len(cuts) > 1 else ""),
-        "Unseen by": f"{quoted(unseen_column)}; frequent from {frequent} training rows",
+        "Unseen by": f"{quoted(key.name)}; frequent from {frequent} training rows",
     }
+    setup = {name: value for name, value in setup.items() if value}
     seconds = {"encoding": encoding.seconds, "total": clock.perf_counter() - started}
-    report = Report(scored, list(candidates), score_name, setup, audits, seconds)
+    report = Report(scored, list(candidates), score_name, setup, audits, seconds, key.name)
     report.findings[:0] = [f"{said[0].upper()}{said[1:]}." for said in screen.said.values()]
     return report

@@ -36,14 +36,31 @@ def percent(share: float) -> str:
     return f"{share:.1%}" if 0 < share < 0.0995 else f"{share:.0%}"
 
 
+def bounds(difference: Estimate) -> tuple[float, float]:
+    """The range that decides a verdict, and so the one that people are shown."""
+    return difference.value - difference.margin(
+        GAIN_CONFIDENCE
+    ), difference.value + difference.margin()
+
+
 def verdict(difference: Estimate) -> str:
-    if difference.value > difference.margin(GAIN_CONFIDENCE):
-        return "better"
-    return "worse" if -difference.value > difference.margin() else "unclear"
+    low, high = bounds(difference)
+    return "better" if low > 0 else "worse" if high < 0 else "unclear"
+
+
+def _signed(number: float) -> str:
+    """A bound's sign decides, so a small one is not rounded to zero."""
+    return f"{number:+.3f}" if number == 0 or abs(number) >= 0.0005 else f"{number:+.1g}"
+
+
+def span(difference: Estimate) -> str:
+    low, high = bounds(difference)
+    return "" if np.isnan(low) else f"{_signed(low)} to {_signed(high)}"
 
 
 def _amount(difference: Estimate) -> str:
-    return f"{difference.value:+.3f} ± {difference.margin():.3f}"
+    within = f"range {span(difference)}" if span(difference) else "with too few groups for a range"
+    return f"{difference.value:+.3f}, {within}"
 
 
 def _crossing(name: str, scenarios: list[Scenario]) -> str:
@@ -67,8 +84,8 @@ def _about_set(name: str, scenarios: list[Scenario], main: Scenario) -> list[str
         )
     elif "better" not in verdicts:
         found.append(
-            f'"{name}" is no clear gain over dropping the column '
-            f"({_amount(main.difference(name))} at {main.title})."
+            f'At {main.title}, "{name}" is no clear gain over dropping the column '
+            f"({_amount(main.difference(name))})."
         )
     first, last = scenarios[0].difference(name), scenarios[-1].difference(name)
     least_fall = max(np.hypot(first.margin(), last.margin()), NOTABLE_FALL * abs(first.value))
@@ -81,7 +98,8 @@ def _about_set(name: str, scenarios: list[Scenario], main: Scenario) -> list[str
     if "unseen" in main.scores and verdict(main.difference(name, "unseen")) == "worse":
         found.append(
             f'On unseen rows, "{name}" is worse than dropping the column '
-            f"({_amount(main.difference(name, 'unseen'))}); try another unknown= rule."
+            f"({_amount(main.difference(name, 'unseen'))}); try another unknown= rule, or "
+            "dropout=0.03."
         )
     return found
 
@@ -98,7 +116,7 @@ def _about_best(scenario: Scenario, names: list[str]) -> list[str]:
     level = [f'"{name}"' for name, gap in gaps.items() if verdict(gap) != "worse"]
     return [
         f'At {scenario.title}, "{best}" is best, at {scores[best].value:.3f} '
-        f"({_amount(scenario.difference(best))} over the baseline)."
+        f"(against the baseline {_amount(scenario.difference(best))})."
         + (f" It beats {', '.join(behind)}." if behind else "")
         + (f" Within noise of it: {', '.join(level)}." if level else "")
     ]

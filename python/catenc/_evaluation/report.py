@@ -13,14 +13,18 @@ import pandas as pd
 
 from catenc._audit import Audit
 from catenc._evaluation.candidates import BASELINE
-from catenc._evaluation.findings import Scenario, findings_of, verdict
+from catenc._evaluation.findings import Scenario, findings_of, span, verdict
+from catenc._evaluation.plots import Panel, draw, panels_of
 from catenc._evaluation.scenarios import SLICES
 from catenc._text import aligned, printable
 
 _COLUMNS = ["features", "asked_share", "unseen_share", "slice", "rows", "score", "low", "high"]
 _COLUMNS += ["difference", "difference_low", "difference_high", "verdict", "note"]
 _MARKS = {"better": " +", "worse": " -"}
-_LEGEND = "± is a 95% interval; + and - mark clearly better and worse than the baseline."
+_LEGEND = (
+    "± is a score's 95% interval. + and - mark a set whose difference from the baseline has its "
+    "whole range above or below zero."
+)
 
 
 def _interval(names: tuple[str, str, str], value: float, margin: float) -> dict[str, float]:
@@ -40,24 +44,22 @@ def _record(scenario: Scenario, part: str, name: str) -> dict[str, Any]:
     )
     if np.isnan(score.margin()):
         record["note"] = "too few categories or groups for an interval"
+    elif verdict(gap) == "unclear" and record["difference_low"] > 0:
+        record["note"] = "above the baseline at 95%, but a gain must be so at 99.8%"
     return record | {"verdict": "" if name == BASELINE else verdict(gap)}
 
 
 def _cell(scenario: Scenario, part: str, name: str) -> dict[str, str]:
-    record = _record(scenario, part, name)
-    if "score" not in record:
-        return {"score": "", "difference": "", "verdict": ""}
-
-    def spread(centre: str, high: str) -> str:
-        margin = record[high] - record[centre]
-        return "" if np.isnan(margin) else f" ± {margin:.3f}"
-
-    gap = f"{record['difference']:+.3f}{spread('difference', 'difference_high')}"
-    return {
-        "score": f"{record['score']:.3f}{spread('score', 'high')}",
-        "difference": "" if name == BASELINE else gap,
-        "verdict": record["verdict"],
-    }
+    cell = dict.fromkeys(("score", "difference", "range", "verdict"), "")
+    if part not in scenario.scores:
+        return cell
+    score, gap = scenario.scores[part][name], scenario.difference(name, part)
+    cell["score"] = f"{score.value:.3f}" + (
+        "" if np.isnan(score.margin()) else f" ± {score.margin():.3f}"
+    )
+    if name == BASELINE:
+        return cell
+    return cell | {"difference": f"{gap.value:+.3f}", "range": span(gap), "verdict": verdict(gap)}
 
 
 class Report:
@@ -75,6 +77,7 @@ class Report:
     """
 
     __module__ = "catenc"
+    _unseen_key = "key"  # which older pickles lack
 
     def __init__(
         self,
@@ -84,7 +87,9 @@ class Report:
         setup: dict[str, str],
         audits: dict[str, Audit],
         seconds: dict[str, float],
+        unseen_key: str,
     ) -> None:
+        self._unseen_key = unseen_key
         self._scenarios = sorted(scenarios, key=lambda scenario: scenario.reached)
         # The splits' own mix where it was scored, and else the hardest that was asked for.
         self._main = scenarios[0] if np.isnan(scenarios[0].asked) else self._scenarios[-1]
@@ -97,15 +102,16 @@ class Report:
         self.table = pd.DataFrame(records, columns=_COLUMNS)
 
     def plot(self) -> Any:
-        """A matplotlib figure of the score against the unseen share, and of the score by slice."""
+        """A matplotlib figure of each set's difference from the baseline, by share and by slice."""
         from matplotlib import pyplot
 
-        return self._draw(pyplot.figure())
+        return self._draw(pyplot.figure(), self._panels())
 
-    def _draw(self, figure: Any) -> Any:
-        from catenc._evaluation.plots import draw
+    def _panels(self) -> list[Panel]:
+        return panels_of(self._scenarios, self._main, self._unseen_key)
 
-        return draw(figure, self._scenarios, self._main, self._names, self._score_name)
+    def _draw(self, figure: Any, panels: list[Panel]) -> Any:
+        return draw(figure, panels, self._names[1:], self._score_name)
 
     def _grids(self) -> dict[str, list[dict[str, Any]]]:
         """By title, the columns of each table that people read."""
@@ -123,10 +129,17 @@ class Report:
     def _html(self, is_page: bool) -> str:
         from matplotlib.figure import Figure
 
-        image = io.BytesIO()
-        self._draw(Figure()).savefig(image, format="png", dpi=160)
-        loader = jinja2.PackageLoader("catenc._evaluation", ".")
-        templates = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True)
+        def picture(panel: Panel) -> dict[str, str]:
+            image = io.BytesIO()
+            self._draw(Figure(), [panel]).savefig(image, format="png", dpi=180)
+            return {"title": panel.title, "data": base64.b64encode(image.getvalue()).decode()}
+
+        templates = jinja2.Environment(
+            loader=jinja2.PackageLoader("catenc._evaluation", "."),
+            autoescape=True,
+            trim_blocks=True,
+            finalize=lambda value: printable(str(value)),  # every value, before it is escaped
+        )
         return templates.get_template("report.html").render(
             is_page=is_page,
             setup=self._setup,
@@ -134,14 +147,15 @@ class Report:
             names=self._names,
             grids=self._grids(),
             audits=self.audits,
-            image=base64.b64encode(image.getvalue()).decode(),
+            pictures=[picture(panel) for panel in self._panels()],
+            score_name=self._score_name,
         )
 
     def to_html(self, path: str | os.PathLike[str] | None = None) -> str:
         """One self-contained page, with the audit. Returns it, and writes it to any `path`."""
         page = self._html(is_page=True)
         if path is not None:
-            Path(path).write_text(page, encoding="utf-8", errors="backslashreplace")
+            Path(path).write_text(page, encoding="utf-8")
         return page
 
     def _repr_html_(self) -> str:
@@ -157,11 +171,7 @@ class Report:
                 records.append({"": name} | shown)
             lines += ["", title, aligned(records)]
             lines += [f"No score for {c['title']}: {c['reason']}." for c in columns if c["reason"]]
-        lines += [
-            "",
-            _LEGEND,
-            "",
-        ]
+        lines += ["", *textwrap.wrap(_LEGEND, 100), ""]
         for finding in self.findings:
             lines += textwrap.wrap(
                 printable(finding), 100, initial_indent="* ", subsequent_indent="  "
