@@ -68,7 +68,7 @@ def test_a_transformer_is_fitted_afresh_on_training_rows_and_never_meets_the_tar
             calls.append((self.rows_, set(X["row"])))
             return X[["x"]]
 
-    catenc.evaluate(orders(200), "y", make_column_transformer(remainder=Spy()), **QUICK)
+    catenc.evaluate(orders(200), "y", make_column_transformer((Spy(), make_column_selector())), **QUICK)
     assert [fitted == met for fitted, met in calls] == [True, False, True, False]
     assert all(len(fitted) == 100 and not fitted & met for fitted, met in calls[1::2])
 

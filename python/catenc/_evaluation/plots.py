@@ -46,7 +46,7 @@ def panels_of(scenarios: list[Scenario], main: Scenario, unseen_key: str) -> lis
     )
     by_slice = Panel(
         f"By slice, at {main.title}",
-        f"test rows, by how often their {key} was in training",
+        f"test rows, by their {key} in training",
         [(part, main, part) for part in SLICES],
         is_curve=False,
     )

@@ -60,7 +60,7 @@ class Predictions(BaseEstimator):  # type: ignore[misc]
         if not self.is_numeric_:
             self.classes_ = np.unique(target.values)
         if not self.is_numeric_ and "predict_proba" in names:
-            every_class = np.zeros((len(test), len(self.classes_)))
+            every_class = np.zeros((test.shape[0], len(self.classes_)))
             every_class[:, fitted.classes_] = self.responses_["predict_proba"][
                 :, : len(fitted.classes_)
             ]
