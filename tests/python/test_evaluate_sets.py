@@ -16,10 +16,16 @@ from sklearn import preprocessing
 from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline, make_union
-from test_evaluate import QUICK, cell, orders
+from test_evaluate import cell, orders
 
+
+def chance_of_truth(model, X, y):
+    """scikit-learn's scorers spend far longer on checking their input."""
+    return model.predict_proba(X)[np.arange(len(y)), y].mean()
+
+
+QUICK = {"estimator": LogisticRegression(), "n_splits": 2, "scoring": chance_of_truth}
 ONE_HOT = preprocessing.OneHotEncoder(handle_unknown="ignore")
 SCALER = preprocessing.StandardScaler()
 NUMBERS = make_column_selector(dtype_include=float)
@@ -49,7 +55,7 @@ def test_any_transformer_is_scored_as_by_hand(container):
         model = make_pipeline(clone(transformer), LogisticRegression()).fit(
             train[columns], train["y"]
         )
-        by_hand = roc_auc_score(test["y"], model.predict_proba(test[columns])[:, 1])
+        by_hand = chance_of_truth(model, test[columns], test["y"])
         assert cell(found, name)["score"] == pytest.approx(by_hand, abs=1e-4), name
         assert not hasattr(transformer, "n_features_in_")
     assert set(found.audits) == {"own", "woe"} and 'Unseen by: "shop"' in str(found)
@@ -68,14 +74,16 @@ def test_a_transformer_is_fitted_afresh_on_training_rows_and_never_meets_the_tar
             calls.append((self.rows_, set(X["row"])))
             return X[["x"]]
 
-    catenc.evaluate(orders(200), "y", make_column_transformer((Spy(), make_column_selector())), **QUICK)
+    catenc.evaluate(
+        orders(200), "y", make_column_transformer((Spy(), make_column_selector())), **QUICK
+    )
     assert [fitted == met for fitted, met in calls] == [True, False, True, False]
     assert all(len(fitted) == 100 and not fitted & met for fitted, met in calls[1::2])
 
 
 def test_classes_are_not_averaged_inside_a_pipeline():
     table = orders(400)
-    classes = table["shop"].str[1:].astype(int) % 3
+    classes = table["shop"].str[1:].astype(int).to_numpy() % 3
     sets = {"piped": make_pipeline(catenc.TargetEncoder()), "listed": ["target(shop)"]}
     found = catenc.evaluate(table, classes, sets, target_type="multiclass", **QUICK)
     assert cell(found, "piped")["score"] == cell(found, "listed")["score"]
@@ -85,7 +93,11 @@ def test_a_history_encoder_is_scored_as_its_features_are():
     features = ["target(shop, window=30, prior=0.5)"]
     sets = {"step": catenc.HistoryEncoder(features, "t", label="y"), "listed": features}
     found = catenc.evaluate(orders(400), "y", sets, time="t", **QUICK)
-    assert cell(found, "step")["score"] == cell(found, "listed")["score"] > 0.6
+    assert (
+        cell(found, "step")["score"]
+        == cell(found, "listed")["score"]
+        > cell(found, "no feature")["score"] + 0.02
+    )
 
 
 @pytest.mark.parametrize(
