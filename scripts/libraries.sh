@@ -66,17 +66,21 @@ for name; do
         licence=LICENSE
         ;;
     xz-utils)
-        with_cmake liblzma -DBUILD_SHARED_LIBS=OFF
+        with_cmake liblzma -DBUILD_SHARED_LIBS=OFF -DCREATE_XZ_SYMLINKS=OFF -DCREATE_LZMA_SYMLINKS=OFF
         cp "$work/liblzma.a" "$prefix/lib"
         cp -R "$from/src/liblzma/api/lzma.h" "$from/src/liblzma/api/lzma" "$prefix/include"
         licence=COPYING
         ;;
     libarchive)
         # A system's libarchive also brings XML, ICU and ciphers: 35 MB, some of it under the LGPL.
+        # Only the readers are built, with its own settings for Linux, which spare 365 slow probes.
         # shellcheck disable=SC2046
-        with_cmake archive_static $(printf -- '-DENABLE_%s=OFF ' ACL CAT CNG CPIO EXPAT LIBB2 \
-            LIBXML2 LZ4 LZO MBEDTLS NETTLE OPENSSL PCREPOSIX PCRE2POSIX TAR TEST UNZIP WERROR XATTR)
-        cp "$work/libarchive/libarchive.a" "$prefix/lib"
+        compile archive -I"$from/contrib/android/config" -I"$prefix/include" \
+            -DPLATFORM_CONFIG_H='"linux_host.h"' -D__LIBARCHIVE_CONFIG_H_INCLUDED \
+            -DHAVE_BZLIB_H -DHAVE_LZMA_H -DHAVE_ZSTD_H \
+            -DHAVE_LIBZSTD "$from"/libarchive/archive_read_support_format_raw.c \
+            "$from"/libarchive/archive_read_support_format_zip.c \
+            $(find "$from/libarchive" -maxdepth 1 -name '*.c' | grep -vE '_(write|disk|format|windows)[^/]*$')
         cp "$from/libarchive/archive.h" "$from/libarchive/archive_entry.h" "$prefix/include"
         licence=COPYING
         ;;
