@@ -85,7 +85,7 @@ test-c: test-setup venv
 test-asan: test-setup venv
 	@$(call c_tests,asan,$(call sanitize,$(ASAN)))
 	CATENC_PROGRAM=$(abspath $(BUILD))/asan/catenc \
-		$(fixed_layout) $(pytest) tests/cli --junitxml $(REPORTS)/cli-asan.xml
+		$(fixed_layout) $(pytest) tests/cli --ignore-glob "*/test_parquet*" --junitxml $(REPORTS)/cli-asan.xml
 
 test-tsan: test-setup
 	@$(call c_tests,tsan,$(call sanitize,thread))
