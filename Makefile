@@ -34,8 +34,8 @@ sanitize = -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS=-O1 -DCMAKE_C_FLAGS_DEBUG=-g
 fixed_layout = $(shell setarch -R true 2>/dev/null && echo setarch -R)
 # The workers share the cores, so OpenMP must not spin, and Spark's short jobs cannot repay the JVM's
 # optimising compiler.
-pytest = env OMP_WAIT_POLICY=passive JAVA_TOOL_OPTIONS='-XX:TieredStopAtLevel=1 -XX:+UseSerialGC' \
-	$(VENV)/bin/python -m pytest -q -n $(JOBS) --dist loadgroup
+quick_start = env OMP_WAIT_POLICY=passive JAVA_TOOL_OPTIONS='-XX:TieredStopAtLevel=1 -XX:+UseSerialGC'
+pytest = $(quick_start) $(VENV)/bin/python -m pytest -q -n $(JOBS) --dist loadgroup
 with_python = -DCATENC_BUILD_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/bin/python
 release_tools = PATH="$(RELEASE)/bin:$$PATH" JOBS=$(JOBS)
 ASAN := address,undefined,float-cast-overflow
@@ -129,6 +129,19 @@ test-wheel: wheel
 cross: $(RELEASE)/installed
 	@$(packages) install $(if $(findstring linux,$(CROSS)),arm) $(if $(findstring windows,$(CROSS)),wine)
 	@for target in $(CROSS); do $(release_tools) sh scripts/cross.sh $(BUILD) $$target || exit 1; done
+
+# `make test` runs the same file on a classic session of the newest Spark.
+.PHONY: test-spark-3 test-spark-connect
+test-spark-3: PYTHON = python3.11
+test-spark-connect: SPARK_TESTS_ON = connect
+test-spark-3 test-spark-connect: VENV = $(BUILD)/$(@:test-%=%)
+test-spark-3 test-spark-connect:
+	@$(packages) install build optional python java
+	test -x $(VENV)/bin/pip || $(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/python -m pip install --quiet 'pip>=25.1'
+	$(VENV)/bin/python -m pip install --quiet --group $(@:test-%=%) \
+		--config-settings build-dir=$(VENV)/wheel --editable ".[spark]"
+	SPARK_TESTS_ON=$(SPARK_TESTS_ON) $(quick_start) $(VENV)/bin/python -m pytest -q tests/spark
 
 test-arm:
 	@$(MAKE) cross CROSS=aarch64-linux-gnu

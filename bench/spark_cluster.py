@@ -45,17 +45,17 @@ class Cluster:
             assert mark.exists(), "no executor was killed"
 
 
-def _free_port() -> int:
+def free_port() -> int:
     with socket.create_server((HOST, 0)) as probe:
         return int(probe.getsockname()[1])
 
 
-def _wait_for(port: int) -> None:
+def wait_for(port: int) -> None:
     for _ in range(1200):
         with contextlib.suppress(ConnectionError), socket.create_connection((HOST, port)):
             return
         time.sleep(0.1)
-    raise TimeoutError("the Spark master did not start")
+    raise TimeoutError(f"Spark did not open port {port}")
 
 
 @contextlib.contextmanager
@@ -83,10 +83,10 @@ def cluster(memory: str = "1g") -> Iterator[Cluster]:
             "SPARK_LOCAL_IP": HOST,
             "SPARK_MASTER_OPTS": "-Dspark.master.rest.enabled=false",
         }
-        port = _free_port()
+        port = free_port()
         url = f"spark://{HOST}:{port}"
         stack.enter_context(_daemon(folder, "Master", "--port", str(port)))
-        _wait_for(port)  # or the workers pause for many seconds before they try again
+        wait_for(port)  # or the workers pause for many seconds before they try again
         sizes = ["--cores", "1", "--memory", memory]
         workers = [
             stack.enter_context(

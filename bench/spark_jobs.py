@@ -3,7 +3,7 @@
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 import polars as pl
@@ -31,14 +31,14 @@ def fit(frame: DataFrame) -> SparkEncoderModel:
 def empty_passes(frame: DataFrame) -> DataFrame:
     """Moves the rows between the JVM and Python just as catenc does, and computes nothing."""
 
-    def swallow(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    def swallow(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         yield pa.record_batch({"rows": [sum(batch.num_rows for batch in batches)]})
 
-    def zeros(batches: Iterator[tuple[pa.Array, ...]]) -> Iterator[Array]:
-        return (np.zeros((len(columns[0]), len(OUTPUTS)), order="F") for columns in batches)
+    def zeros(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[pa.RecordBatch, Array]]:
+        return ((rows, np.zeros((len(rows), len(OUTPUTS)), order="F")) for rows in batches)
 
     frame.select(*COLUMNS, "y", "fold").mapInArrow(swallow, "rows long").collect()
-    return with_outputs(frame, COLUMNS, OUTPUTS, zeros)
+    return with_outputs(frame, OUTPUTS, zeros)
 
 
 def sql_plain(frame: DataFrame) -> DataFrame:

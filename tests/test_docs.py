@@ -10,7 +10,7 @@ python   Runs.
 pycon    Runs as a doctest.
 c        With a main(), is compiled against the library and runs.
 
-Other blocks, such as sh, do not run. tests/spark runs the Spark page, on its cluster.
+Other blocks, such as sh, do not run. tests/spark runs the Spark page, on its session.
 """
 
 import doctest

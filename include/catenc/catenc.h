@@ -194,8 +194,11 @@ typedef enum catenc_topic {
     CATENC_WARNINGS = 3, /* column, warning */
     CATENC_COUNTERS = 4, /* name, rows, unseen, missing: a row for each feature of an encoder */
     /* A row for each column that a feature reads: column (empty for the one with the target's
-     * role), read_as (key, number, time or list), role (key, unit, measure, target or id), feature.
-     * Serving needs only those whose role is key. */
+     * role), read_as (key, number, time or list), role (key, unit, measure, target or id), feature,
+     * term (a key or a unit as it is written, with its functions). Serving needs only those whose
+     * role is key. For a caller that splits the rows, three more are 1 or 0, by whether the feature
+     * reads: order (of the rows), all_keys (a history's events of other keys), lengths (of time, in
+     * a window or a delay). */
     CATENC_INPUTS = 5
 } catenc_topic;
 

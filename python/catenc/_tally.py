@@ -66,7 +66,7 @@ class Tally(Shared):
 
     @functools.cached_property
     def _reads(self) -> list[dict[str, Any]]:
-        """For each column that a feature reads: `column`, `read_as`, `role` and `feature`."""
+        """For each column that a feature reads: the cells that CATENC_INPUTS lists."""
         with self._lock:
             return records(_core.tally_report(self._handle, Topic.INPUTS))
 

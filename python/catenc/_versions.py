@@ -13,7 +13,7 @@ _OLDEST = {
     "polars": (1, 4),  # __arrow_c_stream__ with no argument
     "polars.LazyFrame": (1, 34),  # collect_batches
     "pyarrow": (14, 0),  # __arrow_c_array__
-    "pyspark.ml": (4, 1),  # arrow_udf
+    "pyspark.ml": (3, 5),  # unix_micros
 }
 
 

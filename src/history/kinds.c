@@ -85,13 +85,14 @@ static const history_kind count = {LANGUAGE("count", OPTION_UNIT | OPTION_LOG,
                                             .unknown = {RULE_NUMBER, 0}, .is_in_format_1 = true),
                                    .formula = counts, .shortcut = IS_COUNT};
 
-static const history_kind frequency = {
-    LANGUAGE("frequency", OPTION_UNIT, .unknown = {RULE_NUMBER, 0}, .is_in_format_1 = true),
-    .needs = NEEDS_POOL, .formula = frequencies};
+static const history_kind frequency = {LANGUAGE("frequency", OPTION_UNIT,
+                                                .unknown = {RULE_NUMBER, 0}, .reads_all_keys = true,
+                                                .is_in_format_1 = true),
+                                       .needs = NEEDS_POOL, .formula = frequencies};
 
 static const history_kind target = {LANGUAGE("target", OPTION_M | OPTION_PRIOR,
                                              .unknown = {RULE_PRIOR, 0}, .reads = READS_LABELS,
-                                             .is_in_format_1 = true),
+                                             .reads_all_keys = true, .is_in_format_1 = true),
                                     .needs = NEEDS_SUMS | NEEDS_POOL, .formula = shrunken_means};
 
 #define STATISTIC(word, of_nothing, what, function, way)                                           \
@@ -106,7 +107,9 @@ static const history_kind std =
     STATISTIC("std", NAN, NEEDS_SUMS | NEEDS_SQUARES, deviation_of, NO_SHORTCUT);
 static const history_kind min = STATISTIC("min", NAN, NEEDS_LEAST, least_of, IS_LEAST);
 static const history_kind max = STATISTIC("max", NAN, NEEDS_GREATEST, greatest_of, IS_GREATEST);
-static const history_kind last = STATISTIC("last", NAN, NEEDS_NEWEST, last_of, NO_SHORTCUT);
+static const history_kind last = {LANGUAGE("last", OPTION_OF, .unknown = {RULE_NUMBER, NAN},
+                                           .reads = READS_NUMBERS, .reads_order = true),
+                                  .needs = NEEDS_NEWEST, .of_summary = last_of};
 
 static const history_kind since = {LANGUAGE("since", 0, .unknown = {RULE_NUMBER, NAN}),
                                    .needs = NEEDS_NEWEST, .of_summary = age_of};

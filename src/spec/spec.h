@@ -132,6 +132,8 @@ typedef struct feature_kind {
     bool keeps_no_vocabulary;
     bool refuses_members;
     bool is_history;
+    bool reads_all_keys; /* of a history's kind: a key's own events do not settle its value */
+    bool reads_order;    /* of a history's kind: which of the events of one time came last */
     bool is_in_format_1;
     /* NULL, or what is wrong with the feature's options taken together. May itself be NULL. */
     const char *(*check)(const feature *parsed);

@@ -1,5 +1,7 @@
-"""On a real standalone cluster. These share it, so they run in one process."""
+"""The same tests for Spark 3.5, 4 and Connect. They share a session, and so one process."""
 
+import contextlib
+import os
 import re
 import shutil
 import warnings
@@ -9,17 +11,18 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from catenc.spark import OutOfFoldPipeline, SparkEncoder, SparkHistory
+from catenc.spark import OutOfFoldPipeline, SparkEncoder, SparkEncoderModel, SparkHistory
 from catenc.spark._history import _replay as replay_group
+from catenc.spark._workers import Shipment, _loaded
+from pyspark import TaskContext
 from pyspark.ml import Estimator, Pipeline, PipelineModel
 from pyspark.ml.evaluation import Evaluator
 from pyspark.ml.feature import SQLTransformer, StandardScaler, VectorAssembler
 from pyspark.ml.tuning import TrainValidationSplit
-from pyspark.sql.conf import RuntimeConfig
+from pyspark.sql import functions
+from pyspark.sql.types import StructType
 from test_docs import run_page
 from toolchain import ROOT
-
-from bench.spark_cluster import cluster
 
 pytestmark = [pytest.mark.xdist_group("spark"), pytest.mark.filterwarnings("ignore::FutureWarning")]
 
@@ -31,12 +34,6 @@ FEATURES = [
     "label(shop, order=count)",
     'onehot("the.city")',
 ]
-
-
-@pytest.fixture(scope="module")
-def running():
-    with cluster() as started:
-        yield started
 
 
 @pytest.fixture(scope="module")
@@ -55,12 +52,28 @@ def orders():
 
 
 @pytest.fixture(scope="module")
-def frame(running, orders):
-    return running.spark.createDataFrame(orders).cache()
+def frame(spark, orders):
+    return spark.createDataFrame(orders).cache()
+
+
+def arrow(frame):
+    """In the order of the ids. Spark 3.5 has no toArrow."""
+    if hasattr(type(frame), "toArrow"):
+        return frame.toArrow().sort_by("id")
+    return pa.Table.from_batches(frame._collect_as_arrow()).sort_by("id")
+
+
+@contextlib.contextmanager
+def setting(spark, name, value):
+    spark.conf.set(name, value)
+    try:
+        yield
+    finally:
+        spark.conf.unset(name)
 
 
 def values(encoded, names):
-    table = encoded.toArrow().sort_by("id")
+    table = arrow(encoded)
     return np.column_stack([table[name] for name in names])
 
 
@@ -69,9 +82,7 @@ def test_array_columns_equal_one_machine(frame):
     tagged = frame.selectExpr("id", "y", tags)
     features = ["count(each(tags))", "target(words(tags))", "hash(each(tags), buckets=3)"]
     fitted = SparkEncoder(features, labelCol="y", groupCol="id").fit(tagged)
-    expected = catenc.Encoder(features).fit_transform(
-        tagged.toArrow().sort_by("id"), "y", groups="id"
-    )
+    expected = catenc.Encoder(features).fit_transform(arrow(tagged), "y", groups="id")
     actual = values(fitted.transform_training(tagged), fitted.outputs)
     np.testing.assert_allclose(actual, expected, rtol=1e-11)
     assert np.array_equal(actual[:, 0], expected[:, 0])
@@ -92,17 +103,19 @@ def test_it_equals_one_machine(frame, orders, partitions, tmp_path):
     expected, counts = alone.model_.transform(orders.assign(shop=orders["shop"] + 200), True)
     served = values(fitted.transform(new), fitted.outputs)
     np.testing.assert_allclose(served, expected, rtol=1e-11)
-    assert fitted.row_counts == counts
+    if os.environ.get("SPARK_TESTS_ON") == "connect":
+        with pytest.raises(RuntimeError, match="Connect sends no counts"):
+            _ = fitted.row_counts
+    else:
+        assert fitted.row_counts == counts
     fitted.export(tmp_path / "model")
-    assert np.array_equal(
-        catenc.load(tmp_path / "model").transform(new.toArrow().sort_by("id")), served
-    )
+    assert np.array_equal(catenc.load(tmp_path / "model").transform(arrow(new)), served)
 
 
 def test_text_values_unseen_keys_as_one_machine_does(frame):
     rows = frame.selectExpr("id", "y", "concat('shop ', shop) title")
     fitted = SparkEncoder(["text(title)"], labelCol="y").fit(rows.where("id < 99"))
-    table = rows.toArrow().sort_by("id")[:300]
+    table = arrow(rows)[:300]
     served = values(fitted.transform(rows.where("id < 300")), fitted.outputs)
     assert np.array_equal(served, fitted.model.transform(table))
     alone = catenc.Encoder(["text(title)"]).fit(table[:99], "y")
@@ -116,7 +129,7 @@ def test_statistics_and_a_second_target_equal_one_machine(frame):
     features.insert(0, 'affinity(shop*"the.city", rank=2, of=odd, penalty=1)')
     more = "cast(y as decimal(9, 2)) price", "t % 2 odd", "timestamp_seconds(t * 999) at"
     rows = frame.selectExpr("*", *more)
-    alone, table = catenc.Encoder(features), rows.toArrow().sort_by("id")
+    alone, table = catenc.Encoder(features), arrow(rows)
     fitted = SparkEncoder(features, labelCol="Y", groupCol="id").fit(rows.repartition(3))
     expected = alone.fit_transform(table, "y", groups="id")
     training = values(fitted.transform_training(rows), fitted.outputs)
@@ -132,10 +145,17 @@ def test_statistics_and_a_second_target_equal_one_machine(frame):
     assert np.array_equal(values(second.transform_training(rows), second.outputs), expected[:, -1:])
 
 
-def test_an_executor_may_die(running, frame, orders):
-    parts = frame.select("id", "shop", "fold", "y").repartition(6)
-    with running.losing_an_executor(parts) as risky:
-        fitted = SparkEncoder(FEATURES[:1], labelCol="y", foldCol="fold").fit(risky)
+def test_a_worker_may_die(frame, orders, tmp_path):
+    def die_once(batches):
+        yield from batches
+        if (TaskContext.get().partitionId(), TaskContext.get().attemptNumber()) == (1, 0):
+            (tmp_path / "died").touch()
+            os._exit(1)
+
+    parts = frame.select("id", "shop", "fold", "y").repartition(3)
+    risky = parts.mapInArrow(die_once, parts.schema)
+    fitted = SparkEncoder(FEATURES[:1], labelCol="y", foldCol="fold").fit(risky)
+    assert (tmp_path / "died").exists()
     expected = catenc.Encoder(FEATURES[:1]).fit_transform(orders, "y", folds="fold")
     assert fitted.model.facts["rows"] == len(orders)
     np.testing.assert_allclose(
@@ -234,10 +254,10 @@ def test_point_in_time_features_equal_a_replay(frame, orders):
 def test_a_tie_for_last_is_never_broken_by_chance():
     def last(amounts, order=None, ranks=(0, 0, 0, 0)):
         events = pa.table({"k": ["A"] * 4, "t": [1, 1, 1, 2], "x": amounts, "rank": ranks})
-        return replay_group(["last(k, of=x)"], {"time": "t"}, order, events)[-1].to_pylist()
+        return replay_group(["last(k, of=x)"], {"time": "t"}, order, events)[-1].tolist()
 
-    assert 5 in last([5, None, 5, 7])
-    assert 6 in last([5, 6, 5, 7], "rank", [1, 2, 1, 0])
+    assert last([5, None, 5, 7]) == [5]
+    assert last([5, 6, 5, 7], "rank", [1, 2, 1, 0]) == [6]
     for order, message in [(None, "Spark keeps no order"), ("rank", '"rank" does not part them')]:
         with pytest.raises(ValueError, match=message):
             last([5, 6, 5, 7], order)
@@ -251,20 +271,19 @@ def said_by(call, *arguments):
 
 
 @pytest.mark.parametrize(("zone", "groups"), [("Europe/Paris", "auto"), ("GMT-03:30", "1")])
-def test_timestamps_in_any_zone(running, monkeypatch, zone, groups):
+def test_timestamps_in_any_zone(spark, monkeypatch, zone, groups):
     """Paris has the hour from two o'clock twice in the night that these times cross."""
-    spark, setting = running.spark, RuntimeConfig.get
+    usual = type(spark.conf).get
     start = int(pd.Timestamp("2024-10-26 20:00Z").timestamp())
     seconds = start + 1200 * np.arange(40)
     plain = {"t": seconds, "shop": np.arange(40) % 2, "hour": seconds // 3600}
     features = ["count(shop, window=2h)", "count(hour)"]
 
     def get(self, key, *default):  # some vendors' Spark has "auto", but Apache's refuses to set it
-        return groups if key == "spark.sql.shuffle.partitions" else setting(self, key, *default)
+        return groups if key == "spark.sql.shuffle.partitions" else usual(self, key, *default)
 
-    monkeypatch.setattr(RuntimeConfig, "get", get)
-    spark.conf.set("spark.sql.session.timeZone", zone)
-    try:
+    monkeypatch.setattr(type(spark.conf), "get", get)
+    with setting(spark, "spark.sql.session.timeZone", zone):
         events = spark.range(0, 40, 1, 1).selectExpr(
             "*", "id % 2 shop", f"timestamp_seconds({start} + 1200 * id) t"
         )
@@ -276,10 +295,8 @@ def test_timestamps_in_any_zone(running, monkeypatch, zone, groups):
         )
         counted = SparkHistory(features, timeCol="t").transform(events)
         fitted = SparkEncoder(["count(hour, name=all)"]).fit(events)
-        table = fitted.transform(counted).toArrow().sort_by("id")
-        assert table.select(events.columns).to_pylist() == events.toArrow().to_pylist()
-    finally:
-        spark.conf.unset("spark.sql.session.timeZone")
+        table = arrow(fitted.transform(counted))
+        assert table.select(events.columns).to_pylist() == arrow(events).to_pylist()
     history = catenc.History(features, "t", "s")
     assert np.array_equal(np.column_stack(table.select(history.outputs)), history.replay(plain))
     assert table["all"].to_pylist() == [3] * 39 + [1]
@@ -287,26 +304,22 @@ def test_timestamps_in_any_zone(running, monkeypatch, zone, groups):
     assert fitted.model.transform(in_utc)[:, 0].tolist() == [3] * 39 + [1]
 
 
-def test_derived_keys_equal_one_machine_in_any_zone(running):
-    spark = running.spark
+def test_derived_keys_equal_one_machine_in_any_zone(spark):
     features = [
         "count(shop*hour(t))",
         "label(bin(x, 7))",
         "frequency(weekday(t)*bin(x, 2), name=f)",
     ]
     windows = ["count(hour(t), window=2d)", "count(hour(t)*shop, window=2d, unit=bin(x, [3]))"]
-    spark.conf.set("spark.sql.session.timeZone", "Asia/Kolkata")
-    try:
+    with setting(spark, "spark.sql.session.timeZone", "Asia/Kolkata"):
         events = spark.range(0, 400, 1, 3).selectExpr(
             "*", "id % 2 shop", "timestamp_seconds(1300 * id) t", "float(sqrt(id) / 3) x"
         )
         fitted = SparkEncoder(features).fit(events)
         encoded = fitted.transform(SparkHistory(windows, timeCol="t").transform(events))
-        table = encoded.toArrow().sort_by("id")
+        table = arrow(encoded)
         with pytest.raises(ValueError, match=r'partition 0, row 0: bin cannot read .* "t"'):
             SparkEncoder(["count(bin(t, 3))"]).fit(events.coalesce(1))
-    finally:
-        spark.conf.unset("spark.sql.session.timeZone")
     ids = np.arange(400)
     plain = {"shop": ids % 2, "t": (1300 * ids).astype("datetime64[s]"), "x": table["x"]}
     alone, history = catenc.Encoder(features).fit(plain), catenc.History(windows, "t")
@@ -325,16 +338,16 @@ def test_derived_keys_equal_one_machine_in_any_zone(running):
     ],
     ids=["digits", "minutes for months", "only the first rows are days", "nothing is read"],
 )
-def test_doubts_about_times_reach_the_driver_once(running, time, window, expected):
-    events = running.spark.range(0, 3000, 1, 1).selectExpr("id a", "id b", f"{time} t")
+def test_doubts_about_times_reach_the_driver_once(spark, time, window, expected):
+    events = spark.range(0, 3000, 1, 1).selectExpr("id a", "id b", f"{time} t")
     stage = SparkHistory([f"count({key}, window={window})" for key in "ab"], timeCol="t")
     said = said_by(stage.transform, events)
     assert len(said) == len(expected) and all(map(str.__contains__, said, expected))
 
 
-def test_the_target_and_the_folds_among_the_keys(running):
+def test_the_target_and_the_folds_among_the_keys(spark):
     columns = ["id % 7 shop", "id % 4 month", "id % 5 < 2 lost", "if(id % 5 < 2, 'y', 'n') copy"]
-    sales = running.spark.range(0, 400, 1, 2).selectExpr(*columns, "id % 3 label")
+    sales = spark.range(0, 400, 1, 2).selectExpr(*columns, "id % 3 label")
     features = ["target(shop)", "target(shop*copy)", "target(month)", "count(Lost)"]
     encoder = SparkEncoder(features, labelCol="lost", foldCol="month")
     named, folds, target = said_by(encoder.fit, sales)
@@ -343,8 +356,8 @@ def test_the_target_and_the_folds_among_the_keys(running):
     assert not said_by(SparkEncoder(["count(label)"]).fit, sales)
 
 
-def test_a_stream_can_only_be_looked_up(running, frame):
-    stream = running.spark.readStream.format("rate").load().withColumnRenamed("value", "shop")
+def test_a_stream_can_only_be_looked_up(spark, frame):
+    stream = spark.readStream.format("rate").load().withColumnRenamed("value", "shop")
     with pytest.raises(ValueError, match="each micro-batch would start from nothing"):
         SparkHistory(["count(shop)"], timeCol="timestamp").transform(stream)
     encoder = SparkEncoder(["count(shop)"])
@@ -375,17 +388,124 @@ def test_refusals(frame):
         fit("count(shop, name=t)").transform(frame)
 
 
-def test_the_examples_in_the_docs(running, tmp_path, monkeypatch):
+def test_the_examples_in_the_docs(spark, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
     run_page(ROOT / "docs" / "spark.md")
     assert catenc.load("shop.catenc").facts["rows"] == 20
 
 
-def test_filters_still_reach_the_scan_and_other_columns_stay_in_the_jvm(frame, tmp_path, capsys):
+def test_a_fit_reads_only_its_columns_and_an_earlier_filter_reaches_the_scan(
+    spark, frame, tmp_path, capsys
+):
     frame.write.parquet(str(tmp_path / "orders"))
-    stored = frame.sparkSession.read.parquet(str(tmp_path / "orders"))
-    SparkEncoder(["count(shop)"]).fit(stored).transform(stored).where("t = 7").explain("formatted")
-    plan = capsys.readouterr().out
-    assert "EqualTo(t,7)" in plan
-    assert len(re.findall(r"\[call\(shop#\w+\)#\w+\]", plan)) == 1
+    stored = spark.read.parquet(str(tmp_path / "orders"))
+    unreadable = stored.selectExpr("*", "if(id < 0, id, raise_error('read')) trap")
+    SparkEncoder(["count(shop)"]).fit(unreadable).transform(stored.where("t = 7")).explain(True)
+    assert "EqualTo(t,7)" in capsys.readouterr().out
+
+
+def test_other_columns_are_untouched(spark):
+    kinds = [
+        "struct(id `a.b`, array(struct(id, null nothing)) inner, map(id, array('x', null)) m)",
+        "named_struct('same', id, 'same', 'x')",
+        "if(id = 1, null, map(struct(id), 1.5))",
+        "cast(id + 0.123456789012345678 as decimal(38, 18))",
+        "9007199254740993 + nullif(id, 2)",
+        "array(double('nan'), -double(0), double('inf'), null)",
+        "float(id / 3)",
+        "tinyint(id)",
+        "id = 1",
+        "null",
+        "X'00ff'",
+        "string(X'ff00')",
+        "date'0001-01-01'",
+        "timestamp_ntz'9999-12-31 23:59:59.999999'",
+        "timestamp'1500-02-03 04:05:06'",
+        "make_dt_interval(id, 2, 3, 4.5)",
+        "make_ym_interval(id, 2)",
+        "make_interval(id, 2, 3, 4)",
+    ]
+    if not spark.version.startswith("3."):
+        kinds += ["parse_json('{\"a\": [1]}')", "'Abc' collate utf8_lcase"]
+    names = ["a.b", "`", "a `b`.c", " ", "0", "group", "twice", "twice", "TWICE", "é\n"]
+    rows = spark.range(0, 4, 1, 1).selectExpr("id", "id % 2 k", *(f"{kind} x" for kind in kinds))
+    rows = rows.toDF("id", "k", *names, *(f"x{n}" for n in range(len(names), len(kinds))))
+    rows = rows.select("*", functions.col("id").alias("noted", metadata={"comment": "kept"}))
+    vectors = VectorAssembler(inputCols=["id", "k"], outputCol="vector")
+    typed = vectors.transform(spark.range(0, 4, 1, 1).selectExpr("id", "0 k"))
+
+    def shown(frame, width):
+        plain = frame.toDF(*(f"c{n}" for n in range(len(frame.columns))))
+        return sorted(plain.selectExpr(*(f"hex(string(c{n}))" for n in range(width))).collect())
+
+    count = 'count(k, name="k.`n`")'
+    for own, counted in [(rows, [2] * 4), (typed, [4] * 4)]:
+        earlier = SparkHistory(["count(k, name=before)"], timeCol="id").transform(own)
+        encoded = SparkEncoder([count]).fit(own).transform(earlier)
+        assert encoded.columns == [*own.columns, "before", "k.`n`"]
+        assert StructType(encoded.schema.fields[:-2]) == own.schema
+        *_, outputs = zip(*(after := shown(encoded, len(encoded.columns))), strict=True)
+        assert [row[:-2] for row in after] == list(map(tuple, shown(own, len(own.columns))))
+        assert [float(bytes.fromhex(text)) for text in outputs] == counted
+    with pytest.raises(ValueError, match='more than one column "twice"'):
+        SparkEncoder(["count(twice)"]).fit(rows)
+
+
+def test_no_layout_of_the_shuffle_changes_a_bit(spark):
+    """Each tally here is many pieces, and each group of the history is many batches."""
+    rows = spark.range(0, 40_000, 1, 10).selectExpr("id", "id * id % 30011 k", "sqrt(id) y")
+    encoder = SparkEncoder(["target(k, m=1)", "count(k)"], labelCol="y", rowIdCol="id")
+    usual = encoder.fit(rows)
+    with setting(spark, "spark.sql.adaptive.enabled", "false"):
+        other = encoder.fit(rows)
+    few = spark.range(0, 100, 1, 1).selectExpr("id", "id % 3 k")
+    with setting(spark, "spark.sql.execution.arrow.maxRecordsPerBatch", "7"):
+        earlier = values(SparkHistory(["count(k)"], timeCol="id").transform(few), ["k_count"])
+    assert other.tally._to_bytes() == usual.tally._to_bytes()
+    assert earlier[:, 0].tolist() == [n // 3 for n in range(100)]
+    table = arrow(rows)
+    expected = catenc.Encoder(encoder.getFeatures()).fit(table, "y").transform(table)
+    np.testing.assert_allclose(usual.model.transform(table), expected, rtol=1e-11)
+
+
+def test_a_process_loads_a_model_once_and_keeps_one():
+    one, other = (catenc.Encoder(["count(k)"]).fit({"k": [1] * n}).model_ for n in (2, 3))
+    loaded, _ = Shipment.of(one).open()
+    assert Shipment.of(one).open()[0] is loaded
+    assert Shipment.of(other).open()[0].encode_row([1]) == [3]
+    assert len(_loaded) == 1
+
+
+def test_every_parameter_has_a_setter_and_a_getter():
+    given = {"features": ["count(k)"], "numFolds": 3, "seed": 4, "maxBroadcastBytes": 5}
+    for stage in (SparkEncoder(), SparkEncoderModel(), SparkHistory()):
+        for param in stage.params:
+            name, value = param.name[0].upper() + param.name[1:], given.get(param.name, param.name)
+            assert getattr(stage, f"set{name}")(value) is stage
+            assert getattr(stage, f"get{name}")() == stage.getOrDefault(param) == value
+
+
+def test_a_saved_stage_is_replaced_only_on_request(frame, tmp_path):
+    path, history = str(tmp_path / "stage"), SparkHistory(["count(shop)"], timeCol="t")
+    history.save(path)
+    (tmp_path / "stage" / "stale").touch()
+    fitted = SparkEncoder(["count(shop)"]).fit(frame)
+    with pytest.raises(Exception, match="already exists"):
+        fitted.save(path)
+    assert SparkHistory.load(path).getTimeCol() == "t"
+    fitted.write().overwrite().save(path)
+    assert not (tmp_path / "stage" / "stale").exists()
+    assert SparkEncoderModel.load(path).model.table("shop") == fitted.model.table("shop")
+
+
+def test_a_pipeline_that_the_first_release_saved(spark):
+    """It was fitted on these rows, with foldCol="fold" and labelCol="y"."""
+    rows = spark.range(0, 60, 1, 1).selectExpr("id", "id % 4 shop", "id % 3 fold", "id % 7 y")
+    loaded = PipelineModel.load(str(ROOT / "tests" / "spark" / "saved-0.1.0"))
+    table, alone = arrow(rows), catenc.Encoder(["count(shop)", "target(shop, m=2)"])
+    training = values(loaded.stages[1].transform_training(rows), ["shop_count", "shop_target"])
+    np.testing.assert_allclose(training, alone.fit_transform(table, "y", folds="fold"), rtol=1e-14)
+    served = values(loaded.transform(rows), ["before", "shop_count", "shop_target"])
+    assert served[:, 0].tolist() == [n // 4 for n in range(60)]
+    np.testing.assert_allclose(served[:, 1:], alone.transform(table), rtol=1e-14)

@@ -1,6 +1,10 @@
-"""Finding a frame's columns, and adding new ones."""
+"""Finding a frame's columns, and adding new ones.
 
-from collections.abc import Callable, Iterator, Sequence
+Rows meet Python through `mapInArrow` alone, which is the one such call that Spark 3.5, Spark 4 and
+Spark Connect share. It cannot find a column with a dot in its name, so columns cross by position.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -10,11 +14,10 @@ from pyspark.sql.types import DoubleType, StructField, StructType
 from catenc._sources import absent
 from catenc._versions import require
 
-# From batches of input columns to a matrix for each.
-Computation = Callable[[Iterator[tuple[pa.Array, ...]]], Iterator[Any]]
+# From a partition's batches to some rows and a matrix for them, as often as it likes.
+Computation = Callable[[Iterable[pa.RecordBatch]], Iterator[tuple[Any, Any]]]
 
 require("pyspark.ml")
-arrow_udf = functions.arrow_udf  # type: ignore[attr-defined]  # absent from the stubs
 
 
 def _exact(name: str) -> Column:
@@ -27,13 +30,23 @@ def _folding(frame: DataFrame) -> Callable[[str], str]:
     return str if is_exact else str.lower
 
 
-def columns_of(frame: DataFrame, names: Sequence[str]) -> list[Column]:
+def places_of(frame: DataFrame, names: Sequence[str]) -> list[int]:
     fold = _folding(frame)
-    known = set(map(fold, frame.columns))
+    known: dict[str, list[int]] = {}
+    for place, name in enumerate(frame.columns):
+        known.setdefault(fold(name), []).append(place)
     for name in names:
         if fold(name) not in known:
             raise absent(name, frame.columns)
-    return [_exact(name) for name in names]
+        if len(known[fold(name)]) > 1:
+            raise ValueError(f'the frame has more than one column "{name}"; drop or rename one')
+    return [known[fold(name)][0] for name in names]
+
+
+def only(frame: DataFrame, names: Sequence[str]) -> DataFrame:
+    """Just these columns, named by position."""
+    places_of(frame, names)
+    return frame.select(*map(_exact, names)).toDF(*by_position(len(names)))
 
 
 def spelling_in(frame: DataFrame, names: Sequence[str], column: str) -> str | None:
@@ -58,28 +71,21 @@ def by_position(count: int) -> list[str]:
     return [str(place) for place in range(count)]
 
 
-def doubles(names: Sequence[str]) -> StructType:
-    return StructType([StructField(name, DoubleType()) for name in names])
+def with_outputs(frame: DataFrame, outputs: Sequence[str], compute: Computation) -> DataFrame:
+    """Appends a double column for each output. The rest keep their names, types and metadata."""
 
+    def append(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for rows, values in compute(batches):
+            columns = [*rows.columns, *map(pa.array, values.T)]
+            yield pa.record_batch(columns, by_position(len(columns)))
 
-def with_outputs(
-    frame: DataFrame, inputs: Sequence[str], outputs: Sequence[str], compute: Computation
-) -> DataFrame:
-    """Appends a double column for each output. Only the inputs leave the JVM."""
-    columns, places = columns_of(frame, inputs), by_position(len(outputs))
-
-    def call(batches: Iterator[tuple[pa.Array, ...]]) -> Iterator[pa.Array]:
-        # Spark gives a lone column outside a tuple.
-        for values in compute(own if isinstance(own, tuple) else (own,) for own in batches):
-            yield pa.StructArray.from_arrays([pa.array(column) for column in values.T], places)
-
-    # This keeps every row. Straight after a columnar scan, Spark converts each row several times
-    # around a Python call, which takes two thirds longer; any filter makes it convert once.
-    rows = frame.where(functions.abs(columns[0].isNull().cast("int")) >= 0)
-    holder = "_catenc_values"
-    fields = [
-        functions.col(holder)[place].alias(name)
-        for place, name in zip(places, outputs, strict=True)
-    ]
-    computed = rows.withColumn(holder, arrow_udf(call, doubles(places))(*columns))
-    return computed.select("*", *fields).drop(holder)
+    fields = [*frame.schema, *(StructField(name, DoubleType()) for name in outputs)]
+    places = by_position(len(fields))
+    schema = StructType(
+        [
+            StructField(place, field.dataType, field.nullable, field.metadata)
+            for place, field in zip(places, fields, strict=True)
+        ]
+    )
+    plain = frame.toDF(*places[: len(frame.columns)])
+    return plain.mapInArrow(append, schema).toDF(*(field.name for field in fields))

@@ -9,12 +9,13 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, functions
+from pyspark.sql.pandas.types import to_arrow_type
 from pyspark.sql.types import DateType, TimestampNTZType, TimestampType
 
 from catenc._history import History
 from catenc._reports import Topic, records, warn
-from catenc.spark._columns import columns_of
+from catenc.spark._columns import only
 
 _FIRST_ROWS = 1_000
 _MOST_TIMES = 100_000  # more days than two centuries have
@@ -37,18 +38,24 @@ def _doubts(features: list[str], options: dict[str, Any], times: Any) -> list[st
     return dict(history._report(Topic.WARNINGS))["warning"]
 
 
+def _collected(times: DataFrame) -> pa.Array:
+    """Instants come as numbers, since Spark would give them in the driver's zone, unmarked."""
+    kind = times.schema[0].dataType
+    if isinstance(kind, TimestampType):
+        times = times.select(functions.unix_micros("time"))
+    return pa.array([time for (time,) in times.collect()], to_arrow_type(kind))
+
+
 def warn_of_times(frame: DataFrame, features: list[str], options: dict[str, Any]) -> None:
     """A doubt needs every time to fit it, so the first rows can end one, but never prove it."""
-    times = frame.select(columns_of(frame, [options["time"]])).toDF("time").dropna()
-    if not any("window=" in own or "delay=" in own for own in features):
-        return
+    times = only(frame, [options["time"]]).toDF("time").dropna()
     is_typed = isinstance(times.schema[0].dataType, DateType | TimestampType | TimestampNTZType)
     if is_typed and not _doubts(features, options, _MIDNIGHTS):
         return
-    first = times.limit(_FIRST_ROWS).toArrow()[0]
+    first = _collected(times.limit(_FIRST_ROWS))
     if len(first) == _FIRST_ROWS:
         if len(first.unique()) >= len(_MIDNIGHTS) and not _doubts(features, options, first):
             return
-        first = times.distinct().limit(_MOST_TIMES).toArrow()[0]
+        first = _collected(times.distinct().limit(_MOST_TIMES))
     for message in _doubts(features, options, first):
         warn(message)

@@ -1,19 +1,15 @@
 """The estimator and its model."""
 
-import re
-from collections.abc import Iterator, Sequence
+import functools
+from collections.abc import Sequence
 from typing import Any
 
-import pyarrow as pa
 from pyspark.ml import Estimator
 from pyspark.ml import Model as SparkModel
 from pyspark.ml.util import (
     DefaultParamsReadable,
     DefaultParamsReader,
-    DefaultParamsWritable,
-    DefaultParamsWriter,
     MLReadable,
-    MLWritable,
 )
 from pyspark.sql import DataFrame
 
@@ -28,9 +24,10 @@ from catenc._tally import Tally
 from catenc.spark import _columns, _tallies, _workers
 from catenc.spark._bins import with_edges
 from catenc.spark._fits import Fit
-from catenc.spark._params import EncoderParams
+from catenc.spark._gather import pack, unpack
+from catenc.spark._params import EncoderParams, Writer
 
-_SAVED_PIECE = 8 << 20
+_SAVED_PIECE = 1 << 20
 _LEAK = (
     "these are the rows that the encoder was fitted on, so their target features have seen their "
     "own labels; use transform_training, or catenc.spark.OutOfFoldPipeline in place of the "
@@ -39,11 +36,11 @@ _LEAK = (
 
 
 def _refuse_row_order(tally: Tally) -> None:
-    for feature in tally.features:
-        if re.search(r", order=first[,)]", re.sub(r'"[^"]*"', "", feature)):
+    for read in tally._reads:
+        if read["order"]:
             raise ValueError(
-                f"{feature} depends on the order of the rows, which Spark does not keep; use "
-                "order=sorted, count or random, or list the keys"
+                f'feature "{read["feature"]}" depends on the order of the rows, which Spark does '
+                "not keep; use order=sorted, count or random, or list the keys"
             )
 
 
@@ -51,7 +48,6 @@ class SparkEncoder(
     Estimator["SparkEncoderModel"],
     EncoderParams,
     DefaultParamsReadable["SparkEncoder"],
-    DefaultParamsWritable,
 ):
     """Fits catenc's features on a Spark frame, and gives the model that one machine would.
 
@@ -115,25 +111,21 @@ class SparkEncoder(
         if not (empty._needs_target or has_label):
             roles.pop("y", None)
         names = list(dict.fromkeys([*empty.inputs, *roles.values()]))
-        needed = dataset.select(_columns.columns_of(dataset, names))
+        _columns.places_of(dataset, names)
         # With no target feature, a column that merely has the default name may be anything.
         label = _columns.spelling_in(dataset, empty.inputs, self._value("labelCol"))
         if label and (empty._needs_target or self.isSet("labelCol")):
             header = open_table({name: [] for name in names})
             warn_of_named_target(header, empty, label)
-        tally = _tallies.tally_of(
-            needed.toDF(*_columns.by_position(len(names))), empty, names, roles, limit
-        )
-        data = tally._to_bytes()
-        if len(data) > limit:
-            raise ValueError(_tallies.too_large("its tally", len(data), limit))
+        tally = _tallies.tally_of(dataset, empty, names, roles, limit)
+        packed = pack(_tallies.bytes_within(limit, tally))
         fitted: SparkEncoderModel = self._copyValues(SparkEncoderModel())
-        fitted._adopt(tally, _tallies.pack(data))
+        fitted._adopt(tally, packed)
         fitted._fit = Fit(dataset)
         return fitted
 
 
-class SparkEncoderModel(SparkModel, EncoderParams, MLReadable["SparkEncoderModel"], MLWritable):
+class SparkEncoderModel(SparkModel, EncoderParams, MLReadable["SparkEncoderModel"]):
     """Appends a double column for each of `outputs`.
 
     Attributes
@@ -147,7 +139,9 @@ class SparkEncoderModel(SparkModel, EncoderParams, MLReadable["SparkEncoderModel
     def __init__(self) -> None:
         super().__init__()
         self._fit: Fit | None = None
-        self._shared: dict[tuple[str, str], Any] = {}  # by application, and shared with copies
+        # Copies of the model share these two.
+        self._shipments: dict[str, _workers.Shipment] = {}
+        self._counter = _workers.RowCounter()
 
     def _adopt(self, tally: Tally, packed: bytes) -> None:
         self.model: Model = tally.freeze()
@@ -161,17 +155,16 @@ class SparkEncoderModel(SparkModel, EncoderParams, MLReadable["SparkEncoderModel
     @property
     def tally(self) -> Tally:
         """A copy of the sums, to merge with those of other days."""
-        copy: Tally = from_bytes(_tallies.unpack(self._packed_tally))
+        copy: Tally = from_bytes(unpack(self._packed_tally))
         return copy
 
     @property
     def row_counts(self) -> Counts:
-        """The rows, unseen and missing that `transform` has computed so far, retries included."""
-        total: Counts = {}
-        for (_, what), shared in self._shared.items():
-            if what == "counts":
-                _workers.CountsParam().addInPlace(total, shared.value)
-        return total
+        """The rows, unseen and missing that `transform` has computed so far, retries included.
+
+        Spark Connect sends no such counts back, so there this raises `RuntimeError`.
+        """
+        return self._counter.total()
 
     def export(self, path: FilePath) -> None:
         """Write the model file that C, the command line and `catenc.load` read, on the driver."""
@@ -198,19 +191,14 @@ class SparkEncoderModel(SparkModel, EncoderParams, MLReadable["SparkEncoderModel
             )
         return self._encode(dataset, "tally", roles)
 
-    def _share(self, frame: DataFrame, what: str) -> Any:
-        context = frame.sparkSession.sparkContext
-        place = (context.applicationId, what)
-        if place not in self._shared and what == "counts":
-            self._shared[place] = context.accumulator({}, _workers.CountsParam())
-        elif place not in self._shared:
-            packed = (
-                self._packed_tally
+    def _shipment(self, what: str) -> _workers.Shipment:
+        if what not in self._shipments:
+            self._shipments[what] = (
+                _workers.Shipment(self._packed_tally)
                 if what == "tally"
-                else _tallies.pack(_core.model_save(self.model._handle, None))
+                else _workers.Shipment.of(self.model)
             )
-            self._shared[place] = context.broadcast(_workers.Shipment(packed))
-        return self._shared[place]
+        return self._shipments[what]
 
     def _encode(self, frame: DataFrame, what: str, roles: dict[Role, str]) -> DataFrame:
         if not 0 < self.model._output_count <= _core.MAX_DENSE_OUTPUTS:
@@ -220,14 +208,12 @@ class SparkEncoderModel(SparkModel, EncoderParams, MLReadable["SparkEncoderModel
             )
         names = list(dict.fromkeys([*self.model.inputs, *roles.values()]))
         _columns.refuse_clashes(frame, self.outputs)
-        shipped, met = self._share(frame, what), self._share(frame, "counts")
+        places = dict(zip(names, _columns.places_of(frame, names), strict=True))
+        met = self._counter.accumulator_for(frame) if what == "model" else None
+        encode = functools.partial(_workers.encode, self._shipment(what), places, roles, met)
+        return _columns.with_outputs(frame, self.outputs, encode)
 
-        def encode(batches: Iterator[tuple[pa.Array, ...]]) -> Iterator[Any]:
-            return _workers.encode(shipped.value, names, roles, met, batches)
-
-        return _columns.with_outputs(frame, names, self.outputs, encode)
-
-    def write(self) -> DefaultParamsWriter:
+    def write(self) -> Writer:
         return _Writer(self)
 
     @classmethod
@@ -235,7 +221,7 @@ class SparkEncoderModel(SparkModel, EncoderParams, MLReadable["SparkEncoderModel
         return _Reader(cls)  # type: ignore[arg-type]
 
 
-class _Writer(DefaultParamsWriter):
+class _Writer(Writer):
     """Through Spark, so that any file system that it knows will do."""
 
     instance: SparkEncoderModel
@@ -244,10 +230,9 @@ class _Writer(DefaultParamsWriter):
         super().saveImpl(path)
         packed = self.instance._packed_tally
         starts = range(0, len(packed), _SAVED_PIECE)
-        pieces = pa.table(
-            {"start": starts, "piece": [packed[at : at + _SAVED_PIECE] for at in starts]}
-        )
-        self.sparkSession.createDataFrame(pieces).write.parquet(f"{path}/tally")
+        pieces = [(at, bytearray(packed[at : at + _SAVED_PIECE])) for at in starts]
+        frame = self.sparkSession.createDataFrame(pieces, "start long, piece binary")
+        frame.write.parquet(f"{path}/tally")
 
 
 class _Reader(DefaultParamsReader[Any]):
@@ -255,5 +240,5 @@ class _Reader(DefaultParamsReader[Any]):
         fitted: SparkEncoderModel = super().load(path)
         pieces = sorted(self.sparkSession.read.parquet(f"{path}/tally").collect())
         packed = b"".join(row.piece for row in pieces)
-        fitted._adopt(from_bytes(_tallies.unpack(packed)), packed)
+        fitted._adopt(from_bytes(unpack(packed)), packed)
         return fitted

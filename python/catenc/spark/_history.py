@@ -1,56 +1,56 @@
 """Point-in-time features on Spark."""
 
-import re
-from collections.abc import Sequence
-from typing import Any
+import functools
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.ml import Transformer
-from pyspark.ml.util import DefaultParamsReadable, DefaultParamsWritable
+from pyspark.ml.util import DefaultParamsReadable
 from pyspark.sql import DataFrame
-from pyspark.sql.types import StructType
 
 from catenc._history import History
+from catenc._model import Model
 from catenc._reports import Topic, records
-from catenc._sources import absent
 from catenc._tally import Tally
-from catenc.spark import _columns
+from catenc.spark import _columns, _workers
 from catenc.spark._doubts import QuietHistory, warn_of_times
 from catenc.spark._params import FeatureParams, parameter
 
 _USUAL_GROUPS = 200  # Spark's own default
-_OF_ONE_KEY = {"count", "sum", "mean", "std", "min", "max", "last", "since"}
 
 
-def _in_utc(kind: pa.DataType) -> pa.DataType:
-    """Spark labels the instants that it sends with the session's zone, but takes only UTC back."""
-
-    def within(field: pa.Field) -> pa.Field:
-        return field.with_type(_in_utc(field.type))
-
-    if pa.types.is_timestamp(kind) and kind.tz:
-        return pa.timestamp(kind.unit, "UTC")
-    if pa.types.is_struct(kind):
-        return pa.struct(map(within, kind))
-    if pa.types.is_map(kind):
-        return pa.map_(within(kind.key_field), within(kind.item_field))
-    return pa.list_(within(kind.value_field)) if pa.types.is_list(kind) else kind
+def _splitting_term(reads: list[dict[str, Any]]) -> str:
+    """A part of a feature's key: a plain column if it has one, since a function has few keys."""
+    parts = [read for read in reads if read["role"] == "key"]
+    term: str = min(parts, key=lambda part: part["term"].endswith(")"))["term"]
+    return term
 
 
-def _splitting_term(feature: str) -> str:
-    """A part of the feature's key: a plain column if it has one, since a function has few keys."""
-    terms, depth = [""], 0
-    for token in re.findall(r'"[^"]*"|.', feature.partition("(")[2], re.DOTALL):
-        if depth == 0 and token in ",)":
-            break
-        depth += (token == "(") - (token == ")")
-        if depth == 0 and token == "*":
-            terms.append("")
-        else:
-            terms[-1] += token
-    return min(terms, key=lambda term: term.endswith(")"))
+def _grouping(frame: DataFrame, terms: Iterable[str], keys: str) -> Model:
+    """The core picks each row's group, since Spark would part 7 from 7.0 and "A" from " A"."""
+    setting = frame.sparkSession.conf.get("spark.sql.shuffle.partitions") or ""
+    buckets = int(setting) if setting.isdecimal() else _USUAL_GROUPS  # as for "auto"
+    features = [
+        f"hash({term}, buckets={buckets}, output=index, name=group{place})"
+        for place, term in enumerate(terms)
+    ]
+    tally = Tally(features, keys=keys)
+    return tally.add({column: [None] for column in tally.inputs}).freeze()
+
+
+def _groups(batches: Iterable[pa.RecordBatch], place: int) -> Iterator[list[pa.RecordBatch]]:
+    """The batches of each group, from rows that are sorted by the column at `place`."""
+
+    def runs() -> Iterator[pa.RecordBatch]:
+        for batch in batches:
+            _, starts = np.unique(batch[place].to_numpy(), return_index=True)
+            yield from (batch[a:b] for a, b in itertools.pairwise([*starts, len(batch)]))
+
+    return (list(own) for _, own in itertools.groupby(runs(), lambda run: run[place][0].as_py()))
 
 
 def _check_ties(feature: str, options: dict[str, Any], events: pa.Table, order: str | None) -> None:
@@ -78,21 +78,37 @@ def _check_ties(feature: str, options: dict[str, Any], events: pa.Table, order: 
 
 def _replay(
     features: list[str], options: dict[str, Any], order: str | None, events: pa.Table
-) -> pa.Table:
-    for feature in features:
-        if feature.startswith("last("):
+) -> Any:
+    """A row of values for each event, in the order that they are given."""
+    history = QuietHistory(features, **options)
+    ordered = {read["feature"] for read in records(history._report(Topic.INPUTS)) if read["order"]}
+    for output, feature in zip(history.outputs, history.features, strict=True):
+        if output in ordered:
             _check_ties(feature, options, events, order)
-    if order:
-        events = events.take(pc.sort_indices(events[order]))
-    values = QuietHistory(features, **options).replay(events)
-    columns = [column.cast(_in_utc(column.type)) for column in events.columns]
-    columns += map(pa.array, values.T)
-    return pa.table(columns, _columns.by_position(len(columns)))
+    if not order:
+        return history.replay(events)
+    places = pc.sort_indices(events[order])
+    values = np.empty((len(events), len(features)), order="F")
+    values[places.to_numpy()] = history.replay(events.take(places))
+    return values
 
 
-class SparkHistory(
-    Transformer, FeatureParams, DefaultParamsReadable["SparkHistory"], DefaultParamsWritable
-):
+def _replay_groups(
+    features: list[str],
+    options: dict[str, Any],
+    order: str | None,
+    places: dict[str, int],
+    group_place: int,
+    batches: Iterable[pa.RecordBatch],
+) -> Iterator[tuple[pa.RecordBatch, Any]]:
+    for group in _groups(batches, group_place):
+        events = pa.Table.from_batches(group).select(list(places.values()))
+        values = _replay(features, options, order, events.rename_columns(list(places)))
+        ends = np.cumsum([len(rows) for rows in group])
+        yield from zip(group, np.split(values, ends[:-1]), strict=True)
+
+
+class SparkHistory(Transformer, FeatureParams, DefaultParamsReadable["SparkHistory"]):
     """Appends the values that `History.replay` would give the whole frame. Rows change order.
 
     Counts, statistics, `last` and `since` depend on their own key's events alone, so the frame can
@@ -119,6 +135,24 @@ class SparkHistory(
             features=features, timeCol=timeCol, timeUnit=timeUnit, keys=keys, orderCol=orderCol
         )
 
+    def setTimeCol(self, value: str) -> Self:
+        return self._set(timeCol=value)
+
+    def getTimeCol(self) -> str:
+        return self.getOrDefault(self.timeCol)
+
+    def setTimeUnit(self, value: str) -> Self:
+        return self._set(timeUnit=value)
+
+    def getTimeUnit(self) -> str:
+        return self.getOrDefault(self.timeUnit)
+
+    def setOrderCol(self, value: str) -> Self:
+        return self._set(orderCol=value)
+
+    def getOrderCol(self) -> str:
+        return self.getOrDefault(self.orderCol)
+
     def _transform(self, dataset: DataFrame) -> DataFrame:
         if dataset.isStreaming:
             raise ValueError(
@@ -131,47 +165,39 @@ class SparkHistory(
             "keys": self._value("keys"),
         }
         whole = History(self._features(), **options)
-        for name in [*whole._recorded, self._value("orderCol")]:
-            if name is not None and name not in dataset.columns:
-                raise absent(name, dataset.columns)
+        order = self._value("orderCol")
+        names = [name for name in [*whole._recorded, order] if name is not None]
+        places = dict(zip(names, _columns.places_of(dataset, names), strict=True))
         _columns.refuse_clashes(dataset, whole.outputs)
+        reads = records(whole._report(Topic.INPUTS))
         by_term: dict[str, dict[str, str]] = {}
         for output, feature in zip(whole.outputs, whole.features, strict=True):
-            if feature.partition("(")[0] not in _OF_ONE_KEY:
+            own = [read for read in reads if read["feature"] == output]
+            if own[0]["all_keys"]:
                 raise ValueError(
                     f"{feature} needs the total of every key at each time, so it cannot be split "
                     "by key; replay it on one machine with catenc.History"
                 )
-            by_term.setdefault(_splitting_term(feature), {})[output] = feature
-        warn_of_times(dataset, whole.features, options)
-        order = [*dataset.columns, *whole.outputs]
-        for term, features in by_term.items():
-            dataset = self._replay_by(dataset, term, features, options)
-        return dataset.select(_columns.columns_of(dataset, order))
+            by_term.setdefault(_splitting_term(own), {})[output] = feature
+        if any(read["lengths"] for read in reads):
+            warn_of_times(dataset, whole.features, options)
 
-    def _replay_by(
-        self, frame: DataFrame, term: str, by_output: dict[str, str], options: dict[str, Any]
-    ) -> DataFrame:
-        """The core picks each row's group, since Spark would part 7 from 7.0 and "A" from " A"."""
-        setting = frame.sparkSession.conf.get("spark.sql.shuffle.partitions") or ""
-        buckets = int(setting) if setting.isdecimal() else _USUAL_GROUPS  # as for "auto"
-        tally = Tally([f"hash({term}, buckets={buckets}, output=index)"], keys=options["keys"])
-        (column,) = tally.inputs
-        model = tally.add({column: [None]}).freeze()
-
-        def bucket(keys: pa.Array) -> pa.Array:
-            return pa.array(model.transform({column: keys})[:, 0])
-
-        # Spark cannot group columns that have dots in their names, so all go by position.
-        names, outputs = frame.columns, list(by_output)
-        features, order = list(by_output.values()), self._value("orderCol")
-        places = _columns.by_position(len(names) + len(outputs))
-        plain = frame.toDF(*places[: len(names)])
-        schema = StructType([*plain.schema, *_columns.doubles(places[len(names) :])])
-        group = _columns.arrow_udf(bucket, "double")(plain[names.index(column)])
-
-        def replay(rows: pa.Table) -> pa.Table:
-            return _replay(features, options, order, pa.table(rows.columns[: len(names)], names))
-
-        groups = plain.withColumn("group", group).groupBy("group")
-        return groups.applyInArrow(replay, schema).toDF(*names, *outputs)
+        # The frame gains a column of groups for each term, and then each term's outputs. All go by
+        # position until the end, since the frame's own names may repeat, or be any that we choose.
+        width, grouping = len(dataset.columns), _grouping(dataset, by_term, options["keys"])
+        labels = _columns.by_position(width + len(by_term) + len(whole.outputs))
+        unused = iter(labels[width:])
+        keys = {name: places[name] for name in grouping.inputs}
+        deal = functools.partial(_workers.encode, _workers.Shipment.of(grouping), keys, {}, None)
+        groups = [next(unused) for _ in by_term]
+        made: dict[str, str] = {}
+        frame = _columns.with_outputs(dataset.toDF(*labels[:width]), groups, deal)
+        for group, features in zip(groups, by_term.values(), strict=True):
+            made |= {output: next(unused) for output in features}
+            replay = functools.partial(
+                _replay_groups, list(features.values()), options, order, places, int(group)
+            )
+            dealt = frame.repartition(group).sortWithinPartitions(group)
+            frame = _columns.with_outputs(dealt, [made[output] for output in features], replay)
+        kept = frame.select(*labels[:width], *(made[output] for output in whole.outputs))
+        return kept.toDF(*dataset.columns, *whole.outputs)
