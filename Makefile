@@ -139,7 +139,7 @@ test-spark-3 test-spark-connect:
 	@$(packages) install build optional python java
 	test -x $(VENV)/bin/pip || $(PYTHON) -m venv $(VENV)
 	$(VENV)/bin/python -m pip install --quiet 'pip>=25.1'
-	$(VENV)/bin/python -m pip install --quiet --group $(@:test-%=%) \
+	$(VENV)/bin/python -m pip install --quiet pytest pytest-xdist --group $(@:test-%=%) \
 		--config-settings build-dir=$(VENV)/wheel --editable ".[spark]"
 	SPARK_TESTS_ON=$(SPARK_TESTS_ON) $(quick_start) $(VENV)/bin/python -m pytest -q tests/spark
 

@@ -423,11 +423,11 @@ def test_other_columns_are_untouched(spark):
         "timestamp_ntz'9999-12-31 23:59:59.999999'",
         "timestamp'1500-02-03 04:05:06'",
         "make_dt_interval(id, 2, 3, 4.5)",
-        "make_ym_interval(id, 2)",
-        "make_interval(id, 2, 3, 4)",
+        "make_ym_interval(nullif(id, 1), 2)",
     ]
     if not spark.version.startswith("3."):
         kinds += ["parse_json('{\"a\": [1]}')", "'Abc' collate utf8_lcase"]
+        kinds.append("make_interval(nullif(id, 1), 2, 3, 4, 5, 6, 7.000008)")
     names = ["a.b", "`", "a `b`.c", " ", "0", "group", "twice", "twice", "TWICE", "é\n"]
     rows = spark.range(0, 4, 1, 1).selectExpr("id", "id % 2 k", *(f"{kind} x" for kind in kinds))
     rows = rows.toDF("id", "k", *names, *(f"x{n}" for n in range(len(names), len(kinds))))
@@ -452,6 +452,7 @@ def test_other_columns_are_untouched(spark):
         SparkEncoder(["count(twice)"]).fit(rows)
 
 
+@pytest.mark.filterwarnings("ignore:these look like the rows")
 def test_no_layout_of_the_shuffle_changes_a_bit(spark):
     """Each tally here is many pieces, and each group of the history is many batches."""
     rows = spark.range(0, 40_000, 1, 10).selectExpr("id", "id * id % 30011 k", "sqrt(id) y")

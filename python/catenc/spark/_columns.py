@@ -9,7 +9,7 @@ from typing import Any
 
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame, functions
-from pyspark.sql.types import DoubleType, StructField, StructType
+from pyspark.sql.types import DataType, DoubleType, StringType, StructField, StructType
 
 from catenc._sources import absent
 from catenc._versions import require
@@ -71,6 +71,21 @@ def by_position(count: int) -> list[str]:
     return [str(place) for place in range(count)]
 
 
+def _sent_as(kind: DataType) -> DataType:
+    """PySpark has no Arrow type for an interval that counts months, but its text reads back."""
+    return StringType() if kind.typeName() in ("yearmonthinterval", "interval") else kind
+
+
+def _recast(frame: DataFrame, given: list[StructField], wanted: list[StructField]) -> DataFrame:
+    places = by_position(len(given))
+    frame = frame.toDF(*places)
+    for place, old, new in zip(places, given, wanted, strict=True):
+        if old.dataType != new.dataType:
+            cast = functions.col(place).cast(new.dataType)
+            frame = frame.withColumn(place, cast).withMetadata(place, new.metadata)
+    return frame.toDF(*(field.name for field in wanted))
+
+
 def with_outputs(frame: DataFrame, outputs: Sequence[str], compute: Computation) -> DataFrame:
     """Appends a double column for each output. The rest keep their names, types and metadata."""
 
@@ -80,12 +95,9 @@ def with_outputs(frame: DataFrame, outputs: Sequence[str], compute: Computation)
             yield pa.record_batch(columns, by_position(len(columns)))
 
     fields = [*frame.schema, *(StructField(name, DoubleType()) for name in outputs)]
-    places = by_position(len(fields))
-    schema = StructType(
-        [
-            StructField(place, field.dataType, field.nullable, field.metadata)
-            for place, field in zip(places, fields, strict=True)
-        ]
-    )
-    plain = frame.toDF(*places[: len(frame.columns)])
-    return plain.mapInArrow(append, schema).toDF(*(field.name for field in fields))
+    sent = [
+        StructField(place, _sent_as(field.dataType), field.nullable, field.metadata)
+        for place, field in zip(by_position(len(fields)), fields, strict=True)
+    ]
+    plain = _recast(frame, frame.schema.fields, sent[: len(frame.columns)])
+    return _recast(plain.mapInArrow(append, StructType(sent)), sent, fields)
