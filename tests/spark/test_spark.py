@@ -500,6 +500,7 @@ def test_a_saved_stage_is_replaced_only_on_request(frame, tmp_path):
     assert SparkEncoderModel.load(path).model.table("shop") == fitted.model.table("shop")
 
 
+@pytest.mark.filterwarnings("ignore:these look like the rows")
 def test_a_pipeline_that_the_first_release_saved(spark):
     """It was fitted on these rows, with foldCol="fold" and labelCol="y"."""
     rows = spark.range(0, 60, 1, 1).selectExpr("id", "id % 4 shop", "id % 3 fold", "id % 7 y")

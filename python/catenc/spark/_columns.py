@@ -9,7 +9,15 @@ from typing import Any
 
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame, functions
-from pyspark.sql.types import DataType, DoubleType, StringType, StructField, StructType
+from pyspark.sql.types import (
+    ArrayType,
+    DataType,
+    DoubleType,
+    MapType,
+    StringType,
+    StructField,
+    StructType,
+)
 
 from catenc._sources import absent
 from catenc._versions import require
@@ -72,8 +80,25 @@ def by_position(count: int) -> list[str]:
 
 
 def _sent_as(kind: DataType) -> DataType:
-    """PySpark has no Arrow type for an interval that counts months, but its text reads back."""
+    """A type that Spark can send as Arrow, and that casts back to `kind` with nothing lost.
+
+    It refuses a struct that repeats a name, and an interval that counts months.
+    """
+    if isinstance(kind, StructType):
+        names = kind.names if len(set(kind.names)) == len(kind) else by_position(len(kind))
+        return StructType(_sent_fields(kind.fields, names))
+    if isinstance(kind, ArrayType):
+        return ArrayType(_sent_as(kind.elementType), kind.containsNull)
+    if isinstance(kind, MapType):
+        return MapType(_sent_as(kind.keyType), _sent_as(kind.valueType), kind.valueContainsNull)
     return StringType() if kind.typeName() in ("yearmonthinterval", "interval") else kind
+
+
+def _sent_fields(fields: list[StructField], names: list[str]) -> list[StructField]:
+    return [
+        StructField(name, _sent_as(field.dataType), field.nullable, field.metadata)
+        for name, field in zip(names, fields, strict=True)
+    ]
 
 
 def _recast(frame: DataFrame, given: list[StructField], wanted: list[StructField]) -> DataFrame:
@@ -95,9 +120,6 @@ def with_outputs(frame: DataFrame, outputs: Sequence[str], compute: Computation)
             yield pa.record_batch(columns, by_position(len(columns)))
 
     fields = [*frame.schema, *(StructField(name, DoubleType()) for name in outputs)]
-    sent = [
-        StructField(place, _sent_as(field.dataType), field.nullable, field.metadata)
-        for place, field in zip(by_position(len(fields)), fields, strict=True)
-    ]
+    sent = _sent_fields(fields, by_position(len(fields)))
     plain = _recast(frame, frame.schema.fields, sent[: len(frame.columns)])
     return _recast(plain.mapInArrow(append, StructType(sent)), sent, fields)

@@ -42,7 +42,8 @@ def _collected(times: DataFrame) -> pa.Array:
     """Instants come as numbers, since Spark would give them in the driver's zone, unmarked."""
     kind = times.schema[0].dataType
     if isinstance(kind, TimestampType):
-        times = times.select(functions.unix_micros("time"))
+        micros = times.select(functions.unix_micros("time")).collect()
+        return pa.array([time for (time,) in micros], pa.timestamp("us", "UTC"))
     return pa.array([time for (time,) in times.collect()], to_arrow_type(kind))
 
 
