@@ -139,19 +139,19 @@ class SparkHistory(Transformer, FeatureParams, DefaultParamsReadable["SparkHisto
         return self._set(timeCol=value)
 
     def getTimeCol(self) -> str:
-        return self.getOrDefault(self.timeCol)
+        return str(self.getOrDefault(self.timeCol))
 
     def setTimeUnit(self, value: str) -> Self:
         return self._set(timeUnit=value)
 
     def getTimeUnit(self) -> str:
-        return self.getOrDefault(self.timeUnit)
+        return str(self.getOrDefault(self.timeUnit))
 
     def setOrderCol(self, value: str) -> Self:
         return self._set(orderCol=value)
 
     def getOrderCol(self) -> str:
-        return self.getOrDefault(self.orderCol)
+        return str(self.getOrDefault(self.orderCol))
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
         if dataset.isStreaming:

@@ -44,13 +44,13 @@ class FeatureParams(Params, DefaultParamsWritable):
         return self._set(features=value)
 
     def getFeatures(self) -> list[str]:
-        return self.getOrDefault(self.features)
+        return list(self.getOrDefault(self.features))
 
     def setKeys(self, value: str) -> Self:
         return self._set(keys=value)
 
     def getKeys(self) -> str:
-        return self.getOrDefault(self.keys)
+        return str(self.getOrDefault(self.keys))
 
     def write(self) -> Writer:
         return Writer(self)
@@ -85,49 +85,49 @@ class EncoderParams(FeatureParams):
         return self._set(labelCol=value)
 
     def getLabelCol(self) -> str:
-        return self.getOrDefault(self.labelCol)
+        return str(self.getOrDefault(self.labelCol))
 
     def setWeightCol(self, value: str) -> Self:
         return self._set(weightCol=value)
 
     def getWeightCol(self) -> str:
-        return self.getOrDefault(self.weightCol)
+        return str(self.getOrDefault(self.weightCol))
 
     def setRowIdCol(self, value: str) -> Self:
         return self._set(rowIdCol=value)
 
     def getRowIdCol(self) -> str:
-        return self.getOrDefault(self.rowIdCol)
+        return str(self.getOrDefault(self.rowIdCol))
 
     def setGroupCol(self, value: str) -> Self:
         return self._set(groupCol=value)
 
     def getGroupCol(self) -> str:
-        return self.getOrDefault(self.groupCol)
+        return str(self.getOrDefault(self.groupCol))
 
     def setFoldCol(self, value: str) -> Self:
         return self._set(foldCol=value)
 
     def getFoldCol(self) -> str:
-        return self.getOrDefault(self.foldCol)
+        return str(self.getOrDefault(self.foldCol))
 
     def setNumFolds(self, value: int) -> Self:
         return self._set(numFolds=value)
 
     def getNumFolds(self) -> int:
-        return self.getOrDefault(self.numFolds)
+        return int(self.getOrDefault(self.numFolds))
 
     def setSeed(self, value: int) -> Self:
         return self._set(seed=value)
 
     def getSeed(self) -> int:
-        return self.getOrDefault(self.seed)
+        return int(self.getOrDefault(self.seed))
 
     def setTargetType(self, value: str) -> Self:
         return self._set(targetType=value)
 
     def getTargetType(self) -> str:
-        return self.getOrDefault(self.targetType)
+        return str(self.getOrDefault(self.targetType))
 
     def setPositive(self, value: Any) -> Self:
         return self._set(positive=value)
@@ -139,7 +139,7 @@ class EncoderParams(FeatureParams):
         return self._set(maxBroadcastBytes=value)
 
     def getMaxBroadcastBytes(self) -> int:
-        return self.getOrDefault(self.maxBroadcastBytes)
+        return int(self.getOrDefault(self.maxBroadcastBytes))
 
     def _roles(self, has_folds: bool) -> dict[str, str]:
         """Columns by the argument of `Tally.add` that they are for."""
