@@ -15,7 +15,7 @@ _MAGIC = b"\x89CATENC\n"
 
 
 def from_bytes(data: bytes) -> Any:
-    """Pickles name this function, so it must keep its name and its module."""
+    """Pickles of 0.1.0 name this function, so it must keep its name and its module."""
     if data[len(_MAGIC) : _HEADER_BYTES] == b"TALY":
         return Tally.__new__(Tally)._adopt(_core.tally_from_bytes(data))
     if data[len(_MAGIC) : _HEADER_BYTES] == b"HIST":

@@ -319,20 +319,14 @@ class History(Shared):
         return values
 
     def __getstate__(self) -> tuple[bytes, int | None]:
-        """For skops, as a model's is."""
         with self._lock:
             return _core.history_save(self._handle, None), self.n_jobs
 
     def __setstate__(self, state: tuple[bytes, int | None] | dict[str, Any]) -> None:
-        if isinstance(state, dict):  # a pickle's, which from_bytes has already opened
+        if isinstance(state, dict):  # a pickle of 0.1.0, which from_bytes has already opened
             self.__dict__.update(state)
         else:
             self._adopt(_core.history_from_bytes(state[0])).n_jobs = state[1]
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        from catenc._files import from_bytes
-
-        return from_bytes, (self.__getstate__()[0],), {"n_jobs": self.n_jobs}
 
     def __repr__(self) -> str:
         newest = self.facts["newest"]

@@ -5,7 +5,7 @@ import math
 import os
 from collections.abc import Iterable
 from numbers import Real
-from typing import Any, Literal, overload
+from typing import Any, Literal, SupportsIndex, overload
 
 import numpy as np
 
@@ -343,16 +343,14 @@ class Model(_core.RowEncoder):
             raise unreadable(self._inputs[place], error) from None
 
     def __getstate__(self) -> bytes:
-        """For skops, which saves an object's state and calls no function to restore it."""
         return _core.model_save(self._handle, None)
 
     def __setstate__(self, state: bytes) -> None:
         Model.__init__(self, _core.model_from_bytes(state))
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        from catenc._files import from_bytes
-
-        return from_bytes, (self.__getstate__(),)
+    def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[Any, ...]:
+        """The older protocols would try to copy the C base class. They can hold this form too."""
+        return super().__reduce_ex__(2)
 
     def __repr__(self) -> str:
         features = self.features

@@ -176,16 +176,10 @@ class Tally(Shared):
             return Tally.__new__(Tally)._adopt(_core.tally_copy(self._handle))
 
     def __getstate__(self) -> bytes:
-        """For skops, as a model's is."""
         return self._to_bytes()
 
     def __setstate__(self, state: bytes) -> None:
         self._adopt(_core.tally_from_bytes(state))
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        from catenc._files import from_bytes
-
-        return from_bytes, (self._to_bytes(),)
 
     def __repr__(self) -> str:
         return printable(f"<catenc.Tally of {', '.join(self._inputs)}>")
