@@ -18,7 +18,7 @@ C_FILES = $(shell find include src cli python tests bench examples -name '*.[ch]
 
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: all demo install venv bench fuzz clean lint format wheel test-wheel cross
+.PHONY: all demo install venv docs bench fuzz clean lint format wheel test-wheel cross
 .PHONY: test test-setup test-c test-asan test-tsan test-tsan-beside-venv test-python test-arm test-oldest
 
 packages = sh scripts/packages.sh
@@ -66,7 +66,7 @@ $(VENV)/installed: pyproject.toml
 		"Python 3.11 or later is needed. Name one, as in: make venv PYTHON=python3.12")'
 	test -x $(VENV)/bin/pip || $(PYTHON) -m venv $(VENV)
 	$(VENV)/bin/python -m pip install --quiet 'pip>=25.1'
-	$(VENV)/bin/python -m pip install --quiet --group test --group lint --group bench
+	$(VENV)/bin/python -m pip install --quiet --group test --group lint --group docs --group bench
 	@touch $@
 
 test: test-tsan-beside-venv test-c test-asan test-python
@@ -146,7 +146,10 @@ test-spark-3 test-spark-connect:
 test-arm:
 	@$(MAKE) cross CROSS=aarch64-linux-gnu
 
-lint: venv
+docs: venv
+	$(VENV)/bin/mkdocs build --site-dir $(abspath $(BUILD))/site
+
+lint: venv docs
 	@$(packages) install build optional test lint
 	@$(call configure,$(BUILD)/plain,-DCATENC_BUILD_TESTS=ON $(with_python))
 	@echo clang-format; clang-format --dry-run --Werror $(C_FILES)

@@ -7,13 +7,16 @@ console  Lines that start with `$ ` run in one shell a block, with catenc on the
          output, both streams together, where `...` stands for any text. It may fail only if some
          output is shown.
 python   Runs.
+text     Right after a python block, is what that prints, where `...` stands for any text.
 pycon    Runs as a doctest.
 c        With a main(), is compiled against the library and runs.
 
 Other blocks, such as sh, do not run. tests/spark runs the Spark page, on its session.
 """
 
+import contextlib
 import doctest
+import io
 import os
 import re
 import shutil
@@ -36,6 +39,7 @@ class Block:
     text: str
     page: str
     line: int
+    output: str | None
 
 
 def blocks_of(page):
@@ -45,11 +49,18 @@ def blocks_of(page):
         body = re.sub(f"^{indent}", "", body, flags=re.MULTILINE)
         line = text.count("\n", 0, fence.start()) + 1
         if language in RUNNERS and (language != "c" or re.search(r"\bmain\(", body)):
-            yield Block(language, body, str(page), line)
+            after = FENCE.match(text, fence.end() + len("\n\n"))
+            output = after[3] if after and after[2] == "text" else None
+            yield Block(language, body, str(page), line, output)
 
 
 def trimmed(output):
     return "\n".join(line.rstrip() for line in output.strip("\n").splitlines())
+
+
+def is_as_shown(output, shown):
+    pattern = ".*".join(map(re.escape, trimmed(shown).split("...")))
+    return re.fullmatch(pattern, trimmed(output), re.DOTALL)
 
 
 def run_console(block, _namespace):
@@ -62,14 +73,16 @@ def run_console(block, _namespace):
     results = run("bash", "-c", f"exec 2>&1 </dev/null\n{script}exit 0", PATH=path).split("\0")
     outputs, statuses = results[:-1:2], results[1::2]
     for command, expected, output, status in zip(commands, shown, outputs, statuses, strict=True):
-        pattern = ".*".join(map(re.escape, trimmed(expected).split("...")))
         problem = f"{place}: $ {command}\nexited with {status} and printed:\n{output}"
-        assert re.fullmatch(pattern, trimmed(output), re.DOTALL), problem
+        assert is_as_shown(output, expected), problem
         assert status == "0" or expected.strip(" .\n"), problem
 
 
 def run_python(block, namespace):
-    exec(compile("\n" * block.line + block.text, block.page, "exec"), namespace)
+    with contextlib.redirect_stdout(io.StringIO()) as printed:
+        exec(compile("\n" * block.line + block.text, block.page, "exec"), namespace)
+    problem = f"{block.page}:{block.line} printed:\n{printed.getvalue()}"
+    assert block.output is None or is_as_shown(printed.getvalue(), block.output), problem
 
 
 def run_pycon(block, namespace):
@@ -120,6 +133,7 @@ def test_examples(page, scratch):
         ("console", "$ ls none\nls: ...\n$ echo $?\n2", "$ false"),
         ("pycon", ">>> 1 + 1\n2", ">>> 1 + 1\n3"),
         ("python", "assert True", "assert False"),
+        ("python", "print(12)\n```\n\n```text\n1...", "print(12)\n```\n\n```text\n1"),
         ("c", "int main(void) { return 0; }", "int main(void) { return 1; }"),
     ],
 )
