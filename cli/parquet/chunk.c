@@ -57,7 +57,7 @@ catenc_text parquet_chunk_text(const parquet_chunk *chunk, size_t place, size_t 
 
 bool parquet_chunk_number(const parquet_chunk *chunk, size_t place, size_t row, double *number) {
     const column *view = &chunk->columns[place].view;
-    return view->type != TYPE_REFUSED && ce_column_number(view, row, number) == CELL_NUMBER;
+    return view->type != TYPE_REFUSED && ce_column_number(view, row, number) == READING_NUMBER;
 }
 
 /* The mask acts as the validity of a struct around the column, so the column itself is not copied.
