@@ -28,6 +28,8 @@ class History(Shared):
 
     A row at time t sees the events in [t - delay - window, t - delay).
 
+    A call that fails changes nothing. Threads that share a history take turns.
+
     Parameters
     ----------
     features : list of str
@@ -57,8 +59,6 @@ class History(Shared):
         An event further past the newest raises `TooFarAheadError`.
     keys, n_jobs
         As in `Encoder`.
-
-    A call that fails changes nothing. Threads that share a history take turns.
 
     Examples
     --------

@@ -69,6 +69,8 @@ class TargetEncoder(_Supervised):
 
     An unseen key gets the overall mean unless `unknown` says otherwise.
 
+    Examples
+    --------
     >>> import catenc
     >>> encoder = catenc.TargetEncoder(m=1).fit([["A"], ["A"], ["A"], ["B"]], [1, 1, 0, 0])
     >>> encoder.transform([["B"], ["new"]]).tolist()
@@ -84,6 +86,8 @@ class WOEEncoder(_Supervised):
 
     An unseen key gets 0 unless `unknown` says otherwise.
 
+    Examples
+    --------
     >>> import catenc
     >>> encoder = catenc.WOEEncoder(m=1).fit([["A"], ["A"], ["A"], ["B"]], [1, 1, 0, 0])
     >>> encoder.transform([["B"], ["new"]]).round(2).tolist()
@@ -107,6 +111,8 @@ class WOEEncoder(_Supervised):
 class CountEncoder(_OneKind):
     """Each category's number of training rows, or of distinct values of the column `unit`.
 
+    Examples
+    --------
     >>> import catenc
     >>> catenc.CountEncoder().fit([["A"], ["A"], ["B"]]).transform([["A"], ["new"]]).tolist()
     [[2.0], [0.0]]
@@ -135,6 +141,8 @@ class CountEncoder(_OneKind):
 class FrequencyEncoder(_OneKind):
     """Each category's share of the training rows.
 
+    Examples
+    --------
     >>> import catenc
     >>> catenc.FrequencyEncoder().fit_transform([["A"], ["A"], ["A"], ["B"]])[:, 0].tolist()
     [0.75, 0.75, 0.75, 0.25]
@@ -162,6 +170,8 @@ class FrequencyEncoder(_OneKind):
 class OrdinalEncoder(_OneKind):
     """A whole-number code for each category. `order` may also be the list of keys.
 
+    Examples
+    --------
     >>> import catenc
     >>> encoder = catenc.OrdinalEncoder(order=["low", "high"]).fit([["high"], ["low"]])
     >>> encoder.transform([["high"], ["new"]]).tolist()
@@ -209,6 +219,8 @@ class OneHotEncoder(_OneKind):
 
     An unseen key gives all zeros. `drop` may be "first" or "if_binary".
 
+    Examples
+    --------
     >>> import catenc
     >>> catenc.OneHotEncoder().fit([["A"], ["B"]]).transform([["B"], ["new"]]).tolist()
     [[0.0, 1.0], [0.0, 0.0]]
@@ -238,6 +250,8 @@ class OneHotEncoder(_OneKind):
 class HashingEncoder(_OneKind):
     """`buckets` columns for each input, chosen by a hash of the key. No vocabulary is kept.
 
+    Examples
+    --------
     >>> import catenc
     >>> catenc.HashingEncoder(buckets=5).fit_transform({"shop": ["A"]}).tolist()
     [[0.0, 0.0, 0.0, 0.0, -1.0]]

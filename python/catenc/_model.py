@@ -41,6 +41,8 @@ class Model(_core.RowEncoder):
 
     Get one from `catenc.load`, an encoder's `model_`, or `Tally.freeze`.
 
+    Examples
+    --------
     >>> import catenc
     >>> model = catenc.Encoder(["count(shop)"]).fit({"shop": [7, 7, 8]}).model_
     >>> model.encode_row({"shop": "7"})
@@ -100,6 +102,8 @@ class Model(_core.RowEncoder):
     def table(self, column: str) -> dict[str, list[Any]]:
         """The keys of a column, cross or derived key, with their counts and each feature's values.
 
+        Examples
+        --------
         >>> import catenc
         >>> model = catenc.Encoder(["frequency(shop)"]).fit({"shop": list("AAAB")}).model_
         >>> model.table("shop")
@@ -121,6 +125,8 @@ class Model(_core.RowEncoder):
 
         `feature` is the name of that feature, and is needed where several have the column.
 
+        Examples
+        --------
         >>> import catenc
         >>> rows = {"user": list("aabbc"), "item": [1, 2, 1, 2, 1]}
         >>> encoder = catenc.Encoder(["affinity(user*item, rank=2)"]).fit(rows, [5, 1, 1, 5, 4])
@@ -196,6 +202,8 @@ class Model(_core.RowEncoder):
 
         The result has not `passed` if a column's share of unseen rows is above `max_unseen`.
 
+        Examples
+        --------
         >>> import catenc
         >>> model = catenc.Encoder(["count(city)"]).fit({"city": ["Paris", "paris"]}).model_
         >>> [found["check"] for found in model.audit() if found["level"] == "warning"]
@@ -223,6 +231,8 @@ class Model(_core.RowEncoder):
         `dialect` is "duckdb", "postgres" or "sqlite", and `source` is a table's or a view's name.
         The rows of `check` are run on that database, and a ValueError lists any that differ.
 
+        Examples
+        --------
         >>> import catenc, sqlite3
         >>> model = catenc.Encoder(["count(shop)"]).fit({"shop": ["A", "A", "B"]}).model_
         >>> database = sqlite3.connect(":memory:")
@@ -243,6 +253,8 @@ class Model(_core.RowEncoder):
         text, in which "" is missing. The rows of `check` are run on onnxruntime, and a ValueError
         lists any that differ.
 
+        Examples
+        --------
         >>> import catenc
         >>> model = catenc.Encoder(["count(shop)"]).fit({"shop": ["A", "A", "B"]}).model_
         >>> [given.name for given in model.to_onnx(check={"shop": [" A", "new", ""]}).graph.input]

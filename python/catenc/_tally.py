@@ -21,6 +21,8 @@ from catenc._turns import Shared
 class Tally(Shared):
     """The counts and sums behind a model. Parts can be tallied apart, saved, and merged.
 
+    Examples
+    --------
     >>> import catenc
     >>> monday = catenc.Tally(["count(shop)"]).add({"shop": ["A", "B"]})
     >>> tuesday = catenc.Tally(["count(shop)"]).add({"shop": ["A"]})
