@@ -141,7 +141,7 @@ test-spark-3 test-spark-connect:
 	$(VENV)/bin/python -m pip install --quiet 'pip>=25.1'
 	$(VENV)/bin/python -m pip install --quiet pytest pytest-xdist --group $(@:test-%=%) \
 		--config-settings build-dir=$(VENV)/wheel --editable ".[spark]"
-	SPARK_TESTS_ON=$(SPARK_TESTS_ON) $(quick_start) $(VENV)/bin/python -m pytest -q tests/spark
+	SPARK_TESTS_ON=$(SPARK_TESTS_ON) $(quick_start) $(VENV)/bin/python -m pytest -q tests/spark/test_spark.py
 
 test-arm:
 	@$(MAKE) cross CROSS=aarch64-linux-gnu

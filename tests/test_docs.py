@@ -11,7 +11,7 @@ text     Right after a python block, is what that prints, where `...` stands for
 pycon    Runs as a doctest.
 c        With a main(), is compiled against the library and runs.
 
-Other blocks, such as sh, do not run. tests/spark runs the Spark page, on its session.
+Other blocks, such as sh, do not run. tests/spark runs the pages that need its session.
 """
 
 import contextlib
@@ -27,6 +27,7 @@ import pytest
 from toolchain import BUILD, ROOT, STRICT, run
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
+ON_SPARK = {"spark.md", "serving.md"}
 FENCE = re.compile(r"^( *)```(\w*)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"^\$ ((?:\\\n|\n> |.)*)\n", re.MULTILINE)
 # Reports a command's status, and leaves it in $? for the next.
@@ -119,7 +120,7 @@ def scratch(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     "page",
-    [page for page in PAGES if any(blocks_of(page)) and page.name != "spark.md"],
+    [page for page in PAGES if any(blocks_of(page)) and page.name not in ON_SPARK],
     ids=lambda page: page.name,
 )
 def test_examples(page, scratch):
@@ -144,6 +145,30 @@ def test_a_wrong_example_is_caught(scratch, language, right, wrong):
     page.write_text(f"```{language}\n{wrong}\n```\n")
     with pytest.raises(AssertionError):
         run_page(page)
+
+
+def test_the_architecture_shows_how_to_add_a_kind_and_a_key(scratch):
+    """The new objects come first when linking, so the library's own two tables are left out."""
+    page = (ROOT / "docs" / "architecture.md").read_text()
+    kind, key = [body for _, language, body in FENCE.findall(page) if language == "c"]
+    sources = {"range.c": kind, "domain.c": key}
+    for table, row, added in [
+        ("kinds/kinds.c", "ROW(std)", "ROW(range)"),
+        ("terms/functions.c", "ROW(bin)", "ROW(domain)"),
+    ]:
+        assert added in page
+        sources[Path(table).name] = (ROOT / "src" / table).read_text().replace(row, row + added)
+    for name, text in sources.items():
+        Path(name).write_text(text)
+    flags = ["-std=c17", "-D_GNU_SOURCE", *STRICT]
+    flags += [f"-I{ROOT / folder}" for folder in ("include", "src", "cli")]
+    libraries = [BUILD / "libcatenc_cli.a", BUILD / "libcatenc.a"]
+    libraries += ["-larchive", "-lz", "-lutf8proc", "-lstdc++", "-lm"]
+    run("cc", *flags, *sources, ROOT / "cli" / "main.c", *libraries, "-o", "catenc")
+    Path("mail.csv").write_text("email,x\na@one,1\nb@two,2\nc@one,8\nnone,5\n,2\n")
+    feature = "range(domain(email), of=x)"
+    encoded = run("./catenc", "fit", "mail.csv", "-f", feature, "-o", "m", "--encoded", "-")
+    assert [line.split(",")[-1] for line in encoded.split()[1:]] == ["7", "0", "7", "3", "3"]
 
 
 def test_links_lead_to_files_and_headings():

@@ -4,6 +4,7 @@ import catenc as package
 import numpy as np
 import pandas as pd
 import pytest
+
 from cli.program import catenc, encode, refusal
 
 FEATURES = ["target(each(tags), m=2)", "count(words(title))", "onehot(each(tags), min_count=9)"]

@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from catenc import Encoder
-from cli.program import catenc, encode
 from sklearn.metrics import roc_auc_score
+
+from cli.program import catenc, encode
 
 WORDS = [
     "Senior",
