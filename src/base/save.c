@@ -73,9 +73,9 @@ catenc_status ce_save_close(staged_file *file, catenc_error *error) {
 }
 
 catenc_status ce_save_commit(staged_file *file, catenc_error *error) {
-    assert(file->descriptor < 0);
     if (!file->temporary)
         return CATENC_OK;
+    assert(file->descriptor < 0);
     if (!ce_path_replace(file->temporary, file->target))
         return FAIL_SYSTEM(error, "replace", file->name);
     if (file->is_synced && !ce_sync_folder_of(file->target))
