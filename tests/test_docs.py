@@ -9,7 +9,8 @@ console  Lines that start with `$ ` run in one shell a block, with catenc on the
 python   Runs.
 text     Right after a python block, is what that prints, where `...` stands for any text.
 pycon    Runs as a doctest.
-c        With a main(), is compiled against the library and runs.
+c        With a main(), is compiled against the library and runs. Any other is put where the page's
+         program says that the examples go, if it does, and runs with it.
 
 Other blocks, such as sh, do not run. tests/spark runs the pages that need its session.
 """
@@ -24,6 +25,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from catenc import _evaluate_command
+from catenc._export import command as export_command
 from toolchain import BUILD, ROOT, STRICT, run
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
@@ -32,6 +35,7 @@ FENCE = re.compile(r"^( *)```(\w*)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"^\$ ((?:\\\n|\n> |.)*)\n", re.MULTILINE)
 # Reports a command's status, and leaves it in $? for the next.
 END_OF_COMMAND = "\nstatus=$?; printf '\\0%d\\0' $status; (exit $status)\n"
+C_EXAMPLES = "/* The examples below go here. */"
 
 
 @dataclass
@@ -49,7 +53,7 @@ def blocks_of(page):
         indent, language, body = fence.groups()
         body = re.sub(f"^{indent}", "", body, flags=re.MULTILINE)
         line = text.count("\n", 0, fence.start()) + 1
-        if language in RUNNERS and (language != "c" or re.search(r"\bmain\(", body)):
+        if language in RUNNERS:
             after = FENCE.match(text, fence.end() + len("\n\n"))
             output = after[3] if after and after[2] == "text" else None
             yield Block(language, body, str(page), line, output)
@@ -95,8 +99,15 @@ def run_pycon(block, namespace):
     namespace.update(test.globs)
 
 
-def run_c(block, _namespace):
-    Path("example.c").write_text(f'#line {block.line + 1} "{block.page}"\n{block.text}')
+def run_c(block, namespace):
+    source = f'#line {block.line + 1} "{block.page}"\n{block.text}'
+    if re.search(r"\bmain\(", source):
+        namespace["C program"] = source
+    elif C_EXAMPLES in namespace.get("C program", ""):
+        source = namespace["C program"].replace(C_EXAMPLES, f"\n{source}")
+    else:
+        return
+    Path("example.c").write_text(source)
     linking = [f"-L{BUILD}", f"-Wl,-rpath,{BUILD}", "-lcatenc", "-lm"]
     run("cc", "-std=c17", *STRICT, f"-I{ROOT / 'include'}", "example.c", *linking, "-o", "example")
     run("./example")
@@ -136,6 +147,7 @@ def test_examples(page, scratch):
         ("python", "assert True", "assert False"),
         ("python", "print(12)\n```\n\n```text\n1...", "print(12)\n```\n\n```text\n1"),
         ("c", "int main(void) { return 0; }", "int main(void) { return 1; }"),
+        ("c", *(f"int main(void) {{ {C_EXAMPLES} }}\n```\n\n```c\nreturn {n};" for n in (0, 1))),
     ],
 )
 def test_a_wrong_example_is_caught(scratch, language, right, wrong):
@@ -183,9 +195,12 @@ def test_links_lead_to_files_and_headings():
             assert not anchor or anchor in anchors(target), f"{page.name}: {path}#{anchor}"
 
 
-@pytest.mark.parametrize("command", ["fit", "transform", "inspect", "audit", "history", "merge"])
-def test_the_man_page_has_every_flag(command):
+def test_the_man_page_has_every_flag_and_no_other():
     manual = (ROOT / "docs" / "catenc.1").read_text().replace("\\-", "-")
-    flags = re.findall(r"--[\w-]+", run(BUILD / "catenc", command, "--help"))
-    assert f"catenc {command}" in manual
-    assert set(flags) - set(re.findall(r"--[\w-]+", manual)) == set()
+    helps = {"evaluate": _evaluate_command._parser(), "export": export_command._parser()}
+    helps = {name: parser.format_help() for name, parser in helps.items()}
+    for name in re.findall(r"(?m)^  (\w+)  ", run(BUILD / "catenc", "--help")):
+        assert f"catenc {name}" in manual
+        helps[name] = helps.get(name) or run(BUILD / "catenc", name, "--help")
+    flags = re.compile(r"--\w[\w-]*")
+    assert set(flags.findall(" ".join(helps.values()))) == set(flags.findall(manual))
