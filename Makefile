@@ -90,8 +90,10 @@ test-asan: test-setup venv
 test-tsan: test-setup
 	@$(call c_tests,tsan,$(call sanitize,thread))
 
-test-python: test-setup all venv
-	CATENC_PROGRAM=$(abspath $(BUILD))/catenc $(pytest) --junitxml $(REPORTS)/python.xml
+# With the C tests' build, which saves compiling again and asserts the invariants.
+test-python: test-setup venv
+	@$(call compile,$(BUILD)/plain,-DCATENC_BUILD_TESTS=ON $(with_python))
+	CATENC_PROGRAM=$(abspath $(BUILD))/plain/catenc $(pytest) --junitxml $(REPORTS)/python.xml
 
 # These expect what only newer libraries do: None as missing and a splitter as cv in scikit-learn's
 # encoders, a series' index kept by set_output, and NumPy's StringDType.

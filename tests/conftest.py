@@ -1,12 +1,15 @@
-"""A PostgreSQL server, for the tests that ask for one."""
+"""What tests in several folders share: the Python behind the program, and a PostgreSQL server."""
 
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
 import pytest
+
+os.environ["CATENC_PYTHON"] = sys.executable
 
 
 def pytest_collection_modifyitems(items):

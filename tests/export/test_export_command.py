@@ -1,9 +1,7 @@
 """catenc export, through the real program."""
 
 import datetime
-import os
 import subprocess
-import sys
 from pathlib import Path
 
 import catenc
@@ -27,10 +25,7 @@ def model(tmp_path, monkeypatch):
 
 
 def export(*words, status=0):
-    environment = os.environ | {"CATENC_PYTHON": sys.executable}
-    done = subprocess.run(
-        [BUILD / "catenc", "export", *words], capture_output=True, env=environment
-    )
+    done = subprocess.run([BUILD / "catenc", "export", *words], capture_output=True)
     assert done.returncode == status, done.stderr.decode()
     return done.stdout if status == 0 else done.stderr.decode()
 

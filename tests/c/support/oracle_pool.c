@@ -122,6 +122,7 @@ static category **rank(const pool *self, oracle_order order) {
     by.within = self;
     by.order = order;
     qsort((void *)ranked, count, sizeof *ranked, compare_categories);
+    by.within = NULL;
     return ranked;
 }
 
