@@ -5,7 +5,6 @@
 #include "base/memory.h"
 #include "columns/amounts.h"
 #include "columns/date_survey.h"
-#include "csv/name_matching.h"
 #include "files/output.h"
 #include "program/options.h"
 #include "table/pipeline.h"

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/bounds.h"
@@ -260,4 +261,46 @@ void csv_layout_free(csv_layout *layout) {
     ce_release(layout->header.text);
     ce_release(layout->header.field_ends);
     *layout = (csv_layout){0};
+}
+
+/* `all` has each column's name, and then room for as many more. */
+static void request_unique(csv_layout *layout, string_list *names, const char **all) {
+    const char **sorted = all + layout->width;
+    memcpy((void *)sorted, (const void *)all, layout->width * sizeof *all);
+    qsort((void *)sorted, layout->width, sizeof *sorted, compare_strings);
+    for (size_t i = 0; i < names->count; i++)
+        all[layout->positions[i]] = "";
+    for (size_t column = 0; column < layout->width; column++) {
+        if (!*all[column])
+            continue;
+        const char **same = (const char **)bsearch((const void *)&all[column], (const void *)sorted,
+                                                   layout->width, sizeof *sorted, compare_strings);
+        if ((same > sorted && strcmp(same[-1], *same) == 0) ||
+            (same + 1 < sorted + layout->width && strcmp(same[1], *same) == 0))
+            continue;
+        layout->positions[names->count] = column;
+        names->items[names->count++] = all[column];
+    }
+}
+
+catenc_status csv_request_others(csv_layout *layout, string_list *names, byte_buffer *storage,
+                                 catenc_error *error) {
+    byte_buffer room = {0};
+    for (size_t column = 0; column < layout->width; column++) {
+        catenc_text name = text_trim(csv_column_name(&layout->header, column, &room));
+        ce_buffer_append(storage, name.data, name.length);
+        ce_buffer_append(storage, "", 1);
+    }
+    ce_release(room.data);
+    if (room.failed || storage->failed)
+        return FAIL_MEMORY(error);
+    RESERVE(layout->positions, names->count + layout->width, error);
+    RESERVE(names->items, names->count + layout->width, error);
+    const char **all;
+    ALLOCATE(all, 2 * layout->width, error);
+    for (size_t column = 0, start = 0; column < layout->width; start += strlen(all[column++]) + 1)
+        all[column] = storage->data + start;
+    request_unique(layout, names, all);
+    ce_release((const void *)all);
+    return CATENC_OK;
 }

@@ -2,15 +2,10 @@
 #ifndef CATENC_CLI_CSV_LAYOUT_H
 #define CATENC_CLI_CSV_LAYOUT_H
 
+#include "csv/string_list.h"
 #include "csv/totals.h"
 
 enum { MAX_RECORD_BYTES = 64 << 20 };
-
-/* Borrowed strings. Starts as {0}; release `items` with ce_release. */
-typedef struct {
-    const char **items;
-    size_t count;
-} string_list;
 
 typedef enum { TOTALS_REFUSE, TOTALS_DROP, TOTALS_KEEP } totals_rule;
 
@@ -43,6 +38,11 @@ catenc_status csv_layout_find(csv_layout *layout, catenc_text head, int64_t firs
                               const csv_settings *settings, const string_list *names,
                               catenc_error *error);
 void csv_layout_free(csv_layout *layout);
+
+/* Extends the request with the header's other columns, so that a pass can read them too. Those with
+ * no name, or a repeated one, are left out. `storage`, which starts empty, then holds the names. */
+catenc_status csv_request_others(csv_layout *layout, string_list *names, byte_buffer *storage,
+                                 catenc_error *error);
 
 /* Whether a record, whose csv_filled_width is `filled`, has the fields of a row. */
 static inline bool csv_row_fits(const csv_layout *layout, const csv_record *record, size_t filled) {

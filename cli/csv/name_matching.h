@@ -4,7 +4,8 @@
 #ifndef CATENC_CLI_CSV_NAME_MATCHING_H
 #define CATENC_CLI_CSV_NAME_MATCHING_H
 
-#include "csv/layout.h"
+#include "csv/field.h"
+#include "csv/string_list.h"
 
 typedef struct {
     const char *name;
@@ -40,10 +41,5 @@ catenc_text csv_column_name(const csv_record *header, size_t column, byte_buffer
 
 /* For qsort and bsearch over strings. */
 int compare_strings(const void *a, const void *b);
-
-/* Extends the request with the header's other columns, so that a pass can read them too. Those with
- * no name, or a repeated one, are left out. `storage`, which starts empty, then holds the names. */
-catenc_status csv_request_others(csv_layout *layout, string_list *names, byte_buffer *storage,
-                                 catenc_error *error);
 
 #endif

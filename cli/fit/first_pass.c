@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 #include "base/table.h"
-#include "csv/name_matching.h"
 #include "fit/training_rows.h"
 #include "terminal/messages.h"
 #include "terminal/reports.h"

@@ -121,19 +121,6 @@ typedef struct {
     char letters[2 * FLAG_COUNT + 3];
 } getopt_tables;
 
-catenc_status string_list_add(string_list *list, const char *string, catenc_error *error) {
-    RESERVE(list->items, list->count + 1, error);
-    list->items[list->count++] = string;
-    return CATENC_OK;
-}
-
-bool string_list_has(const string_list *list, const char *string) {
-    for (size_t i = 0; i < list->count; i++)
-        if (strcmp(list->items[i], string) == 0)
-            return true;
-    return false;
-}
-
 const char *flag_name(flag which) {
     return flag_table[which].name;
 }

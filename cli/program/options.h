@@ -133,9 +133,6 @@ catenc_status flags_exclude(const arguments *parsed, const flag *rivals, catenc_
 catenc_status refuse_overwrite(const char *output, const char *other, const char *other_role,
                                catenc_error *error);
 
-catenc_status string_list_add(string_list *list, const char *string, catenc_error *error);
-bool string_list_has(const string_list *list, const char *string);
-
 /* Adds the texts of --missing to the core's options, so that they are saved. The reader still
  * blanks them, since that option is about keys, and not targets, groups or times. */
 catenc_status append_missing_option(const arguments *given, byte_buffer *options,

@@ -7,7 +7,9 @@
 #ifndef CATENC_BASE_PAGES_H
 #define CATENC_BASE_PAGES_H
 
-#include "base/platform.h"
+#include <stdbool.h>
+
+#include "base/abilities.h"
 #include "catenc/catenc.h"
 
 #define HUGE_PAGE ((size_t)2 << 20)

@@ -1,5 +1,5 @@
-/* All that differs between Linux, macOS and Windows. No other file of the core or the extension
- * asks which system it is on.
+/* All that differs between Linux, macOS and Windows. No file of the core or the extension but this
+ * and abilities.h asks which system it is on.
  *
  * The rest is written to POSIX, with its threads, which MinGW supplies on Windows. Paths are UTF-8
  * there, files are binary, and a failure sets errno as it would elsewhere. */
@@ -12,16 +12,7 @@
 #include <stdint.h>
 #include <sys/stat.h>
 
-#ifdef __linux__
-#define HAS_CONTROL_GROUPS /* see quota.h */
-#ifdef __GLIBC__
-#define HAS_THREAD_PLACEMENT /* see placement.h */
-#endif
-/* See pages.h. The sanitizers watch only the heap. */
-#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
-#define HAS_HUGE_PAGES
-#endif
-#endif
+#include "base/abilities.h"
 
 /* ---- The process ---- */
 

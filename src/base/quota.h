@@ -5,7 +5,7 @@
 #ifndef CATENC_BASE_QUOTA_H
 #define CATENC_BASE_QUOTA_H
 
-#include "base/platform.h"
+#include "base/abilities.h"
 
 /* The CPUs, rounded up, that the tightest of the process's control groups and their ancestors pays
  * for, under cgroup v2 or v1; INT_MAX if none sets a limit. Reads the files under `root`, which is
