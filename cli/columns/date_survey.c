@@ -85,9 +85,7 @@ static catenc_status fail_time(date_survey *survey, const char *column, catenc_t
                                int64_t row, bool is_needed, catenc_error *error) {
     read_time unused;
     const bool is_amount = read_amount('.', text, &unused) || read_amount(',', text, &unused);
-    bool has_digit = false;
-    for (size_t i = 0; i < text.length; i++)
-        has_digit |= text.data[i] >= '0' && text.data[i] <= '9';
+
     bool fits_alone = false;
     for (date_reading reading = 0; reading < READINGS; reading++)
         fits_alone |= read_spelt(survey, reading, text, &unused);
@@ -96,7 +94,7 @@ static catenc_status fail_time(date_survey *survey, const char *column, catenc_t
         ce_quote(text.data, text.length).text, ce_quote_name(column).text,
         fits_alone
             ? "has its day and month in another order than earlier rows; write all dates one way"
-        : !has_digit && !is_needed
+        : !text_has_digit(text) && !is_needed
             ? "cannot be read; if it means that there is no label, name it with --missing"
         : survey->format ? "does not fit --time-format; correct one or the other"
         : is_amount

@@ -106,15 +106,6 @@ catenc_text text_trim(catenc_text text) {
     return text;
 }
 
-catenc_text text_of(const char *string) {
-    return (catenc_text){string, strlen(string)};
-}
-
-bool text_equals(catenc_text text, const char *string) {
-    return text.data && text.length == strlen(string) &&
-           memcmp(text.data, string, text.length) == 0;
-}
-
 bool text_equals_word(catenc_text text, const char *word) {
     return text.data && text.length == strlen(word) &&
            strncasecmp(text.data, word, text.length) == 0;
@@ -163,21 +154,6 @@ void text_fold(catenc_text text, byte_buffer *folded) {
     }
 }
 
-/* The bytes in the character that a byte above 0x7F starts, or 0 if it is not UTF-8. */
-static size_t sequence_length(const unsigned char *bytes, size_t length) {
-    unsigned char lead = bytes[0];
-    size_t size = 2 + (size_t)(lead >= 0xE0) + (size_t)(lead >= 0xF0);
-    if (lead < 0xC2 || lead > 0xF4 || size > length)
-        return 0;
-    for (size_t i = 1; i < size; i++) {
-        if ((bytes[i] & 0xC0) != 0x80)
-            return 0;
-    }
-    bool overlong = (lead == 0xE0 && bytes[1] < 0xA0) || (lead == 0xF0 && bytes[1] < 0x90);
-    bool no_character = (lead == 0xED && bytes[1] > 0x9F) || (lead == 0xF4 && bytes[1] > 0x8F);
-    return overlong || no_character ? 0 : size;
-}
-
 size_t text_valid_length(catenc_text text) {
     const unsigned char *bytes = (const unsigned char *)text.data;
     size_t valid = 0;
@@ -188,8 +164,8 @@ size_t text_valid_length(catenc_text text) {
             if (!high_bits)
                 continue;
         }
-        size_t size = bytes[valid] < 0x80 ? 1 : sequence_length(bytes + valid, text.length - valid);
-        if (size == 0)
+        const size_t size = character_length(text.data + valid, text.length - valid);
+        if (size == 1 && bytes[valid] >= 0x80)
             break;
         valid += size;
     }

@@ -3,6 +3,7 @@
 #define CATENC_CLI_CSV_FIELD_H
 
 #include "base/buffer.h"
+#include "base/text.h"
 #include "csv/scan.h"
 
 /* A scanned record. */
@@ -57,8 +58,6 @@ bool csv_is_misquoted(catenc_text field);
 
 /* Without the spaces, tabs, no-break spaces and line ends at either end. */
 catenc_text text_trim(catenc_text text);
-catenc_text text_of(const char *string);
-bool text_equals(catenc_text text, const char *string);
 /* These three ignore the case of ASCII letters. */
 bool text_equals_word(catenc_text text, const char *word);
 bool text_starts_with(catenc_text text, const char *word);

@@ -47,12 +47,7 @@ catenc_status parquet_chunk_take(parquet_chunk *chunk, const parquet_reader *rea
 catenc_text parquet_chunk_text(const parquet_chunk *chunk, size_t place, size_t row,
                                char room[CATENC_KEY_BUFFER]) {
     const column *view = &chunk->columns[place].view;
-    if (view->type == TYPE_REFUSED)
-        return (catenc_text){0};
-    if (!column_is_text(column_values(view)))
-        return ce_key_text(ce_column_key(view, row, true, room), room);
-    const column *holder = column_resolve(view, &row);
-    return holder ? ce_column_text(holder, row) : (catenc_text){0};
+    return view->type == TYPE_REFUSED ? (catenc_text){0} : ce_row_text(view, row, room);
 }
 
 bool parquet_chunk_number(const parquet_chunk *chunk, size_t place, size_t row, double *number) {

@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/text.h"
+
 const char *catenc_version(void) {
     return CATENC_VERSION;
 }
@@ -49,24 +51,16 @@ void ce_describe_system(catenc_error *error, const char *action, const char *pat
 
 size_t ce_printable_length(const char *data, size_t length) {
     const unsigned char *bytes = (const unsigned char *)data;
-    if (length == 0 || bytes[0] < 0x20 || bytes[0] == 0x7F)
-        return 0;
-    if (bytes[0] < 0x80)
-        return 1;
-    size_t size = bytes[0] >= 0xF0 ? 4 : bytes[0] >= 0xE0 ? 3 : 2;
-    if (bytes[0] < 0xC2 || bytes[0] > 0xF4 || size > length)
-        return 0;
+    const size_t size = length > 0 ? character_length(data, length) : 0;
+    if (size <= 1)
+        return size == 1 && bytes[0] >= 0x20 && bytes[0] < 0x7F;
     uint32_t code = bytes[0] & (0xFFU >> (size + 1));
-    for (size_t i = 1; i < size; i++) {
-        if ((bytes[i] & 0xC0) != 0x80)
-            return 0;
+    for (size_t i = 1; i < size; i++)
         code = code << 6 | (bytes[i] & 0x3FU);
-    }
-    /* The bound for two bytes also keeps out the C1 controls. */
-    static const uint32_t smallest[] = {0, 0, 0xA0, 0x800, 0x10000};
-    int surrogate = code >= 0xD800 && code <= 0xDFFF;
-    int reorders_text = (code >= 0x202A && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
-    return code < smallest[size] || code > 0x10FFFF || surrogate || reorders_text ? 0 : size;
+    const bool is_control = code < 0xA0;
+    const bool reorders_text =
+        (code >= 0x202A && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
+    return is_control || reorders_text ? 0 : size;
 }
 
 size_t ce_escape(const char *data, size_t length, char *shown, size_t room, size_t *read) {

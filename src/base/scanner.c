@@ -5,6 +5,7 @@
 
 #include "base/bounds.h"
 #include "base/memory.h"
+#include "base/text.h"
 
 static bool is_word_character(char c) {
     return (unsigned char)c > ' ' && c != 0x7F && !strchr("()[],*=\"'#;", c);
@@ -36,12 +37,6 @@ static catenc_status scan_quoted(scanner *input) {
         if (!doubled)
             return CATENC_OK;
     }
-}
-
-static int hex_digit(char c) {
-    return c >= '0' && c <= '9'                     ? c - '0'
-           : (c | 0x20) >= 'a' && (c | 0x20) <= 'f' ? (c | 0x20) - 'a' + 10
-                                                    : -1;
 }
 
 /* Turns each \xNN of the last word into its byte. The word only shrinks, so this is done in place.

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 
 static void add_cell(catenc_table *table, table_cell cell) {
     if (ce_reserve((void *)&table->cells, table->cell_count + 1, sizeof cell))
@@ -41,7 +42,7 @@ void ce_table_add_text(catenc_table *table, catenc_text text) {
 }
 
 void ce_table_add_string(catenc_table *table, const char *string) {
-    ce_table_add_text(table, (catenc_text){string, string ? strlen(string) : 0});
+    ce_table_add_text(table, text_of(string));
 }
 
 void ce_table_print(catenc_table *table, const char *format, ...) {

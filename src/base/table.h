@@ -33,6 +33,9 @@ void ce_table_add_number(catenc_table *table, double number);
 void ce_table_print(catenc_table *table, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
+/* Adds a row to a table of warnings: the column, which may be NULL, and a printed message. */
+#define WARN(table, column, ...)                                                                   \
+    (ce_table_add_string(table, column), ce_table_print(table, __VA_ARGS__))
 /* Makes a cell of the buffer's text, and empties the buffer. */
 void ce_table_take(catenc_table *table, byte_buffer *text);
 

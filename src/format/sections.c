@@ -4,7 +4,7 @@ void ce_put_spec(byte_buffer *file, const spec *plan) {
     if (!ce_spec_is_in_format_1(plan))
         ce_file_needs_format_2(file);
     size_t mark = ce_section_begin(file, "OPTS");
-    ce_spec_print_options(plan, file);
+    ce_print_fit_options(&plan->options, file);
     ce_section_end(file, mark);
     mark = ce_section_begin(file, "FEAT");
     for (size_t i = 0; i < plan->feature_count; i++) {

@@ -156,7 +156,7 @@ static catenc_status start_training(freezing *job, catenc_error *error) {
 }
 
 static catenc_status run_guards(const freezing *job, catenc_error *error) {
-    const fit_facts fit = {job->tally, job->model, job->training != NULL};
+    const fit_facts fit = {job->tally, job->model};
     catenc_table warnings = TABLE_OF("column", "warning");
     catenc_status status = ce_guard_leaks(&fit, &warnings, error);
     if (status == CATENC_OK)

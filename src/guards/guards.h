@@ -13,7 +13,7 @@
 typedef struct {
     const catenc_tally *tally;
     const catenc_model *model; /* finished */
-    bool has_training;         /* whether out-of-fold values were asked for */
+
 } fit_facts;
 
 /* Of the pool's rows, from any vocabulary's counts. */

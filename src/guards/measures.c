@@ -13,17 +13,15 @@ static bool is_empty(const accumulator *own) {
 static void check_measure(const fit_facts *fit, size_t place, catenc_table *warnings) {
     const feature *asked = &fit->tally->plan->features[place];
     if (is_empty(fit->tally->needs[place].kept)) {
-        ce_table_add_string(warnings, asked->of);
-        ce_table_print(warnings,
-                       "column %s has no number in the pool, so %s is the same for every key; "
-                       "check the column",
-                       ce_quote_name(asked->of).text, feature_quote(asked).text);
+        WARN(warnings, asked->of,
+             "column %s has no number in the pool, so %s is the same for every key; "
+             "check the column",
+             ce_quote_name(asked->of).text, feature_quote(asked).text);
     } else if (asked->measure == fit->tally->target_twin && fit->tally->rows > 1) {
-        ce_table_add_string(warnings, asked->of);
-        ce_table_print(warnings,
-                       "column %s equals the target in every row, so %s gives training rows their "
-                       "own labels; leave out of=, and it is taken of the target, out of fold",
-                       ce_quote_name(asked->of).text, feature_quote(asked).text);
+        WARN(warnings, asked->of,
+             "column %s equals the target in every row, so %s gives training rows their "
+             "own labels; leave out of=, and it is taken of the target, out of fold",
+             ce_quote_name(asked->of).text, feature_quote(asked).text);
     }
 }
 

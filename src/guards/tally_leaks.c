@@ -126,11 +126,10 @@ static void check_target(const summed_keys *own, size_t index, finding *found,
             continue;
         found[source].is_target = true;
         const char *name = own->tally->plan->vocabularies[source].name;
-        ce_table_add_string(warnings, name);
-        ce_table_print(warnings,
-                       "column %s is the target, or another spelling of it, so its features give "
-                       "each row its own label; leave it out of them",
-                       ce_quote_name(name).text);
+        WARN(warnings, name,
+             "column %s is the target, or another spelling of it, so its features give "
+             "each row its own label; leave it out of them",
+             ce_quote_name(name).text);
     }
 }
 
@@ -143,16 +142,15 @@ static void check_folds(const summed_keys *own, size_t index, finding *found,
     if (!found[index].follows_folds)
         return;
     const fold_source source = own->tally->folds.source;
-    ce_table_add_string(warnings, own->planned->name);
-    ce_table_print(warnings,
-                   "the folds follow column %s: nearly every key that recurs lies in one fold, so "
-                   "training rows get only the other folds' mean, which runs against their own "
-                   "labels; take the %s from another column, or give this one a count in place of "
-                   "a target or woe feature",
-                   ce_quote_name(own->planned->name).text,
-                   source == FOLDS_BY_GROUP    ? "groups"
-                   : source == FOLDS_BY_ROW_ID ? "row ids"
-                                               : "folds");
+    WARN(warnings, own->planned->name,
+         "the folds follow column %s: nearly every key that recurs lies in one fold, so "
+         "training rows get only the other folds' mean, which runs against their own "
+         "labels; take the %s from another column, or give this one a count in place of "
+         "a target or woe feature",
+         ce_quote_name(own->planned->name).text,
+         source == FOLDS_BY_GROUP    ? "groups"
+         : source == FOLDS_BY_ROW_ID ? "row ids"
+                                     : "folds");
 }
 
 /* Where a cross is computed from its parts, a pair may lie in one fold, but a part may not. */
@@ -178,12 +176,11 @@ static catenc_status check_folds_of_part(const fit_facts *fit, const feature *as
     }
     if (folds_follow(&own)) {
         const char *name = fit->tally->plan->vocabularies[index].name;
-        ce_table_add_string(warnings, name);
-        ce_table_print(warnings,
-                       "the folds follow column %s: nearly every key that recurs lies in one fold, "
-                       "so %s has no vector for it in training rows, and their product is 0; take "
-                       "the folds from another column, or leave that feature out",
-                       ce_quote_name(name).text, feature_quote(asked).text);
+        WARN(warnings, name,
+             "the folds follow column %s: nearly every key that recurs lies in one fold, "
+             "so %s has no vector for it in training rows, and their product is 0; take "
+             "the folds from another column, or leave that feature out",
+             ce_quote_name(name).text, feature_quote(asked).text);
     }
     ce_release(rows.values);
     return CATENC_OK;

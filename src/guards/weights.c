@@ -21,38 +21,33 @@ static void check_option(const fit_facts *fit, const feature *asked, const char 
     const double mean = mean_weight(fit, asked->vocabulary);
     if (!is_far_below_1(mean) || (value < 1 && value / mean <= MOST_MEANT_ROWS))
         return;
-    ce_table_add_string(warnings, fit->model->plan->vocabularies[asked->vocabulary].name);
-    ce_table_print(warnings,
-                   "%s has %s=%s, but the mean weight is %s, so that stands for %s rows and %s; "
-                   "scale the weights to a mean of 1, or use %s",
-                   feature_quote(asked).text, option, ce_number(value).text,
-                   ce_number(ce_round_digits(mean, 3)).text,
-                   ce_number(ce_round_digits(value / mean, 3)).text, harm, other_way);
+    WARN(warnings, fit->model->plan->vocabularies[asked->vocabulary].name,
+         "%s has %s=%s, but the mean weight is %s, so that stands for %s rows and %s; "
+         "scale the weights to a mean of 1, or use %s",
+         feature_quote(asked).text, option, ce_number(value).text,
+         ce_number(ce_round_digits(mean, 3)).text, ce_number(ce_round_digits(value / mean, 3)).text,
+         harm, other_way);
 }
 
 /* Small weights that are not known to be fractional come from a file that does not say. */
 static void check_estimate(const fit_facts *fit, const feature *asked, catenc_table *warnings) {
     if (fit->tally->has_fractional_weights || !is_far_below_1(mean_weight(fit, asked->vocabulary)))
         return;
-    ce_table_add_string(warnings, fit->model->plan->vocabularies[asked->vocabulary].name);
-    ce_table_print(
-        warnings,
-        "%s comes from a tally of catenc 0.1.0, where m=auto takes weights for rows, and "
-        "its mean weight is far below 1, so values are drawn to the pool's mean; tally "
-        "the rows again",
-        feature_quote(asked).text);
+    WARN(warnings, fit->model->plan->vocabularies[asked->vocabulary].name,
+         "%s comes from a tally of catenc 0.1.0, where m=auto takes weights for rows, and "
+         "its mean weight is far below 1, so values are drawn to the pool's mean; tally "
+         "the rows again",
+         feature_quote(asked).text);
 }
 
 static void check_divisor(const fit_facts *fit, const feature *asked, catenc_table *warnings) {
     const double mean = mean_weight(fit, asked->vocabulary);
     if (!is_far_below_1(mean))
         return;
-    ce_table_add_string(warnings, fit->model->plan->vocabularies[asked->vocabulary].name);
-    ce_table_print(
-        warnings,
-        "%s divides by n - 1, where n is the keys' weight, but the mean weight is %s, so "
-        "its values are too large or missing; scale the weights to a mean of 1",
-        feature_quote(asked).text, ce_number(ce_round_digits(mean, 3)).text);
+    WARN(warnings, fit->model->plan->vocabularies[asked->vocabulary].name,
+         "%s divides by n - 1, where n is the keys' weight, but the mean weight is %s, so "
+         "its values are too large or missing; scale the weights to a mean of 1",
+         feature_quote(asked).text, ce_number(ce_round_digits(mean, 3)).text);
 }
 
 catenc_status ce_guard_weights(const fit_facts *fit, catenc_table *warnings, catenc_error *error) {

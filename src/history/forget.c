@@ -60,10 +60,9 @@ static catenc_status find_input(const spec *plan, const char *name, size_t *inpu
         if (strcmp(plan->inputs[*input], name) == 0 && is_key_input(plan, *input))
             return CATENC_OK;
     char names[300] = "";
-    for (size_t i = 0, used = 0; i < plan->input_count && used < sizeof names; i++)
+    for (size_t i = 0; i < plan->input_count; i++)
         if (is_key_input(plan, i))
-            used += (size_t)snprintf(names + used, sizeof names - used, "%s%s", used ? ", " : "",
-                                     ce_quote_name(plan->inputs[i]).text);
+            ce_list_word(names, sizeof names, ce_quote_name(plan->inputs[i]).text);
     return FAIL(error, CATENC_BAD_USAGE,
                 "no feature reads column %s as a key, so there is nothing to forget in it; the "
                 "keys are in %s",

@@ -3,6 +3,7 @@
  * A label that counts from its event's own time lies in the log with the event. Any other is
  * *late*: it becomes changes, which take the event's `unlabelled` value out and put the label in.
  */
+#include "base/text.h"
 #include "history/read_rows.h"
 #include "history/spans.h"
 
@@ -12,9 +13,7 @@ static int truth_of(key name) {
     const catenc_text text = ce_key_text(name, digits);
     if (name.tail == TAIL_INTEGER)
         return (name.word == 1) - (name.word == 0);
-    if (text.length == 4 && memcmp(text.data, "true", 4) == 0)
-        return 1;
-    return text.length == 5 && memcmp(text.data, "false", 5) == 0 ? -1 : ce_answer_of(name);
+    return text_equals(text, "true") ? 1 : text_equals(text, "false") ? -1 : ce_answer_of(name);
 }
 
 /* A stream's labels change type on the way, so 1, true and yes are one class, as are their

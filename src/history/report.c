@@ -32,7 +32,7 @@ static catenc_table report_facts(const catenc_history *history, byte_buffer *tex
     ce_table_add_string(&table, "repeated");
     ce_table_add_number(&table, (double)history->progress.repeated);
     ce_table_add_string(&table, "options");
-    ce_spec_print_options(history->plan, text);
+    ce_print_fit_options(&history->plan->options, text);
     ce_table_take(&table, text);
     return table;
 }

@@ -128,14 +128,12 @@ static void warn_of_days(const catenc_history *history, catenc_table *warnings) 
     if (seen->distinct < (has_minutes && ticks_of(history, seen->first) % DAY == 0 ? 2 : 3))
         return;
     const char *name = history->plan->options.time;
-    ce_table_add_string(warnings, name);
-    ce_table_print(
-        warnings,
-        "the times in column %s are all whole days apart, so the %s of %s %s; %swrite "
-        "it in days, as in %s=90d",
-        ce_quote_name(name).text, is_blind ? "window" : "delay", feature_quote(own->asked).text,
-        is_blind ? "never holds an event" : "holds no event back",
-        has_minutes ? "m means minutes, not months, so " : "", is_blind ? "window" : "delay");
+    WARN(warnings, name,
+         "the times in column %s are all whole days apart, so the %s of %s %s; %swrite "
+         "it in days, as in %s=90d",
+         ce_quote_name(name).text, is_blind ? "window" : "delay", feature_quote(own->asked).text,
+         is_blind ? "never holds an event" : "holds no event back",
+         has_minutes ? "m means minutes, not months, so " : "", is_blind ? "window" : "delay");
 }
 
 void ce_warn_of_times(const catenc_history *history, catenc_table *warnings) {

@@ -39,22 +39,19 @@ static void warn_of_labels(const catenc_history *history, catenc_table *table) {
     const spec *plan = history->plan;
     const label_traits *seen = &history->progress.labels;
     if (has_one_sided_labels(history)) {
-        ce_table_add_string(table, plan->options.label_time);
-        ce_table_print(
-            table,
-            "every label that counts is %s, and the other events have no label time, so "
-            "every target feature is %s; if an event with no label has the other one, say "
-            "so with unlabelled=%s",
-            ce_number(seen->first).text, ce_number(seen->first).text, seen->first == 0 ? "1" : "0");
+        WARN(table, plan->options.label_time,
+             "every label that counts is %s, and the other events have no label time, so "
+             "every target feature is %s; if an event with no label has the other one, say "
+             "so with unlabelled=%s",
+             ce_number(seen->first).text, ce_number(seen->first).text,
+             seen->first == 0 ? "1" : "0");
     }
     if (seen->twin != LABELS_MEASURE) {
         const char *name = plan->inputs[plan->measures[seen->twin].input];
-        ce_table_add_string(table, name);
-        ce_table_print(
-            table,
-            "column %s is the target, but a measure counts from its event's time, so its "
-            "features see labels before they are known; use target features",
-            ce_quote_name(name).text);
+        WARN(table, name,
+             "column %s is the target, but a measure counts from its event's time, so its "
+             "features see labels before they are known; use target features",
+             ce_quote_name(name).text);
     }
 }
 
@@ -63,20 +60,17 @@ static void add_warnings(const catenc_history *history, catenc_table *table) {
     ce_warn_of_gaps(history->plan, history->classes, &history->target, table);
     warn_of_labels(history, table);
     if (history->progress.has_far_time && !history->progress.times.disguises) {
-        ce_table_add_string(table, history->plan->options.time);
-        ce_table_print(
-            table,
-            "the event at %s is more than a year ahead of the clock; the history now keeps "
-            "only what is near that time, and refuses older events; correct it and start "
-            "again or, if it is meant, set max_jump=",
-            TIME_TEXT(history, history->progress.far_time));
+        WARN(table, history->plan->options.time,
+             "the event at %s is more than a year ahead of the clock; the history now keeps "
+             "only what is near that time, and refuses older events; correct it and start "
+             "again or, if it is meant, set max_jump=",
+             TIME_TEXT(history, history->progress.far_time));
     }
     if (history->progress.has_parted) {
-        ce_table_add_string(table, NULL);
-        ce_table_add_string(
-            table, "this history was copied by a fork, so its states have parted: no other "
-                   "process sees what this one records; give all events to one process, or "
-                   "each worker its own keys and its own history");
+        WARN(table, NULL,
+             "this history was copied by a fork, so its states have parted: no other "
+             "process sees what this one records; give all events to one process, or "
+             "each worker its own keys and its own history");
     }
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 #include "base/calendar.h"
+#include "base/text.h"
 #include "keys/list_text.h"
 
 /* Timestamp formats end with a colon, after which any zone may follow: the values are UTC. */
@@ -84,11 +85,6 @@ void ce_column_set_format(column *target, const char *format) {
     }
 }
 
-static bool is_text(catenc_text text, const char *wanted) {
-    return text.data && text.length == strlen(wanted) &&
-           memcmp(text.data, wanted, text.length) == 0;
-}
-
 static bool holds_text(catenc_text text, const char *wanted) {
     for (size_t at = 0, length = strlen(wanted); at + length <= text.length; at++)
         if (memcmp(text.data + at, wanted, length) == 0)
@@ -103,7 +99,7 @@ static catenc_text metadata_value(const char *metadata, const char *wanted) {
         at += 4 + name.length;
         catenc_text value = {metadata + at + 4, load32(metadata + at)};
         at += 4 + value.length;
-        if (is_text(name, wanted))
+        if (text_equals(name, wanted))
             return value;
     }
     return (catenc_text){NULL, 0};
@@ -115,7 +111,7 @@ static catenc_text extension_name(const struct ArrowSchema *schema) {
 }
 
 static bool is_byte_boolean(const struct ArrowSchema *schema) {
-    return is_text(extension_name(schema), "arrow.bool8") && strcmp(schema->format, "c") == 0 &&
+    return text_equals(extension_name(schema), "arrow.bool8") && strcmp(schema->format, "c") == 0 &&
            !schema->dictionary;
 }
 
@@ -127,9 +123,9 @@ static void set_extension(column *target, const struct ArrowSchema *schema) {
     const catenc_text details = metadata_value(schema->metadata, "ARROW:extension:metadata");
     const bool is_wide = strcmp(schema->format, "w:16") == 0;
     const bool is_duckdbs =
-        is_wide && is_text(name, "arrow.opaque") && holds_text(details, "\"DuckDB\"");
+        is_wide && text_equals(name, "arrow.opaque") && holds_text(details, "\"DuckDB\"");
     target->type = is_byte_boolean(schema)                             ? TYPE_UNSIGNED
-                   : is_wide && is_text(name, "arrow.uuid")            ? TYPE_UUID
+                   : is_wide && text_equals(name, "arrow.uuid")        ? TYPE_UUID
                    : is_duckdbs && holds_text(details, "\"hugeint\"")  ? TYPE_DECIMAL
                    : is_duckdbs && holds_text(details, "\"uhugeint\"") ? TYPE_WIDE_UNSIGNED
                                                                        : TYPE_REFUSED;

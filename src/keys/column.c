@@ -39,6 +39,15 @@ key ce_column_key(const column *source, size_t row, bool exact, char printed[CAT
     return text_key(text.data, text.length, exact);
 }
 
+catenc_text ce_row_text(const column *source, size_t row, char buffer[CATENC_KEY_BUFFER]) {
+    source = column_resolve(source, &row);
+    if (!source)
+        return (catenc_text){NULL, 0};
+    if (column_is_text(source))
+        return ce_column_text(source, row);
+    return ce_key_text(ce_column_key(source, row, true, buffer), buffer);
+}
+
 /* Picked rows lie far apart, and their levels farther. So all of the text is asked for first. */
 void ce_column_pick_keys(const column *source, size_t first, const uint32_t *picks, size_t count,
                          bool exact, key *keys, char printed[][CATENC_KEY_BUFFER]) {

@@ -71,6 +71,9 @@ void ce_column_pick_keys(const column *source, size_t first, const uint32_t *pic
                          bool exact, key *keys, char printed[][CATENC_KEY_BUFFER]);
 key ce_column_key(const column *source, size_t row, bool exact, char printed[CATENC_KEY_BUFFER]);
 
+/* A row as a lone row would give it: its text, or that of its key. */
+catenc_text ce_row_text(const column *source, size_t row, char buffer[CATENC_KEY_BUFFER]);
+
 typedef enum { READING_MISSING, READING_NUMBER, READING_OTHER } number_reading;
 
 /* Reads a row as a number. Text that spells a number or a boolean is one; NaN is missing. */

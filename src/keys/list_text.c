@@ -4,6 +4,7 @@
 
 #include "base/number.h"
 #include "base/platform.h"
+#include "base/text.h"
 #include "keys/unicode.h"
 
 typedef enum { ITEM_NONE, ITEM_BARE, ITEM_QUOTED, ITEM_ESCAPED, ITEM_BAD } item_kind;
@@ -16,25 +17,20 @@ static catenc_text trimmed(const char *start, const char *end) {
     return (catenc_text){start, (size_t)(end - start)};
 }
 
-static bool is_word(catenc_text text, const char *word) {
-    return text.length == strlen(word) && memcmp(text.data, word, text.length) == 0;
-}
-
 static bool holds(catenc_text text, const char *part) {
     return memmem(text.data, text.length, part, strlen(part)) != NULL;
 }
 
 static bool is_null(catenc_text item) {
-    return is_word(item, "null") || is_word(item, "NULL") || is_word(item, "None") ||
-           is_word(item, "nan") || is_word(item, "NaN") || is_word(item, "<NA>") ||
-           is_word(item, "NaT");
+    static const char *const nulls[] = {"null", "NULL", "None", "nan", "NaN", "<NA>", "NaT", NULL};
+    return text_is_among(item, nulls);
 }
 
 static bool is_literal(catenc_text item) {
     double number;
     return ce_parse_double(item.data, item.length, &number) || is_null(item) ||
-           is_word(item, "true") || is_word(item, "false") || is_word(item, "True") ||
-           is_word(item, "False");
+           text_equals(item, "true") || text_equals(item, "false") || text_equals(item, "True") ||
+           text_equals(item, "False");
 }
 
 /* Not a piece of a nested list, of b'a' or np.int64(1), or of a list that was cut short. */
@@ -49,7 +45,7 @@ static bool is_plain(catenc_text item) {
         depth = c == '(' ? 1 : c == ')' ? depth - 1 : depth;
     }
     return depth == 0 && !(holds(item, "(") && memcmp(item.data, "np", 2) == 0) &&
-           !is_word(item, "...") && !holds(item, " ... ") && !holds(item, "\xE2\x80\xA6 ");
+           !text_equals(item, "...") && !holds(item, " ... ") && !holds(item, "\xE2\x80\xA6 ");
 }
 
 static item_kind scan_quoted(list_text *list, catenc_text *item) {
@@ -101,7 +97,7 @@ static bool is_sound(list_text list, bool allows_words) {
 
 bool ce_list_text_open(catenc_text text, bool allows_words, list_text *list) {
     text = trimmed(text.data, text.data + text.length);
-    if (is_word(text, "set()"))
+    if (text_equals(text, "set()"))
         text = (catenc_text){"{}", 2};
     if (text.length < 2)
         return false;
@@ -121,10 +117,9 @@ static bool read_hex(const char *at, const char *end, size_t digits, uint32_t *v
     if ((size_t)(end - at) < digits)
         return false;
     for (; digits > 0; digits--, at++) {
-        const int letter = *at | 0x20;
-        if (!(*at >= '0' && *at <= '9') && !(letter >= 'a' && letter <= 'f'))
+        if (hex_digit(*at) < 0)
             return false;
-        *value = *value << 4 | (uint32_t)(*at <= '9' ? *at - '0' : letter - 'a' + 10);
+        *value = *value << 4 | (uint32_t)hex_digit(*at);
     }
     return *value <= 0x10FFFF;
 }

@@ -1,24 +1,11 @@
 #include "keys/unicode.h"
 
 #include "base/hash.h"
+#include "base/text.h"
 
 #ifdef CATENC_HAVE_UTF8PROC
 #include <utf8proc.h>
 #endif
-
-size_t ce_character_length(const char *data, size_t length) {
-    const unsigned char *bytes = (const unsigned char *)data;
-    const size_t size = bytes[0] < 0xE0 ? 2 : bytes[0] < 0xF0 ? 3 : 4;
-    if (bytes[0] < 0xC2 || bytes[0] > 0xF4 || size > length)
-        return 1;
-    /* These bounds rule out overlong forms, surrogates, and what lies past U+10FFFF. */
-    const unsigned least = bytes[0] == 0xE0 ? 0xA0 : bytes[0] == 0xF0 ? 0x90 : 0x80;
-    const unsigned most = bytes[0] == 0xED ? 0x9F : bytes[0] == 0xF4 ? 0x8F : 0xBF;
-    bool is_valid = bytes[1] >= least && bytes[1] <= most;
-    for (size_t i = 2; i < size; i++)
-        is_valid &= (bytes[i] & 0xC0) == 0x80;
-    return is_valid ? size : 1;
-}
 
 static bool is_ascii(catenc_text text) {
     uint64_t all = 0;
@@ -123,7 +110,7 @@ static void fold_unicode(catenc_text text, folded_form form, folded_text *out) {
     run.form = form;
     for (size_t at = 0, size; at < text.length; at += size) {
         const char *next = text.data + at;
-        size = ce_character_length(next, text.length - at);
+        size = character_length(next, text.length - at);
         const bool may_take_mark = at + 1 < text.length && !(next[0] & 0x80) && (next[1] & 0x80);
         if (size == 1 && !may_take_mark) {
             if (run.count > 0)
@@ -145,7 +132,7 @@ void ce_blank_out_signs(char *text, size_t length) {
     bool is_in_word = false;
     for (size_t at = 0, size; at < length; at += size) {
         const char first = text[at];
-        size = ce_character_length(text + at, length - at);
+        size = character_length(text + at, length - at);
         if (size == 1) {
             is_in_word =
                 (first & 0x80) || (first >= 'a' && first <= 'z') || (first >= '0' && first <= '9');

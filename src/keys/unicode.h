@@ -15,9 +15,6 @@ bool ce_knows_unicode(void);
 catenc_status ce_check_foldable(catenc_text text, const char *name, int64_t row,
                                 catenc_error *error);
 
-/* The bytes of the character that opens `data`, which is not empty; 1 for a stray byte. */
-size_t ce_character_length(const char *data, size_t length);
-
 typedef enum { FOLD_COMPOSED, FOLD_DECOMPOSED } folded_form;
 
 /* Writes the text case-folded, in NFKC or NFKD, without invisible characters, and with one space

@@ -12,7 +12,7 @@
 typedef struct {
     statistic_tables tables;
     double q;
-    const accumulator *log;
+    const accumulator *kept;
     /* A *group* is a key with a place of its own, or one of the two after the ids: the rare keys,
      * and those outside the pool. */
     size_t group_count;
@@ -49,12 +49,12 @@ static catenc_status group_task(void *context, size_t share, int worker, catenc_
     (void)worker, (void)error;
     const quantiles *job = context;
     const pool within = job->tables.known->within;
-    const plain_entry *entries = (const plain_entry *)job->log->kept.values;
+    const plain_entry *entries = (const plain_entry *)job->kept->kept.values;
     uint32_t *places = job->places + share * job->group_count;
     double *numbers = job->numbers;
     const bool is_large = job->group_count > CACHED_KEYS;
-    const size_t end = job->log->size * (share + 1) / job->shares;
-    for (size_t i = job->log->size * share / job->shares; i < end; i++) {
+    const size_t end = job->kept->size * (share + 1) / job->shares;
+    for (size_t i = job->kept->size * share / job->shares; i < end; i++) {
         prefetch_past(entries + i, STREAM_AHEAD);
         if (is_large && i + PREFETCH_ROWS < end) {
             prefetch(&places[entries[i + PREFETCH_ROWS].id]);
@@ -95,8 +95,8 @@ static size_t task_count(const quantiles *job) {
 static catenc_status select_all(quantiles *job, int threads, catenc_error *error) {
     const evidence *known = job->tables.known;
     const size_t size = known->within.size;
-    /* Each share has a place for every group, which must not far outgrow the log. */
-    job->shares = MIN((size_t)threads, 1 + job->log->size / job->group_count);
+    /* Each share has a place for every group, which must not far outgrow the entries. */
+    job->shares = MIN((size_t)threads, 1 + job->kept->size / job->group_count);
     ALLOCATE(job->places, job->shares * job->group_count, error);
     TRY(ce_parallel_for(threads, job->shares, group_task, job, error));
     uint32_t next = 0;
@@ -108,7 +108,7 @@ static catenc_status select_all(quantiles *job, int threads, catenc_error *error
         }
     }
     const accumulator *rows = known->needs.pool; /* never more than the members */
-    ALLOCATE_UNSET(job->numbers, MAX(job->log->size, rows ? rows->size : 0), error);
+    ALLOCATE_UNSET(job->numbers, MAX(job->kept->size, rows ? rows->size : 0), error);
     TRY(ce_parallel_for(threads, job->shares, group_task, job, error));
     TRY(ce_parallel_for(threads, task_count(job), select_task, job, error));
     uint64_t seed = ce_random_seed();
@@ -226,7 +226,7 @@ static catenc_status order_task(void *context, size_t task, int worker, catenc_e
 }
 
 static catenc_status read_in_order(quantiles *job, int threads, catenc_error *error) {
-    TRY(ce_value_list.settle(job->log, threads, &job->settled, error));
+    TRY(ce_value_list.settle(job->kept, threads, &job->settled, error));
     ALLOCATE(job->places, job->group_count, error); /* here, where each id starts */
     for (size_t i = 0; i < job->settled.size; i++)
         job->places[((const weighed_entry *)job->settled.kept.values)[i].plain.id + 1]++;
@@ -238,12 +238,12 @@ static catenc_status read_in_order(quantiles *job, int threads, catenc_error *er
 static catenc_status fill(const evidence *known, value_table *table, value_table *training,
                           catenc_error *error) {
     quantiles job = {.q = isnan(known->asked->q) ? 0.5 : known->asked->q,
-                     .log = known->needs.kept,
+                     .kept = known->needs.kept,
                      .group_count = known->within.size + 2,
                      .task_groups = 1 + known->within.size / 256};
     TRY(ce_statistic_start(known, table, training, &job.tables, error));
-    const int threads = ce_threads_for(known->threads, 2 * job.log->size);
-    const bool is_plain = job.tables.folds == 0 && !values_have_weights(job.log) &&
+    const int threads = ce_threads_for(known->threads, 2 * job.kept->size);
+    const bool is_plain = job.tables.folds == 0 && !values_have_weights(job.kept) &&
                           !(known->needs.pool && values_have_weights(known->needs.pool));
     const catenc_status status =
         is_plain ? select_all(&job, threads, error) : read_in_order(&job, threads, error);

@@ -72,7 +72,7 @@ static void drop_in_cross(const catenc_model *model, const tile *dropped, size_t
     for (const size_t *part = planned->parts; part < planned->parts + planned->part_count; part++)
         for (size_t row = 0; row < dropped->count; row++)
             if (dropped->ids[*part][row] == unseen_id(model->dictionaries[*part]))
-                dropped->ids[list][row] = ce_tile_is_missing(model, dropped, list, row)
+                dropped->ids[list][row] = tile_is_missing(model, dropped, list, row)
                                               ? unseen_missing_id(tuples)
                                               : unseen_id(tuples);
 }

@@ -110,16 +110,6 @@ catenc_status ce_tile_make_room(const resolver *bound, const tile *rows, size_t 
     return CATENC_OK;
 }
 
-bool ce_tile_is_missing(const catenc_model *model, const tile *rows, size_t index, size_t row) {
-    const vocabulary_plan *planned = &model->plan->vocabularies[index];
-    bool is_missing = false;
-    for (size_t part = 0; part < MAX(planned->part_count, 1); part++) {
-        size_t own = planned->part_count > 0 ? planned->parts[part] : index;
-        is_missing |= id_is_missing(model->dictionaries[own], rows->ids[own][row]);
-    }
-    return is_missing;
-}
-
 static size_t count_equal(const uint32_t *ids, size_t count, uint32_t id) {
     uint32_t found = 0;
 #pragma GCC unroll 4
@@ -155,7 +145,7 @@ static catenc_status resolve_cross(const catenc_model *model, const tile *rows, 
     TRY(ce_lookup_find(&(lookup){.source = &source}, tuples, NULL, 0, rows->count, ids, error));
     if (cross_meets_missing(model, rows, index))
         for (size_t row = 0; row < rows->count; row++)
-            if (ids[row] == unseen_id(tuples) && ce_tile_is_missing(model, rows, index, row))
+            if (ids[row] == unseen_id(tuples) && tile_is_missing(model, rows, index, row))
                 ids[row] = unseen_missing_id(tuples);
     return CATENC_OK;
 }
@@ -288,7 +278,7 @@ static void count_vocabulary(const resolver *bound, const tile *rows, size_t ind
         counters->missing += (int64_t)count_missing(keys, ids, span.count);
     else if (cross_meets_missing(model, rows, index))
         for (size_t row = 0; row < rows->count; row++)
-            counters->missing += ce_tile_is_missing(model, rows, index, row);
+            counters->missing += tile_is_missing(model, rows, index, row);
 }
 
 /* The place of the first of the tile's keys that the feature refuses, or their count. */
@@ -301,7 +291,7 @@ static size_t first_refused(const catenc_model *model, const tile *rows, const f
             if (refuses_unseen(asked, model->dictionaries[*list], rows->ids[*list][place]))
                 return place;
         if (asked->missing.kind == RULE_ERROR &&
-            ce_tile_is_missing(model, rows, asked->vocabulary, place))
+            tile_is_missing(model, rows, asked->vocabulary, place))
             return place;
     }
     return count;
@@ -331,7 +321,7 @@ static catenc_status apply_error_rules(const resolver *bound, const tile *rows,
         return CATENC_OK;
     int64_t row = batch_row(bound->batch, first_row);
     if (refusing->missing.kind == RULE_ERROR &&
-        ce_tile_is_missing(bound->model, rows, refusing->vocabulary, first_place))
+        tile_is_missing(bound->model, rows, refusing->vocabulary, first_place))
         return ce_fail_missing(plan, refusing, row, error);
     key parts[MAX_CROSS_PARTS];
     char printed[MAX_CROSS_PARTS][CATENC_KEY_BUFFER];

@@ -60,6 +60,9 @@ catenc_status ce_review(const resolver *bound, const tile *rows, list_counters *
                         catenc_error *error);
 
 /* Whether the key of the tile's row, or any part of it, is missing. */
-bool ce_tile_is_missing(const catenc_model *model, const tile *rows, size_t index, size_t row);
+static inline bool tile_is_missing(const catenc_model *model, const tile *rows, size_t index,
+                                   size_t row) {
+    return place_is_missing(model->plan, model->dictionaries, rows->ids, index, row);
+}
 
 #endif

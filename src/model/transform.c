@@ -56,7 +56,7 @@ static void exclude_weights(const transformation *job, const tile *rows, size_t 
         double weight = job->weights.values[rows->first + row];
         bool in_pool = id < model->dictionaries[asked->vocabulary]->size &&
                        (asked->missing.kind == RULE_CATEGORY ||
-                        !ce_tile_is_missing(model, rows, asked->vocabulary, row));
+                        !tile_is_missing(model, rows, asked->vocabulary, row));
         values[row] = in_pool ? model_kind_of(asked)->of_count(asked, MAX(counts[id] - weight, 0),
                                                                table->total - weight)
                               : table->values[id];

@@ -49,13 +49,11 @@ static void warn_of_training_rows(const catenc_encoder *encoder, catenc_table *t
     while (!feature_is_cross_fitted(plan, leaking))
         leaking++;
     const char *name = plan->vocabularies[leaking->vocabulary].name;
-    ce_table_add_string(table, name);
-    ce_table_print(
-        table,
-        "these look like the rows that the encoder was fitted on (as many, with the same "
-        "keys in column %s), so their target features have seen their own labels; "
-        "encode training rows out of fold, with fit_transform(X, y) or fit --encoded",
-        ce_quote_name(name).text);
+    WARN(table, name,
+         "these look like the rows that the encoder was fitted on (as many, with the same "
+         "keys in column %s), so their target features have seen their own labels; "
+         "encode training rows out of fold, with fit_transform(X, y) or fit --encoded",
+         ce_quote_name(name).text);
 }
 
 void ce_expect_new_groups(catenc_encoder *encoder, const char *name, double unseen_share) {
@@ -80,15 +78,13 @@ static void warn_of_unseen(const catenc_encoder *encoder, catenc_table *table) {
         if ((double)met->unseen / (double)keys <= MIN(3 * usual, usual + 0.4))
             continue;
         key seen = dictionary_key(model->dictionaries[i], ce_commonest_id(model, i));
-        ce_table_add_string(table, name);
-        ce_table_print(table,
-                       "column %s: %s of %lld %s are unseen, where the training rows predict %s "
-                       "(seen: %s; unseen: %s); unless the rows were split by group, check the "
-                       "keys' format, or fit again on newer rows",
-                       ce_quote_name(name).text,
-                       ce_percent((double)met->unseen / (double)keys).text, (long long)keys,
-                       counted_things(model, i), ce_percent(expected_unseen(model, i)).text,
-                       ce_key_quote(seen).text, met->example.text);
+        WARN(table, name,
+             "column %s: %s of %lld %s are unseen, where the training rows predict %s "
+             "(seen: %s; unseen: %s); unless the rows were split by group, check the "
+             "keys' format, or fit again on newer rows",
+             ce_quote_name(name).text, ce_percent((double)met->unseen / (double)keys).text,
+             (long long)keys, counted_things(model, i), ce_percent(expected_unseen(model, i)).text,
+             ce_key_quote(seen).text, met->example.text);
     }
 }
 
@@ -123,14 +119,12 @@ static void warn_of_dropped_keys(const catenc_encoder *encoder, catenc_table *ta
         if (rows == 0 || model->features[i].table.values[unseen_id(keys.index)] != MARK_ZEROS)
             continue;
         const char *name = model->plan->vocabularies[asked->vocabulary].name;
-        ce_table_add_string(table, name);
-        ce_table_print(table,
-                       "column %s: %lld of %lld rows have an unseen key, which %s gives all zeros, "
-                       "the same as the key that drop=%s left out; use drop=none, or "
-                       "unknown=nan or unknown=error",
-                       ce_quote_name(name).text, (long long)rows, (long long)encoder->rows,
-                       feature_quote(asked).text,
-                       asked->drop == DROP_FIRST ? "first" : "if_binary");
+        WARN(table, name,
+             "column %s: %lld of %lld rows have an unseen key, which %s gives all zeros, "
+             "the same as the key that drop=%s left out; use drop=none, or "
+             "unknown=nan or unknown=error",
+             ce_quote_name(name).text, (long long)rows, (long long)encoder->rows,
+             feature_quote(asked).text, asked->drop == DROP_FIRST ? "first" : "if_binary");
     }
 }
 

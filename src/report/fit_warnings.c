@@ -16,28 +16,25 @@ catenc_status ce_report_fit_warnings(const catenc_model *model, catenc_table **r
         if (!ce_speaks_for_column(plan, i))
             continue;
         if (ce_is_id_like(model, i)) {
-            ce_table_add_string(&table, name);
-            ce_table_print(&table,
-                           "column %s looks like an id: %u of its %u keys occur once, so most new "
-                           "keys will be unseen; drop it, or use a coarser column",
-                           ce_quote_name(name).text, model->vocabularies[i].seen_once,
-                           model->dictionaries[i]->size);
+            WARN(&table, name,
+                 "column %s looks like an id: %u of its %u keys occur once, so most new "
+                 "keys will be unseen; drop it, or use a coarser column",
+                 ce_quote_name(name).text, model->vocabularies[i].seen_once,
+                 model->dictionaries[i]->size);
         }
         if (model->vocabularies[i].has_rounded_ids) {
-            ce_table_add_string(&table, name);
-            ce_table_print(&table,
-                           "column %s holds floats too large to be exact (2^53 and up; 2^24 for "
-                           "float32), so its ids may already be rounded together; read it as text "
-                           "or integers",
-                           ce_quote_name(name).text);
+            WARN(&table, name,
+                 "column %s holds floats too large to be exact (2^53 and up; 2^24 for "
+                 "float32), so its ids may already be rounded together; read it as text "
+                 "or integers",
+                 ce_quote_name(name).text);
         }
     }
     if (model->fold_count > USUAL_FOLDS) {
-        ce_table_add_string(&table, NULL);
-        ce_table_print(&table,
-                       "%u folds are over %d: the nearer to leave-one-out, the more a model can "
-                       "read a row's label from its value; 5 are usually enough",
-                       model->fold_count, USUAL_FOLDS);
+        WARN(&table, NULL,
+             "%u folds are over %d: the nearer to leave-one-out, the more a model can "
+             "read a row's label from its value; 5 are usually enough",
+             model->fold_count, USUAL_FOLDS);
     }
     return ce_table_finish(&table, CATENC_OK, result, error);
 }

@@ -63,7 +63,7 @@ static catenc_status report_facts(const catenc_model *model, catenc_table **resu
     if (model->plan->needs_target)
         add_target_facts(model, &table);
     byte_buffer text = {0};
-    ce_spec_print_options(model->plan, &text);
+    ce_print_fit_options(&model->plan->options, &text);
     ce_table_add_string(&table, "options");
     ce_table_take(&table, &text);
     ce_release(text.data);

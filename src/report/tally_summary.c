@@ -22,7 +22,7 @@ static catenc_table report_facts(const catenc_tally *tally, byte_buffer *text) {
     ce_table_add_string(&table, "rows");
     ce_table_add_number(&table, (double)tally->counted_rows);
     ce_table_add_string(&table, "options");
-    ce_spec_print_options(tally->plan, text);
+    ce_print_fit_options(&tally->plan->options, text);
     ce_table_take(&table, text);
     return table;
 }

@@ -1,5 +1,6 @@
 #include "spec/option_values.h"
 
+#include "base/text.h"
 #include "base/ticks.h"
 
 static catenc_status parse_choice(scanner *input, const option *known, int *choice) {
@@ -69,12 +70,6 @@ static const char *const calendar_suffixes[] = {"M",  "MS", "ME",   "mo",    "mo
                                                 "QS", "QE", "q",    "Y",     "YS",    "YE",     "A",
                                                 "y",  "yr", "year", "years", NULL};
 
-static bool is_among(const char *word, const char *const *words) {
-    while (*words && strcmp(word, *words) != 0)
-        words++;
-    return *words != NULL;
-}
-
 /* An amount with a suffix keeps nine decimals. */
 static catenc_status parse_duration(scanner *input, const option *known, duration *parsed) {
     const int128 longest = (int128)TICKS_PER_UNIT * TICKS_PER_UNIT;
@@ -87,12 +82,12 @@ static catenc_status parse_duration(scanner *input, const option *known, duratio
     bool is_valid = !parsed->has_suffix;
     bool is_number = ce_parse_ticks(word, digits, &parsed->ticks);
     for (size_t i = 0; is_number && i < COUNT_OF(suffixes); i++)
-        if (is_among(word + digits, suffixes[i].spellings))
+        if (text_is_among(text_of(word + digits), suffixes[i].spellings))
             is_valid = !__builtin_mul_overflow(parsed->ticks / TICKS_PER_NANOSECOND,
                                                suffixes[i].nanoseconds, &parsed->ticks);
     if (is_number && is_valid && parsed->ticks >= 0 && parsed->ticks <= longest)
         return CATENC_OK;
-    if (is_number && is_among(word + digits, calendar_suffixes))
+    if (is_number && text_is_among(text_of(word + digits), calendar_suffixes))
         return FAIL_HERE(input,
                          "%s cannot be in months or years, whose lengths vary; give days, such as "
                          "30d or 365d, or for minutes write 30min",

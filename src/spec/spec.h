@@ -141,14 +141,6 @@ typedef struct feature_kind {
 
 typedef enum { TARGET_AUTO, TARGET_CONTINUOUS, TARGET_BINARY, TARGET_MULTICLASS } target_type;
 
-typedef enum {
-    UNIT_NONE,
-    UNIT_SECONDS,
-    UNIT_MILLISECONDS,
-    UNIT_MICROSECONDS,
-    UNIT_NANOSECONDS
-} time_unit;
-
 typedef struct {
     /* A history's alone, like all from `time` on. */
     duration lateness;
@@ -168,7 +160,7 @@ typedef struct {
     char *arrival_time;
     key_term *id;
     double unlabelled; /* or NaN */
-    int time_unit;
+    int time_unit;     /* 0 for none, and then s, ms, us and ns */
     int drops_late;
     int ties_by_arrival;
     bool is_history;
@@ -241,9 +233,6 @@ catenc_status ce_spec_compare(const spec *first, const spec *second, const char 
 /* In full, every default is written out. Otherwise only what differs from the defaults is. */
 void ce_spec_print_feature(const feature *printed, bool in_full, byte_buffer *text);
 void ce_print_fit_options(const fit_options *options, byte_buffer *text);
-static inline void ce_spec_print_options(const spec *plan, byte_buffer *text) {
-    ce_print_fit_options(&plan->options, text);
-}
 void ce_print_rule(rule printed, byte_buffer *text);
 
 /* The feature's name, for messages. */
@@ -307,6 +296,18 @@ static inline bool place_is_missing(const spec *plan, dictionary *const *diction
         is_missing |= id_is_missing(dictionaries[own], ids[own][place]);
     }
     return is_missing;
+}
+
+/* The key of an id for a dictionary in which the parts of a cross have `new_ids`, which is by
+ * vocabulary. It may lie in `tuple`. */
+static inline key renumbered_key(const vocabulary_plan *planned, const dictionary *keys,
+                                 uint32_t id, uint32_t *const *new_ids,
+                                 uint32_t tuple[MAX_CROSS_PARTS]) {
+    for (size_t part = 0; part < planned->part_count; part++)
+        tuple[part] = new_ids[planned->parts[part]][dictionary_part(keys, id, part)];
+    return planned->part_count > 0
+               ? ce_key_of_bytes((const char *)tuple, planned->part_count * sizeof *tuple)
+               : dictionary_key(keys, id);
 }
 
 /* Joins a plan with its dictionaries, which are indexed like `plan->vocabularies`. */

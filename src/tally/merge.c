@@ -29,14 +29,8 @@ static catenc_status map_keys(merging *job, size_t index, catenc_error *error) {
         key keys[KEY_BLOCK];
         uint32_t tuples[KEY_BLOCK][MAX_CROSS_PARTS];
         uint32_t count = MIN(KEY_BLOCK, theirs->size - first);
-        for (uint32_t i = 0; i < count; i++) {
-            for (size_t part = 0; part < planned->part_count; part++)
-                tuples[i][part] =
-                    job->ids[planned->parts[part]][dictionary_part(theirs, first + i, part)];
-            keys[i] = planned->part_count > 0
-                          ? ce_key_of_bytes((const char *)tuples[i], 4 * planned->part_count)
-                          : dictionary_key(theirs, first + i);
-        }
+        for (uint32_t i = 0; i < count; i++)
+            keys[i] = renumbered_key(planned, theirs, first + i, job->ids, tuples[i]);
         TRY(ce_dictionary_add_block(job->tally->dictionaries[index], keys, count,
                                     job->ids[index] + first, error));
     }

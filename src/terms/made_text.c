@@ -70,15 +70,6 @@ catenc_text ce_canonical_text(catenc_text text, const term_rules *rules, char bu
                        buffer);
 }
 
-catenc_text ce_row_text(const column *source, size_t row, char buffer[CATENC_KEY_BUFFER]) {
-    source = column_resolve(source, &row);
-    if (!source)
-        return (catenc_text){NULL, 0};
-    if (column_is_text(source))
-        return ce_column_text(source, row);
-    return ce_key_text(ce_column_key(source, row, true, buffer), buffer);
-}
-
 /* Each task makes one column: a chunk of the result, or a set of its levels. */
 typedef struct {
     const key_step *step;

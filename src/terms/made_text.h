@@ -34,7 +34,4 @@ catenc_status ce_derive_by_text(const key_step *step, const column *source, cons
  */
 catenc_text ce_canonical_text(catenc_text text, const term_rules *rules, char buffer[NUMBER_TEXT]);
 
-/* A row as a lone row would give it: its text, or that of its key. */
-catenc_text ce_row_text(const column *source, size_t row, char buffer[CATENC_KEY_BUFFER]);
-
 #endif

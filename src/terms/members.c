@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "base/platform.h"
+#include "base/text.h"
 #include "dictionary/lookup.h"
 #include "keys/list_text.h"
 #include "terms/made_text.h"
@@ -42,10 +43,10 @@ catenc_status ce_member_reader_create(const key_term *term, const term_rules *ru
     assert(term_has_members(term));
     ALLOCATE(*created, 1, error);
     member_reader *reader = *created;
-    const char *separator = term->steps[term->step_count - 1].text;
+
     reader->term = term;
     reader->rules = *rules;
-    reader->separator = (catenc_text){separator, separator ? strlen(separator) : 0};
+    reader->separator = text_of(term->steps[term->step_count - 1].text);
     reader->gaps = term->step_count == 1 && !splits_words(term) ? rules->missing_keys : NULL;
     ALLOCATE_UNSET(reader->step_room, term_room(term), error);
     return ce_dictionary_create(&reader->met, error);

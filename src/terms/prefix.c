@@ -1,4 +1,5 @@
 /* prefix(zip, 3): the first characters of the key. */
+#include "base/text.h"
 #include "keys/unicode.h"
 #include "terms/made_text.h"
 
@@ -28,8 +29,7 @@ static catenc_status derive_text(const key_step *step, const char *name, const t
     *text = ce_canonical_text(*text, rules, room);
     size_t end = 0;
     for (int left = (int)step->numbers[0]; left > 0 && end < text->length; left--)
-        end +=
-            text->data[end] & 0x80 ? ce_character_length(text->data + end, text->length - end) : 1;
+        end += text->data[end] & 0x80 ? character_length(text->data + end, text->length - end) : 1;
     text->length = end;
     return CATENC_OK;
 }

@@ -125,12 +125,7 @@ static catenc_status copy_marked(const catenc_history *history, const sweep *job
             new_ids[id] = new_ids[id] ? next++ : NO_ID;
             if (new_ids[id] == NO_ID)
                 continue;
-            for (size_t part = 0; part < planned->part_count; part++)
-                tuples[count][part] =
-                    job->new_ids[planned->parts[part]][dictionary_part(old, id, part)];
-            keys[count] = planned->part_count > 0 ? ce_key_of_bytes((const char *)tuples[count],
-                                                                    4 * planned->part_count)
-                                                  : dictionary_key(old, id);
+            keys[count] = renumbered_key(planned, old, id, job->new_ids, tuples[count]);
             count++;
         }
         TRY(ce_dictionary_add_block(job->dictionaries[index], keys, count, added, error));

@@ -6,18 +6,12 @@ static key_record **bucket_of(const shelf *own, uint64_t hash) {
     return &own->buckets[hash & ((hash & mask) < own->bucket_count ? mask : mask >> 1)];
 }
 
-static bool is_same_key(key one, key other) {
-    if (!key_is_long(one) || !key_is_long(other))
-        return one.tail == other.tail && one.word == other.word;
-    return one.length == other.length && memcmp(one.data, other.data, one.length) == 0;
-}
-
 key_record *ce_shelf_find(const shelf *own, key value) {
     if (own->count == 0)
         return NULL;
     const uint64_t hash = ce_key_frozen_hash(value, own->seed);
     key_record *found = *bucket_of(own, hash);
-    while (found && !(found->hash == hash && is_same_key(found->value, value)))
+    while (found && !(found->hash == hash && keys_are_equal(found->value, value)))
         found = found->next;
     return found;
 }

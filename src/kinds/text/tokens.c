@@ -1,6 +1,7 @@
 #include "kinds/text/tokens.h"
 
 #include "base/bounds.h"
+#include "base/text.h"
 #include "keys/unicode.h"
 
 enum { CHARACTER_BITS = 21, STRAY_BYTES = 0x110000 };
@@ -60,8 +61,7 @@ ALWAYS_INLINE uint32_t add_if_new(token_set *set, key token) {
 /* Reads the character at `*at`. A byte that is part of none gets a number past all code points. */
 ALWAYS_INLINE uint64_t next_character(catenc_text word, size_t *at) {
     const unsigned char *bytes = (const unsigned char *)word.data + *at;
-    const size_t length =
-        *bytes < 0x80 ? 1 : ce_character_length(word.data + *at, word.length - *at);
+    const size_t length = *bytes < 0x80 ? 1 : character_length(word.data + *at, word.length - *at);
     *at += length;
     if (length == 1)
         return *bytes < 0x80 ? *bytes : STRAY_BYTES + (uint64_t)*bytes;
