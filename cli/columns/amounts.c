@@ -21,7 +21,7 @@ measure_column measure_column_of(const table_source *source, size_t place, measu
                             .is_typed = source_content(source, place) != HOLDS_TEXT,
                             .kind = kind,
                             .decimal = source->given->decimal,
-                            .points_may_group = source_delimiter(source) == ';'};
+                            .points_may_group = source->csv.layout.delimiter == ';'};
 }
 
 /* Takes the decimal mark from the first value that can be read in only one way. */

@@ -83,9 +83,8 @@ catenc_status input_columns_rewrite(input_columns *inputs, const row_block *bloc
 }
 
 void input_columns_advise(catenc_error *error) {
-    if (!strstr(error->message, "is not a number; correct it, or leave it empty"))
-        return;
-    const size_t length = strlen(error->message);
-    snprintf(error->message + length, sizeof error->message - length,
-             "; if that text stands for a gap, name it with --missing");
+    if (strstr(error->message, "is not a number; correct it, or leave it empty"))
+        ce_advise(error, "; if that text stands for a gap, name it with --missing");
+    if (strstr(error->message, " cannot read ") && strstr(error->message, " not a time"))
+        ce_advise(error, "; or give its spelling with --time-format, or name it with --missing");
 }

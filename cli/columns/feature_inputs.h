@@ -11,7 +11,7 @@
 #include "base/parallel.h"
 #include "columns/amounts.h"
 #include "columns/key_dates.h"
-#include "program/options.h"
+#include "program/flags.h"
 #include "table/pipeline.h"
 
 /* A column that is read as more than keys. */
@@ -45,7 +45,7 @@ void input_columns_free(input_columns *inputs);
 catenc_status input_columns_rewrite(input_columns *inputs, const row_block *block, bool first_pass,
                                     catenc_error *error);
 
-/* Adds to the core's complaint about text among numbers the flag that may settle it. */
+/* Adds to the core's complaint about a number or a date the flags that may settle it. */
 void input_columns_advise(catenc_error *error);
 
 /* The columns of a report on CATENC_INPUTS. */

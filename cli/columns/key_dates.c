@@ -60,10 +60,3 @@ catenc_status key_dates_rewrite(key_dates *dates, const row_block *block, size_t
     date_survey settled = dates->survey; /* a copy, since rewriting notes the latest format */
     return dates_rewrite(&settled, block_column(block, place), block->count, room, error);
 }
-
-void key_dates_advise(catenc_error *error) {
-    const size_t length = strlen(error->message);
-    if (strstr(error->message, " cannot read ") && strstr(error->message, " not a time"))
-        snprintf(error->message + length, sizeof error->message - length, "%s",
-                 "; or give its spelling with --time-format, or name it with --missing");
-}

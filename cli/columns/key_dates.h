@@ -22,7 +22,4 @@ key_dates key_dates_of(const char *name, const table_source *source);
 catenc_status key_dates_rewrite(key_dates *dates, const row_block *block, size_t place,
                                 bool first_pass, byte_buffer *room, catenc_error *error);
 
-/* Adds to the core's complaint about such a date the flags that may settle it. */
-void key_dates_advise(catenc_error *error);
-
 #endif

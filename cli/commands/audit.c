@@ -5,8 +5,8 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "columns/feature_inputs.h"
-#include "files/model_file.h"
-#include "program/options.h"
+#include "files/saved_file.h"
+#include "program/flags.h"
 #include "table/formats.h"
 #include "table/pipeline.h"
 #include "terminal/messages.h"
@@ -141,14 +141,14 @@ static catenc_status judge(const catenc_table *findings, catenc_error *error) {
 
 static catenc_status audit(audit_job *job, catenc_error *error) {
     const arguments *given = job->given;
-    const char *path = flag_value(given, FLAG_TABLE_OUTPUT);
+    const char *path = table_output(given);
     double max_unseen;
     TRY(read_gate(given, &max_unseen, error));
     for (size_t i = 0; i < given->operands.count; i++)
-        TRY(refuse_overwrite(path ? path : "-", given->operands.items[i],
-                             i == 0 ? "the model" : "the input", error));
-    TRY(model_read(given->operands.items[0], &job->model, error));
-    TRY(output_open(&job->output, path ? path : "-", error));
+        TRY(refuse_overwrite(path, given->operands.items[i], i == 0 ? "the model" : "the input",
+                             error));
+    TRY(saved_file_read(given->operands.items[0], &job->model, NULL, NULL, error));
+    TRY(output_open(&job->output, path, error));
     TRY(catenc_audit_create(job->model, &job->audit, error));
     if (given->operands.count > 1)
         TRY(count_rows(job, given->operands.items[1], error));

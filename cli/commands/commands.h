@@ -3,7 +3,7 @@
 #ifndef CATENC_CLI_COMMANDS_COMMANDS_H
 #define CATENC_CLI_COMMANDS_COMMANDS_H
 
-#include "program/options.h"
+#include "program/flags.h"
 
 extern const command fit_command, transform_command, inspect_command, audit_command,
     history_command, merge_command, evaluate_command, export_command, plain_table_command;

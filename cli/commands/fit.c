@@ -3,11 +3,11 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "files/model_file.h"
+#include "files/saved_file.h"
 #include "fit/first_pass.h"
 #include "fit/id_spool.h"
-#include "fit/recipe.h"
 #include "fit/training_rows.h"
+#include "program/plan_text.h"
 #include "table/encoded_table.h"
 #include "terminal/messages.h"
 #include "terminal/reports.h"
@@ -99,19 +99,19 @@ static catenc_status check_flags(const arguments *given, catenc_error *error) {
 static catenc_status create_tally(fit_job *job, catenc_error *error) {
     byte_buffer features = {0};
     byte_buffer options = {0};
-    catenc_status status = recipe_options(job->given, &options, error);
+    catenc_status status = plan_options(job->given, &options, error);
     if (status == CATENC_OK && flag_value(job->given, FLAG_AUTO))
         status =
             auto_choose(&job->chosen, job->given, options.data, &job->source, &features, error);
     else if (status == CATENC_OK)
-        status = recipe_features(job->given, &features, error);
+        status = plan_features(job->given, &features, error);
     if (status == CATENC_OK)
         status = append_missing_option(job->given, &options, error);
     if (status == CATENC_OK && !job->chosen.choices && !flag_value(job->given, FLAG_PARTIAL))
         status = auto_choose_edges(&job->chosen, job->given, options.data, &job->source, &features,
                                    error);
     if (status == CATENC_OK)
-        status = recipe_name_target(job->given, features.data, &options, error);
+        status = plan_name_target(job->given, features.data, &options, error);
     if (status == CATENC_OK)
         status = catenc_tally_create(features.data, options.data, &job->tally, error);
     ce_release(features.data);
@@ -241,7 +241,8 @@ static catenc_status summarise(const fit_job *job, catenc_error *error) {
     training_rows_describe(&job->rows, &text);
     if (job->chosen.reasons)
         auto_describe(&job->chosen, &text);
-    catenc_status status = report_append_model(job->model, false, &text, error);
+    catenc_status status = job->model ? report_append_model(job->model, false, &text, error)
+                                      : report_append_tally(job->tally, &text, error);
     print_summary(&text);
     return status;
 }
@@ -249,14 +250,7 @@ static catenc_status summarise(const fit_job *job, catenc_error *error) {
 static catenc_status save_part(fit_job *job, catenc_error *error) {
     TRY(tally_write(job->tally, &job->model_output, error));
     TRY(output_commit((output_file *[]){&job->model_output}, 1, error));
-    if (job->given->quiet)
-        return CATENC_OK;
-    byte_buffer text = {0};
-    describe_input(&job->source, &text);
-    training_rows_describe(&job->rows, &text);
-    catenc_status status = report_append_tally(job->tally, &text, error);
-    print_summary(&text);
-    return status;
+    return job->given->quiet ? CATENC_OK : summarise(job, error);
 }
 
 static catenc_status fit(fit_job *job, catenc_error *error) {

@@ -9,9 +9,9 @@
 
 #include "base/memory.h"
 #include "files/lock.h"
-#include "files/model_file.h"
+#include "files/saved_file.h"
 #include "history/run_files.h"
-#include "history/saved_recipe.h"
+#include "history/saved_plan.h"
 #include "terminal/messages.h"
 #include "terminal/reports.h"
 
@@ -48,7 +48,7 @@ const command history_command = {
 };
 
 typedef struct {
-    history_recipe recipe;
+    history_plan plan;
     catenc_history *asked;   /* by the flags */
     catenc_history *saved;   /* in the state file, or NULL */
     catenc_table *old_facts; /* before this run's rows */
@@ -73,7 +73,7 @@ static catenc_status check_paths(const arguments *given, const char *events, cat
     if (state && strcmp(state, "-") == 0)
         return FAIL(error, CATENC_BAD_USAGE,
                     "--state is both read and written, so it must be a file");
-    output = output ? output : "-";
+    output = table_output(given);
     const char *const inputs[] = {events, labels, questions};
     int piped = 0;
     for (size_t i = 0; i < COUNT_OF(inputs); i++) {
@@ -99,13 +99,13 @@ static catenc_status start_history(history_job *job, const arguments *given, con
         TRY(lock_take(&job->lock, path, error));
     if (path && (!events || access(path, F_OK) == 0 || errno != ENOENT))
         TRY(catenc_history_load(path, &job->saved, error));
-    TRY(history_recipe_complete(&job->recipe, given, job->saved, error));
-    TRY(history_recipe_create(&job->recipe, &job->asked, error));
+    TRY(history_plan_complete(&job->plan, given, job->saved, error));
+    TRY(history_plan_create(&job->plan, &job->asked, error));
     if (job->saved && catenc_history_compare(job->saved, job->asked, &cause) != CATENC_OK)
         return FAIL(error, CATENC_BAD_DATA,
                     "the state %s was made for other features: %s, or none, or another state file",
                     ce_quote_name(path).text, cause.message);
-    job->files.given = &job->recipe.flags;
+    job->files.given = &job->plan.flags;
     job->files.history = job->saved ? job->saved : job->asked;
     TRY(catenc_history_report(job->files.history, CATENC_FACTS, &job->old_facts, error));
     return saves ? output_open(&job->state, path, error) : CATENC_OK;
@@ -127,7 +127,7 @@ static int64_t count_in_run(const history_job *job, const char *fact) {
 /* Any other file that is given twice has events that are too late, or ids that are known. */
 static void warn_of_repeat(const history_job *job) {
     const char *before = history_fact(job->old_facts, "newest");
-    if (!flag_value(&job->recipe.flags, FLAG_ID) &&
+    if (!flag_value(&job->plan.flags, FLAG_ID) &&
         job->files.events.surveyed > count_in_run(job, "late") && before &&
         strcmp(before, history_fact(job->new_facts, "newest")) == 0)
         print_message("warning",
@@ -181,22 +181,18 @@ static catenc_status warn(const history_job *job, catenc_error *error) {
 static catenc_status replay(history_job *job, const arguments *given, catenc_error *error) {
     history_files *files = &job->files;
     const char *events = given->operands.count > 0 ? given->operands.items[0] : NULL;
-    const char *output = flag_value(given, FLAG_TABLE_OUTPUT);
     TRY(check_paths(given, events, error));
     TRY(start_history(job, given, events, error));
     TRY(history_files_open(files, events, job->old_facts, error));
     if (files->written) {
-        TRY(output_open(&job->output, output ? output : "-", error));
+        TRY(output_open(&job->output, table_output(given), error));
         TRY(encoded_table_check(&files->written->source, &job->output, error));
     }
     const catenc_status status = history_files_run(files, job->old_facts, &job->output, error);
     if (is_closed_pipe(status, error) && job->state.name)
         print_message("warning", "the output was closed early, so the state is left as it was");
-    if (status == CATENC_TOO_LATE && job->saved && strstr(error->message, ": the event at ")) {
-        const size_t length = strlen(error->message);
-        snprintf(error->message + length, sizeof error->message - length,
-                 ". Other options need a new state; has this one had the file already?");
-    }
+    if (status == CATENC_TOO_LATE && job->saved && strstr(error->message, ": the event at "))
+        ce_advise(error, ". Other options need a new state; has this one had the file already?");
     TRY(status);
     TRY(job->state.name
             ? write_state(job, error)
@@ -220,6 +216,6 @@ static catenc_status run_history(const arguments *given, catenc_error *error) {
     catenc_table_free(job.new_facts);
     catenc_history_free(job.asked);
     catenc_history_free(job.saved);
-    history_recipe_free(&job.recipe);
+    history_plan_free(&job.plan);
     return status;
 }

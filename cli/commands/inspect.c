@@ -4,8 +4,8 @@
 #include "base/memory.h"
 #include "base/scanner.h"
 #include "catenc/history.h"
-#include "files/input.h"
-#include "program/options.h"
+#include "files/saved_file.h"
+#include "program/flags.h"
 #include "table/formats.h"
 #include "terminal/messages.h"
 #include "terminal/reports.h"
@@ -49,37 +49,6 @@ typedef struct {
     catenc_tally *tally;
     catenc_history *history;
 } inspected_file;
-
-/* A file that is none of them gets the complaint of the kind that its header names. */
-static catenc_status read_saved(const char *path, inspected_file *saved, catenc_error *error) {
-    enum { KIND_AT = 8, KIND_BYTES = 4, PIPE_BYTES = 1 << 20 };
-    input_file file;
-    byte_buffer bytes = {0};
-    catenc_status status = input_file_open(&file, path, false, error);
-    const bool has_kind = status == CATENC_OK && file.peeked_length >= KIND_AT + KIND_BYTES;
-    const bool is_tally = has_kind && memcmp(file.peeked + KIND_AT, "TALY", KIND_BYTES) == 0;
-    const bool is_history = has_kind && memcmp(file.peeked + KIND_AT, "HIST", KIND_BYTES) == 0;
-    const bool is_pipe =
-        status == CATENC_OK && (strcmp(path, "-") == 0 || !S_ISREG(file.at_open.st_mode));
-    for (size_t length = PIPE_BYTES; is_pipe && status == CATENC_OK && length == PIPE_BYTES;) {
-        char *room = ce_buffer_extend(&bytes, PIPE_BYTES);
-        status =
-            room ? input_file_read(&file, room, PIPE_BYTES, &length, error) : FAIL_MEMORY(error);
-        bytes.length -= status == CATENC_OK ? PIPE_BYTES - length : 0;
-    }
-    input_file_close(&file);
-    if (status == CATENC_OK && is_pipe)
-        status = is_tally ? catenc_tally_from_bytes(bytes.data, bytes.length, &saved->tally, error)
-                 : is_history
-                     ? catenc_history_from_bytes(bytes.data, bytes.length, &saved->history, error)
-                     : catenc_model_from_bytes(bytes.data, bytes.length, &saved->model, error);
-    else if (status == CATENC_OK)
-        status = is_tally     ? catenc_tally_load(path, &saved->tally, error)
-                 : is_history ? catenc_history_load(path, &saved->history, error)
-                              : catenc_model_load(path, &saved->model, error);
-    ce_release(bytes.data);
-    return status;
-}
 
 static catenc_status append_history(const catenc_history *history, byte_buffer *text,
                                     catenc_error *error) {
@@ -128,21 +97,22 @@ static catenc_status write_features(const inspected_file *saved, output_file *ou
 
 static catenc_status inspect(const arguments *given, inspected_file *saved, output_file *output,
                              catenc_error *error) {
-    const char *path = flag_value(given, FLAG_TABLE_OUTPUT);
+    const char *path = table_output(given);
     const bool lists_keys = flag_value(given, FLAG_CATEGORIES) != NULL;
-    if (path && is_parquet_output(path) && !lists_keys)
+    if (is_parquet_output(path) && !lists_keys)
         return FAIL(error, CATENC_BAD_USAGE,
                     "only --categories makes a table for Parquet; add it, or write to a text file");
     TRY(flags_exclude(given, (const flag[]){FLAG_CATEGORIES, FLAG_LIST_FEATURES, FLAG_END}, error));
-    TRY(refuse_overwrite(path ? path : "-", given->operands.items[0], "the model", error));
-    TRY(read_saved(given->operands.items[0], saved, error));
+    TRY(refuse_overwrite(path, given->operands.items[0], "the model", error));
+    TRY(saved_file_read(given->operands.items[0], &saved->model, &saved->tally, &saved->history,
+                        error));
     if (lists_keys && saved->history)
         return FAIL(error, CATENC_BAD_USAGE,
                     "a history's values depend on the time, so --categories cannot list them; "
                     "leave it out");
     if (lists_keys && saved->tally)
         TRY(catenc_tally_freeze(saved->tally, given->threads, &saved->model, NULL, error));
-    TRY(output_open(output, path ? path : "-", error));
+    TRY(output_open(output, path, error));
     if (lists_keys)
         TRY(write_categories(saved->model, given, output, error));
     else if (flag_value(given, FLAG_LIST_FEATURES))

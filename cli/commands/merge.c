@@ -3,8 +3,8 @@
 
 #include "base/memory.h"
 #include "files/lock.h"
-#include "files/model_file.h"
-#include "program/options.h"
+#include "files/saved_file.h"
+#include "program/flags.h"
 #include "terminal/messages.h"
 #include "terminal/reports.h"
 
@@ -93,7 +93,7 @@ static catenc_status add_part(catenc_tally *total, const char *first, const char
                               catenc_error *error) {
     catenc_tally *part;
     catenc_error cause;
-    TRY(tally_read(path, &part, error));
+    TRY(saved_file_read(path, NULL, &part, NULL, error));
     catenc_status status = catenc_tally_merge(total, part, &cause);
     catenc_tally_free(part);
     if (status == CATENC_OK)
@@ -114,7 +114,7 @@ static catenc_status summarise(const merge_job *job, size_t parts, catenc_error 
 static catenc_status merge(merge_job *job, const arguments *given, catenc_error *error) {
     const string_list *parts = &given->operands;
     TRY(open_output(job, given, error));
-    TRY(tally_read(parts->items[0], &job->total, error));
+    TRY(saved_file_read(parts->items[0], NULL, &job->total, NULL, error));
     for (size_t i = 1; i < parts->count; i++)
         TRY(add_part(job->total, parts->items[0], parts->items[i], error));
     if (!flag_value(given, FLAG_PARTIAL))

@@ -6,7 +6,7 @@
 #include "columns/amounts.h"
 #include "columns/date_survey.h"
 #include "files/output.h"
-#include "program/options.h"
+#include "program/flags.h"
 #include "table/pipeline.h"
 #include "terminal/messages.h"
 

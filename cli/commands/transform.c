@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "columns/feature_inputs.h"
-#include "files/model_file.h"
+#include "files/saved_file.h"
 #include "table/encoded_table.h"
 #include "terminal/messages.h"
 #include "terminal/reports.h"
@@ -47,12 +47,11 @@ static catenc_status open_files(transform_job *job, catenc_error *error) {
     const arguments *given = job->given;
     const char *model = given->operands.items[0];
     const char *input = given->operands.items[1];
-    const char *output = flag_value(given, FLAG_TABLE_OUTPUT);
-    output = output ? output : "-";
+    const char *output = table_output(given);
     if (strcmp(model, "-") == 0 && strcmp(input, "-") == 0)
         return FAIL(error, CATENC_BAD_USAGE, "only one of the two files can be standard input");
     TRY(refuse_overwrite(output, model, "the model", error));
-    TRY(model_read(model, &job->model, error));
+    TRY(saved_file_read(model, &job->model, NULL, NULL, error));
     TRY(encoded_table_check_width(catenc_model_output_count(job->model), error));
     for (size_t i = 0; i < catenc_model_input_count(job->model); i++)
         TRY(string_list_add(&job->request.names, catenc_model_input_name(job->model, i), error));

@@ -115,16 +115,11 @@ bool input_file_changed(const input_file *file) {
             now.st_mtim.tv_nsec != before->st_mtim.tv_nsec);
 }
 
-catenc_status input_file_slurp(const char *path, byte_buffer *contents, catenc_error *error) {
+catenc_status input_file_read_rest(input_file *file, byte_buffer *contents, catenc_error *error) {
     enum { STEP = 64 * 1024 };
-    input_file file;
-    catenc_status status = input_file_open(&file, path, false, error);
-    for (size_t length = STEP; status == CATENC_OK && length == STEP;) {
+    for (size_t length = STEP; length == STEP; contents->length -= STEP - length) {
         char *room = ce_buffer_extend(contents, STEP);
-        status = room ? input_file_read(&file, room, STEP, &length, error) : FAIL_MEMORY(error);
-        if (status == CATENC_OK)
-            contents->length -= STEP - length;
+        TRY(room ? input_file_read(file, room, STEP, &length, error) : FAIL_MEMORY(error));
     }
-    input_file_close(&file);
-    return status;
+    return CATENC_OK;
 }

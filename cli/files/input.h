@@ -33,8 +33,8 @@ catenc_status input_file_read(input_file *file, char *data, size_t room, size_t 
 catenc_status input_file_rewind(input_file *file, catenc_error *error);
 bool input_file_changed(const input_file *file);
 
-/* Appends all of a file or pipe. */
-catenc_status input_file_slurp(const char *path, byte_buffer *contents, catenc_error *error);
+/* Appends all that is left. */
+catenc_status input_file_read_rest(input_file *file, byte_buffer *contents, catenc_error *error);
 
 /* A file with no name in $TMPDIR, or -1. */
 int open_scratch_file(void);

@@ -4,7 +4,7 @@
 #ifndef CATENC_CLI_FIT_FIRST_PASS_H
 #define CATENC_CLI_FIT_FIRST_PASS_H
 
-#include "program/options.h"
+#include "program/flags.h"
 #include "table/source.h"
 
 /* Starts as {0}. */

@@ -103,13 +103,11 @@ catenc_status training_rows_batch(training_rows *rows, const row_block *block, b
 catenc_status training_rows_advise(catenc_status status, catenc_error *error) {
     if (status != CATENC_BAD_DATA || !strstr(error->message, "the target in column "))
         return status;
-    const char *advice =
-        strstr(error->message, " is missing;")   ? "; --skip-unlabelled leaves such rows out"
-        : strstr(error->message, "target_type=") ? "; if a text such as NA means no target, name "
-                                                   "it with --missing and add --skip-unlabelled"
-                                                 : "";
-    const size_t length = strlen(error->message);
-    snprintf(error->message + length, sizeof error->message - length, "%s", advice);
+    if (strstr(error->message, " is missing;"))
+        ce_advise(error, "; --skip-unlabelled leaves such rows out");
+    else if (strstr(error->message, "target_type="))
+        ce_advise(error, "; if a text such as NA means no target, name it with --missing and add "
+                         "--skip-unlabelled");
     return status;
 }
 

@@ -6,7 +6,7 @@
 
 #include "base/parallel.h"
 #include "columns/feature_inputs.h"
-#include "program/options.h"
+#include "program/flags.h"
 #include "table/pipeline.h"
 
 enum { ROLES = CATENC_FOLD + 1 };

@@ -1,7 +1,7 @@
 #include "history/event_rows.h"
 
 #include "base/memory.h"
-#include "history/saved_recipe.h"
+#include "history/saved_plan.h"
 
 static bool is_time_column(const event_rows *rows, const char *name, size_t among) {
     for (size_t i = 0; i < among; i++)

@@ -9,7 +9,7 @@
 #include "columns/amounts.h"
 #include "columns/date_survey.h"
 #include "columns/feature_inputs.h"
-#include "program/options.h"
+#include "program/flags.h"
 #include "table/encoded_table.h"
 #include "table/pipeline.h"
 

@@ -1,7 +1,7 @@
 #include "history/label_file.h"
 
 #include "base/memory.h"
-#include "history/saved_recipe.h"
+#include "history/saved_plan.h"
 
 /* Free the batch even on failure. */
 static catenc_status batch_of_ids(const row_block *block, size_t place, catenc_batch **batch,

@@ -3,7 +3,7 @@
 #include <time.h>
 
 #include "base/memory.h"
-#include "history/saved_recipe.h"
+#include "history/saved_plan.h"
 
 static catenc_status fail_target(catenc_error *error) {
     return FAIL(error, CATENC_BAD_USAGE,

@@ -11,8 +11,8 @@
 #include "columns/key_dates.h"
 #include "commands/commands.h"
 #include "files/output.h"
+#include "program/flags.h"
 #include "program/handover.h"
-#include "program/options.h"
 #include "program/signals.h"
 #include "table/formats.h"
 #include "terminal/messages.h"
@@ -72,8 +72,8 @@ static catenc_status run_parsed(const command *chosen, char **words, const argum
 
 static catenc_status run_command(const command *chosen, int count, char **words,
                                  const parquet_library *parquet, catenc_error *error) {
-    if (chosen->hand_over)
-        return chosen->hand_over(words, error);
+    if (chosen->module)
+        return hand_over(chosen->module, words + 1, chosen->name, chosen->extra, error);
     arguments parsed;
     catenc_status status = arguments_parse(chosen, count, words, &parsed, error);
     parsed.parquet = parquet;
@@ -127,7 +127,7 @@ int program_run(int count, char **words, const parquet_library *parquet) {
     catenc_status status = run(count - 1, words + 1, parquet, &error);
     if (status == CATENC_OK || is_closed_pipe(status, &error))
         return 0;
-    key_dates_advise(&error);
+
     input_columns_advise(&error);
     print_message("error", error.message);
     if (status == AUDIT_FAILED)

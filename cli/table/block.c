@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/number.h"
-#include "program/options.h"
+#include "program/flags.h"
 
 row_block block_slice(const row_block *block, size_t first, size_t count) {
     row_block slice = *block;

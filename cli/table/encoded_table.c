@@ -33,10 +33,10 @@ void column_request_free(column_request *request) {
 
 catenc_status encoded_table_check(const table_source *source, const output_file *output,
                                   catenc_error *error) {
-    const struct stat *input = &source->at_open;
+
     struct stat written;
     if (fstat(output->descriptor, &written) == 0 && S_ISREG(written.st_mode) &&
-        written.st_dev == input->st_dev && written.st_ino == input->st_ino)
+        is_same_node(&written, &source->at_open))
         return FAIL(error, CATENC_BAD_USAGE, "%s goes to the input file; write to another file",
                     output->name);
     return CATENC_OK;

@@ -4,7 +4,7 @@
 #define CATENC_CLI_TABLE_ENCODED_TABLE_H
 
 #include "files/output.h"
-#include "program/options.h"
+#include "program/flags.h"
 #include "table/pipeline.h"
 
 /* The columns to ask a reader for: first those that are read, then those of --keep. Starts as {0}.

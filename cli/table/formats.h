@@ -3,7 +3,7 @@
 #ifndef CATENC_CLI_TABLE_FORMATS_H
 #define CATENC_CLI_TABLE_FORMATS_H
 
-#include "program/options.h"
+#include "program/flags.h"
 
 /* An output is Parquet if its name ends in .parquet, in any letter case. */
 bool is_parquet_output(const char *path);

@@ -67,10 +67,6 @@ column_content source_content(const table_source *source, size_t place) {
                : HOLDS_TEXT;
 }
 
-char source_delimiter(const table_source *source) {
-    return source->csv.layout.delimiter;
-}
-
 bool source_is_small(const table_source *source) {
     return source->is_parquet ? source->parquet.rows <= SMALL_ROWS : source->csv.source.ended;
 }

@@ -6,7 +6,7 @@
 #define CATENC_CLI_TABLE_SOURCE_H
 
 #include "csv/reader.h"
-#include "program/options.h"
+#include "program/flags.h"
 #include "table/block.h"
 
 /* What a pass has met. */
@@ -43,8 +43,6 @@ catenc_status source_rewind(table_source *source, catenc_error *error);
 catenc_status source_request(table_source *source, const string_list *names, catenc_error *error);
 /* Of a requested column. */
 column_content source_content(const table_source *source, size_t place);
-/* The mark between the input's fields, which hints at its decimal mark, or 0. */
-char source_delimiter(const table_source *source);
 /* Whether the whole table is too small to be worth threads or a temporary file. */
 bool source_is_small(const table_source *source);
 

@@ -10,29 +10,20 @@
 /* If the text opens with an option of the fit, as in positive=yes, appends its flag and returns the
  * length of what that replaces. */
 static size_t append_as_flag(const char *text, byte_buffer *line) {
-    static const char *const flags[][2] = {{"target_type=", "--target-type"},
-                                           {"positive=", "--positive"},
-                                           {"keys=", "--keys"},
-                                           {"columns=", "--columns"},
-                                           {"time_unit=", "--time-unit"},
-                                           {"label_time=", "--label-time"},
-                                           {"lateness=", "--lateness"},
-                                           {"late=", "--late"},
-                                           {"arrival_time=", "--arrival-time"},
-                                           {"ties=", "--ties"},
-                                           {"id=", "--id"},
-                                           {"unlabelled=", "--unlabelled"},
-                                           {"max_jump=", "--max-jump"},
-                                           {"max_jump", "--max-jump"},
-                                           {"folds=", "--folds"},
-                                           {"seed=", "--seed"}};
+    static const flag flags[] = {FLAG_TARGET_TYPE,  FLAG_POSITIVE,   FLAG_KEYS,     FLAG_COLUMNS,
+                                 FLAG_TIME_UNIT,    FLAG_LABEL_TIME, FLAG_LATENESS, FLAG_LATE,
+                                 FLAG_ARRIVAL_TIME, FLAG_TIES,       FLAG_ID,       FLAG_UNLABELLED,
+                                 FLAG_MAX_JUMP,     FLAG_FOLDS,      FLAG_SEED};
     for (size_t i = 0; i < COUNT_OF(flags); i++) {
-        size_t length = strlen(flags[i][0]);
-        if (strncmp(text, flags[i][0], length) != 0)
+        const option_name name = flag_option(flags[i]);
+        size_t length = strlen(name.text);
+        /* No sentence has the word max_jump in another sense, so that one needs no "=". */
+        if (strncmp(text, name.text, length) != 0 ||
+            (text[length] != '=' && flags[i] != FLAG_MAX_JUMP))
             continue;
-        ce_buffer_append_string(line, flags[i][1]);
-        if (!strchr(" ,;", text[length]))
-            ce_buffer_append_string(line, " ");
+        length += text[length] == '=';
+        ce_buffer_print(line, "--%s%s", flag_name(flags[i]),
+                        strchr(" ,;", text[length]) ? "" : " ");
         return length;
     }
     return 0;

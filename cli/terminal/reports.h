@@ -6,7 +6,7 @@
 
 #include "base/buffer.h"
 #include "files/output.h"
-#include "program/options.h"
+#include "program/flags.h"
 
 /* Appends aligned columns, with fractions rounded. Columns with no values are left out, as is the
  * one named `hidden`, which may be NULL. */

@@ -4,8 +4,8 @@
 
 #include "base/error.h"
 #include "base/save.h"
-#include "report/decoding.h"
 #include "report/groups.h"
+#include "report/label_keys.h"
 #include "report/lookups.h"
 
 static void free_model(void *pointer) {

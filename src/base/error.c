@@ -49,6 +49,10 @@ void ce_describe_system(catenc_error *error, const char *action, const char *pat
         error->system_error = cause;
 }
 
+void ce_advise(catenc_error *error, const char *advice) {
+    strncat(error->message, advice, sizeof error->message - 1 - strlen(error->message));
+}
+
 size_t ce_printable_length(const char *data, size_t length) {
     const unsigned char *bytes = (const unsigned char *)data;
     const size_t size = length > 0 ? character_length(data, length) : 0;

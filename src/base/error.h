@@ -17,6 +17,9 @@ void ce_describe(catenc_error *error, int64_t row, const char *format, ...)
     __attribute__((format(printf, 3, 4), cold));
 void ce_describe_system(catenc_error *error, const char *action, const char *path);
 
+/* Adds to a message, as far as there is room. */
+void ce_advise(catenc_error *error, const char *advice);
+
 /* Each describes a failure and yields its status. Macros, so that analysers see the status. */
 #define FAIL(error, status, ...) (ce_describe(error, -1, __VA_ARGS__), status)
 #define FAIL_AT(error, row, status, ...) (ce_describe(error, row, __VA_ARGS__), status)

@@ -1,4 +1,4 @@
-#include "fit/recipe.h"
+#include "program/plan_text.h"
 
 #include <string.h>
 #include <strings.h>
@@ -10,7 +10,12 @@
 
 static catenc_status append_file(const char *path, byte_buffer *text, catenc_error *error) {
     size_t start = text->length;
-    TRY(input_file_slurp(path, text, error));
+    input_file file;
+    catenc_status status = input_file_open(&file, path, false, error);
+    if (status == CATENC_OK)
+        status = input_file_read_rest(&file, text, error);
+    input_file_close(&file);
+    TRY(status);
     catenc_text added = {text->data + start, text->length - start};
     if (text_valid_length(added) < added.length || memchr(added.data, '\0', added.length))
         return FAIL(error, CATENC_BAD_USAGE, "--features %s is not UTF-8 text; save it as UTF-8",
@@ -76,7 +81,7 @@ static void warn_of_named_target(const char *features, const char *target) {
     ce_release(message.data);
 }
 
-catenc_status recipe_features(const arguments *given, byte_buffer *text, catenc_error *error) {
+catenc_status plan_features(const arguments *given, byte_buffer *text, catenc_error *error) {
     const string_list *files = &given->given[FLAG_FEATURES];
     const string_list *features = &given->given[FLAG_FEATURE];
     if (files->count + features->count == 0)
@@ -114,26 +119,20 @@ static catenc_status check_option(const char *option, const char *name, const ch
                 ce_quote_name(value).text, (int)strcspn(cause.message, "\n"), cause.message);
 }
 
-catenc_status recipe_options(const arguments *given, byte_buffer *text, catenc_error *error) {
-    static const struct {
-        flag which;
-        const char *name;
-    } options[] = {{FLAG_FOLDS, "folds"},
-                   {FLAG_SEED, "seed"},
-                   {FLAG_KEYS, "keys"},
-                   {FLAG_TARGET_TYPE, "target_type"},
-                   {FLAG_POSITIVE, "positive"}};
+catenc_status plan_options(const arguments *given, byte_buffer *text, catenc_error *error) {
+    static const flag options[] = {FLAG_FOLDS, FLAG_SEED, FLAG_KEYS, FLAG_TARGET_TYPE,
+                                   FLAG_POSITIVE};
     ce_buffer_extend(text, 0);
     for (size_t i = 0; i < COUNT_OF(options); i++) {
-        const char *value = flag_value(given, options[i].which);
+        const char *value = flag_value(given, options[i]);
         if (!value)
             continue;
         size_t start = text->length > 0 ? text->length + strlen(", ") : 0;
         bool is_word =
             *value && value[strspn(value, "abcdefghijklmnopqrstuvwxyz0123456789")] == '\0';
-        append_option(options[i].name, value, !is_word, text);
+        append_option(flag_option(options[i]).text, value, !is_word, text);
         if (!text->failed)
-            TRY(check_option(text->data + start, options[i].name, value, error));
+            TRY(check_option(text->data + start, flag_option(options[i]).text, value, error));
     }
     return text->failed ? FAIL_MEMORY(error) : CATENC_OK;
 }
@@ -151,8 +150,8 @@ static const char *measure_name(const catenc_table *uses, const char *target) {
     return found;
 }
 
-catenc_status recipe_name_target(const arguments *given, const char *features, byte_buffer *options,
-                                 catenc_error *error) {
+catenc_status plan_name_target(const arguments *given, const char *features, byte_buffer *options,
+                               catenc_error *error) {
     const char *target = flag_value(given, FLAG_TARGET);
     if (!target)
         return CATENC_OK;

@@ -1,7 +1,7 @@
-/* Commands and their flags. One table in options.c describes every flag; a command lists those that
+/* Commands and their flags. One table in flags.c describes every flag; a command lists those that
  * it takes, and gets its parsing and its help from there. */
-#ifndef CATENC_CLI_PROGRAM_OPTIONS_H
-#define CATENC_CLI_PROGRAM_OPTIONS_H
+#ifndef CATENC_CLI_PROGRAM_FLAGS_H
+#define CATENC_CLI_PROGRAM_FLAGS_H
 
 #include <stdio.h>
 
@@ -103,8 +103,10 @@ typedef struct {
     bool writes_rows;     /* to --output or standard output */
     const flag *flags;    /* ends with COMMON_FLAGS */
     catenc_status (*run)(const arguments *given, catenc_error *error);
-    /* For a command that another program runs, in place of all but the name and the purpose. */
-    catenc_status (*hand_over)(char **words, catenc_error *error);
+    /* For a command that Python runs, in place of all but the name and the purpose: its module, and
+     * the package's extra that it needs, or NULL. */
+    const char *module;
+    const char *extra;
 } command;
 
 /* `words[0]` is the command's name. Free the arguments even on failure. */
@@ -116,14 +118,22 @@ void command_print_help(const command *chosen, FILE *stream);
 /* Without its dashes. */
 const char *flag_name(flag which);
 
+/* The core's name for the option that a flag sets: time_unit for --time-unit. */
+typedef struct {
+    char text[16];
+} option_name;
+option_name flag_option(flag which);
+
 /* A flag's value, or NULL if it was not given. */
 static inline const char *flag_value(const arguments *parsed, flag which) {
     return parsed->given[which].count > 0 ? parsed->given[which].items[0] : NULL;
 }
 
-/* Leaves `*value` alone if the flag was not given. */
-catenc_status flag_integer(const arguments *parsed, flag which, int64_t least, int64_t most,
-                           int64_t *value, catenc_error *error);
+/* The path of a table to write: that of --output, or else "-" for standard output. */
+static inline const char *table_output(const arguments *parsed) {
+    const char *path = flag_value(parsed, FLAG_TABLE_OUTPUT);
+    return path ? path : "-";
+}
 /* Adds the names in a flag's lists, such as A,B. `storage`, which starts empty, then holds them. */
 catenc_status flag_names(const arguments *parsed, flag which, byte_buffer *storage,
                          string_list *names, catenc_error *error);

@@ -1,25 +1,13 @@
-#include "history/saved_recipe.h"
+#include "history/saved_plan.h"
 
 #include <string.h>
 
 #include "base/memory.h"
-#include "fit/recipe.h"
+#include "program/plan_text.h"
 
-static const struct {
-    flag which;
-    const char *name;
-} options[] = {{FLAG_TIME, "time"},
-               {FLAG_TIME_UNIT, "time_unit"},
-               {FLAG_LABEL_TIME, "label_time"},
-               {FLAG_LATENESS, "lateness"},
-               {FLAG_LATE, "late"},
-               {FLAG_ARRIVAL_TIME, "arrival_time"},
-               {FLAG_TIES, "ties"},
-               {FLAG_ID, "id"},
-               {FLAG_UNLABELLED, "unlabelled"},
-               {FLAG_MAX_JUMP, "max_jump"},
-               {FLAG_KEYS, "keys"},
-               {FLAG_POSITIVE, "positive"}};
+static const flag options[] = {FLAG_TIME,       FLAG_TIME_UNIT,    FLAG_LABEL_TIME, FLAG_LATENESS,
+                               FLAG_LATE,       FLAG_ARRIVAL_TIME, FLAG_TIES,       FLAG_ID,
+                               FLAG_UNLABELLED, FLAG_MAX_JUMP,     FLAG_KEYS,       FLAG_POSITIVE};
 
 static size_t fact_row(const catenc_table *facts, const char *name) {
     size_t row = 0;
@@ -67,65 +55,65 @@ static catenc_status take_options(arguments *flags, char *text, catenc_error *er
         if (strcmp(name, "missing") == 0)
             TRY(string_list_add(&flags->given[FLAG_MISSING], word, error));
         for (size_t i = 0; i < COUNT_OF(options); i++)
-            if (strcmp(name, options[i].name) == 0 && !flag_value(flags, options[i].which))
-                TRY(string_list_add(&flags->given[options[i].which], word, error));
+            if (strcmp(name, flag_option(options[i]).text) == 0 && !flag_value(flags, options[i]))
+                TRY(string_list_add(&flags->given[options[i]], word, error));
     }
     return CATENC_OK;
 }
 
-static catenc_status take_saved(history_recipe *recipe, const catenc_history *saved,
+static catenc_status take_saved(history_plan *plan, const catenc_history *saved,
                                 catenc_error *error) {
-    arguments *flags = &recipe->flags;
+    arguments *flags = &plan->flags;
     catenc_table *facts;
     TRY(catenc_history_report(saved, CATENC_FACTS, &facts, error));
-    ce_buffer_print(&recipe->options, "%s", history_fact(facts, "options"));
+    ce_buffer_print(&plan->options, "%s", history_fact(facts, "options"));
     catenc_table_free(facts);
-    if (recipe->options.failed)
+    if (plan->options.failed)
         return FAIL_MEMORY(error);
-    TRY(take_options(flags, recipe->options.data, error));
+    TRY(take_options(flags, plan->options.data, error));
     flags->csv.missing = flags->given[FLAG_MISSING];
     if (flag_value(flags, FLAG_FEATURE) || flag_value(flags, FLAG_FEATURES))
         return CATENC_OK;
-    TRY(catenc_history_report(saved, CATENC_OUTPUTS, &recipe->features, error));
-    for (size_t row = 0; row < catenc_table_rows(recipe->features); row++)
+    TRY(catenc_history_report(saved, CATENC_OUTPUTS, &plan->features, error));
+    for (size_t row = 0; row < catenc_table_rows(plan->features); row++)
         TRY(string_list_add(&flags->given[FLAG_FEATURE],
-                            catenc_table_text(recipe->features, row, 1).data, error));
+                            catenc_table_text(plan->features, row, 1).data, error));
     return CATENC_OK;
 }
 
-catenc_status history_recipe_complete(history_recipe *recipe, const arguments *given,
-                                      const catenc_history *saved, catenc_error *error) {
-    arguments *flags = &recipe->flags;
+catenc_status history_plan_complete(history_plan *plan, const arguments *given,
+                                    const catenc_history *saved, catenc_error *error) {
+    arguments *flags = &plan->flags;
     *flags = *given;
     flags->operands = (string_list){0};
     memset(flags->given, 0, sizeof flags->given);
     for (flag which = 0; which < FLAG_COUNT; which++)
         for (size_t i = 0; i < given->given[which].count; i++)
             TRY(string_list_add(&flags->given[which], given->given[which].items[i], error));
-    return saved ? take_saved(recipe, saved, error) : CATENC_OK;
+    return saved ? take_saved(plan, saved, error) : CATENC_OK;
 }
 
 static catenc_status print_options(const arguments *flags, byte_buffer *text, catenc_error *error) {
     for (size_t i = 0; i < COUNT_OF(options); i++) {
-        const char *value = flag_value(flags, options[i].which);
+        const char *value = flag_value(flags, options[i]);
         if (!value)
             continue;
-        ce_buffer_print(text, "%s%s=", text->length > 0 ? ", " : "", options[i].name);
+        ce_buffer_print(text, "%s%s=", text->length > 0 ? ", " : "", flag_option(options[i]).text);
         append_quoted(text, text_of(value));
     }
     return text->failed ? FAIL_MEMORY(error) : append_missing_option(flags, text, error);
 }
 
-catenc_status history_recipe_create(const history_recipe *recipe, catenc_history **history,
-                                    catenc_error *error) {
+catenc_status history_plan_create(const history_plan *plan, catenc_history **history,
+                                  catenc_error *error) {
     byte_buffer features = {0};
     byte_buffer printed = {0};
-    if (!flag_value(&recipe->flags, FLAG_TIME))
+    if (!flag_value(&plan->flags, FLAG_TIME))
         return FAIL(error, CATENC_BAD_USAGE,
                     "say which column holds the events' times, as in --time ts");
-    catenc_status status = recipe_features(&recipe->flags, &features, error);
+    catenc_status status = plan_features(&plan->flags, &features, error);
     if (status == CATENC_OK)
-        status = print_options(&recipe->flags, &printed, error);
+        status = print_options(&plan->flags, &printed, error);
     if (status == CATENC_OK)
         status = catenc_history_create(features.data, printed.data, history, error);
     ce_release(features.data);
@@ -133,8 +121,8 @@ catenc_status history_recipe_create(const history_recipe *recipe, catenc_history
     return status;
 }
 
-void history_recipe_free(history_recipe *recipe) {
-    arguments_free(&recipe->flags);
-    catenc_table_free(recipe->features);
-    ce_release(recipe->options.data);
+void history_plan_free(history_plan *plan) {
+    arguments_free(&plan->flags);
+    catenc_table_free(plan->features);
+    ce_release(plan->options.data);
 }

@@ -1,7 +1,6 @@
-#include "program/options.h"
+#include "program/flags.h"
 
 #include <getopt.h>
-#include <inttypes.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -125,6 +124,14 @@ const char *flag_name(flag which) {
     return flag_table[which].name;
 }
 
+option_name flag_option(flag which) {
+    option_name name;
+    snprintf(name.text, sizeof name.text, "%s", flag_name(which));
+    for (char *dash; (dash = strchr(name.text, '-'));)
+        *dash = '_';
+    return name;
+}
+
 void command_print_help(const command *chosen, FILE *stream) {
     fprintf(stream, "Usage: catenc %s %s\n\n%s\nOptions:\n", chosen->name, chosen->usage,
             chosen->description);
@@ -227,14 +234,14 @@ static catenc_status fail_value(flag which, const char *value, const char *expec
                 expected, ce_quote_name(value).text);
 }
 
-catenc_status flag_integer(const arguments *parsed, flag which, int64_t least, int64_t most,
-                           int64_t *value, catenc_error *error) {
+/* Leaves `*value` alone if the flag was not given. */
+static catenc_status read_count(const arguments *parsed, flag which, int64_t *value,
+                                catenc_error *error) {
     const char *text = flag_value(parsed, which);
-    if (!text || (ce_parse_integer(text, strlen(text), value) && *value >= least && *value <= most))
+    if (!text ||
+        (ce_parse_integer(text, strlen(text), value) && *value >= 0 && *value <= INT32_MAX))
         return CATENC_OK;
-    char expected[80];
-    snprintf(expected, sizeof expected, "a whole number from %" PRId64 " to %" PRId64, least, most);
-    return fail_value(which, text, expected, error);
+    return fail_value(which, text, "a whole number from 0 to 2147483647", error);
 }
 
 /* A list of names is itself a CSV record, so a name that holds a comma goes in quotes. */
@@ -328,11 +335,11 @@ static catenc_status read_shared_flags(arguments *parsed, catenc_error *error) {
         return fail_value(FLAG_TOTALS, totals, "drop or keep", error);
     if (totals)
         parsed->csv.totals = strcmp(totals, "drop") == 0 ? TOTALS_DROP : TOTALS_KEEP;
-    TRY(flag_integer(parsed, FLAG_SKIP_ROWS, 0, INT32_MAX, &parsed->csv.skip_lines, error));
+    TRY(read_count(parsed, FLAG_SKIP_ROWS, &parsed->csv.skip_lines, error));
     parsed->csv.trusts_header = flag_value(parsed, FLAG_SKIP_ROWS) != NULL;
     parsed->csv.no_header = flag_value(parsed, FLAG_NO_HEADER) != NULL;
     int64_t threads = 0;
-    TRY(flag_integer(parsed, FLAG_THREADS, 0, INT32_MAX, &threads, error));
+    TRY(read_count(parsed, FLAG_THREADS, &threads, error));
     parsed->threads = ce_thread_count((int)threads);
     parsed->csv.encoding = flag_value(parsed, FLAG_ENCODING);
     parsed->csv.missing = parsed->given[FLAG_MISSING];

@@ -1,6 +1,6 @@
 /* What the extension asks of a model: mainly, from a label's codes back to its keys. */
-#ifndef CATENC_REPORT_DECODING_H
-#define CATENC_REPORT_DECODING_H
+#ifndef CATENC_REPORT_LABEL_KEYS_H
+#define CATENC_REPORT_LABEL_KEYS_H
 
 #include "catenc/catenc.h"
 

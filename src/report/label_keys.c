@@ -1,4 +1,4 @@
-#include "report/decoding.h"
+#include "report/label_keys.h"
 
 #include "model/model.h"
 
