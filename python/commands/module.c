@@ -122,8 +122,7 @@ static bool has_changed(void *table) {
     return changed;
 }
 
-static PyObject *describe_column(const made_column *column, size_t rows) {
-    (void)rows;
+static PyObject *describe_column(const made_column *column, size_t Py_UNUSED(rows)) {
     return Py_BuildValue("yO", column->name, column->is_text ? Py_True : Py_False);
 }
 
@@ -187,8 +186,7 @@ static const parquet_library pyarrow = {open_table, scan_table,    next_batch,
                                         locate_row, has_changed,   create_writer,
                                         write_rows, finish_writer, release_handle};
 
-static PyObject *run(PyObject *module, PyObject *given) {
-    (void)module;
+static PyObject *run(PyObject *Py_UNUSED(module), PyObject *given) {
     PyObject *list;
     if (!PyArg_ParseTuple(given, "O!O", &PyList_Type, &list, &helpers))
         return NULL;

@@ -56,8 +56,7 @@ static PyObject *fail_used(void) {
     return NULL;
 }
 
-static PyObject *stream_open(PyObject *module, PyObject *capsule) {
-    (void)module;
+static PyObject *stream_open(PyObject *Py_UNUSED(module), PyObject *capsule) {
     struct ArrowArrayStream *given = PyCapsule_GetPointer(capsule, "arrow_array_stream");
     if (!given)
         return NULL;
@@ -140,8 +139,7 @@ PyObject *gather_chunks(handle *source, int64_t rows, size_t chunks) {
 }
 
 /* The names of the columns in a stream or an array, or None if it is one column. */
-static PyObject *column_names(PyObject *module, PyObject *object) {
-    (void)module;
+static PyObject *column_names(PyObject *Py_UNUSED(module), PyObject *object) {
     PyObject *array = is_handle(object, &stream_tag) ? gather_chunks((handle *)object, 0, 0)
                       : unwrap(object, &array_tag)   ? Py_NewRef(object)
                                                      : NULL;
@@ -156,8 +154,7 @@ static PyObject *column_names(PyObject *module, PyObject *object) {
     return names;
 }
 
-static PyObject *array_import(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *array_import(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *capsules[2];
     if (!PyArg_ParseTuple(arguments, "OO", &capsules[0], &capsules[1]))
         return NULL;
@@ -178,8 +175,7 @@ static PyObject *array_import(PyObject *module, PyObject *arguments) {
 }
 
 /* (stream, objects or array; the row that errors count from, or -1) -> (array, rows, chunks) */
-static PyObject *array_whole(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *array_whole(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *given;
     long long first_row;
     if (!PyArg_ParseTuple(arguments, "OL", &given, &first_row))
@@ -226,8 +222,7 @@ static bool view_buffer(chunked_array *self, size_t place, PyObject *source, Py_
 }
 
 /* (format, bits a value, length, values, validity bits or None) */
-static PyObject *array_of_buffer(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *array_of_buffer(PyObject *Py_UNUSED(module), PyObject *arguments) {
     const char *format;
     Py_ssize_t bits, length;
     PyObject *values, *validity;
@@ -243,8 +238,7 @@ static PyObject *array_of_buffer(PyObject *module, PyObject *arguments) {
 /* ---- Codes ---- */
 
 /* (codes, levels) -> codes, which must not have been read yet */
-static PyObject *array_set_levels(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *array_set_levels(PyObject *Py_UNUSED(module), PyObject *arguments) {
     handle_argument codes = {&array_tag, NULL}, levels = {&array_tag, NULL};
     if (!PyArg_ParseTuple(arguments, "O&O&", HANDLE(codes), HANDLE(levels)))
         return NULL;
@@ -297,8 +291,7 @@ static void find_codes(const chunked_array *self, char format, int64_t *rows, si
 
 /* (unsigned codes, an int64 array of -1s): sets each code's element to a row that has it. The last
  * element is spare. */
-static PyObject *array_find_codes(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *array_find_codes(PyObject *Py_UNUSED(module), PyObject *arguments) {
     handle_argument codes = {&array_tag, NULL};
     Py_buffer rows;
     if (!PyArg_ParseTuple(arguments, "O&w*", HANDLE(codes), &rows))

@@ -7,8 +7,7 @@ static void free_audit(void *pointer) {
 
 static const handle_tag audit_tag = {"audit", free_audit};
 
-static PyObject *audit_create(PyObject *module, PyObject *object) {
-    (void)module;
+static PyObject *audit_create(PyObject *Py_UNUSED(module), PyObject *object) {
     const handle *model = unwrap(object, &model_tag);
     catenc_audit *audit;
     bool ok = model;
@@ -18,8 +17,7 @@ static PyObject *audit_create(PyObject *module, PyObject *object) {
 }
 
 /* (audit, batch) */
-static PyObject *audit_add(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *audit_add(PyObject *Py_UNUSED(module), PyObject *arguments) {
     handle_argument audit = {&audit_tag, NULL}, batch = {&batch_tag, NULL};
     bool ok = PyArg_ParseTuple(arguments, "O&O&", HANDLE(audit), HANDLE(batch));
     if (ok)
@@ -28,8 +26,7 @@ static PyObject *audit_add(PyObject *module, PyObject *arguments) {
 }
 
 /* (audit, most unseen) -> (shares, findings) */
-static PyObject *audit_report(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *audit_report(PyObject *Py_UNUSED(module), PyObject *arguments) {
     handle_argument audit = {&audit_tag, NULL};
     double max_unseen;
     catenc_table *shares, *findings;

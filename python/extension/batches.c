@@ -34,9 +34,7 @@ PyObject *make_batch(int64_t first_row, Py_ssize_t rows, PyObject *arrays) {
     return result;
 }
 
-static PyObject *batch_of_nothing(PyObject *module, PyObject *unused) {
-    (void)module;
-    (void)unused;
+static PyObject *batch_of_nothing(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(unused)) {
     return make_batch(0, 0, NULL);
 }
 
@@ -62,21 +60,13 @@ Py_ssize_t rows_of(const handle *batch) {
     return ((sized_batch *)batch->pointer)->rows;
 }
 
-void close_matrix(matrix_view *view) {
-    PyBuffer_Release(&view->buffer);
-}
-
 /* os.environ takes a microsecond to find that a name is not set. */
-static PyObject *thread_share(PyObject *module, PyObject *unused) {
-    (void)module;
-    (void)unused;
+static PyObject *thread_share(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(unused)) {
     const char *share = getenv("OMP_NUM_THREADS");
     return PyUnicode_DecodeFSDefault(share ? share : "");
 }
 
-static PyObject *usable_cpus(PyObject *module, PyObject *unused) {
-    (void)module;
-    (void)unused;
+static PyObject *usable_cpus(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(unused)) {
     return PyLong_FromLong(ce_thread_count(0));
 }
 

@@ -25,8 +25,7 @@ PyObject *adopt_block(PyObject *module, void *bytes, size_t size) {
     return result;
 }
 
-static PyObject *block_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords) {
-    (void)keywords;
+static PyObject *block_new(PyTypeObject *type, PyObject *arguments, PyObject *Py_UNUSED(keywords)) {
     Py_ssize_t size;
     if (!PyArg_ParseTuple(arguments, "n", &size))
         return NULL;

@@ -58,8 +58,7 @@ static bool open_cursor(cursor *self, PyObject *source) {
 }
 
 /* (list of sources, the rows and the chunks at which a stream's piece is long enough) */
-static PyObject *cursors_open(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *cursors_open(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *sources;
     Py_ssize_t rows, chunks;
     if (!PyArg_ParseTuple(arguments, "O!nn", &PyList_Type, &sources, &rows, &chunks))
@@ -95,8 +94,7 @@ static bool refill(const cursors *group, cursor *self) {
 }
 
 /* Reads every source to its end, and returns how many rows each still had. */
-static PyObject *cursors_finish(PyObject *module, PyObject *object) {
-    (void)module;
+static PyObject *cursors_finish(PyObject *Py_UNUSED(module), PyObject *object) {
     const handle *given = unwrap(object, &cursors_tag);
     if (!given)
         return NULL;
@@ -247,8 +245,7 @@ static bool measure(cursors *group, Py_ssize_t object_rows, cut *job, Py_ssize_t
 /* (the table's cursors, tuple of cursors beside it, tuple of (role, name), first row, (most rows,
  * most rows of objects, remembers, as_text)) -> (batch, rows). Instead, None once all of the
  * table's cursors have ended; -1 if only some have; or the place of one beside it that has. */
-static PyObject *cursors_cut(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *cursors_cut(PyObject *Py_UNUSED(module), PyObject *arguments) {
     handle_argument table = {&cursors_tag, NULL};
     PyObject *beside, *roles;
     cut job;

@@ -50,10 +50,17 @@ typedef struct {
 } handle_argument;
 
 int parse_handle(PyObject *object, void *argument);
+/* The same, but None leaves `found` NULL. */
+int parse_handle_or_none(PyObject *object, void *argument);
 /* For the "O&" format: bytes with no zero in them, or None, as a string. */
 int parse_path(PyObject *object, void *path);
 #define HANDLE(argument) parse_handle, &(argument)
 #define POINTER(argument) ((argument).found->pointer)
+
+/* All that an encoder's handle borrows is its model's handle. */
+static inline const catenc_model *model_of(const handle *encoder) {
+    return ((const handle *)encoder->borrowed)->pointer;
+}
 
 /* An object that is not safe to share is claimed while the GIL is released. */
 bool claim(handle *claimed);
@@ -158,9 +165,8 @@ typedef struct {
     Py_buffer buffer;
 } matrix_view;
 
-/* `target` is a 2-D array of float64 or float32. */
+/* `target` is a 2-D array of float64 or float32. On success, release the view's `buffer`. */
 bool open_matrix(PyObject *target, Py_ssize_t rows, size_t outputs, matrix_view *view);
-void close_matrix(matrix_view *view);
 catenc_batch *batch_of(const handle *batch);
 Py_ssize_t rows_of(const handle *batch);
 

@@ -72,6 +72,10 @@ int parse_handle(PyObject *object, void *argument) {
     return wanted->found != NULL;
 }
 
+int parse_handle_or_none(PyObject *object, void *argument) {
+    return object == Py_None || parse_handle(object, argument);
+}
+
 int parse_path(PyObject *object, void *path) {
     *(char **)path = NULL;
     return object == Py_None || PyBytes_AsStringAndSize(object, path, NULL) == 0;

@@ -52,8 +52,7 @@ static PyObject *history_object(catenc_history *history) {
     return Py_BuildValue("NNnO", wrap(&history_tag, self, NULL), inputs, keys, needs_target);
 }
 
-static PyObject *history_create(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *history_create(PyObject *Py_UNUSED(module), PyObject *arguments) {
     const char *features, *options;
     catenc_history *history;
     bool ok = PyArg_ParseTuple(arguments, "ss", &features, &options);
@@ -62,8 +61,7 @@ static PyObject *history_create(PyObject *module, PyObject *arguments) {
     return ok ? history_object(history) : NULL;
 }
 
-static PyObject *history_from_bytes(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *history_from_bytes(PyObject *Py_UNUSED(module), PyObject *arguments) {
     const char *bytes;
     Py_ssize_t size;
     catenc_history *history;
@@ -74,8 +72,7 @@ static PyObject *history_from_bytes(PyObject *module, PyObject *arguments) {
 }
 
 /* (history, path or None): saves to the path, or returns the bytes. */
-static PyObject *history_save(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *history_save(PyObject *Py_UNUSED(module), PyObject *arguments) {
     handle_argument self = {&history_tag, NULL};
     const char *path;
     void *bytes = NULL;
@@ -88,8 +85,7 @@ static PyObject *history_save(PyObject *module, PyObject *arguments) {
     return ok ? bytes_object(bytes, size) : NULL;
 }
 
-static PyObject *history_report(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *history_report(PyObject *Py_UNUSED(module), PyObject *arguments) {
     handle_argument self = {&history_tag, NULL};
     int topic;
     catenc_table *table;
@@ -105,8 +101,7 @@ static bool gives_values(int purpose) {
 }
 
 /* (history, batch, purpose, threads) */
-static PyObject *history_hold(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *history_hold(PyObject *Py_UNUSED(module), PyObject *arguments) {
     handle_argument self = {&history_tag, NULL}, batch = {&batch_tag, NULL};
     int purpose, threads;
     if (!PyArg_ParseTuple(arguments, "O&O&ii", HANDLE(self), HANDLE(batch), &purpose, &threads))
@@ -121,8 +116,7 @@ static PyObject *history_hold(PyObject *module, PyObject *arguments) {
 
 /* (history, whether to keep the call that was made). The caller holds the history's lock, so any
  * claim is that of a thread which a fork left behind. */
-static PyObject *history_end(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *history_end(PyObject *Py_UNUSED(module), PyObject *arguments) {
     handle_argument self = {&history_tag, NULL};
     int keeps;
     if (!PyArg_ParseTuple(arguments, "O&p", HANDLE(self), &keeps))
@@ -137,8 +131,7 @@ static PyObject *history_end(PyObject *module, PyObject *arguments) {
 }
 
 /* (history, purpose, threads, matrix or None): makes the call that rows were held for. */
-static PyObject *history_finish(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *history_finish(PyObject *Py_UNUSED(module), PyObject *arguments) {
     handle_argument self = {&history_tag, NULL};
     int purpose, threads;
     PyObject *target;
@@ -159,14 +152,13 @@ static PyObject *history_finish(PyObject *module, PyObject *arguments) {
         : purpose == CATENC_TO_RECORD
             ? catenc_history_record(history, NULL, threads, &error)
             : catenc_history_record_labels(history, NULL, threads, &error));
-    close_matrix(&view);
+    PyBuffer_Release(&view.buffer);
     STATE(self)->held = ok ? 0 : STATE(self)->held;
     return ok ? Py_NewRef(Py_None) : NULL;
 }
 
 /* (history, batch, threads, matrix) */
-static PyObject *history_encode(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *history_encode(PyObject *Py_UNUSED(module), PyObject *arguments) {
     handle_argument self = {&history_tag, NULL}, batch = {&batch_tag, NULL};
     int threads;
     PyObject *target;
@@ -179,7 +171,7 @@ static PyObject *history_encode(PyObject *module, PyObject *arguments) {
     RUN(ok, self.found,
         catenc_history_encode(STATE(self)->history, batch_of(batch.found), threads, &view.matrix,
                               &error));
-    close_matrix(&view);
+    PyBuffer_Release(&view.buffer);
     return ok ? Py_NewRef(Py_None) : NULL;
 }
 
@@ -248,26 +240,22 @@ static PyObject *call_with_row(PyObject *arguments, row_call call) {
 }
 
 /* Returns the row's values. */
-static PyObject *history_encode_row(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *history_encode_row(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return call_with_row(arguments, TO_ENCODE);
 }
 
 /* Returns True, or False if the history has warnings to report. */
-static PyObject *history_record_row(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *history_record_row(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return call_with_row(arguments, TO_RECORD);
 }
 
 /* Returns the row's values, and what history_record_row does. */
-static PyObject *history_serve(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *history_serve(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return call_with_row(arguments, TO_SERVE);
 }
 
 /* (history, column, key): returns True, or None if Python must first convert the key. */
-static PyObject *history_forget(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *history_forget(PyObject *Py_UNUSED(module), PyObject *arguments) {
     handle_argument self = {&history_tag, NULL};
     const char *column;
     PyObject *value;
@@ -284,8 +272,7 @@ static PyObject *history_forget(PyObject *module, PyObject *arguments) {
 }
 
 /* (history), or (history, a new position): returns its position. */
-static PyObject *history_position(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *history_position(PyObject *Py_UNUSED(module), PyObject *arguments) {
     handle_argument self = {&history_tag, NULL};
     long long position = 0;
     if (!PyArg_ParseTuple(arguments, "O&|L", HANDLE(self), &position))

@@ -20,8 +20,7 @@ const handle_tag model_tag = {"model", free_model};
 const handle_tag encoder_tag = {"encoder", free_encoder};
 
 /* -> (inputs, output count, the entries of a usual sparse row) */
-static PyObject *model_shape(PyObject *module, PyObject *object) {
-    (void)module;
+static PyObject *model_shape(PyObject *Py_UNUSED(module), PyObject *object) {
     const handle *owner = unwrap(object, &model_tag);
     if (!owner)
         return NULL;
@@ -34,8 +33,7 @@ static PyObject *model_shape(PyObject *module, PyObject *object) {
                          (Py_ssize_t)ce_usual_sparse_width(model));
 }
 
-static PyObject *model_report(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *model_report(PyObject *Py_UNUSED(module), PyObject *arguments) {
     handle_argument model = {&model_tag, NULL};
     int topic;
     catenc_table *table;
@@ -46,8 +44,7 @@ static PyObject *model_report(PyObject *module, PyObject *arguments) {
 }
 
 /* (model, lookup_topic, index) */
-static PyObject *model_lookups(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *model_lookups(PyObject *Py_UNUSED(module), PyObject *arguments) {
     handle_argument model = {&model_tag, NULL};
     int topic;
     Py_ssize_t index;
@@ -59,8 +56,7 @@ static PyObject *model_lookups(PyObject *module, PyObject *arguments) {
     return ok ? table_object(table) : NULL;
 }
 
-static PyObject *model_categories(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *model_categories(PyObject *Py_UNUSED(module), PyObject *arguments) {
     handle_argument model = {&model_tag, NULL};
     const char *column;
     catenc_table *table;
@@ -71,8 +67,7 @@ static PyObject *model_categories(PyObject *module, PyObject *arguments) {
 }
 
 /* (model, column, feature's name or None) */
-static PyObject *model_embedding(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *model_embedding(PyObject *Py_UNUSED(module), PyObject *arguments) {
     handle_argument model = {&model_tag, NULL};
     const char *column, *feature;
     catenc_table *table;
@@ -83,8 +78,7 @@ static PyObject *model_embedding(PyObject *module, PyObject *arguments) {
 }
 
 /* (model, feature) -> (the first code, each code's id as the bytes of a uint32) */
-static PyObject *model_label_ids(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *model_label_ids(PyObject *Py_UNUSED(module), PyObject *arguments) {
     handle_argument model = {&model_tag, NULL};
     Py_ssize_t index;
     int64_t start;
@@ -98,8 +92,7 @@ static PyObject *model_label_ids(PyObject *module, PyObject *arguments) {
 }
 
 /* (model, feature, some of those bytes) -> list of keys */
-static PyObject *model_label_keys(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *model_label_keys(PyObject *Py_UNUSED(module), PyObject *arguments) {
     handle_argument model = {&model_tag, NULL};
     Py_ssize_t index, size;
     const char *ids;
@@ -118,8 +111,7 @@ static PyObject *model_label_keys(PyObject *module, PyObject *arguments) {
 }
 
 /* (model, path or None): saves to the path, or returns the bytes. */
-static PyObject *model_save(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *model_save(PyObject *Py_UNUSED(module), PyObject *arguments) {
     handle_argument model = {&model_tag, NULL};
     const char *path;
     void *bytes = NULL;
@@ -133,8 +125,7 @@ static PyObject *model_save(PyObject *module, PyObject *arguments) {
 }
 
 /* (bytes, path): for what is made from a model, so that it too is written whole or not at all. */
-static PyObject *save_bytes(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *save_bytes(PyObject *Py_UNUSED(module), PyObject *arguments) {
     const char *bytes, *path;
     Py_ssize_t size;
     bool ok = PyArg_ParseTuple(arguments, "y#y", &bytes, &size, &path);
@@ -143,8 +134,7 @@ static PyObject *save_bytes(PyObject *module, PyObject *arguments) {
     return ok ? Py_NewRef(Py_None) : NULL;
 }
 
-static PyObject *model_from_bytes(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *model_from_bytes(PyObject *Py_UNUSED(module), PyObject *arguments) {
     const char *bytes;
     Py_ssize_t size;
     catenc_model *model;
@@ -154,8 +144,7 @@ static PyObject *model_from_bytes(PyObject *module, PyObject *arguments) {
     return ok ? wrap(&model_tag, model, NULL) : NULL;
 }
 
-static PyObject *encoder_create(PyObject *module, PyObject *object) {
-    (void)module;
+static PyObject *encoder_create(PyObject *Py_UNUSED(module), PyObject *object) {
     const handle *model = unwrap(object, &model_tag);
     catenc_encoder *encoder;
     catenc_error error;
@@ -165,46 +154,40 @@ static PyObject *encoder_create(PyObject *module, PyObject *object) {
 }
 
 /* (encoder, training or None, batch, threads, matrix) */
-static PyObject *encoder_transform(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *encoder_transform(PyObject *Py_UNUSED(module), PyObject *arguments) {
     handle_argument encoder = {&encoder_tag, NULL}, batch = {&batch_tag, NULL};
-    PyObject *training_object, *target;
+    handle_argument training = {&training_tag, NULL};
+    PyObject *target;
     int threads;
-    if (!PyArg_ParseTuple(arguments, "O&OO&iO", HANDLE(encoder), &training_object, HANDLE(batch),
-                          &threads, &target))
-        return NULL;
-    const handle *training =
-        training_object == Py_None ? NULL : unwrap(training_object, &training_tag);
-    const catenc_model *model = ((handle *)encoder.found->borrowed)->pointer;
     matrix_view view;
-    if ((!training && training_object != Py_None) ||
-        !open_matrix(target, rows_of(batch.found), catenc_model_output_count(model), &view))
+    if (!PyArg_ParseTuple(arguments, "O&O&O&iO", HANDLE(encoder), parse_handle_or_none, &training,
+                          HANDLE(batch), &threads, &target) ||
+        !open_matrix(target, rows_of(batch.found),
+                     catenc_model_output_count(model_of(encoder.found)), &view))
         return NULL;
     bool ok;
     const catenc_batch *rows = batch_of(batch.found);
     RUN(ok, encoder.found,
-        training ? catenc_encoder_transform_training(POINTER(encoder), training->pointer, rows,
-                                                     threads, &view.matrix, &error)
-                 : catenc_encoder_transform(POINTER(encoder), rows, threads, &view.matrix, &error));
-    close_matrix(&view);
+        training.found
+            ? catenc_encoder_transform_training(POINTER(encoder), POINTER(training), rows, threads,
+                                                &view.matrix, &error)
+            : catenc_encoder_transform(POINTER(encoder), rows, threads, &view.matrix, &error));
+    PyBuffer_Release(&view.buffer);
     return ok ? Py_NewRef(Py_None) : NULL;
 }
 
 /* (encoder, training or None, batch, threads) -> blocks of values, indices and row starts */
 static PyObject *encoder_transform_sparse(PyObject *module, PyObject *arguments) {
     handle_argument encoder = {&encoder_tag, NULL}, batch = {&batch_tag, NULL};
-    PyObject *training_object;
+    handle_argument training = {&training_tag, NULL};
     int threads;
-    if (!PyArg_ParseTuple(arguments, "O&OO&i", HANDLE(encoder), &training_object, HANDLE(batch),
-                          &threads))
-        return NULL;
-    const handle *training =
-        training_object == Py_None ? NULL : unwrap(training_object, &training_tag);
-    bool ok = training || training_object == Py_None;
     catenc_matrix made;
+    bool ok = PyArg_ParseTuple(arguments, "O&O&O&i", HANDLE(encoder), parse_handle_or_none,
+                               &training, HANDLE(batch), &threads);
     if (ok)
         RUN(ok, encoder.found,
-            catenc_encoder_transform_sparse(POINTER(encoder), training ? training->pointer : NULL,
+            catenc_encoder_transform_sparse(POINTER(encoder),
+                                            training.found ? POINTER(training) : NULL,
                                             batch_of(batch.found), threads, &made, &error));
     if (!ok)
         return NULL;
@@ -215,8 +198,7 @@ static PyObject *encoder_transform_sparse(PyObject *module, PyObject *arguments)
 }
 
 /* Keeps the GIL, which is all that guards the encoder behind encode_row. */
-static PyObject *encoder_report(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *encoder_report(PyObject *Py_UNUSED(module), PyObject *arguments) {
     handle_argument encoder = {&encoder_tag, NULL};
     int topic;
     catenc_table *table;
@@ -229,8 +211,7 @@ static PyObject *encoder_report(PyObject *module, PyObject *arguments) {
 }
 
 /* The texts of CATENC_WARNINGS alone, which every transform asks for. */
-static PyObject *encoder_warnings(PyObject *module, PyObject *object) {
-    (void)module;
+static PyObject *encoder_warnings(PyObject *Py_UNUSED(module), PyObject *object) {
     const handle *encoder = unwrap(object, &encoder_tag);
     catenc_table *table;
     catenc_error error;
@@ -246,8 +227,7 @@ static PyObject *encoder_warnings(PyObject *module, PyObject *object) {
     return texts;
 }
 
-static PyObject *encoder_expect_new_groups(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *encoder_expect_new_groups(PyObject *Py_UNUSED(module), PyObject *arguments) {
     handle_argument encoder = {&encoder_tag, NULL};
     const char *name;
     double share;
@@ -258,8 +238,7 @@ static PyObject *encoder_expect_new_groups(PyObject *module, PyObject *arguments
 }
 
 /* Bytes as text that is safe to show, spelt as in the core's own messages. */
-static PyObject *printable(PyObject *module, PyObject *bytes) {
-    (void)module;
+static PyObject *printable(PyObject *Py_UNUSED(module), PyObject *bytes) {
     char *data;
     Py_ssize_t length;
     if (PyBytes_AsStringAndSize(bytes, &data, &length) < 0)

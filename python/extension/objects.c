@@ -12,8 +12,8 @@ static void free_objects(void *pointer) {
 const handle_tag objects_tag = {"objects", free_objects};
 
 /* ((convert(value), unreadable(name, error, row), datetime.date), name, list or object array) */
-static PyObject *objects_open(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
-    (void)module;
+static PyObject *objects_open(PyObject *Py_UNUSED(module), PyObject *const *arguments,
+                              Py_ssize_t count) {
     if (count != 3 || !PyTuple_CheckExact(arguments[0]) || Py_SIZE(arguments[0]) != 3)
         return PyErr_Format(PyExc_TypeError, "expected three helpers, a name and objects");
     PyObject *helpers = arguments[0], *values = arguments[2];

@@ -1,6 +1,7 @@
 /* What the C core returns, as Python objects and exceptions. */
 #include <math.h>
 
+#include "base/text.h"
 #include "extension.h"
 
 static PyObject *too_late, *too_far_ahead;
@@ -49,17 +50,13 @@ PyObject *text_object(catenc_text text) {
 }
 
 bool append_name(PyObject *list, const char *name) {
-    PyObject *text = text_object((catenc_text){name, strlen(name)});
+    PyObject *text = text_object(text_of(name));
     bool ok = text && PyList_Append(list, text) == 0;
     Py_XDECREF(text);
     return ok;
 }
 
-/* Row -1 is the column's name. */
 static PyObject *cell_object(const catenc_table *table, Py_ssize_t row, size_t column) {
-    const char *name = catenc_table_name(table, column);
-    if (row < 0)
-        return text_object((catenc_text){name, strlen(name)});
     double number = catenc_table_number(table, (size_t)row, column);
     return isnan(number) ? text_object(catenc_table_text(table, (size_t)row, column))
                          : PyFloat_FromDouble(number);
@@ -73,7 +70,8 @@ static PyObject *column_object(const catenc_table *table, size_t column) {
         if (!cell || PyList_SetItem(cells, row, cell) < 0)
             Py_CLEAR(cells);
     }
-    return cells ? Py_BuildValue("NN", cell_object(table, -1, column), cells) : NULL;
+    const catenc_text name = text_of(catenc_table_name(table, column));
+    return cells ? Py_BuildValue("NN", text_object(name), cells) : NULL;
 }
 
 PyObject *table_object(catenc_table *table) {

@@ -131,14 +131,13 @@ static PyObject *encode_row(PyObject *object, PyObject *const *arguments, Py_ssi
 }
 
 /* (encoder, tuple of input names). Once set, they never change. */
-static int row_encoder_init(PyObject *object, PyObject *arguments, PyObject *keywords) {
-    (void)keywords;
+static int row_encoder_init(PyObject *object, PyObject *arguments, PyObject *Py_UNUSED(keywords)) {
     row_encoder *self = (row_encoder *)object;
     handle_argument encoder = {&encoder_tag, NULL};
     PyObject *inputs;
     if (!PyArg_ParseTuple(arguments, "O&O!", HANDLE(encoder), &PyTuple_Type, &inputs))
         return -1;
-    const catenc_model *model = ((handle *)encoder.found->borrowed)->pointer;
+    const catenc_model *model = model_of(encoder.found);
     if (self->encoder || PyTuple_Size(inputs) != (Py_ssize_t)catenc_model_input_count(model)) {
         PyErr_SetString(PyExc_ValueError, "a model is set up once, with its own inputs");
         return -1;

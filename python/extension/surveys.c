@@ -11,8 +11,7 @@ static void free_survey(void *pointer) {
 static const handle_tag survey_tag = {"survey", free_survey};
 
 /* (columns or None, options) */
-static PyObject *survey_create(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *survey_create(PyObject *Py_UNUSED(module), PyObject *arguments) {
     const char *columns, *options;
     catenc_survey *survey;
     bool ok = PyArg_ParseTuple(arguments, "zs", &columns, &options);
@@ -22,8 +21,7 @@ static PyObject *survey_create(PyObject *module, PyObject *arguments) {
 }
 
 /* (features, options) to (survey, inputs), or None */
-static PyObject *survey_create_bins(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *survey_create_bins(PyObject *Py_UNUSED(module), PyObject *arguments) {
     const char *features, *options;
     catenc_survey *survey;
     catenc_table *inputs;
@@ -32,12 +30,7 @@ static PyObject *survey_create_bins(PyObject *module, PyObject *arguments) {
         RUN(ok, NULL, catenc_survey_create_bins(features, options, &survey, &inputs, &error));
     if (!ok || !survey)
         return ok ? Py_NewRef(Py_None) : NULL;
-    PyObject *report = table_object(inputs);
-    if (!report) {
-        catenc_survey_free(survey);
-        return NULL;
-    }
-    return Py_BuildValue("NN", wrap(&survey_tag, survey, NULL), report);
+    return Py_BuildValue("NN", wrap(&survey_tag, survey, NULL), table_object(inputs));
 }
 
 static catenc_status export_edges(const catenc_survey *survey, byte_buffer *bytes,
@@ -46,8 +39,7 @@ static catenc_status export_edges(const catenc_survey *survey, byte_buffer *byte
     return bytes->failed ? FAIL_MEMORY(error) : CATENC_OK;
 }
 
-static PyObject *survey_export(PyObject *module, PyObject *object) {
-    (void)module;
+static PyObject *survey_export(PyObject *Py_UNUSED(module), PyObject *object) {
     handle *survey = unwrap(object, &survey_tag);
     byte_buffer bytes = {0};
     bool ok = survey;
@@ -59,8 +51,7 @@ static PyObject *survey_export(PyObject *module, PyObject *object) {
 }
 
 /* (survey, bytes) */
-static PyObject *survey_absorb(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *survey_absorb(PyObject *Py_UNUSED(module), PyObject *arguments) {
     handle_argument survey = {&survey_tag, NULL};
     const char *bytes;
     Py_ssize_t length;
@@ -72,8 +63,7 @@ static PyObject *survey_absorb(PyObject *module, PyObject *arguments) {
 }
 
 /* (survey, batch) */
-static PyObject *survey_add(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *survey_add(PyObject *Py_UNUSED(module), PyObject *arguments) {
     handle_argument survey = {&survey_tag, NULL}, batch = {&batch_tag, NULL};
     bool ok = PyArg_ParseTuple(arguments, "O&O&", HANDLE(survey), HANDLE(batch));
     if (ok)
@@ -81,8 +71,7 @@ static PyObject *survey_add(PyObject *module, PyObject *arguments) {
     return ok ? Py_NewRef(Py_None) : NULL;
 }
 
-static PyObject *survey_choose(PyObject *module, PyObject *object) {
-    (void)module;
+static PyObject *survey_choose(PyObject *Py_UNUSED(module), PyObject *object) {
     handle *survey = unwrap(object, &survey_tag);
     catenc_table *table;
     bool ok = survey;

@@ -23,8 +23,7 @@ static PyObject *tally_object(catenc_tally *tally) {
     return Py_BuildValue("NNO", wrap(&tally_tag, tally, NULL), inputs, needs_target);
 }
 
-static PyObject *tally_create(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *tally_create(PyObject *Py_UNUSED(module), PyObject *arguments) {
     const char *features, *options;
     catenc_tally *tally;
     bool ok = PyArg_ParseTuple(arguments, "ss", &features, &options);
@@ -33,8 +32,7 @@ static PyObject *tally_create(PyObject *module, PyObject *arguments) {
     return ok ? tally_object(tally) : NULL;
 }
 
-static PyObject *tally_copy(PyObject *module, PyObject *object) {
-    (void)module;
+static PyObject *tally_copy(PyObject *Py_UNUSED(module), PyObject *object) {
     handle *tally = unwrap(object, &tally_tag);
     catenc_tally *copy;
     bool ok = tally;
@@ -44,8 +42,7 @@ static PyObject *tally_copy(PyObject *module, PyObject *object) {
 }
 
 /* (tally, batch, threads) */
-static PyObject *tally_add(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *tally_add(PyObject *Py_UNUSED(module), PyObject *arguments) {
     handle_argument tally = {&tally_tag, NULL}, batch = {&batch_tag, NULL};
     int threads;
     bool ok = PyArg_ParseTuple(arguments, "O&O&i", HANDLE(tally), HANDLE(batch), &threads);
@@ -55,8 +52,7 @@ static PyObject *tally_add(PyObject *module, PyObject *arguments) {
     return ok ? Py_NewRef(Py_None) : NULL;
 }
 
-static PyObject *tally_begin(PyObject *module, PyObject *object) {
-    (void)module;
+static PyObject *tally_begin(PyObject *Py_UNUSED(module), PyObject *object) {
     handle *tally = unwrap(object, &tally_tag);
     bool ok = tally;
     if (ok)
@@ -66,8 +62,7 @@ static PyObject *tally_begin(PyObject *module, PyObject *object) {
 
 /* (tally, whether to keep what was added since tally_begin). The caller holds the tally's lock, so
  * any claim is that of a thread which a fork left behind. */
-static PyObject *tally_end(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *tally_end(PyObject *Py_UNUSED(module), PyObject *arguments) {
     handle_argument tally = {&tally_tag, NULL};
     int keeps;
     catenc_error error;
@@ -80,8 +75,7 @@ static PyObject *tally_end(PyObject *module, PyObject *arguments) {
                                                                            : NULL;
 }
 
-static PyObject *tally_merge(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *tally_merge(PyObject *Py_UNUSED(module), PyObject *arguments) {
     handle_argument tally = {&tally_tag, NULL}, other = {&tally_tag, NULL};
     if (!PyArg_ParseTuple(arguments, "O&O&", HANDLE(tally), HANDLE(other)) || !claim(other.found))
         return NULL;
@@ -93,8 +87,7 @@ static PyObject *tally_merge(PyObject *module, PyObject *arguments) {
 }
 
 /* (tally, threads, wants training) -> (model, training or None) */
-static PyObject *tally_freeze(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *tally_freeze(PyObject *Py_UNUSED(module), PyObject *arguments) {
     handle_argument tally = {&tally_tag, NULL};
     int threads, wants_training;
     catenc_model *model;
@@ -111,8 +104,7 @@ static PyObject *tally_freeze(PyObject *module, PyObject *arguments) {
 }
 
 /* (tally, path or None): saves to the path, or returns the bytes. */
-static PyObject *tally_save(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *tally_save(PyObject *Py_UNUSED(module), PyObject *arguments) {
     handle_argument tally = {&tally_tag, NULL};
     const char *path;
     void *bytes = NULL;
@@ -125,8 +117,7 @@ static PyObject *tally_save(PyObject *module, PyObject *arguments) {
     return ok ? bytes_object(bytes, size) : NULL;
 }
 
-static PyObject *tally_from_bytes(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *tally_from_bytes(PyObject *Py_UNUSED(module), PyObject *arguments) {
     const char *bytes;
     Py_ssize_t size;
     catenc_tally *tally;
@@ -136,8 +127,7 @@ static PyObject *tally_from_bytes(PyObject *module, PyObject *arguments) {
     return ok ? tally_object(tally) : NULL;
 }
 
-static PyObject *tally_report(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *tally_report(PyObject *Py_UNUSED(module), PyObject *arguments) {
     handle_argument tally = {&tally_tag, NULL};
     int topic;
     catenc_table *table;

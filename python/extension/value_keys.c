@@ -43,8 +43,7 @@ bool read_converted_value(PyObject *value, char buffer[CATENC_KEY_BUFFER], caten
     return outcome > 0;
 }
 
-static PyObject *format_key(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *format_key(PyObject *Py_UNUSED(module), PyObject *arguments) {
     const char *format;
     const char *bytes;
     Py_ssize_t size;
