@@ -1,4 +1,7 @@
-/* One date, perhaps with a time of day, in the spellings that people and spreadsheets use. */
+/* One date, perhaps with a time of day, in the spellings that people and spreadsheets use.
+ *
+ * Every format ends in the core's parser of ISO 8601, so a date that does not exist is refused,
+ * and a time with no offset is UTC. */
 #ifndef CATENC_CLI_COLUMNS_DATE_FORMATS_H
 #define CATENC_CLI_COLUMNS_DATE_FORMATS_H
 

@@ -159,6 +159,7 @@ size_t text_valid_length(catenc_text text) {
     size_t valid = 0;
     while (valid < text.length) {
         if (text.length - valid >= 8) {
+            /* Skips ASCII, which has no top bit, eight bytes at a time. */
             uint64_t high_bits = load64(bytes + valid) & UINT64_C(0x8080808080808080);
             valid += high_bits ? (size_t)__builtin_ctzll(high_bits) / 8 : 8;
             if (!high_bits)

@@ -1,4 +1,7 @@
-/* The text of one field: reading it out of CSV, comparing it as people would, and writing it. */
+/* The text of one field: reading it out of CSV, comparing it as people would, and writing it.
+ *
+ * A record and its fields borrow the scanned text. Only a function that is given a buffer
+ * allocates. */
 #ifndef CATENC_CLI_CSV_FIELD_H
 #define CATENC_CLI_CSV_FIELD_H
 

@@ -1,4 +1,6 @@
-/* What the lines around a record say of it as a header. */
+/* What the lines around a record say of it as a header.
+ *
+ * These only read the opening text, and give evidence. layout.c decides. */
 #ifndef CATENC_CLI_CSV_HEADER_H
 #define CATENC_CLI_CSV_HEADER_H
 

@@ -1,4 +1,7 @@
-/* What the user says about a CSV file, and what its opening lines then tell. */
+/* What the user says about a CSV file, and what its opening lines then tell.
+ *
+ * A layout owns its header's text and its positions. It changes only between passes, so threads
+ * may share it. */
 #ifndef CATENC_CLI_CSV_LAYOUT_H
 #define CATENC_CLI_CSV_LAYOUT_H
 

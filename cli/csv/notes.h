@@ -1,4 +1,6 @@
-/* The notes under a table: a run of lines, up to its end, that are not rows. */
+/* The notes under a table: a run of lines, up to its end, that are not rows.
+ *
+ * They are only found here. Whether to skip or refuse them is for chunk.c. */
 #ifndef CATENC_CLI_CSV_NOTES_H
 #define CATENC_CLI_CSV_NOTES_H
 

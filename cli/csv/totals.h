@@ -36,7 +36,8 @@ catenc_status totals_learn(totals_survey *survey, catenc_text head, const csv_ma
  * must also differ from the data. */
 bool totals_match(const totals_survey *survey, const csv_record *record, bool is_last);
 
-/* A hash of three bytes, in either letter case. */
+/* A hash of three bytes, in either letter case: 0x20 makes a letter lower case, and a product with
+ * 2^32 over the golden ratio mixes them all into its top bits. */
 static inline size_t totals_stem(const char *text) {
     uint16_t pair;
     memcpy(&pair, text, sizeof pair);

@@ -80,7 +80,7 @@ static int next_byte(unpacker *self, int64_t *position) {
 /* libarchive stops where a zip's directory starts. Returns whether the record that ends it, which
  * closes with a comment of stated length, is whole. */
 static bool skip_zip_directory(unpacker *self, int64_t *position) {
-    enum { END_SIGNATURE = 0x504B0506, FIELD_BYTES = 18 };
+    enum { END_SIGNATURE = 0x504B0506 /* "PK", 5, 6 */, FIELD_BYTES = 18 };
     int byte = 0;
     for (uint32_t recent = 0; byte >= 0 && recent != END_SIGNATURE;)
         recent = recent << 8 | (uint8_t)(byte = next_byte(self, position));

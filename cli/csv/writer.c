@@ -99,6 +99,7 @@ catenc_status csv_format_header(const csv_shape *shape, const string_list *names
     return text->failed ? FAIL_MEMORY(error) : CATENC_OK;
 }
 
+/* The product's top bits depend on all of the value's, whose low ones are often zero. */
 static inline printed_number *line_of(printed_number *cache, uint64_t bits) {
     return cache + 2 * (bits * GOLDEN_RATIO >> (64 - LINE_BITS));
 }

@@ -3,6 +3,7 @@
  * that it takes to find a record, and memory does not grow with the rows. */
 #include "fit/id_spool.h"
 
+#include <assert.h>
 #include <unistd.h>
 
 #include "base/hash.h"
@@ -131,6 +132,7 @@ catenc_status id_spool_pack(void *context, const row_block *block, catenc_error 
     spool_scratch *own = &spool->scratch[block->worker];
     if (!own->found.tally_identity)
         return CATENC_OK;
+    assert(own->found.list_count >= spool->lists); /* it has those of units too */
     const size_t stride = own->record_bytes;
     RESERVE_UNSET(own->records, block->count * stride, error);
     for (size_t first = 0; first < block->count; first += TILE_ROWS) {

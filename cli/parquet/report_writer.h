@@ -1,4 +1,6 @@
-/* One of the core's report tables as a Parquet file. */
+/* One of the core's report tables as a Parquet file.
+ *
+ * The table is written in one call. The output stays the caller's to commit. */
 #ifndef CATENC_CLI_PARQUET_REPORT_WRITER_H
 #define CATENC_CLI_PARQUET_REPORT_WRITER_H
 

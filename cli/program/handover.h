@@ -1,4 +1,7 @@
-/* The work that the program leaves to the Python package. */
+/* The work that the program leaves to the Python package.
+ *
+ * The process is replaced and not forked, so the pipes, the signals and the exit status are the
+ * run's own. No pipe may have been read yet. */
 #ifndef CATENC_CLI_PROGRAM_HANDOVER_H
 #define CATENC_CLI_PROGRAM_HANDOVER_H
 

@@ -1,5 +1,6 @@
 #include "program/signals.h"
 
+#include <assert.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -8,6 +9,7 @@
 
 enum { MOST_FILES = 4 };
 
+/* A handler may read them at any moment, and can take no lock. */
 static _Atomic(const char *) doomed[MOST_FILES];
 
 static pthread_t main_thread;
@@ -74,6 +76,7 @@ static void replace(const char *old, const char *new) {
             return;
         }
     }
+    assert(!new); /* there is a place for every file of a run */
 }
 
 void signals_remove(const char *path) {

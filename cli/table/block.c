@@ -1,10 +1,13 @@
 #include "table/block.h"
 
+#include <assert.h>
+
 #include "base/error.h"
 #include "base/number.h"
 #include "program/flags.h"
 
 row_block block_slice(const row_block *block, size_t first, size_t count) {
+    assert(first + count <= block->count);
     row_block slice = *block;
     slice.first_row += (int64_t)first;
     slice.count = count;

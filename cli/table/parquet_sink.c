@@ -1,6 +1,7 @@
 /* Rows as Parquet. The columns of a Parquet input go from the library's reader straight to its
  * writer. Those of a CSV input become text, since only text is sure to keep what was written: a
  * column of numbers may hold 007 or n/a in its last row. */
+#include <assert.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -83,6 +84,7 @@ static catenc_status gather_texts(block_columns *worker, size_t index, size_t po
 static catenc_status format_block(void *sink, const row_block *block, const double *values,
                                   catenc_error *error) {
     parquet_rows *own = sink;
+    assert(block->worker < MOST_WORKERS);
     block_columns *worker = &own->workers[block->worker];
     for (size_t i = 0; i < own->text_count; i++)
         TRY(gather_texts(worker, i, own->shape->kept.items[i], block, error));

@@ -1,5 +1,6 @@
 #include "table/pipeline.h"
 
+#include <assert.h>
 #include <pthread.h>
 
 #include "base/memory.h"
@@ -64,6 +65,7 @@ static bool await_turn(const worker *self, size_t step) {
 static void end_turn(const worker *self, size_t step) {
     pass *shared = self->shared;
     pthread_mutex_lock(&shared->lock);
+    assert(shared->turns[step] == self->chunk_index);
     shared->turns[step]++;
     pthread_mutex_unlock(&shared->lock);
     pthread_cond_broadcast(&shared->changed);

@@ -1,4 +1,6 @@
 /* The shares of frequent, rare, unseen and missing rows: those expected, and those met. */
+#include <assert.h>
+
 #include "audit/audit.h"
 
 row_shares ce_expected_shares(const catenc_model *model, size_t index) {
@@ -26,6 +28,7 @@ row_shares ce_expected_shares(const catenc_model *model, size_t index) {
 row_shares ce_new_shares(const catenc_audit *audit, size_t index) {
     const catenc_model *model = audit->model;
     const vocabulary keys = model_keys(model, index);
+    assert(audit->rows > 0); /* the shares divide by them */
     const double *met = audit->met[index].counts;
     const double rows_a_weight = ce_pool_keys(model, index) / ce_pool_weight(model, index);
     row_shares shares = {{[SHARE_UNSEEN] = met[unseen_id(keys.index)],

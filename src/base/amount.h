@@ -1,5 +1,7 @@
-/* Numbers as people and spreadsheets write them: 1,234.5, 1.234,5, 1 234,5, $12, EUR 12,
- * (3.5), 3.5-, and $ - for 0. */
+/* Numbers as people and spreadsheets write them: 1,234.5, 1.234,5, 1 234,5, $12, EUR 12, (3.5),
+ * 3.5-, and $ - for 0.
+ *
+ * A number is rewritten as text and never converted, so no digit is lost. */
 #ifndef CATENC_BASE_AMOUNT_H
 #define CATENC_BASE_AMOUNT_H
 

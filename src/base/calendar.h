@@ -1,4 +1,6 @@
-/* The Gregorian calendar, extended backwards, with days counted from 1970-01-01. */
+/* The Gregorian calendar, extended backwards, with days counted from 1970-01-01.
+ *
+ * There are no time zones and no leap seconds: every day has 86,400 seconds. */
 #ifndef CATENC_BASE_CALENDAR_H
 #define CATENC_BASE_CALENDAR_H
 

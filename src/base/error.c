@@ -50,7 +50,8 @@ void ce_describe_system(catenc_error *error, const char *action, const char *pat
 }
 
 void ce_advise(catenc_error *error, const char *advice) {
-    strncat(error->message, advice, sizeof error->message - 1 - strlen(error->message));
+    if (error)
+        strncat(error->message, advice, sizeof error->message - 1 - strlen(error->message));
 }
 
 size_t ce_printable_length(const char *data, size_t length) {

@@ -1,4 +1,7 @@
-/* Filling a catenc_error, and quoting users' text safely inside one. */
+/* Filling a catenc_error, and quoting users' text safely inside one.
+ *
+ * Wherever an error is filled, it may be NULL. Nothing here allocates, and a message that is too
+ * long is cut. */
 #ifndef CATENC_BASE_ERROR_H
 #define CATENC_BASE_ERROR_H
 

@@ -1,4 +1,7 @@
-/* Hashes whose values are part of the contract, and so may never change. */
+/* Hashes whose values are part of the contract, and so may never change.
+ *
+ * Folds, buckets and the checksums of files come from them. A dictionary's own hash is another,
+ * in dictionary/slot_hash.h. */
 #ifndef CATENC_BASE_HASH_H
 #define CATENC_BASE_HASH_H
 

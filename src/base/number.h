@@ -1,4 +1,6 @@
-/* Numbers to and from text: shortest, exact and free of the locale. */
+/* Numbers to and from text: shortest, exact and free of the locale.
+ *
+ * What is written reads back as the same number. Nothing here allocates. */
 #ifndef CATENC_BASE_NUMBER_H
 #define CATENC_BASE_NUMBER_H
 

@@ -3,6 +3,8 @@
  * The steps go in order: each vocabulary's counts, each feature's pool and tables, the layout,
  * and last the guards, which read the finished model. The tally is only read, so it can take
  * more rows afterwards. A failure leaves neither a model nor training values. */
+#include <assert.h>
+
 #include "base/parallel.h"
 #include "guards/guards.h"
 #include "model/member_means.h"
@@ -80,6 +82,7 @@ static catenc_status vocabulary_task(void *context, size_t index, int worker, ca
     model_vocabulary *frozen = &job->model->vocabularies[index];
     dictionary *keys = job->tally->dictionaries[index];
     job->model->dictionaries[index] = ce_dictionary_share(keys);
+    assert(job->tally->vocabularies[index].sums->size == keys->size);
     ALLOCATE_UNSET(frozen->counts, keys->size, error);
     counting part = {job->tally->vocabularies[index], keys->size, frozen->counts, 0};
     const size_t work = vocabulary_work(job->tally, index);

@@ -1,4 +1,6 @@
-/* The check of a target's classes that a history shares with a fit. */
+/* The check of a target's classes that a history shares with a fit.
+ *
+ * As any guard, it only reads (guards.h). */
 #ifndef CATENC_GUARDS_CLASSES_H
 #define CATENC_GUARDS_CLASSES_H
 

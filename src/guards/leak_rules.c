@@ -1,5 +1,7 @@
 #include "guards/leak_rules.h"
 
+#include <assert.h>
+
 #include "measures/labels.h"
 
 /* Odds against chance. A match of folds and keys is looked for in crosses too, so it needs more. */
@@ -17,6 +19,7 @@ bool ce_is_same_label(double first, double second) {
 
 bool ce_note_label(key_labels *seen, const dictionary *keys, uint32_t id, double label,
                    double rows) {
+    assert(id < JUDGED_KEYS);
     if (seen->rows[id] == 0)
         seen->label[id] = label;
     seen->rows[id] += rows;

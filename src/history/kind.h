@@ -40,6 +40,7 @@ typedef struct {
 /* Ends with NULL. */
 extern const feature_kind *const ce_history_kinds[];
 
+/* The cast is safe since `language` comes first, and a history's plan has no other kinds. */
 static inline const history_kind *history_kind_of(const feature *asked) {
     return (const history_kind *)asked->kind;
 }

@@ -301,6 +301,7 @@ static catenc_status transform(catenc_encoder *encoder, const catenc_training *t
     transformation job = {
         .model = model, .training = training, .batch = batch, .matrix = matrix, .made = made};
     catenc_status status = encode(&job, threads, error);
+    /* The cast is safe: the freeze allocated the training, and this one field is atomic. */
     if (status == CATENC_OK && job.goes_by_position)
         ((catenc_training *)training)->follows_head =
             batch->first_row == 0 && (int64_t)batch->rows < training->tally_rows;

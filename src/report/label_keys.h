@@ -1,4 +1,6 @@
-/* What the extension asks of a model: mainly, from a label's codes back to its keys. */
+/* From a label's codes back to its keys, and the usual width of a sparse row, for the extension.
+ *
+ * They only read the model, and check every index and id, since those come from Python. */
 #ifndef CATENC_REPORT_LABEL_KEYS_H
 #define CATENC_REPORT_LABEL_KEYS_H
 

@@ -1,4 +1,7 @@
-/* The empirical Bayes estimate of m: within-category variance over between-category variance. */
+/* The empirical Bayes estimate of m: within-category variance over between-category variance.
+ *
+ * Its sums are rounded, so an estimate belongs to one thread, which adds the categories in order
+ * of id. */
 #ifndef CATENC_KINDS_SHRUNKEN_SHRINKAGE_H
 #define CATENC_KINDS_SHRUNKEN_SHRINKAGE_H
 

@@ -1,4 +1,7 @@
-/* What is known while shrunken means are worked out, shared by means.c and auto_m.c. */
+/* What is known while shrunken means are worked out, shared by means.c and auto_m.c.
+ *
+ * An array by view is set only from `shape.first_view` on. Tasks that run side by side write to
+ * different ids, views or parts. */
 #ifndef CATENC_KINDS_SHRUNKEN_STATE_H
 #define CATENC_KINDS_SHRUNKEN_STATE_H
 

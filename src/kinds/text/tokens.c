@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "keys/unicode.h"
 
+/* Unicode ends below 0x110000, so stray bytes take the numbers from there, and still fit 21 bits.
+ */
 enum { CHARACTER_BITS = 21, STRAY_BYTES = 0x110000 };
 
 /* A power of two that is over twice the tokens, and at least 32. */
