@@ -49,10 +49,6 @@ void catenc_batch_free(catenc_batch *batch) {
     ce_release(batch);
 }
 
-static key name_key(const char *name) {
-    return ce_key_of_bytes(name, strlen(name));
-}
-
 static catenc_status name_column(column *view, const char *name, catenc_error *error) {
     if (!name)
         return FAIL(error, CATENC_BAD_USAGE, "a column needs a name");

@@ -15,14 +15,9 @@ static const char *const weak_gaps[] = {"None", "none", "na", "-", "--", ".", "m
 /* Beside these, NA is North America or Namibia. */
 static const char *const places[] = {"EU", "EMEA", "APAC", "LATAM", "SA", "US", "ZA", NULL};
 
-static bool is_among(key name, const char *const *words) {
-    while (*words && !keys_are_equal(name, ce_key_of_bytes(*words, strlen(*words))))
-        words++;
-    return *words != NULL;
-}
-
 static bool is_gap_word(key name) {
-    return is_among(name, gaps) || is_among(name, printed_nans) || is_among(name, weak_gaps);
+    return key_is_among(name, gaps) || key_is_among(name, printed_nans) ||
+           key_is_among(name, weak_gaps);
 }
 
 static bool is_amount(catenc_text text) {
@@ -44,9 +39,9 @@ static company company_of(const dictionary *classes) {
         char digits[NUMBER_TEXT];
         const key name = dictionary_key(classes, id);
         found.count += !is_gap_word(name);
-        found.values += ce_answer_of(name) != 0 || is_among(name, booleans) ||
+        found.values += ce_answer_of(name) != 0 || key_is_among(name, booleans) ||
                         is_amount(ce_key_text(name, digits));
-        found.has_places |= is_among(name, places);
+        found.has_places |= key_is_among(name, places);
     }
     return found;
 }
@@ -58,10 +53,10 @@ static bool stands_for_gap(const spec *plan, const dictionary *classes, uint32_t
         (plan->options.positive && ce_find_class(classes, ce_positive_key(plan)) == id))
         return false;
     const company others = company_of(classes);
-    if (is_among(name, printed_nans) || (others.count > 0 && others.values == others.count))
+    if (key_is_among(name, printed_nans) || (others.count > 0 && others.values == others.count))
         return true;
-    return is_among(name, gaps) && plan->options.target_type < TARGET_BINARY &&
-           !(others.has_places && is_among(name, (const char *const[]){"NA", NULL}));
+    return key_is_among(name, gaps) && plan->options.target_type < TARGET_BINARY &&
+           !(others.has_places && keys_are_equal(name, name_key("NA")));
 }
 
 typedef struct {

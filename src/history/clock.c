@@ -23,10 +23,8 @@ static moment moment_of(const time_scale *scale, int128 ticks) {
 
 static catenc_status fail_time(const time_reader *times, size_t row, const char *problem,
                                catenc_error *error) {
-    char printed[CATENC_KEY_BUFFER];
     return FAIL_AT(error, row_in_table(times->first_row, row), CATENC_BAD_DATA,
-                   "the time %s in column %s %s",
-                   ce_key_quote(ce_column_key(times->source, row, false, printed)).text,
+                   "the time %s in column %s %s", ce_quote_row(times->source, row).text,
                    ce_quote_name(times->source->name).text, problem);
 }
 

@@ -20,8 +20,7 @@ static size_t term_count(const spec *plan, bool are_events) {
 static catenc_status find_column(const catenc_batch *batch, const char *name, bool is_needed,
                                  const column **found, catenc_error *error) {
     const bool is_wanted =
-        name &&
-        (is_needed || dictionary_find(batch->names, ce_key_of_bytes(name, strlen(name))) != NO_ID);
+        name && (is_needed || dictionary_find(batch->names, name_key(name)) != NO_ID);
     return is_wanted ? ce_batch_find(batch, name, found, error) : CATENC_OK;
 }
 

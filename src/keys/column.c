@@ -39,6 +39,11 @@ key ce_column_key(const column *source, size_t row, bool exact, char printed[CAT
     return text_key(text.data, text.length, exact);
 }
 
+quoted ce_quote_row(const column *source, size_t row) {
+    char printed[CATENC_KEY_BUFFER];
+    return ce_key_quote(ce_column_key(source, row, false, printed));
+}
+
 catenc_text ce_row_text(const column *source, size_t row, char buffer[CATENC_KEY_BUFFER]) {
     source = column_resolve(source, &row);
     if (!source)

@@ -71,6 +71,8 @@ void ce_column_pick_keys(const column *source, size_t first, const uint32_t *pic
                          bool exact, key *keys, char printed[][CATENC_KEY_BUFFER]);
 key ce_column_key(const column *source, size_t row, bool exact, char printed[CATENC_KEY_BUFFER]);
 
+/* A row's key, for messages. */
+quoted ce_quote_row(const column *source, size_t row);
 /* A row as a lone row would give it: its text, or that of its key. */
 catenc_text ce_row_text(const column *source, size_t row, char buffer[CATENC_KEY_BUFFER]);
 

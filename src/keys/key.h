@@ -52,8 +52,17 @@ ALWAYS_INLINE bool keys_are_equal(key one, key other) {
 /* These very bytes, with no rule applied: for tuples of ids, and text that is not an integer. */
 key ce_key_of_bytes(const char *data, size_t length);
 
+static inline key name_key(const char *name) {
+    return ce_key_of_bytes(name, strlen(name));
+}
 static inline key boolean_key(bool value) {
     return value ? ce_key_of_bytes("true", 4) : ce_key_of_bytes("false", 5);
+}
+/* `words` ends with NULL, and has no integer. */
+static inline bool key_is_among(key value, const char *const *words) {
+    while (*words && !keys_are_equal(value, name_key(*words)))
+        words++;
+    return *words != NULL;
 }
 
 /* The key rule for text. `exact` leaves the text untouched. NULL data is missing. */

@@ -32,10 +32,7 @@ bool ce_positive_is_number(const spec *plan, double *number) {
 
 bool ce_spells_non_finite(const column *source, size_t row) {
     char printed[CATENC_KEY_BUFFER];
-    char digits[NUMBER_TEXT];
     double number;
-    if (!column_is_text(column_values(source)))
-        return false;
-    catenc_text text = ce_key_text(ce_column_key(source, row, false, printed), digits);
-    return text.data && ce_parse_double(text.data, text.length, &number) && !isfinite(number);
+    return column_is_text(column_values(source)) &&
+           ce_key_number(ce_column_key(source, row, false, printed), &number) && !isfinite(number);
 }

@@ -2,11 +2,6 @@
 
 #include "dictionary/order.h"
 
-static quoted quote_value(const column *source, size_t row) {
-    char printed[CATENC_KEY_BUFFER];
-    return ce_key_quote(ce_column_key(source, row, false, printed));
-}
-
 catenc_status ce_read_weights(const catenc_batch *batch, number_list *weights,
                               catenc_error *error) {
     const column *source = ce_batch_role(batch, CATENC_WEIGHT);
@@ -18,7 +13,7 @@ catenc_status ce_read_weights(const catenc_batch *batch, number_list *weights,
             return FAIL_AT(
                 error, batch_row(batch, row), CATENC_BAD_DATA,
                 "the weight in column %s is %s; a weight must be a number from 0 to 1e90",
-                ce_quote_name(source->name).text, quote_value(source, row).text);
+                ce_quote_name(source->name).text, ce_quote_row(source, row).text);
     return CATENC_OK;
 }
 
@@ -34,7 +29,7 @@ static catenc_status fail_mixed(const catenc_batch *batch, const column *source,
     return FAIL_AT(error, batch_row(batch, row), CATENC_BAD_DATA,
                    "the target in column %s is %s, %s; correct it, or set target_type=binary or "
                    "target_type=multiclass if the values are classes",
-                   ce_quote_name(source->name).text, quote_value(source, row).text,
+                   ce_quote_name(source->name).text, ce_quote_row(source, row).text,
                    is_number ? "a number among texts" : "which is not a number");
 }
 
@@ -171,15 +166,9 @@ static catenc_status read_classes(const spec *plan, const catenc_batch *batch,
 }
 
 static bool is_printed_float(const column *source, size_t row) {
-    static const char *const spellings[] = {"nan", "NaN", "inf", "-inf"};
+    static const char *const spellings[] = {"nan", "NaN", "inf", "-inf", NULL};
     char printed[CATENC_KEY_BUFFER];
-    const key name = ce_column_key(source, row, false, printed);
-    for (size_t i = 0; i < COUNT_OF(spellings); i++) {
-        const key spelt = ce_key_of_bytes(spellings[i], strlen(spellings[i]));
-        if (name.tail == spelt.tail && name.word == spelt.word)
-            return true;
-    }
-    return false;
+    return key_is_among(ce_column_key(source, row, false, printed), spellings);
 }
 
 /* Where the first rows mix numbers and text, the majority decides, so that the error falls on the

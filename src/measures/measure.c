@@ -26,11 +26,10 @@ static const feature *find_reader(const spec *plan, size_t index, bool needs_bin
 static catenc_status fail_value(const spec *plan, size_t index, int64_t first_row,
                                 const column *source, size_t row, const char *fault,
                                 catenc_error *error) {
-    char printed[CATENC_KEY_BUFFER];
     return FAIL_AT(error, row_in_table(first_row, row), CATENC_BAD_DATA,
                    "column %s, the measure of %s, holds %s, %s", ce_quote_name(source->name).text,
                    feature_quote(find_reader(plan, index, false)).text,
-                   ce_key_quote(ce_column_key(source, row, false, printed)).text, fault);
+                   ce_quote_row(source, row).text, fault);
 }
 
 /* Only a column of text, or of a type that is no number, can read as NaN for more than a gap. */

@@ -2,7 +2,7 @@
 
 static uint64_t column_seed(const spec *plan, size_t list) {
     const char *name = plan->vocabularies[list].name;
-    return ce_key_frozen_hash(ce_key_of_bytes(name, strlen(name)), plan->options.seed);
+    return ce_key_frozen_hash(name_key(name), plan->options.seed);
 }
 
 /* A sum, so that the order of the features plays no part. */

@@ -16,7 +16,7 @@ typedef struct {
 static catenc_status intern_input(planner *state, const char *name, size_t *index) {
     spec *plan = state->plan;
     uint32_t id;
-    TRY(ce_dictionary_add(state->inputs, ce_key_of_bytes(name, strlen(name)), &id, state->error));
+    TRY(ce_dictionary_add(state->inputs, name_key(name), &id, state->error));
     *index = id;
     if (id < plan->input_count)
         return CATENC_OK;
@@ -30,7 +30,7 @@ static catenc_status intern_term(planner *state, key_term *term) {
     TRY(intern_input(state, term->column, &term->input));
     key identity = integer_key((int64_t)term->input);
     if (term->step_count > 0)
-        identity = ce_key_of_bytes(term->name, strlen(term->name));
+        identity = name_key(term->name);
     if (identity.length > MAX_KEY_BYTES)
         return FAIL(state->error, CATENC_PAST_LIMIT,
                     "a function of column %s is longer than the limit of 1 MiB; shorten it",

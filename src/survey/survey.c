@@ -246,7 +246,6 @@ catenc_status catenc_survey_add(catenc_survey *survey, const catenc_batch *batch
         status = sample_rows(survey, batch, &labels, weights.values, folds, error);
     ce_release(folds);
     ce_release(weights.owned);
-    ce_release(labels.numbers.owned);
-    ce_release(labels.classes);
+    ce_measure_clear(&labels);
     return status;
 }

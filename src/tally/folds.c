@@ -8,14 +8,10 @@ const char *ce_fold_source_name(fold_source source) {
     return names[source];
 }
 
-static catenc_role role_of(fold_source source) {
-    return source == FOLDS_BY_GROUP    ? CATENC_GROUP
-           : source == FOLDS_BY_ROW_ID ? CATENC_ROW_ID
-                                       : CATENC_FOLD;
-}
-
 const column *ce_fold_column(const catenc_batch *batch, fold_source source) {
-    return ce_batch_role(batch, role_of(source));
+    return ce_batch_role(batch, source == FOLDS_BY_GROUP    ? CATENC_GROUP
+                                : source == FOLDS_BY_ROW_ID ? CATENC_ROW_ID
+                                                            : CATENC_FOLD);
 }
 
 catenc_status ce_fold_source(const catenc_batch *batch, fold_source *source, catenc_error *error) {
