@@ -175,6 +175,12 @@ def batches(
     beside, assigned = {}, []
     for role, values in given.items():
         name = _name_in_batch(role, values, names)
+        # Before the names are read as labels, which may fail for another reason.
+        if (error := names_for_column(role.name, values, table)) and table.rows not in (
+            None,
+            len(values),
+        ):
+            raise error
         if not isinstance(values, str):
             beside[role.name] = _cursors([_side_source(role.name, name, values)], table)
         assigned.append((int(role), name))

@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
+from catenc import _core
 from catenc._text import printable
 
 # Those of the program's flags that say how to read a CSV file.
@@ -59,6 +60,15 @@ def check_outputs(
             parser.error(f"there is no folder for {path}")
 
 
+def write_output(path: str, made: bytes) -> None:
+    """As the program does: - is standard output, and a file is replaced whole or not at all."""
+    if path == "-":
+        sys.stdout.buffer.write(made)
+        sys.stdout.buffer.flush()
+    else:
+        _core.save_bytes(made, os.fsencode(path))
+
+
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
     print(f"catenc: warning: {printable(str(message))}", file=sys.stderr)
 
@@ -76,7 +86,8 @@ def exit_status(work: Callable[[], None]) -> int:
     except KeyboardInterrupt:
         return 130
     except (ImportError, OSError, TypeError, ValueError) as error:
-        message = "\n".join(map(printable, str(error).splitlines()))
+        lines = [*str(error).splitlines(), *getattr(error, "__notes__", ())]
+        message = "\n".join(map(printable, lines))
         print(f"catenc: error: {message}", file=sys.stderr)
         return 1
     return 0

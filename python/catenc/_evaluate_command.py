@@ -3,11 +3,14 @@
 import argparse
 import importlib
 import io
+import re
 import sys
+from pathlib import Path
 from typing import Any
 
-from catenc._command import FILE_FLAGS, check_outputs, exit_status, names, plain_table
+from catenc._command import FILE_FLAGS, check_outputs, exit_status, names, plain_table, write_output
 from catenc._core import VERSION
+from catenc._text import printable, quoted
 
 _EXAMPLES = """examples:
   catenc evaluate train.csv --target returned --columns shop,city -o report.html
@@ -34,7 +37,7 @@ def _parser() -> argparse.ArgumentParser:
     add("table", "TRAIN.csv", "the labelled rows; - is standard input")
     add("--target", "COLUMN", "the column to predict", required=True)
     add("-o --output --html", "FILE", "write the report as one HTML page")
-    add("--csv", "FILE", "write every score as CSV")
+    add("--csv", "FILE", "write every score as CSV, or as Parquet to a .parquet file")
     add("--columns", "A,B", "compare the usual encodings of these (default: the text)", type=names)
     add("--set", "WORD", "a name, then its features; may be repeated", nargs="+", action="append")
     add("-f --feature", "FEATURE", "the features of one set", nargs="+", action="extend")
@@ -59,6 +62,9 @@ def _parser() -> argparse.ArgumentParser:
         add(f"--{name.replace('_', '-')}", "VALUE", "as in catenc fit and catenc history")
     add(
         "--missing", "TEXT", "text that means missing; may be repeated", action="append", default=[]
+    )
+    parser.add_argument(
+        "--skip-unlabelled", action="store_true", help="leave out rows with no target"
     )
     parser.add_argument("--no-header", action="store_true", help="as in catenc fit")
     add("--threads", "N", "the most threads to use (default: one for each CPU)", type=int)
@@ -101,14 +107,46 @@ def _shares(text: str | None) -> list[float] | None:
         return None
 
 
-def _run(given: argparse.Namespace) -> None:
+def _in_the_file(error: ValueError, path: str, table: Any) -> ValueError:
+    """An error about a row, with its place and the flags that help."""
+    if not (found := re.fullmatch(r"row (\d+): (.*)", str(error), re.DOTALL)):
+        return error
+    row, said = table.index[int(found[1])] + 1, found[2]
+    if "the target" in said and "is missing" in said:
+        said += "; --skip-unlabelled leaves such rows out"
+    elif "not a number" in said or "kept as a number" in said:
+        said += "; if that text means no value, name it with --missing"
+    return ValueError(f"{printable(path)}, row {row} of the data: {said}")
+
+
+def _scores_file(scores: Any, path: str) -> bytes:
+    if Path(path).suffix.lower() == ".parquet":
+        return bytes(scores.to_parquet(index=False))
+    is_formula = scores["features"].str.match(r"\s*[-+=@]")
+    escaped = scores["features"].mask(is_formula, "'" + scores["features"])
+    return str(scores.assign(features=escaped).to_csv(index=False)).encode()
+
+
+def _sets(parser: argparse.ArgumentParser, given: argparse.Namespace) -> dict[str, Any]:
+    sets: dict[str, Any] = {}
+    for name, *words in [
+        *(given.set or []),
+        *([["features", *given.feature]] if given.feature else []),
+    ]:
+        if not words:
+            parser.error("--set takes a name and then features, as in --set means 'target(shop)'")
+        if name in sets:
+            parser.error(f"two sets are named {quoted(name)}; give each its own name")
+        sets[name] = "auto" if words == ["auto"] else words
+    return sets
+
+
+def _run(given: argparse.Namespace, sets: dict[str, Any]) -> None:
     from threadpoolctl import threadpool_limits
 
     from catenc._evaluation.candidates import Offer, candidates_of
     from catenc._evaluation.evaluate import evaluate
 
-    sets = {name: "auto" if words == ["auto"] else words for name, *words in given.set or []}
-    sets |= {"features": given.feature} if given.feature else {}
     tried = candidates_of(sets, Offer(time=given.time)).values() if sets else []
     keys = [*(given.columns or []), *(name for candidate in tried for name in candidate.columns)]
     numbers = [own["column"] for one in tried for own in one.reads if own["read_as"] == "number"]
@@ -121,6 +159,11 @@ def _run(given: argparse.Namespace) -> None:
     for name in ("target", "target_type", "positive", "time", "label_time", "time_unit"):
         roles.append((name.replace("_", "-"), getattr(given, name)))
     table = _read(given.table, given, roles)
+    if given.skip_unlabelled:
+        is_labelled = table[given.target].str.strip() != ""
+        table = table[is_labelled]
+        if not given.quiet:
+            print(f"Rows left out for having no target: {(~is_labelled).sum()}.", file=sys.stderr)
 
     shares: Any = _shares(given.unseen_share)
     if shares is None and given.unseen_share:
@@ -130,25 +173,26 @@ def _run(given: argparse.Namespace) -> None:
         name: getattr(given, name) for name in _PASSED_ON if getattr(given, name) is not None
     }
     options |= {"columns": given.columns, "keep": given.keep, "unseen_share": shares}
-    options["estimator"] = _estimator(given.estimator, given, table[given.target])
-    with threadpool_limits(given.threads or None):
-        report = evaluate(
-            table, given.target, sets or None, progress=False if given.quiet else None, **options
-        )
-    if given.output:
-        report.to_html(given.output)
-    if given.csv:
-        is_formula = report.table["features"].str.match(r"\s*[-+=@]")
-        escaped = report.table["features"].mask(is_formula, "'" + report.table["features"])
-        report.table.assign(features=escaped).to_csv(
-            sys.stdout if given.csv == "-" else given.csv, index=False
-        )
-    if given.csv != "-":
+    options["progress"] = False if given.quiet else None
+    try:
+        options["estimator"] = _estimator(given.estimator, given, table[given.target])
+        with threadpool_limits(given.threads or None):
+            report = evaluate(table, given.target, sets or None, **options)
+    except ValueError as error:
+        raise _in_the_file(error, given.table, table) from None
+    made = {given.output: report.to_html().encode()} if given.output else {}
+    made |= {given.csv: _scores_file(report.table, given.csv)} if given.csv else {}
+    for path, content in made.items():
+        write_output(path, content)
+    if "-" not in made:
         print(report, flush=True)
 
 
 def main() -> int:
     parser = _parser()
     given = parser.parse_args()
-    check_outputs(parser, [given.output, given.csv], [given.table])
-    return exit_status(lambda: _run(given))
+    sets = _sets(parser, given)
+    if given.output and given.csv and Path(given.output).resolve() == Path(given.csv).resolve():
+        parser.error("the page and the scores have one file; give each its own")
+    check_outputs(parser, [given.output, given.csv], [given.table, given.unseen_share])
+    return exit_status(lambda: _run(given, sets))

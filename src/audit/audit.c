@@ -52,10 +52,12 @@ static void check_vocabulary(audit_report *report) {
                    NAN);
 
     if (ce_is_id_like(model, index)) {
-        SAY(report,
-            "it looks like an id: %u of its %u keys occur once, so their features say nothing",
-            frozen->seen_once, size);
-        ADVISE(report, "drop it, use a coarser column, or pool the rare keys with min_count=2");
+        const bool has_times = ce_has_time_keys(model, index);
+        SAY(report, "it %s: %u of its %u keys occur once, so their features say nothing",
+            has_times ? "holds times" : "looks like an id", frozen->seen_once, size);
+        ADVISE(report, "%s",
+               has_times ? TIME_KEYS_ADVICE
+                         : "drop it, use a coarser column, or pool the rare keys with min_count=2");
         ce_add_finding(report, NULL, "id_like", LEVEL_WARNING, frozen->seen_once / (double)size,
                        NAN);
     }

@@ -100,7 +100,10 @@ static finding_level judge_unseen(audit_report *report, double share, double max
             counted_things(report->model, report->vocabulary),
             ce_number(ce_round_digits(100 * max_unseen, 6)).text);
     say_crosses(report);
-    ADVISE(report, "check whether the keys' format has changed, or fit again on newer rows");
+    ADVISE(report, "%s",
+           ce_has_time_keys(report->model, report->vocabulary)
+               ? NEW_TIMES_ADVICE
+               : "check whether the keys' format has changed, or fit again on newer rows");
     return share > max_unseen ? LEVEL_FAILURE : LEVEL_WARNING;
 }
 

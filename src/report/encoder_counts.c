@@ -80,11 +80,13 @@ static void warn_of_unseen(const catenc_encoder *encoder, catenc_table *table) {
         key seen = dictionary_key(model->dictionaries[i], ce_commonest_id(model, i));
         WARN(table, name,
              "column %s: %s of %lld %s are unseen, where the training rows predict %s "
-             "(seen: %s; unseen: %s); unless the rows were split by group, check the "
-             "keys' format, or fit again on newer rows",
+             "(seen: %s; unseen: %s); %s",
              ce_quote_name(name).text, ce_percent((double)met->unseen / (double)keys).text,
              (long long)keys, counted_things(model, i), ce_percent(expected_unseen(model, i)).text,
-             ce_key_quote(seen).text, met->example.text);
+             ce_key_quote(seen).text, met->example.text,
+             ce_has_time_keys(model, i) ? NEW_TIMES_ADVICE
+                                        : "unless the rows were split by group, check "
+                                          "the keys' format, or fit again on newer rows");
     }
 }
 

@@ -16,11 +16,13 @@ catenc_status ce_report_fit_warnings(const catenc_model *model, catenc_table **r
         if (!ce_speaks_for_column(plan, i))
             continue;
         if (ce_is_id_like(model, i)) {
+            const bool has_times = ce_has_time_keys(model, i);
             WARN(&table, name,
-                 "column %s looks like an id: %u of its %u keys occur once, so most new "
-                 "keys will be unseen; drop it, or use a coarser column",
-                 ce_quote_name(name).text, model->vocabularies[i].seen_once,
-                 model->dictionaries[i]->size);
+                 "column %s %s: %u of its %u keys occur once, so most new keys will be "
+                 "unseen; %s",
+                 ce_quote_name(name).text, has_times ? "holds times" : "looks like an id",
+                 model->vocabularies[i].seen_once, model->dictionaries[i]->size,
+                 has_times ? TIME_KEYS_ADVICE : "drop it, or use a coarser column");
         }
         if (model->vocabularies[i].has_rounded_ids) {
             WARN(&table, name,

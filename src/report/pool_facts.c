@@ -1,4 +1,5 @@
 /* What a model's counts say of its pool. Warnings and the audit both ask here, so they agree. */
+#include "base/ticks.h"
 #include "report/report.h"
 
 /* Fewer keys or rows than this are a handful, about which nothing can be said. */
@@ -46,6 +47,17 @@ bool ce_is_id_like(const catenc_model *model, size_t index) {
            (!model->plan->vocabularies[index].has_members ||
             expected_unseen(model, index) >= 0.9) &&
            !is_valued_by_spelling(model->plan, index);
+}
+
+bool ce_has_time_keys(const catenc_model *model, size_t index) {
+    const dictionary *keys = model->dictionaries[index];
+    if (keys->size == 0 || !ce_speaks_for_column(model->plan, index))
+        return false;
+    char buffer[NUMBER_TEXT];
+    const catenc_text text =
+        ce_key_text(dictionary_key(keys, ce_commonest_id(model, index)), buffer);
+    int64_t seconds;
+    return text.data && ce_parse_seconds(text.data, text.length, &seconds);
 }
 
 /* Far means both a large gap and one that chance, in the pool or in the new rows, cannot explain.

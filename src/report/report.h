@@ -38,6 +38,13 @@ static inline double expected_unseen(const catenc_model *model, size_t index) {
 /* Whether nearly every key occurs once. */
 bool ce_is_id_like(const catenc_model *model, size_t index);
 
+/* Whether the keys are dates or timestamps, going by the commonest. */
+bool ce_has_time_keys(const catenc_model *model, size_t index);
+#define TIME_KEYS_ADVICE "use a part of it that recurs, with hour(), weekday() or month()"
+#define NEW_TIMES_ADVICE                                                                           \
+    "the column holds times, so later ones are always new; unless their format has "               \
+    "changed, " TIME_KEYS_ADVICE
+
 /* Whether `unseen` of `rows` new rows are far more than the pool predicts. */
 bool ce_is_far_more_unseen(const catenc_model *model, size_t index, double unseen, double rows);
 

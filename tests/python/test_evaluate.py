@@ -1,6 +1,7 @@
 import importlib.util
 import os
 import pickle
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -10,8 +11,10 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from catenc import _evaluate_command
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import KFold
 
 ROOT = Path(__file__).parents[2]
 PROGRAM = os.environ.get("CATENC_PROGRAM", ROOT / "build/catenc")
@@ -137,7 +140,7 @@ def test_the_experiments_training_rows_show_both_faults():
     options = {"keep": ["x1", "x2"], "estimator": experiment.TREES, "n_splits": 3}
     words = "\n".join(catenc.evaluate(train, "y", sets, unseen_share=[0, 0.5], **options).findings)
     assert '"label, first appearance" gets worse as the unseen share grows' in words
-    assert '"label, first appearance" is worse than dropping the column' in words
+    assert '"label, first appearance" is worse than the baseline' in words
     assert "crosses the baseline at about" in words
     assert '"target, unknown=prior" is best' in words and '"target, unknown=0" by 0.0' in words
 
@@ -187,11 +190,24 @@ def test_what_cannot_be_scored_or_reached_says_why():
         ({"keep": ["shop"], "columns": ["t"]}, "kept as a number"),
         ({"unseen_share": [25]}, "from 0 to 1"),
         ({"groups": "t", "time": "t"}, "only one"),
+        ({"features": ["shop"]}, r"write one such as target\(shop\), or list it in columns"),
+        ({"features": {"none": None}}, "a set has no features"),
+        ({"time": np.arange(1200)}, "time must be the name of a column"),
+        ({"n_splits": KFold(2)}, "n_splits must be a whole number, not a KFold"),
+        ({"estimator": "linear"}, "estimator must be a model"),
+        ({"unseen_share": "25%"}, "such as 0.25"),
+        ({"unseen_share": {"city": ["Nice"]}}, "in the new rows"),
+        ({"test": (orders()[:0], "y")}, "test has no rows"),
+        ({"scoring": "auc"}, 'no scorer "auc".* such as roc_auc'),
+        ({"scoring": "roc_auc", "estimator": Ridge()}, "cannot score .* continuous target"),
+        ({"scoring": roc_auc_score}, "wrap a metric in make_scorer"),
+        ({"features": ["count(shop, unknown=error)"]}, '^column "shop" has the unseen key'),
+        ({"features": {"gaps": ["count(shop, unknown=nan)"]}}, 'in the set "gaps"'),
     ],
 )
 def test_bad_arguments(options, message):
-    with pytest.raises(ValueError, match=message):
-        catenc.evaluate(orders(), "y", **options)
+    with pytest.raises((TypeError, ValueError), match=message):
+        catenc.evaluate(orders(), "y", **(QUICK | {"features": ["count(shop)"]} | options))
 
 
 def test_a_missing_extra_names_its_install():
@@ -245,3 +261,50 @@ def test_the_command_reads_files_as_fit_does(tmp_path):
     assert (tmp_path / "page.html").read_text().startswith("<!doctype html>")
     absent = subprocess.run([PROGRAM, "evaluate"], capture_output=True, text=True, env={"PATH": ""})
     assert absent.returncode == 2 and "pip install" in absent.stderr
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capfd):
+    """Runs it in this process, on a table with one label that is NA."""
+    table = orders(60).astype({"y": object})
+    table.loc[4, "y"] = "NA"
+    table.assign(z=table["row"].mask(table["row"] == 9, "?")).to_csv(
+        tmp_path / "t.csv", index=False
+    )
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("CATENC_PROGRAM", str(PROGRAM))
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+
+    def run(flags):
+        usual = "evaluate t.csv --target y -f count(shop) --estimator linear --splits 2"
+        monkeypatch.setattr(sys, "argv", f"{usual} --missing NA {flags}".split())
+        try:
+            status = _evaluate_command.main()
+        except SystemExit as stop:
+            status = stop.code
+        return status, *capfd.readouterr()
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("flags", "status", "message"),
+    [
+        ("", 1, r"t.csv, row 5 of the data: the target .* --skip-unlabelled leaves"),
+        ("--skip-unlabelled --keep z", 1, r"no target: 1.\n.* row 10 of the data: .* --missing"),
+        ("--skip-unlabelled --set s count(shop,unknown=error)", 1, 'in the set "s"'),
+        ("--set count(shop)", 2, "--set takes a name and then features"),
+        ("--set a count(shop) --set a label(shop)", 2, 'two sets are named "a"'),
+        ("-o out --csv ./out", 2, "have one file"),
+    ],
+)
+def test_the_commands_errors_name_the_place_and_the_flag(command, flags, status, message):
+    found, _, said = command(flags)
+    assert found == status and re.search(message, said)
+
+
+def test_the_command_writes_to_a_pipe_and_to_parquet(command):
+    status, page, _ = command("--skip-unlabelled -o - --csv scores.parquet")
+    assert status == 0 and page.startswith("<!doctype html>") and page.endswith("</html>\n")
+    assert "<td>LogisticRegression</td>" in page
+    assert pd.read_parquet("scores.parquet")["rows"].max() == 59

@@ -9,7 +9,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from catenc._evaluation.columns import holds_times
-from catenc._evaluation.findings import Scenario
+from catenc._evaluation.findings import Scenario, percent, signed
 from catenc._evaluation.scenarios import SLICES
 from catenc._evaluation.scores import Estimate
 from sklearn import preprocessing
@@ -92,7 +92,7 @@ def test_classes_are_not_averaged_inside_a_pipeline():
 def test_a_history_encoder_is_scored_as_its_features_are():
     features = ["target(shop, window=30, prior=0.5)"]
     sets = {"step": catenc.HistoryEncoder(features, "t", label="y"), "listed": features}
-    found = catenc.evaluate(orders(400), "y", sets, time="t", **QUICK)
+    found = catenc.evaluate(orders(), "y", sets, time="t", **QUICK)
     assert (
         cell(found, "step")["score"]
         == cell(found, "listed")["score"]
@@ -137,8 +137,38 @@ def test_dates_and_numbers_with_gaps_are_not_among_the_usual_columns():
     table = table.assign(
         day=days, hired=days.dt.strftime("%m/%d/%Y"), delay=[*map(str, range(299)), "NA"]
     )
+    table = table.assign(
+        month=days.dt.to_period("M"), tags=[["a"]] * 300, till=(table["t"] % 3).astype("category")
+    )
     said = str(catenc.evaluate(table, "y", catenc.CountEncoder(), **QUICK))
-    assert "Encoded: shop\nLeft out as dates: day, hired\n" in said and 'Unseen by: "shop"' in said
+    assert "Encoded: shop, till\nLeft out as dates: day, hired, month\n" in said
+    assert "Left out as numbers: x, t, row, delay\n" in said and 'Unseen by: "shop"' in said
+
+
+def test_a_raw_date_is_pointed_out_and_is_not_what_makes_a_row_unseen():
+    table = orders(400).assign(kind=lambda rows: rows["row"] % 3)
+    table["day"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(table["t"], "D")
+    found = catenc.evaluate(table, "y", ["count(day)", "count(kind)"], time="day", **QUICK)
+    assert 'Unseen by: "kind"' in str(found) and "as in weekday(day)" in found.findings[-1]
+
+
+def test_no_seed_is_the_seed_0_and_one_set_is_not_called_the_best():
+    found = [
+        catenc.evaluate(orders(400), "y", ["target(shop)"], random_state=seed, **QUICK).findings
+        for seed in (None, 0)
+    ]
+    assert found[0] == found[1] and '"features" is better than the baseline' in found[0][0]
+
+
+def test_small_figures_are_not_rounded_away():
+    assert [signed(x) for x in (0, 0.0084, -0.00003, 2e-9)] == [
+        "+0.000",
+        "+0.008",
+        "-0.00003",
+        "+2e-09",
+    ]
+    shares = (0, 0.0003, 0.083, 0.25, 0.999, 1)
+    assert list(map(percent, shares)) == ["0%", "0.03%", "8.3%", "25%", "99.9%", "100%"]
 
 
 @pytest.mark.parametrize(
@@ -154,7 +184,7 @@ def test_the_unseen_key_is_one_that_a_feature_looks_up(features, key):
     table = orders(400).assign(cents=lambda rows: rows["row"] // 2)
     table["ts"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(table["cents"], "h")
     found = catenc.evaluate(table, "y", features, time="ts", **QUICK)
-    assert f'Unseen by: "{key}"' in str(found)
+    assert f'Unseen by: "{key}"' in str(found) and "holds dates" not in str(found)
     assert all(f'"{key}"' in axes.get_xlabel() for axes in found.plot().axes)
 
 
@@ -166,7 +196,7 @@ def test_the_range_that_is_shown_is_the_one_that_decides():
     rows, reasons = dict.fromkeys(SLICES, 99), dict.fromkeys(SLICES, "")
     scenario = Scenario(0.25, 0.25, rows, reasons, dict.fromkeys(SLICES, scores))
     report = catenc.Report([scenario], list(gaps), "auc", {"Encoded": "a\u202e"}, {}, {}, "k\x1b")
-    assert '"near" is no clear gain over dropping the column (+0.008, range -0.003 to +0.014)' in (
+    assert '"near" is no clear gain over the baseline (+0.008, range -0.003 to +0.014)' in (
         " ".join(report.findings)
     )
     assert "99.8%" in cell(report, "near", share=0.25)["note"]

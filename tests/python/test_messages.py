@@ -93,6 +93,23 @@ def test_a_list_of_names_is_not_taken_for_a_short_column():
     assert "as in y='y', and name any" in message_of(lambda: encoder.fit(table, ["y", "z"]))
     assert "as in groups='z'" in message_of(lambda: encoder.fit(table, "y", groups=["z"]))
     assert "y has 2 rows" in message_of(lambda: encoder.fit(table, ["y", "n"]))
+    history = catenc.History(["target(k)"], time="z")
+    assert "as in y='y'" in message_of(lambda: history.replay(table, ["y", "z"]))
+
+
+def test_times_as_keys_are_told_to_use_their_parts():
+    days = pd.date_range("2024-01-01", periods=60)
+    with pytest.warns(catenc.CatencWarning, match=r'"ts" holds times: 30 of its 30 .* weekday\(\)'):
+        model = catenc.Encoder(["count(ts)"]).fit({"ts": days[:30]}).model_
+    advice = {found["check"]: found["advice"] for found in model.audit()}
+    assert "weekday()" in advice["id_like"]
+    model = catenc.Encoder(["count(ts)"]).fit({"ts": days[:30].repeat(3)}).model_
+    with pytest.warns(catenc.CatencWarning, match=r"later ones are always new.* weekday\(\)"):
+        model.transform({"ts": days[30:]})
+    advice = {found["check"]: found["advice"] for found in model.audit({"ts": days[30:]})}
+    assert "weekday()" in advice["unseen"]
+    with pytest.warns(catenc.CatencWarning, match="looks like an id"):
+        catenc.Encoder(["count(n)"]).fit({"n": np.arange(20240101, 20240131)})
 
 
 def test_encode_row_says_how_to_give_a_row():

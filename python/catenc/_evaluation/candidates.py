@@ -13,7 +13,7 @@ from catenc._history import History
 from catenc._history_encoder import HistoryEncoder
 from catenc._language import feature_text, features_text, quote, terms_in
 from catenc._tally import Tally
-from catenc._text import printable
+from catenc._text import printable, quoted
 
 BASELINE = "no feature"
 
@@ -99,7 +99,14 @@ def _of_transformer(transformer: Any, offer: Offer) -> Candidate:
 
 def _of_features(features: Any, offer: Offer) -> Candidate:
     candidate, plain = Candidate(), []
-    for feature in [features] if isinstance(features, str) else features:
+    for feature in (
+        [] if features is None else [features] if isinstance(features, str) else features
+    ):
+        if isinstance(feature, str) and "(" not in feature:
+            raise ValueError(
+                f"{quoted(feature)} is not a feature; write one such as "
+                f"target({printable(quote(feature))}), or list it in columns"
+            )
         if is_transformer(feature):
             raise TypeError('a set is one transformer; name each, as in {"a": one, "b": other}')
         try:

@@ -34,7 +34,8 @@ _DATES = (
     rf"(?:{_DAY}[- /]{_MONTH}|{_MONTH} {_DAY},?)[- /]\d\d(?:\d\d)?",
 )
 _CLOCK = r"[0-2]?\d:[0-5]\d(?::[0-6]\d(?:[.,]\d+)?)? ?(?:[ap]m)? ?(?:z|utc|[-+]\d\d:?(?:\d\d)?)?"
-_TIME = re.compile(rf"(?:{'|'.join(_DATES)})(?:(?:t|,? ){_CLOCK})?|{_CLOCK}", re.IGNORECASE)
+_DATE = re.compile(rf"(?:{'|'.join(_DATES)})(?:(?:t|,? ){_CLOCK})?", re.IGNORECASE)
+_TIME = re.compile(rf"{_DATE.pattern}|{_CLOCK}", re.IGNORECASE)
 
 
 def coded(table: Any, name: str, keys: str = "canonical") -> tuple[Indices, list[Any]]:
@@ -82,7 +83,7 @@ def _as_numbers(column: pd.Series) -> tuple[NDArray[np.float64], NDArray[np.bool
     """The numbers, and which rows hold something else."""
     if pd.api.types.is_numeric_dtype(column.dtype):
         return column.to_numpy(float, na_value=np.nan), np.zeros(len(column), bool)
-    codes, keys = coded({"x": column}, "x")
+    codes, keys = coded({str(column.name): column}, str(column.name))
     spelt = pd.Series([{"true": "1", "false": "0"}.get(key, key) for key in keys], dtype=object)
     values = pd.to_numeric(spelt, errors="coerce").to_numpy(float)
     return values[codes], (np.isnan(values) & spelt.notna().to_numpy())[codes]
@@ -99,33 +100,57 @@ def numbers(column: pd.Series) -> NDArray[np.float64]:
     return values
 
 
-def holds_times(column: pd.Series) -> bool:
-    """Dates or times of day, by their type or as people write them, but for a few strays."""
-    if column.dtype.kind in "Mm":
-        return True
+def _is_written_as(column: pd.Series, form: re.Pattern[str]) -> bool:
+    """But for a few strays."""
     if pd.api.types.is_numeric_dtype(column.dtype):
         return False
     written = column.iloc[:: len(column) // _SAMPLED_ROWS + 1].dropna().astype(str)
-    times = [bool(_TIME.fullmatch(text.strip())) for text in written if text.strip()]
-    return sum(times) > 0.9 * len(times)
+    fits = [bool(form.fullmatch(text.strip())) for text in written if text.strip()]
+    return sum(fits) > 0.9 * len(fits)
 
 
-def _holds_text(column: pd.Series) -> bool:
+def holds_dates(column: pd.Series) -> bool:
+    """With or without a time of day, by their type or as people write them."""
+    return column.dtype.kind == "M" or _is_written_as(column, _DATE)
+
+
+def holds_times(column: pd.Series) -> bool:
+    """Dates, times of day, periods or durations."""
+    is_typed = column.dtype.kind in "Mm" or isinstance(column.dtype, pd.PeriodDtype)
+    return is_typed or _is_written_as(column, _TIME)
+
+
+def _sort_of(column: pd.Series) -> str:
     """Numbers with a word or two for "missing" are still numbers, as they are to `auto`."""
-    values, is_text = _as_numbers(column)
-    if not is_text.any():
-        return False
-    return (
-        len(np.unique(values[~np.isnan(values)])) < 10 or column[is_text].astype(str).nunique() > 2
-    )
+    if holds_times(column):
+        return "dates"
+    # Only a user makes a categorical of numbers. Those that are read from text hold text.
+    if isinstance(column.dtype, pd.CategoricalDtype) and column.cat.categories.dtype.kind in "iuf":
+        return "categories"
+    try:
+        values, is_text = _as_numbers(column)
+    except TypeError:
+        return "no keys"
+    known = np.unique(values[~np.isnan(values)])
+    if is_text.any() and (len(known) < 10 or column[is_text].astype(str).nunique() > 2):
+        return "categories"
+    if len(known) == 0:
+        return "no keys"
+    return "numbers" if np.nan_to_num(known % 1).any() else "whole numbers"
 
 
-def categorical_columns(frame: pd.DataFrame) -> list[str]:
-    """The columns of text or, in a table with none, those of whole numbers. Times are neither."""
-    names = [name for name in frame if not holds_times(frame[name])]
-    return [name for name in names if _holds_text(frame[name])] or [
-        name for name in names if not np.nan_to_num(_as_numbers(frame[name])[0] % 1).any()
-    ]
+def sorts_of(frame: pd.DataFrame) -> dict[str, str]:
+    """What each column holds: categories, dates, numbers, or no keys.
+
+    Whole numbers are the categories of a table that has no others.
+    """
+    sorts = {name: _sort_of(frame[name]) for name in frame}
+    whole = "numbers" if "categories" in sorts.values() else "categories"
+    return {name: whole if sort == "whole numbers" else sort for name, sort in sorts.items()}
+
+
+def categories_in(sorts: dict[str, str]) -> list[str]:
+    return [name for name, sort in sorts.items() if sort == "categories"]
 
 
 def with_plain_types(frame: pd.DataFrame, keys: Iterable[str]) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """`catenc.evaluate`: from its arguments to a report."""
 
 import dataclasses
+import re
 import time as clock
 from collections.abc import Sequence
 from typing import Any
@@ -8,14 +9,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.base import is_classifier, is_regressor
+from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from tqdm.auto import tqdm
 
 from catenc._audit import Audit
 from catenc._batches import names_for_column
 from catenc._estimator import BaseEncoder
+from catenc._evaluation import arguments, scenarios, splits
 from catenc._evaluation import columns as read
-from catenc._evaluation import scenarios, splits
 from catenc._evaluation.candidates import (
     BASELINE,
     Candidate,
@@ -25,6 +27,7 @@ from catenc._evaluation.candidates import (
     usual_sets,
 )
 from catenc._evaluation.encoding import Encoding
+from catenc._evaluation.findings import about_dates
 from catenc._evaluation.leaks import Screen
 from catenc._evaluation.report import Report
 from catenc._evaluation.scores import Predictions, default_estimator, scorer_of
@@ -43,8 +46,6 @@ def _names(given: str | Sequence[str] | None) -> list[str]:
 
 def _read(X: Any, y: Any, names: list[str], test: Any) -> tuple[pd.DataFrame, pd.Series, int]:
     """Rows of a given test follow the others. Returns how many those are."""
-    if test is not None and not (isinstance(test, tuple) and len(test) == 2):
-        raise TypeError("test must be (X_test, y_test); give rows with no labels as unseen_share")
     frames, labels = [], []
     for table, target in [(X, y), *([test] if test is not None else [])]:
         opened = table if isinstance(table, pd.DataFrame) else open_table(table)
@@ -56,20 +57,13 @@ def _read(X: Any, y: Any, names: list[str], test: Any) -> tuple[pd.DataFrame, pd
         labels.append(read.beside(target, frames[-1], "y"))
     if test is None:
         return frames[0], labels[0], len(frames[0])
+    if len(frames[1]) == 0:
+        raise ValueError("test has no rows; give some, or leave it out to split X")
     # As objects, so that an id which is a float on one side does not round the other's.
     frame = pd.concat(
         [part[list(dict.fromkeys(names))].astype(object) for part in frames], ignore_index=True
     )
     return frame, pd.concat([part.astype(object) for part in labels]).rename("y"), len(frames[0])
-
-
-def _check_options(hold_out: str, n_splits: int, frequent: int, ways: list[Any]) -> None:
-    if hold_out not in ("rare", "any"):
-        raise ValueError(f'hold_out must be "rare" or "any", not {hold_out!r}')
-    if n_splits < 2 or frequent < 1:
-        raise ValueError("n_splits must be 2 or more, and frequent 1 or more")
-    if sum(way is not None for way in ways) > 1:
-        raise ValueError("rows are split by one of groups, time and test; give only one")
 
 
 def _split(
@@ -104,10 +98,12 @@ def _predict(
         for cut in cuts:
             try:
                 train, test, model = encoding.matrices(candidate, cut)
+                made = Predictions().fit(estimator, target, train, target.values[cut.train], test)
             except Exception as error:
+                if type(error) is ValueError:  # its row is one of the split's, and not of X
+                    error.args = (re.sub(r"^row \d+: ", "", str(error)),)
                 error.add_note(f"This was in the set {quoted(name)}.")
                 raise
-            made = Predictions().fit(estimator, target, train, target.values[cut.train], test)
             predictions[name].append(made)
             bar.update()
         if model is not None:
@@ -171,7 +167,10 @@ def evaluate(
         Show a progress bar. By default, only on a terminal or in a notebook.
     """
     started = clock.perf_counter()
-    _check_options(hold_out, n_splits, frequent, [groups, time, test])
+    arguments.check_names(time=time, label_time=label_time, unseen_column=unseen_column)
+    arguments.check_splits(n_splits, groups, time, test)
+    arguments.check_options(estimator, hold_out, frequent)
+    random_state = random_state or 0
     roles = [name for name in (groups, time, label_time) if isinstance(name, str)]
     keep, target_name = _names(keep), [y] if isinstance(y, str) else []
     given_sets = None if features is None else named_sets(features)
@@ -202,12 +201,11 @@ def evaluate(
 
     screen = Screen(table, y, options_text({"target_type": target_type, "positive": positive}))
     taken = {own_name(table, name) for name in roles + keep + target_name}
-    keep, usual, dates = screen.without_target(keep), _names(columns), []
+    keep, usual, sorts = screen.without_target(keep), _names(columns), {}
     if picks:
         whole = screen.without_target([name for name in table.names if name not in taken], given_y)
-        offered = read.frame_of(X, whole)
-        usual = read.categorical_columns(offered)
-        dates = [name for name in whole if read.holds_times(offered[name])]
+        sorts = read.sorts_of(read.frame_of(X, whole))
+        usual = read.categories_in(sorts)
         if not usual:
             raise ValueError(
                 "the table has no column of text or whole numbers; name some in columns"
@@ -282,12 +280,15 @@ def evaluate(
 
     setup = {
         "Rows": f"{len(frame):,}",
-        "Target": f"{quoted(labels.name)}: {target.description}",
+        "Target": f"{quoted(labels.name)}, {target.description}",
         "Encoded": ", ".join(used),
-        "Left out as dates": ", ".join(name for name in dates if name not in used),
+        **{
+            f"Left out as {sort}": ", ".join(n for n in sorts if sorts[n] == sort and n not in used)
+            for sort in ("dates", "numbers")
+        },
         "Also in every model": ", ".join(_names(keep))
         or f'nothing, so "{BASELINE}" predicts the mean',
-        "Model": type(estimator).__name__,
+        "Model": type(estimator[-1] if isinstance(estimator, Pipeline) else estimator).__name__,
         "Score": f"{score_name}; higher is better",
         "Split": way + (f", {len(cuts)} times" if len(cuts) > 1 else ""),
         "Unseen by": f"{quoted(key.name)}; frequent from {frequent} training rows",
@@ -296,4 +297,8 @@ def evaluate(
     seconds = {"encoding": encoding.seconds, "total": clock.perf_counter() - started}
     report = Report(scored, list(candidates), score_name, setup, audits, seconds, key.name)
     report.findings[:0] = [f"{said[0].upper()}{said[1:]}." for said in screen.said.values()]
+    terms = {term for own in candidates.values() for term in own.terms}
+    report.findings += [
+        about_dates(name) for name in used if quote(name) in terms and read.holds_dates(frame[name])
+    ]
     return report

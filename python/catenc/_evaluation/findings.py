@@ -1,12 +1,15 @@
 """What the scores come to, in plain words."""
 
 import itertools
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from catenc._evaluation.candidates import BASELINE
 from catenc._evaluation.scores import Estimate
+from catenc._language import quote
+from catenc._text import printable, quoted
 
 # Many sets and slices are compared, so a gain must be clearer than a loss.
 GAIN_CONFIDENCE = 0.998
@@ -33,7 +36,12 @@ class Scenario:
 
 
 def percent(share: float) -> str:
-    return f"{share:.1%}" if 0 < share < 0.0995 else f"{share:.0%}"
+    """A share that is not all or none is never shown as that."""
+    nearest = min(share, 1 - share)
+    places = 1 if 0 < share < 0.0995 else 0
+    while nearest > 0 and round(100 * nearest, places) == 0:
+        places += 1
+    return f"{share:.{places}%}"
 
 
 def bounds(difference: Estimate) -> tuple[float, float]:
@@ -48,19 +56,21 @@ def verdict(difference: Estimate) -> str:
     return "better" if low > 0 else "worse" if high < 0 else "unclear"
 
 
-def _signed(number: float) -> str:
-    """A bound's sign decides, so a small one is not rounded to zero."""
-    return f"{number:+.3f}" if number == 0 or abs(number) >= 0.0005 else f"{number:+.1g}"
+def signed(number: float) -> str:
+    """A sign decides, so a small number is not rounded to zero."""
+    is_small = 0 < abs(number) < 0.0005
+    places = -math.floor(math.log10(abs(number))) if is_small else 3
+    return f"{number:+.{places}f}" if places <= 6 else f"{number:+.0e}"
 
 
 def span(difference: Estimate) -> str:
     low, high = bounds(difference)
-    return "" if np.isnan(low) else f"{_signed(low)} to {_signed(high)}"
+    return "" if np.isnan(low) else f"{signed(low)} to {signed(high)}"
 
 
 def _amount(difference: Estimate) -> str:
     within = f"range {span(difference)}" if span(difference) else "with too few groups for a range"
-    return f"{difference.value:+.3f}, {within}"
+    return f"{signed(difference.value)}, {within}"
 
 
 def _crossing(name: str, scenarios: list[Scenario]) -> str:
@@ -78,13 +88,13 @@ def _about_set(name: str, scenarios: list[Scenario], main: Scenario) -> list[str
     if "worse" in verdicts:
         place = verdicts.index("worse")
         found.append(
-            f'At {scenarios[place].title}, "{name}" is worse than dropping the column '
+            f'At {scenarios[place].title}, "{name}" is worse than the baseline '
             f"({_amount(scenarios[place].difference(name))})"
             f"{_crossing(name, scenarios[: place + 1])}."
         )
     elif "better" not in verdicts:
         found.append(
-            f'At {main.title}, "{name}" is no clear gain over dropping the column '
+            f'At {main.title}, "{name}" is no clear gain over the baseline '
             f"({_amount(main.difference(name))})."
         )
     first, last = scenarios[0].difference(name), scenarios[-1].difference(name)
@@ -97,7 +107,7 @@ def _about_set(name: str, scenarios: list[Scenario], main: Scenario) -> list[str
         )
     if "unseen" in main.scores and verdict(main.difference(name, "unseen")) == "worse":
         found.append(
-            f'On unseen rows, "{name}" is worse than dropping the column '
+            f'On unseen rows, "{name}" is worse than the baseline '
             f"({_amount(main.difference(name, 'unseen'))}); try another unknown= rule, or "
             "dropout=0.03."
         )
@@ -109,6 +119,11 @@ def _about_best(scenario: Scenario, names: list[str]) -> list[str]:
     best = max(names, key=lambda name: scores[name].value)
     if verdict(scenario.difference(best)) != "better":
         return []
+    if len(names) == 1:
+        return [
+            f'At {scenario.title}, "{best}" is better than the baseline '
+            f"({_amount(scenario.difference(best))})."
+        ]
     gaps = {name: scores[name] - scores[best] for name in names if name != best}
     behind = [
         f'"{name}" by {-gap.value:.3f}' for name, gap in gaps.items() if verdict(gap) == "worse"
@@ -120,6 +135,13 @@ def _about_best(scenario: Scenario, names: list[str]) -> list[str]:
         + (f" It beats {', '.join(behind)}." if behind else "")
         + (f" Within noise of it: {', '.join(level)}." if level else "")
     ]
+
+
+def about_dates(name: str) -> str:
+    return (
+        f"Column {quoted(name)} holds dates, and each is a key of its own, so every later date "
+        f"will be unseen; try a part that recurs, as in weekday({printable(quote(name))})."
+    )
 
 
 def findings_of(scenarios: list[Scenario], main: Scenario) -> list[str]:

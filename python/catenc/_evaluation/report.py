@@ -13,7 +13,7 @@ import pandas as pd
 
 from catenc._audit import Audit
 from catenc._evaluation.candidates import BASELINE
-from catenc._evaluation.findings import Scenario, findings_of, span, verdict
+from catenc._evaluation.findings import Scenario, findings_of, signed, span, verdict
 from catenc._evaluation.plots import Panel, draw, panels_of
 from catenc._evaluation.scenarios import SLICES
 from catenc._text import aligned, printable
@@ -22,8 +22,8 @@ _COLUMNS = ["features", "asked_share", "unseen_share", "slice", "rows", "score",
 _COLUMNS += ["difference", "difference_low", "difference_high", "verdict", "note"]
 _MARKS = {"better": " +", "worse": " -"}
 _LEGEND = (
-    "± is a score's 95% interval. + and - mark a set whose difference from the baseline has its "
-    "whole range above or below zero."
+    "± is a score's 95% interval. + and - mark a set that is clearly better or worse than the "
+    f'baseline, "{BASELINE}".'
 )
 
 
@@ -44,7 +44,7 @@ def _record(scenario: Scenario, part: str, name: str) -> dict[str, Any]:
     )
     if np.isnan(score.margin()):
         record["note"] = "too few categories or groups for an interval"
-    elif verdict(gap) == "unclear" and record["difference_low"] > 0:
+    elif verdict(gap) == "unclear" and gap.value > gap.margin():
         record["note"] = "above the baseline at 95%, but a gain must be so at 99.8%"
     return record | {"verdict": "" if name == BASELINE else verdict(gap)}
 
@@ -59,7 +59,7 @@ def _cell(scenario: Scenario, part: str, name: str) -> dict[str, str]:
     )
     if name == BASELINE:
         return cell
-    return cell | {"difference": f"{gap.value:+.3f}", "range": span(gap), "verdict": verdict(gap)}
+    return cell | {"difference": signed(gap.value), "range": span(gap), "verdict": verdict(gap)}
 
 
 class Report:
@@ -149,6 +149,7 @@ class Report:
             audits=self.audits,
             pictures=[picture(panel) for panel in self._panels()],
             score_name=self._score_name,
+            unseen_key=self._unseen_key,
         )
 
     def to_html(self, path: str | os.PathLike[str] | None = None) -> str:

@@ -14,12 +14,13 @@ from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.metrics import get_scorer, log_loss, make_scorer
+from sklearn.metrics import get_scorer, get_scorer_names, log_loss, make_scorer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import Tags
 
 from catenc._evaluation.columns import Indices, Target
+from catenc._text import quoted
 
 CLUSTERS = 16
 FEWEST_ROWS = 20
@@ -38,13 +39,29 @@ def linear_estimator(target: Target) -> Any:
 
 
 def scorer_of(scoring: Any, target: Target) -> tuple[str, Callable[..., float]]:
-    usual = {"binary": "roc_auc", "multiclass": "neg_log_loss", "continuous": "r2"}
-    scoring = usual[target.kind] if scoring is None else scoring
+    usual = {"binary": "roc_auc", "multiclass": "neg_log_loss", "continuous": "r2"}[target.kind]
+    scoring = usual if scoring is None else scoring
+    name = scoring if isinstance(scoring, str) else getattr(scoring, "__name__", "score")
+    if not callable(scoring) and scoring not in get_scorer_names():
+        raise ValueError(
+            f"there is no scorer {quoted(scoring)}; give one of scikit-learn's, such as {usual}"
+        )
+    scorer = get_scorer(scoring)
     if scoring == "neg_log_loss":  # told the classes, since a slice may lack some
         options = {"response_method": "predict_proba", "labels": np.unique(target.values)}
-        return scoring, make_scorer(log_loss, greater_is_better=False, **options)
-    name = scoring if isinstance(scoring, str) else getattr(scoring, "__name__", "score")
-    return name, get_scorer(scoring)
+        scorer = make_scorer(log_loss, greater_is_better=False, **options)
+
+    def score(predictions: Any, rows: Any, y: Any) -> float:
+        try:
+            return float(scorer(predictions, rows, y))
+        except (AttributeError, TypeError, ValueError) as error:
+            remedy = "wrap a metric in make_scorer" if callable(scoring) else "choose another"
+            raise ValueError(
+                f"the scorer {quoted(name)} cannot score this estimator on a {target.kind} target "
+                f"({str(error).rstrip('.')}); {remedy}"
+            ) from error
+
+    return name, score
 
 
 class Predictions(BaseEstimator):  # type: ignore[misc]

@@ -12,7 +12,7 @@ import pandas as pd
 
 from catenc._bins import bin_survey
 from catenc._evaluation.candidates import Candidate
-from catenc._evaluation.columns import Indices, categorical_columns, frame_of
+from catenc._evaluation.columns import Indices, categories_in, frame_of, holds_dates, sorts_of
 from catenc._language import quote, tokens_of, unquote
 from catenc._model import Model
 from catenc._reports import CatencWarning
@@ -41,13 +41,18 @@ class UnseenKey:
         return cls(unquote(term) if len(tokens_of(term)) == 1 else term, codes, model)
 
     def share_in(self, rows: Any) -> float:
+        try:
+            keys = frame_of(rows, self.model.inputs)
+        except ValueError as error:
+            error.add_note("This was in the new rows that give the unseen share.")
+            raise
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", CatencWarning)
-            return float((self.model.transform(frame_of(rows, self.model.inputs)) < 0).mean())
+            return float((self.model.transform(keys) < 0).mean())
 
 
 def widest_key(frame: pd.DataFrame, candidates: Iterable[Candidate]) -> UnseenKey:
-    """The one with the most categories, passing over those in which hardly any recurs.
+    """The one with the most categories, passing over dates, and those in which hardly any recurs.
 
     Features say which keys they look up: a time that is read as hour(ts) has 24. Where there are
     none, as in another library's transformer, the keys are the columns that look like categories.
@@ -58,7 +63,7 @@ def widest_key(frame: pd.DataFrame, candidates: Iterable[Candidate]) -> UnseenKe
         name for name in columns if any(name in c.columns and not c.terms for c in candidates)
     ]
     terms = [term for own in candidates for term in own.terms]
-    terms += map(quote, categorical_columns(frame[opaque]))
+    terms += map(quote, categories_in(sorts_of(frame[opaque])))
     for tried in (terms, list(map(quote, columns))):
         found = []
         for term in dict.fromkeys(tried):
@@ -66,9 +71,10 @@ def widest_key(frame: pd.DataFrame, candidates: Iterable[Candidate]) -> UnseenKe
             with contextlib.suppress(TypeError, ValueError):
                 key = UnseenKey.of(frame, term)
                 size = int(key.codes.max()) + 1
-                found.append(((size < _NEARLY_UNIQUE * len(frame), size), term))
+                is_date = key.name in frame and holds_dates(frame[key.name])
+                found.append(((not is_date and size < _NEARLY_UNIQUE * len(frame), size), key))
         if found:
-            return UnseenKey.of(frame, max(found, key=lambda own: own[0])[1])
+            return max(found, key=lambda own: own[0])[1]
     raise TypeError(
         f"the type of column {quoted(columns[0])} cannot tell seen rows from unseen; name another "
         "as unseen_column"
@@ -78,6 +84,8 @@ def widest_key(frame: pd.DataFrame, candidates: Iterable[Candidate]) -> UnseenKe
 def shares_of(given: Any, key: UnseenKey) -> list[float] | None:
     if given is None:
         return None
+    if isinstance(given, str):
+        raise TypeError(f"unseen_share must be a number such as 0.25, or a table, not {given!r}")
     listed = [given] if isinstance(given, numbers.Real) else given
     if (
         not isinstance(listed, list | tuple | np.ndarray)

@@ -3,13 +3,12 @@
 import argparse
 import csv
 import io
-import os
 import sys
 from pathlib import Path
 from typing import Any
 
 from catenc import _core
-from catenc._command import FILE_FLAGS, check_outputs, exit_status, names, plain_table
+from catenc._command import FILE_FLAGS, check_outputs, exit_status, names, plain_table, write_output
 from catenc._export import needing
 from catenc._files import load
 from catenc._model import Model
@@ -82,12 +81,7 @@ def _run(given: argparse.Namespace) -> None:
         if rows is not None:  # a file's gap reaches a graph as the empty text
             rows = {name: ["" if x is None else x for x in own] for name, own in rows.items()}
         made = model.to_onnx(integers=given.integers or (), check=rows).SerializeToString()
-    path = given.onnx or given.output or "-"
-    if path == "-":
-        sys.stdout.buffer.write(made)
-        sys.stdout.buffer.flush()
-    else:
-        _core.save_bytes(made, os.fsencode(path))
+    write_output(given.onnx or given.output or "-", made)
     if given.check and not given.quiet:
         print(
             f"catenc: every row of {quoted(given.check)} gets the model's values", file=sys.stderr
