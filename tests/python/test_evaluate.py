@@ -13,8 +13,9 @@ import polars as pl
 import pytest
 from catenc import _evaluate_command
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import get_scorer, roc_auc_score
 from sklearn.model_selection import KFold
+from sklearn.tree import DecisionTreeClassifier
 
 ROOT = Path(__file__).parents[2]
 PROGRAM = os.environ.get("CATENC_PROGRAM", ROOT / "build/catenc")
@@ -87,6 +88,18 @@ def test_a_given_test_is_scored_as_by_hand():
     )
     assert cell(found, "no feature")["score"] == 0.5
     assert 0.01 < cell(found, "t")["high"] - cell(found, "t")["score"] < 0.05
+
+
+@pytest.mark.parametrize(
+    "estimator", [LogisticRegression(), DecisionTreeClassifier(random_state=0)]
+)
+def test_the_usual_auc_is_scikit_learns(estimator):
+    options = {"estimator": estimator, "test": (orders(60, seed=1), "y")}
+    own, theirs = (
+        catenc.evaluate(orders(200), "y", ["count(shop)"], scoring=scoring, **options).table
+        for scoring in (None, get_scorer("roc_auc"))
+    )
+    pd.testing.assert_frame_equal(own, theirs, rtol=1e-9, atol=1e-12)
 
 
 @pytest.mark.parametrize("split", [{}, {"groups": "t"}, {"time": "t"}, {"unseen_share": 0.4}])

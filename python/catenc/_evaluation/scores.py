@@ -38,6 +38,21 @@ def linear_estimator(target: Target) -> Any:
     return make_pipeline(SimpleImputer(), StandardScaler(), model)
 
 
+def _auc(predictions: Any, rows: Any, y: Any) -> float:
+    """scikit-learn's roc_auc without its checks, which would be most of a jackknife's time."""
+    if hasattr(predictions, "decision_function"):
+        leanings = predictions.decision_function(rows)
+    else:
+        leanings = predictions.predict_proba(rows)[:, 1]
+    _, places, ties = np.unique(
+        np.asarray_chkfinite(leanings), return_inverse=True, return_counts=True
+    )
+    ranks = (np.cumsum(ties) - (ties - 1) / 2)[places]
+    positives = int(y.sum())
+    pairs_in_order = ranks[y == 1].sum() - positives * (positives + 1) / 2
+    return float(pairs_in_order / (positives * (len(y) - positives)))
+
+
 def scorer_of(scoring: Any, target: Target) -> tuple[str, Callable[..., float]]:
     usual = {"binary": "roc_auc", "multiclass": "neg_log_loss", "continuous": "r2"}[target.kind]
     scoring = usual if scoring is None else scoring
@@ -46,7 +61,7 @@ def scorer_of(scoring: Any, target: Target) -> tuple[str, Callable[..., float]]:
         raise ValueError(
             f"there is no scorer {quoted(scoring)}; give one of scikit-learn's, such as {usual}"
         )
-    scorer = get_scorer(scoring)
+    scorer = _auc if scoring == usual == "roc_auc" else get_scorer(scoring)
     if scoring == "neg_log_loss":  # told the classes, since a slice may lack some
         options = {"response_method": "predict_proba", "labels": np.unique(target.values)}
         scorer = make_scorer(log_loss, greater_is_better=False, **options)
