@@ -2,13 +2,13 @@
 #include "accumulators/extremes.h"
 #include "kinds/measure_statistic.h"
 
-static double least(const double *cell, cell_shape shape) {
-    (void)shape;
+static double least(const feature *asked, const double *cell, cell_shape shape) {
+    (void)asked, (void)shape;
     return cell[CELL_LEAST];
 }
 
-static double greatest(const double *cell, cell_shape shape) {
-    (void)shape;
+static double greatest(const feature *asked, const double *cell, cell_shape shape) {
+    (void)asked, (void)shape;
     return cell[CELL_GREATEST];
 }
 

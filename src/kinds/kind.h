@@ -121,7 +121,7 @@ typedef struct {
     double (*of_count)(const feature *asked, double n, double total);
     /* For a statistic of cells: the raw value (see measure_statistic.h) of a cell whose n is above
      * 0. */
-    double (*of_cell)(const double *cell, cell_shape shape);
+    double (*of_cell)(const feature *asked, const double *cell, cell_shape shape);
     /* For a kind with state: writes the row's `width` values. */
     catenc_status (*compute)(const computed_row *row, double *values, catenc_error *error);
     /* And how many numbers a model's state must have, given the rest of its table. */

@@ -64,8 +64,9 @@ static void merge_into(const accumulator *kept, double *into, const double *from
 }
 
 static double raw_value(const evidence *known, const double *cell) {
+    const feature *asked = known->asked;
     return cell[CELL_COUNT] > 0
-               ? model_kind_of(known->asked)->of_cell(cell, known->needs.kept->kept.shape)
+               ? model_kind_of(asked)->of_cell(asked, cell, known->needs.kept->kept.shape)
                : NO_NUMBERS;
 }
 

@@ -2,8 +2,8 @@
 #include "accumulators/moments.h"
 #include "kinds/measure_statistic.h"
 
-static double deviation(const double *cell, cell_shape shape) {
-    (void)shape;
+static double deviation(const feature *asked, const double *cell, cell_shape shape) {
+    (void)asked, (void)shape;
     const moments *own = (const moments *)cell;
     if (own->count <= 1)
         return TOO_FEW_NUMBERS;

@@ -5,12 +5,14 @@ static exact_sum sum_of(const double *cell, cell_shape shape) {
     return (exact_sum){cell[CELL_SUM], shape.keeps_error ? cell[CELL_ERROR] : 0};
 }
 
-static double sum(const double *cell, cell_shape shape) {
+static double sum(const feature *asked, const double *cell, cell_shape shape) {
+    (void)asked;
     return sum_value(sum_of(cell, shape));
 }
 
 /* Rounded once, so that the mean of equal numbers is that number. */
-static double mean(const double *cell, cell_shape shape) {
+static double mean(const feature *asked, const double *cell, cell_shape shape) {
+    (void)asked;
     return sum_value(exact_over(sum_of(cell, shape), cell[CELL_COUNT]));
 }
 

@@ -33,7 +33,7 @@ static catenc_status parse_number(scanner *input, const option *known, double *v
     if (is_number && *value >= known->least && *value <= known->most &&
         (!whole || *value == floor(*value)))
         return CATENC_OK;
-    if (known->most >= 1e100)
+    if (known->least == 0 && known->most >= 1e100)
         return FAIL_HERE(input, "%s must be %sa finite number, 0 or more", known->name,
                          may_be_auto ? "auto or " : "");
     bool past_limit = is_number && whole && *value > known->most;

@@ -30,10 +30,11 @@ typedef struct {
     unsigned bit;
     value_type type;
     size_t offset; /* of its field in the record */
-    double least;
+    double usual;  /* the default of a number or a boolean */
+    double least;  /* these two bound a number, unless it may be NaN */
     double most;
     const char *const *choices;
-    bool optional;    /* has no default to write out: left out, it is off */
+    bool optional;    /* a file holds it only where it differs from its default */
     bool may_be_list; /* a duration's: the field's `place` says which of the list to keep */
 } option;
 

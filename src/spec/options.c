@@ -1,5 +1,7 @@
 #include "spec/options.h"
 
+#include <assert.h>
+
 #include "spec/option_values.h"
 #include "spec/output_names.h"
 
@@ -9,7 +11,7 @@
 
 static const option feature_options[] = {
     {"of", OPTION_OF, VALUE_TEXT, FEATURE_FIELD(of), .optional = true},
-    {"q", OPTION_Q, VALUE_NUMBER, FEATURE_FIELD(q), .most = 1},
+    {"q", OPTION_Q, VALUE_NUMBER, FEATURE_FIELD(q), .usual = NAN, .most = 1},
     {"window", OPTION_TIMES, VALUE_DURATION, FEATURE_FIELD(window), .optional = true,
      .may_be_list = true},
     {"delay", OPTION_TIMES, VALUE_DURATION, FEATURE_FIELD(delay)},
@@ -21,14 +23,16 @@ static const option feature_options[] = {
     {"order", OPTION_COLUMNS, VALUE_ORDER, FEATURE_FIELD(order), CHOICES("sorted"),
      .optional = true},
     {"start", OPTION_START, VALUE_INTEGER, FEATURE_FIELD(start), .least = -1e15, .most = 1e15},
-    {"rank", OPTION_RANK, VALUE_INTEGER, FEATURE_FIELD(rank), .least = 1, .most = MAX_RANK},
-    {"penalty", OPTION_PENALTY, VALUE_NUMBER_OR_AUTO, FEATURE_FIELD(penalty), .most = 1e100},
-    {"m", OPTION_M, VALUE_NUMBER_OR_AUTO, FEATURE_FIELD(m), .most = 1e100},
-    {"prior", OPTION_PRIOR, VALUE_NUMBER_OR_NAN, FEATURE_FIELD(prior)},
+    {"rank", OPTION_RANK, VALUE_INTEGER, FEATURE_FIELD(rank), .usual = 8, .least = 1,
+     .most = MAX_RANK},
+    {"penalty", OPTION_PENALTY, VALUE_NUMBER_OR_AUTO, FEATURE_FIELD(penalty), .usual = NAN,
+     .most = 1e100},
+    {"m", OPTION_M, VALUE_NUMBER_OR_AUTO, FEATURE_FIELD(m), .usual = NAN, .most = 1e100},
+    {"prior", OPTION_PRIOR, VALUE_NUMBER_OR_NAN, FEATURE_FIELD(prior), .usual = NAN},
     {"drop", OPTION_DROP, VALUE_CHOICE, FEATURE_FIELD(drop), CHOICES("none", "first", "if_binary")},
     {"buckets", OPTION_BUCKETS, VALUE_INTEGER, FEATURE_FIELD(buckets), .least = 1,
      .most = MAX_BUCKETS},
-    {"signed", OPTION_SIGNED, VALUE_BOOLEAN, FEATURE_FIELD(is_signed)},
+    {"signed", OPTION_SIGNED, VALUE_BOOLEAN, FEATURE_FIELD(is_signed), .usual = true},
     {"output", OPTION_OUTPUT, VALUE_CHOICE, FEATURE_FIELD(gives_index), CHOICES("onehot", "index")},
     {"unknown", OPTION_UNKNOWN, VALUE_UNKNOWN_RULE, FEATURE_FIELD(unknown)},
     {"missing", OPTION_MISSING, VALUE_MISSING_RULE, FEATURE_FIELD(missing)},
@@ -57,16 +61,18 @@ static const option whole_fit_options[] = {
     {"ties", OF_HISTORY, VALUE_CHOICE, FIT_FIELD(ties_by_arrival), CHOICES("none", "arrival"),
      .optional = true},
     {"id", OF_HISTORY, VALUE_TERM, FIT_FIELD(id), .optional = true},
-    {"unlabelled", OF_HISTORY, VALUE_NUMBER_OR_NAN, FIT_FIELD(unlabelled), .optional = true},
+    {"unlabelled", OF_HISTORY, VALUE_NUMBER_OR_NAN, FIT_FIELD(unlabelled), .usual = NAN,
+     .optional = true},
     {"max_jump", OF_HISTORY, VALUE_DURATION, FIT_FIELD(max_jump), .optional = true},
-    {"folds", OF_FIT, VALUE_INTEGER, FIT_FIELD(folds), .least = 2, .most = MAX_FOLDS},
+    {"folds", OF_FIT, VALUE_INTEGER, FIT_FIELD(folds), .usual = 5, .least = 2, .most = MAX_FOLDS},
     {"seed", OF_FIT, VALUE_SEED, FIT_FIELD(seed)},
     {"keys", OF_FIT | OF_HISTORY, VALUE_CHOICE, FIT_FIELD(exact_keys),
      CHOICES("canonical", "exact")},
     {"target_type", OF_FIT, VALUE_CHOICE, FIT_FIELD(target_type),
      CHOICES("auto", "continuous", "binary", "multiclass")},
     {"positive", OF_FIT | OF_HISTORY, VALUE_TEXT, FIT_FIELD(positive), .optional = true},
-    {"m", OF_FIT, VALUE_NUMBER_OR_AUTO, FIT_FIELD(m), .most = 1e100, .optional = true},
+    {"m", OF_FIT, VALUE_NUMBER_OR_AUTO, FIT_FIELD(m), .usual = NAN, .most = 1e100,
+     .optional = true},
     {"target", OF_FIT, VALUE_TEXT, FIT_FIELD(target), .optional = true},
     {"missing", OF_FIT | OF_HISTORY, VALUE_WORDS, FIT_FIELD(missing), .optional = true},
     {0},
@@ -75,19 +81,34 @@ static const option whole_fit_options[] = {
 _Static_assert(COUNT_OF(feature_options) <= 32 && COUNT_OF(whole_fit_options) <= 32,
                "a uint32_t has a bit for each row");
 
+static void set_defaults(const option *options, void *record) {
+    for (const option *known = options; known->name; known++) {
+        void *field = (char *)record + known->offset;
+        if (known->usual == 0)
+            continue;
+        if (known->type == VALUE_BOOLEAN)
+            *(bool *)field = true;
+        else if (known->type == VALUE_INTEGER)
+            *(int64_t *)field = (int64_t)known->usual;
+        else {
+            assert(known->type == VALUE_NUMBER || known->type == VALUE_NUMBER_OR_AUTO ||
+                   known->type == VALUE_NUMBER_OR_NAN);
+            *(double *)field = known->usual;
+        }
+    }
+}
+
 feature ce_default_feature(const feature_kind *kind) {
-    return (feature){.kind = kind,
+    feature usual = {.kind = kind,
                      .vocabulary = NO_INDEX,
                      .unit_pairs = NO_INDEX,
                      .measure = NO_INDEX,
-                     .q = NAN,
-                     .rank = 8,
-                     .penalty = NAN,
                      .unknown = kind->unknown,
-                     .missing = {RULE_CATEGORY, 0},
-                     .m = kind->is_history ? 10 : NAN,
-                     .prior = NAN,
-                     .is_signed = true};
+                     .missing = {RULE_CATEGORY, 0}};
+    set_defaults(feature_options, &usual);
+    if (kind->is_history)
+        usual.m = 10; /* since auto would need the future */
+    return usual;
 }
 
 static catenc_status fail_option(scanner *input, const option *options, unsigned allowed,
@@ -226,11 +247,9 @@ void ce_label_options(const feature *named, uint32_t rows, double usual_m, byte_
     }
 }
 
-static const fit_options default_fit_options = {.folds = 5, .m = NAN, .unlabelled = NAN};
-
 catenc_status ce_parse_fit_options(scanner *input, bool is_history, fit_options *parsed) {
-    *parsed = default_fit_options;
-    parsed->is_history = is_history;
+    *parsed = (fit_options){.is_history = is_history};
+    set_defaults(whole_fit_options, parsed);
     for (uint32_t given = 0; ce_scan_peek(input); ce_scan_mark(input, ','))
         TRY(parse_option(input, whole_fit_options, is_history ? OF_HISTORY : OF_FIT,
                          is_history ? "a history" : "a fit", parsed, &given));
@@ -258,11 +277,13 @@ catenc_status ce_parse_fit_options(scanner *input, bool is_history, fit_options 
 }
 
 void ce_print_fit_options(const fit_options *options, byte_buffer *text) {
+    fit_options defaults = {0};
+    set_defaults(whole_fit_options, &defaults);
     const char *separator = "";
     for (const option *known = whole_fit_options; known->name; known++) {
         if (!(known->bit & (options->is_history ? OF_HISTORY : OF_FIT)))
             continue;
-        print_option(known, separator, options, &default_fit_options, true, text);
+        print_option(known, separator, options, &defaults, true, text);
         separator = ", ";
     }
 }

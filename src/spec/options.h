@@ -1,8 +1,11 @@
 /* Reading and writing `option=value`, for features and for a fit as a whole.
  *
- * Each option is one row of a table in options.c, which gives its name, its type and its field.
+ * Each option is one row of a table in options.c, which gives its name, type, field and default.
  * Parsing, printing, comparing and naming all read that row. What is printed parses back to the
- * same value, which is how a file holds its features. */
+ * same value, which is how a file holds its features.
+ *
+ * A new option of a released kind is `optional`, so that files without it keep their bytes, and
+ * is_in_format_1 in spec.c must refuse it. That file also frees the fields that own memory. */
 #ifndef CATENC_SPEC_OPTIONS_H
 #define CATENC_SPEC_OPTIONS_H
 

@@ -6,8 +6,16 @@
  * only the years up to 9999, so no others are taken, and the count fits 32 bits. */
 enum { HOURS_BEFORE_1970 = 719528 * 24, ALL_HOURS = 25 * DAYS_IN_400_YEARS * 24, LAST_YEAR = 9999 };
 
-extern const key_function ce_function_hour, ce_function_weekday, ce_function_day, ce_function_month,
-    ce_function_year;
+/* Each part's name, its largest key, and its formula of that count. Monday is weekday 1. */
+#define PARTS(PART)                                                                                \
+    PART(hour, 23, hours % 24)                                                                     \
+    PART(weekday, 7, (hours / 24 + 5) % 7 + 1)                                                     \
+    PART(day, 31, date_of_hours(hours).day)                                                        \
+    PART(month, 12, date_of_hours(hours).month)                                                    \
+    PART(year, LAST_YEAR, date_of_hours(hours).year)
+
+#define DECLARE(part, largest, formula) extern const key_function ce_function_##part;
+PARTS(DECLARE)
 
 /* `ticks` in an hour is a constant wherever this is used, so the division is a product. Counting
  * from an early hour makes it round down, and whatever wraps around lands out of range. */
@@ -57,24 +65,16 @@ ALWAYS_INLINE calendar_date date_of_hours(uint32_t hours) {
     return date;
 }
 
-ALWAYS_INLINE void take_parts(const key_function *part, int32_t *codes, size_t count) {
-#define EACH(formula)                                                                              \
-    for (size_t i = 0; i < count; i++) {                                                           \
-        const uint32_t hours = (uint32_t)codes[i];                                                 \
-        const int32_t value = (int32_t)(formula);                                                  \
-        codes[i] = codes[i] < 0 ? codes[i] : value;                                                \
-    }
-    if (part == &ce_function_hour)
-        EACH(hours % 24)
-    else if (part == &ce_function_weekday)
-        EACH((hours / 24 + 5) % 7 + 1) /* Monday is 1, so day 0, a Saturday, is 6 */
-    else if (part == &ce_function_day)
-        EACH(date_of_hours(hours).day)
-    else if (part == &ce_function_month)
-        EACH(date_of_hours(hours).month)
-    else
-        EACH(date_of_hours(hours).year)
-#undef EACH
+ALWAYS_INLINE void take_parts(const key_function *function, int32_t *codes, size_t count) {
+#define TAKE(part, largest, formula)                                                               \
+    if (function == &ce_function_##part)                                                           \
+        for (size_t i = 0; i < count; i++) {                                                       \
+            const uint32_t hours = (uint32_t)codes[i];                                             \
+            const int32_t value = (int32_t)(formula);                                              \
+            codes[i] = codes[i] < 0 ? codes[i] : value;                                            \
+        }
+    PARTS(TAKE)
+#undef TAKE
 }
 
 static bool code_values(const key_step *step, column_run run, int32_t *codes) {
@@ -118,26 +118,20 @@ static const char *fault(key value) {
 
 static const coder times = {code_key, code_values, fault};
 
-static catenc_status derive(const key_step *step, const column *source, const term_rules *rules,
-                            derived_column *result, catenc_error *error) {
-    const int32_t largest = step->function == &ce_function_year ? LAST_YEAR : 31;
-    return ce_code_column(&times, largest, step, source, rules, result, error);
-}
-
 static catenc_status derive_text(const key_step *step, const char *name, const term_rules *rules,
                                  catenc_text *text, char *room, catenc_error *error) {
     return ce_code_text(&times, step, name, rules, text, room, error);
 }
 
-#define TIME_PART(part)                                                                            \
+#define DEFINE(part, largest, formula)                                                             \
+    static catenc_status derive_##part(const key_step *step, const column *source,                 \
+                                       const term_rules *rules, derived_column *result,            \
+                                       catenc_error *error) {                                      \
+        return ce_code_column(&times, largest, step, source, rules, result, error);                \
+    }                                                                                              \
     const key_function ce_function_##part = {.name = #part,                                        \
                                              .reads = READ_TIMES,                                  \
-                                             .derive = derive,                                     \
+                                             .derive = derive_##part,                              \
                                              .derive_text = derive_text,                           \
-                                             .room_bytes = NUMBER_TEXT}
-
-TIME_PART(hour);
-TIME_PART(weekday);
-TIME_PART(day);
-TIME_PART(month);
-TIME_PART(year);
+                                             .room_bytes = NUMBER_TEXT};
+PARTS(DEFINE)
