@@ -1,7 +1,5 @@
 #include "columns/feature_inputs.h"
 
-#include <stdio.h>
-
 #include "base/memory.h"
 
 static catenc_status plan_column(input_columns *inputs, const catenc_table *uses, size_t place,

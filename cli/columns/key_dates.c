@@ -1,6 +1,5 @@
 #include "columns/key_dates.h"
 
-#include <stdio.h>
 #include <string.h>
 
 key_dates key_dates_of(const char *name, const table_source *source) {
@@ -24,7 +23,7 @@ static catenc_status survey_block(void *context, const row_block *block, catenc_
 static catenc_status read_ahead(key_dates *dates, catenc_error *error) {
     const string_list names = {.items = &dates->name, .count = 1};
     const pipeline plan = {
-        .stages = {{survey_block, dates, true}}, .needs.columns = 1, .threads = 1};
+        .stages = {{survey_block, dates, true}}, .needs.columns = 1, .most_threads = 1};
     table_source source;
     catenc_status status = source_open(&source, dates->path, dates->given, &names, false, error);
     if (status == CATENC_OK)

@@ -89,8 +89,7 @@ static catenc_status count_rows(audit_job *job, const char *path, catenc_error *
     TRY(input_columns_serve(&job->inputs, job->model, given, &job->source, error));
     pipeline plan = {.stages = {{count_block, job, true}},
                      .needs.columns = job->names.count,
-                     .threads = given->threads,
-                     .activity = given->quiet ? NULL : "Counting"};
+                     .activity = "Counting"};
     TRY(pipeline_run(&plan, &job->source, error));
     byte_buffer text = {0};
     if (!given->quiet)

@@ -173,8 +173,7 @@ static catenc_status count_block(void *context, const row_block *block, catenc_e
 static catenc_status learn(fit_job *job, catenc_error *error) {
     pipeline plan = {.stages = {{count_block, job, true}},
                      .needs.columns = job->request.read_count,
-                     .threads = job->given->threads,
-                     .activity = job->given->quiet ? NULL : "Counting"};
+                     .activity = "Counting"};
     /* A small table is quicker to look up again. */
     if (job->encoded_path && !source_is_small(&job->source)) {
         TRY(id_spool_create(job->tally, &job->spool, error));

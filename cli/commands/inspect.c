@@ -1,5 +1,4 @@
 /* catenc inspect: shows a model, a tally or a history, or lists its keys or its features. */
-#include <string.h>
 
 #include "base/memory.h"
 #include "base/scanner.h"

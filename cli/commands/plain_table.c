@@ -1,6 +1,5 @@
 /* How the commands that are written in Python read a table: as plain CSV, with every field quoted,
  * and with numbers and times spelt as the core reads them. It is not listed, and may change. */
-#include <string.h>
 
 #include "base/memory.h"
 #include "columns/amounts.h"
@@ -111,10 +110,9 @@ static catenc_status copy_table(plain_job *job, const arguments *given, catenc_e
     job->dates = dates_survey_of(&job->source, job->time_end, dates_refused(given, false));
     if (job->time_end > 0) {
         bool is_sorted;
-        TRY(pipeline_run(&(pipeline){.stages = {{survey_block, job, true}},
-                                     .needs.columns = job->time_end,
-                                     .threads = given->threads},
-                         &job->source, error));
+        TRY(pipeline_run(
+            &(pipeline){.stages = {{survey_block, job, true}}, .needs.columns = job->time_end},
+            &job->source, error));
         TRY(source_blame(&job->source, 0, dates_settle(&job->dates, &is_sorted, error), error));
         TRY(source_rewind(&job->source, error));
     }
@@ -122,8 +120,7 @@ static catenc_status copy_table(plain_job *job, const arguments *given, catenc_e
         append_field(text_of(job->names.items[i]), i + 1 == job->names.count, &job->text);
     TRY(flush(job, error));
     TRY(pipeline_run(&(pipeline){.stages = {{write_block, job, true}},
-                                 .needs = {.columns = job->names.count, .spells_all = true},
-                                 .threads = given->threads},
+                                 .needs = {.columns = job->names.count, .spells_all = true}},
                      &job->source, error));
     if (!given->quiet)
         describe_input(&job->source, &job->text);

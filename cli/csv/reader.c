@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "csv/name_matching.h"
 #include "csv/notes.h"
 
 enum {

@@ -1,8 +1,5 @@
 #include "csv/scan.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #include "base/bounds.h"
 #include "base/cpu.h"
 #include "base/memory.h"

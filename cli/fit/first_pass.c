@@ -61,8 +61,7 @@ static catenc_status survey(auto_choice *choice, const arguments *given, surveyi
     training_rows_begin(&job->rows, given, source);
     pipeline plan = {.stages = {{survey_block, job, true}},
                      .needs.columns = choice->names.count,
-                     .threads = given->threads,
-                     .activity = given->quiet ? NULL : "Choosing"};
+                     .activity = "Choosing"};
     TRY(pipeline_run(&plan, source, error));
     TRY(source_blame(source, 0, catenc_survey_choose(job->survey, &choice->choices, error), error));
     return source_rewind(source, error);

@@ -204,18 +204,15 @@ catenc_status event_rows_survey(event_rows *rows, const catenc_table *facts, pip
                               flag_value(given, FLAG_POSITIVE) ? MEASURE_BINARY : MEASURE_TARGET);
     pipeline plan = {.stages = {{survey_block, rows, true}, also},
                      .needs.columns = also.run ? rows->key_end : rows->key_start,
-                     .threads = given->threads,
-                     .activity = given->quiet ? NULL : "Checking times"};
+                     .activity = "Checking times"};
     TRY(pipeline_run(&plan, source, error));
     rows->surveyed = source->met.rows;
     return source_blame(source, 0, dates_settle(&rows->dates, &rows->is_sorted, error), error);
 }
 
 catenc_status event_rows_read(event_rows *rows, pipeline_stage stage, catenc_error *error) {
-    const pipeline plan = {.stages = {stage},
-                           .needs.columns = rows->request.read_count,
-                           .threads = rows->given->threads,
-                           .activity = rows->given->quiet ? NULL : "Reading"};
+    const pipeline plan = {
+        .stages = {stage}, .needs.columns = rows->request.read_count, .activity = "Reading"};
     TRY(source_rewind(&rows->source, error));
     return source_check_unchanged(&rows->source, rows->surveyed,
                                   pipeline_run(&plan, &rows->source, error), error);

@@ -8,7 +8,6 @@
 
 #include "base/memory.h"
 #include "columns/feature_inputs.h"
-#include "columns/key_dates.h"
 #include "commands/commands.h"
 #include "files/output.h"
 #include "program/flags.h"

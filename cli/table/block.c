@@ -4,7 +4,6 @@
 
 #include "base/error.h"
 #include "base/number.h"
-#include "program/flags.h"
 
 row_block block_slice(const row_block *block, size_t first, size_t count) {
     assert(first + count <= block->count);

@@ -1,9 +1,7 @@
 #include "table/encoded_table.h"
 
-#include <string.h>
 #include <unistd.h>
 
-#include "base/bounds.h"
 #include "base/memory.h"
 #include "base/parallel.h"
 
@@ -111,8 +109,7 @@ static catenc_status write_table(table_job *job, const arguments *given, table_s
                    {write_block, job, true}},
         .needs.columns = job->table->request->read_count,
         .values_per_row = job->shape.outputs.count,
-        .threads = given->threads,
-        .activity = given->quiet || isatty(job->shape.output->descriptor) ? NULL : "Encoding",
+        .activity = isatty(job->shape.output->descriptor) ? NULL : "Encoding",
     };
     TRY(job->format->create(&job->shape, &plan, &job->sink, error));
     TRY(pipeline_run(&plan, source, error));

@@ -2,7 +2,6 @@
  * writer. Those of a CSV input become text, since only text is sure to keep what was written: a
  * column of numbers may hold 007 or n/a in its last row. */
 #include <assert.h>
-#include <string.h>
 
 #include "base/memory.h"
 #include "csv/name_matching.h"
@@ -60,7 +59,7 @@ static catenc_status create(const sink_shape *shape, pipeline *plan, void **sink
     TRY(name_texts(own, named, error));
     for (size_t i = 0; i < shape->outputs.count; i++)
         named[own->text_count + i].name = shape->outputs.items[i];
-    plan->threads = MIN(plan->threads, MOST_WORKERS);
+    plan->most_threads = MOST_WORKERS;
     plan->makes_row_groups = true;
     if (source->is_parquet)
         plan->needs.held = shape->kept;

@@ -198,9 +198,10 @@ catenc_status pipeline_run(const pipeline *plan, table_source *source, catenc_er
         .changed = PTHREAD_COND_INITIALIZER,
         .failed_chunk = SIZE_MAX,
         .next_line = source->csv.body_line,
-        .progress = progress_start(plan->activity),
+        .progress = progress_start(source->given->quiet ? NULL : plan->activity),
     };
-    int threads = source_is_small(source) ? 1 : plan->threads;
+    const int most = source_is_small(source) ? 1 : plan->most_threads;
+    const int threads = MIN(source->given->threads, most > 0 ? most : MAX_THREADS);
     ce_parallel_for(threads, (size_t)threads, work, &shared, error);
     progress_finish(&shared.progress);
     pthread_cond_destroy(&shared.changed);

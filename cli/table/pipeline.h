@@ -20,8 +20,8 @@ typedef struct {
     source_needs needs;
     size_t values_per_row; /* that the stages make; blocks shrink to bound them */
     bool makes_row_groups; /* blocks are large, since each is a row group of Parquet */
-    int threads;           /* from ce_thread_count */
-    const char *activity;  /* for the progress bar, or NULL for none */
+    int most_threads;      /* or 0 for all that --threads allows */
+    const char *activity;  /* for the progress bar of a run that is not quiet, or NULL */
 } pipeline;
 
 /* Reads the rest of the table, and leaves its counts in the source. Fails if the file has changed

@@ -2,7 +2,6 @@
  * every part of them that only the others read is wiped: a key becomes FORGOTTEN_KEY, and a number
  * NaN. All room is made first, and what comes after the wiping can wait for a later call. */
 #include <assert.h>
-#include <stdio.h>
 
 #include "history/forms.h"
 #include "history/held.h"

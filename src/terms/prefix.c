@@ -1,6 +1,5 @@
 /* prefix(zip, 3): the first characters of the key. */
 #include "base/text.h"
-#include "keys/unicode.h"
 #include "terms/made_text.h"
 
 static catenc_status parse(scanner *input, key_step *step) {

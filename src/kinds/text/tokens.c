@@ -2,7 +2,6 @@
 
 #include "base/bounds.h"
 #include "base/text.h"
-#include "keys/unicode.h"
 
 /* Unicode ends below 0x110000, so stray bytes take the numbers from there, and still fit 21 bits.
  */
