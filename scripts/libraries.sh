@@ -80,7 +80,7 @@ for name; do
             -DHAVE_BZLIB_H -DHAVE_LZMA_H -DHAVE_ZSTD_H \
             -DHAVE_LIBZSTD "$from"/libarchive/archive_read_support_format_raw.c \
             "$from"/libarchive/archive_read_support_format_zip.c \
-            $(find "$from/libarchive" -maxdepth 1 -name '*.c' | grep -vE '_(write|disk|format|windows)[^/]*$')
+            $(find "$from/libarchive" -maxdepth 1 -name '*.c' | grep -vE '_(write|disk|extract|match|format|windows)[^/]*$')
         cp "$from/libarchive/archive.h" "$from/libarchive/archive_entry.h" "$prefix/include"
         licence=COPYING
         ;;

@@ -53,6 +53,7 @@ class Encoder(BaseEncoder):
     model_ : Model
         The fitted map, for saving and serving.
     features_ : list of str
+        The fitted features: with "auto", those that it chose.
     choices_ : list of dict
         With "auto", why each column was used or left out. Print it to read it.
     tally_ : Tally

@@ -26,11 +26,16 @@ TRAIN = {
     "amount": [1.5, 2, 0.1, 8, 3, 4.25, 1e9, 2, 0, -1, 6, 7],
     "size": ["S", "M", "L"] * 4,
     "weight": [1, 2, 0.5] * 4,
+    "tags": ["x|y", "y", None, "z|x"] * 3,
+    "day": [f"2024-03-{day:02}T{day:02}:00:00" for day in range(1, 13)],
 }
 NEW = {
     "shop": ["A", "7", None, "new", "a shop with a long name", "B"],
     "city": ["Nice", "Lyon", "Lyon", "Nice", "Zürich", None],
     "t": [31, 32, 36, 41, 46, 51],
+    "amount": [1, 2.5, None, 9, 4, 0],
+    "tags": ["y|x", "new", None, "z", "x|new", "y"],
+    "day": [f"2024-04-{day:02}T{day:02}:30:00" for day in range(3, 9)],
 }
 FEATURES = [
     "count(shop, log=true, exclude_self=true)",
@@ -40,6 +45,25 @@ FEATURES = [
     "target(shop*city, unknown=rare)",
     "onehot(shop, min_count=2, drop=first)",
     "hash(city, buckets=4)",
+]
+STATISTICS = [
+    "sum(folded(shop), of=amount)",
+    "mean(prefix(shop, 1))",
+    "std(weekday(day), of=amount)",
+    "min(month(day)*year(day), of=amount)",
+    "max(day(day), of=amount)",
+    "median(hour(day), of=amount)",
+    'quantile(each(tags, sep="|"), q=0.25, of=amount)',
+    "target(words(tags), dropout=0.1)",
+    "target(bin(amount, [2, 5]))",
+]
+STREAM = [
+    *(
+        f"{kind}(shop, of=amount, window=25)"
+        for kind in ("sum", "mean", "std", "min", "max", "last")
+    ),
+    "since(city)",
+    "target(shop, window=[10, 25])",
 ]
 ONLY_RETURNED = ("Audit", "Model", "Report", "SparkEncoderModel")
 
@@ -51,6 +75,9 @@ def stored_things():
     windows = ["count(shop, window=25, unit=city)", "frequency(city, delay=2)", "target(shop, m=1)"]
     history = catenc.History(windows, "t", label_time="known")
     history.record(TRAIN, "y")
+    stream = catenc.History(STREAM, "t", id="day", lateness=5, late="drop", unlabelled=0)
+    stream.record(TRAIN, "y")
+    step = catenc.HistoryEncoder(STREAM, "t", label="y")
     keys = {name: TRAIN[name] for name in ("shop", "city")}
     return {
         "binary.model": tally([*FEATURES, "woe(city)"], "y").freeze(),
@@ -62,6 +89,13 @@ def stored_things():
         "encoder.pickle": catenc.Encoder(FEATURES).fit(TRAIN, "amount"),
         "auto.pickle": catenc.Encoder("auto", columns=["shop", "city"]).fit(TRAIN, "y"),
         "target-encoder.pickle": catenc.TargetEncoder(m=2).fit(keys, TRAIN["y"]),
+        "statistics.tally": tally(STATISTICS, "y", sample_weight="weight"),
+        "statistics.model": tally(STATISTICS, "y").freeze(),
+        "learnt.model": tally(["text(shop)", "affinity(shop*city, rank=2)"], "y").freeze(),
+        "stream.history": stream,
+        "model.pickle": tally(STATISTICS, "y").freeze(),
+        "tally.pickle": tally(STATISTICS, "y"),
+        "history-encoder.pickle": step.fit(TRAIN, TRAIN["y"]),
     }
 
 
@@ -70,6 +104,8 @@ def values_of(path):
     thing = pickle.loads(path.read_bytes()) if path.suffix == ".pickle" else catenc.load(path)
     if isinstance(thing, catenc.Model):
         return thing.transform(NEW)
+    if isinstance(thing, catenc.HistoryEncoder):
+        return thing.transform(NEW | {"y": [1] * 6})
     if isinstance(thing, catenc.History):
         return np.hstack([thing.encode(NEW), thing.replay(NEW | {"known": NEW["t"]}, [1] * 6)])
     if isinstance(thing, catenc.Tally):
@@ -111,7 +147,7 @@ def public_names():
     """The library's symbols, the program's flags, and Python's names and parameters."""
     symbols = run("nm", "--dynamic", "--defined-only", BUILD / "libcatenc.so")
     names = {line.split()[-1] for line in symbols.splitlines()}
-    for command in ("fit", "transform", "inspect", "audit", "history", "merge"):
+    for command in ("fit", "transform", "inspect", "audit", "history", "merge", "export"):
         listed = run(BUILD / "catenc", command, "--help").split("Options:")[1].split("Examples:")[0]
         flags = re.findall(r"^ +(-\w)?,? (--[\w-]+)", listed, re.MULTILINE)
         names |= {f"catenc {command} {flag}" for pair in flags for flag in pair if flag}
