@@ -25,7 +25,7 @@ class Encoder(BaseEncoder):
         Those that "auto" chooses from; by default the text, boolean and categorical ones.
     remainder : {"drop", "passthrough"}
         With "passthrough", the columns that no feature reads follow the outputs. The target, the
-        groups, the folds and the weights never do.
+        groups, the folds and the weights never do, nor does text that "auto" finds needless.
     m : float or "auto"
         For the target and woe features that give none.
     groups : str, optional
@@ -106,8 +106,11 @@ class Encoder(BaseEncoder):
         self.m = m
         self.groups = groups
 
+    def _is_auto(self) -> bool:
+        return isinstance(self.features, str) and self.features == "auto"
+
     def _choose_features(self, table: Table, roles: dict[Role, Any]) -> Plan:
-        if not (isinstance(self.features, str) and self.features == "auto"):
+        if not self._is_auto():
             if self.columns is not None:
                 raise ValueError('columns is for "auto"; a list of features names its own columns')
             return Plan(features_text(self.features), table)

@@ -20,10 +20,10 @@ from catenc._leaks import warn_of_named_target
 from catenc._memory import in_memory
 from catenc._model import Model
 from catenc._names import outputs_for
-from catenc._remainder import remainder_of, with_remainder
+from catenc._remainder import not_numbers, remainder_of, with_remainder
 from catenc._reports import warn
 from catenc._sources import Table, have_moved
-from catenc._survey import namesake
+from catenc._survey import namesake, needless
 from catenc._tables import hold, open_table
 from catenc._tally import Tally
 from catenc._text import quoted
@@ -69,6 +69,9 @@ class BaseEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     _written: str | None = None  # the features, before the core named them
     _labels: list[str] | None = None  # of a frame that had no names
     _new_groups: Sequence[tuple[str, float]] = ()  # each column's share of unseen keys in them
+
+    def _is_auto(self) -> bool:
+        return False
 
     def _choose_features(self, table: Table, roles: dict[Role, Any]) -> Plan:
         raise NotImplementedError
@@ -225,7 +228,8 @@ class BaseEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         if self.remainder == "drop":
             return plan, tally, None
         said = [own["column"] for own in plan.choices or () if "target" in own["reason"]]
-        return plan, tally, remainder_of(whole, [*tally.inputs, self.groups], roles, said)
+        read = [*tally.inputs, self.groups, *not_numbers(whole, needless(plan.choices or ()))]
+        return plan, tally, remainder_of(whole, read, roles, said)
 
     def _fit(self, X: Any, roles: dict[Role, Any], encodes: bool) -> Any:
         roles = self._all_roles(roles)
@@ -284,7 +288,7 @@ class BaseEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         if self.remainder not in ("drop", "passthrough"):
             raise ValueError(f'remainder must be "drop" or "passthrough", not {self.remainder!r}')
         is_beside = any(not isinstance(values, str | None) for values in roles.values())
-        if self.remainder == "passthrough" and (encodes or is_beside):
+        if self.remainder == "passthrough" and (encodes or is_beside or self._is_auto()):
             table = in_memory(X, roles.values(), gives_rows=encodes)
         else:
             table = open_table(X)

@@ -104,6 +104,10 @@ def _doubt(name: str, role: Role, by_values: bool) -> str:
     )
 
 
+def not_numbers(table: Table, names: Sequence[str]) -> list[str]:
+    return [name for name in names if _numbers(table.column(name)) is None]
+
+
 def remainder_of(
     table: Table, read: Sequence[str | None], roles: dict[Role, Any], said: Sequence[str]
 ) -> list[str]:

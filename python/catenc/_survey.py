@@ -11,6 +11,9 @@ from catenc._reports import records, warn
 from catenc._sources import Table
 from catenc._text import aligned, quoted
 
+# How the core's reasons start, for a column that is not worth a feature.
+_NEEDLESS = ("it has one value", "hardly any value occurs twice", "it repeats ", "the budget went")
+
 
 class Choices(list[dict[str, Any]]):
     """For each column and chosen cross: `column`, `use`, `reason` and `features`.
@@ -30,6 +33,11 @@ class Choices(list[dict[str, Any]]):
                 for own in self
             ]
         )
+
+
+def needless(choices: Sequence[dict[str, Any]]) -> list[str]:
+    """The columns that were left out for what they hold, and not for their type."""
+    return [own["column"] for own in choices if own["reason"].startswith(_NEEDLESS)]
 
 
 def own_name(table: Table, name: Any) -> Any:

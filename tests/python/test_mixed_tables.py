@@ -115,6 +115,22 @@ def test_auto_passes_what_it_does_not_choose():
     assert list(made.columns) == [*encoder.model_.outputs, "amount"]
 
 
+def test_auto_passes_no_text_that_it_leaves_out():
+    frame = generated(300)[["shop", "amount", "bought"]].assign(
+        shop_name=lambda own: "the " + own["shop"].astype(str),
+        country="FR",
+        receipt=[f"r{row}" for row in range(300)],
+        serial=np.arange(300),
+        year=2024,
+    )
+    encoder = passing("auto")
+    assert encoder.fit_transform(frame, "bought").dtype == np.float64
+    passed = list(encoder.get_feature_names_out())[len(encoder.model_.outputs) :]
+    assert passed == ["amount", "serial", "year"]
+    streamed = passing("auto").fit(iter([frame[:100], frame[100:]]), "bought")
+    assert list(streamed.get_feature_names_out()) == list(encoder.get_feature_names_out())
+
+
 def test_an_array_takes_the_names_that_it_is_given():
     array = np.array([["A", 1.5, 0], ["B", 2.5, 1]], dtype=object)
     encoder = passing(["target(x0) # x1", "target(x0, m=1)", "count(x0, name=x0_n)"], m=5)
