@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from catenc import _core
-from catenc._text import printable
+from catenc._text import printable, quoted
 
 # Those of the program's flags that say how to read a CSV file.
 FILE_FLAGS = ("delimiter", "skip_rows", "encoding", "decimal", "time_format", "totals")
@@ -73,6 +73,15 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
     print(f"catenc: warning: {printable(str(message))}", file=sys.stderr)
 
 
+def _words_of(error: Exception) -> str:
+    """Without the [Errno 2] that Python puts first."""
+    if not isinstance(error, OSError) or not error.strerror:
+        return str(error)
+    if error.filename is None:
+        return error.strerror
+    return f"cannot open {quoted(str(error.filename))}: {error.strerror}"
+
+
 def exit_status(work: Callable[[], None]) -> int:
     """Does the work, and shows its warnings and errors as the program shows its own."""
     # Process 1 of a container ignores a signal that has no handler.
@@ -86,7 +95,7 @@ def exit_status(work: Callable[[], None]) -> int:
     except KeyboardInterrupt:
         return 130
     except (ImportError, OSError, TypeError, ValueError) as error:
-        lines = [*str(error).splitlines(), *getattr(error, "__notes__", ())]
+        lines = [*_words_of(error).splitlines(), *getattr(error, "__notes__", ())]
         message = "\n".join(map(printable, lines))
         print(f"catenc: error: {message}", file=sys.stderr)
         return 1

@@ -282,6 +282,8 @@ class History(Shared):
         `position` is kept with the state: the place in your stream to carry on from. Without
         it, the file keeps the last position only if nothing has been recorded since.
         """
+        if position is not None and not hasattr(position, "__index__"):
+            raise TypeError(f"position must be one whole number, such as an offset: {position!r}")
         if position is not None and not 0 <= operator.index(position) < 2**63:
             raise ValueError(f"position must be a whole number from 0 to 2^63 - 1, not {position}")
         with self._lock:

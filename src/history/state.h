@@ -75,6 +75,7 @@ typedef struct {
     /* The rest count from when the history was made or loaded. */
     int64_t events;
     int64_t encoded;
+    int64_t retimed;   /* repeats with another time than their first copy, in a first table */
     bool has_moved_on; /* since its position was set */
     bool has_parted;   /* from a copy in another process */
     bool has_far_time;

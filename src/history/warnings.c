@@ -55,10 +55,24 @@ static void warn_of_labels(const catenc_history *history, catenc_table *table) {
     }
 }
 
+/* An event that is sent again may get a new time, but hardly more often than there are events. */
+static void warn_of_ids(const catenc_history *history, catenc_table *table) {
+    enum { TELLING_REPEATS = 100 };
+    if (history->progress.retimed < MAX(TELLING_REPEATS, history->progress.events))
+        return;
+    const char *name = history->plan->options.id->name;
+    ce_table_add_string(table, name);
+    ce_table_print(table,
+                   "most rows repeat an earlier row's %s at a later time, so they were left out as "
+                   "repeats; id= must name a column that differs for each event",
+                   ce_quote_name(name).text);
+}
+
 static void add_warnings(const catenc_history *history, catenc_table *table) {
     ce_warn_of_times(history, table);
     ce_warn_of_gaps(history->plan, history->classes, &history->target, table);
     warn_of_labels(history, table);
+    warn_of_ids(history, table);
     if (history->progress.has_far_time && !history->progress.times.disguises) {
         WARN(table, history->plan->options.time,
              "the event at %s is more than a year ahead of the clock; the history now keeps "

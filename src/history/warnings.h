@@ -1,5 +1,6 @@
-/* What a history warns of: its times, its labels, and a fork. Warnings are worked out from the
- * history's `progress` when they are asked for. No value depends on one, and no file holds one. */
+/* What a history warns of: its times, its labels, its ids and a fork. Warnings are worked out from
+ * the history's `progress` when they are asked for. No value depends on one, and no file holds one.
+ */
 #ifndef CATENC_HISTORY_WARNINGS_H
 #define CATENC_HISTORY_WARNINGS_H
 

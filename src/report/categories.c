@@ -44,6 +44,19 @@ static size_t find_written_key(const spec *plan, const char *name) {
     return found;
 }
 
+/* The key of a feature with this name, or whose name starts with it, as ts_hour_count does with ts.
+ */
+static const char *key_of_feature(const spec *plan, const char *name) {
+    const size_t length = strlen(name);
+    for (size_t i = 0; i < plan->feature_count; i++) {
+        const feature *own = &plan->features[i];
+        if (own->vocabulary != NO_INDEX && strncmp(own->name, name, length) == 0 &&
+            (own->name[length] == '\0' || own->name[length] == '_'))
+            return plan->vocabularies[own->vocabulary].name;
+    }
+    return NULL;
+}
+
 static catenc_status find_vocabulary(const spec *plan, const char *name, size_t *found,
                                      catenc_error *error) {
     suggestion nearest = {.word = name};
@@ -58,6 +71,8 @@ static catenc_status find_vocabulary(const spec *plan, const char *name, size_t 
         return CATENC_OK;
     if (plan->served_vocabulary_count == 0)
         return FAIL(error, CATENC_NO_COLUMN, "the model keeps no categories: hash stores none");
+    const char *meant = key_of_feature(plan, name);
+    nearest.best = meant ? meant : nearest.best;
     return FAIL(error, CATENC_NO_COLUMN, "the model keeps no categories of %s; %s %s%s",
                 ce_quote_name(name).text, nearest.best ? "did you mean" : "name a column such as",
                 ce_quote_name(nearest.best ? nearest.best : plan->vocabularies[0].name).text,

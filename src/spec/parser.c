@@ -28,6 +28,11 @@ static catenc_status parse_kind(parser *state, const feature_kind **kind) {
     if (!nearest.best && state->plan->options.is_history)
         return FAIL_HERE(input, "%s is not a kind of point-in-time feature; use one of %s",
                          word.text, names);
+    if (ce_scan_is(input, "auto"))
+        return FAIL_HERE(input,
+                         "%s is not a kind of feature; to have the features chosen, use --auto, or "
+                         "Encoder(\"auto\") with no list",
+                         word.text);
     if (nearest.best)
         return FAIL_HERE(input, "%s is not a kind of feature; did you mean %s?", word.text,
                          nearest.best);

@@ -112,8 +112,8 @@ static const char *fault(key value) {
     if (ce_key_number(value, &number))
         return "is a plain number and not a time; convert the column to timestamps, dates or ISO "
                "8601 text such as 2024-03-01T09:30:00";
-    return "is not a time in the years 0 to 9999; give a timestamp, a date, or ISO 8601 text such "
-           "as 2024-03-01T09:30:00, and leave a missing time empty";
+    return "is not a time in ISO 8601 form, in the years 0 to 9999; convert the column to "
+           "timestamps, dates or text such as 2024-03-01T09:30:00, and leave a missing time empty";
 }
 
 static const coder times = {code_key, code_values, fault};

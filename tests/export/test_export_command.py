@@ -60,3 +60,4 @@ def test_mistakes_name_the_remedy(model):
     assert "is also the input" in export("model", "--onnx", "model", status=2)
     catenc.Tally(["count(k)"]).add({"k": [1]}).save("part")
     assert "catenc merge" in export("part", "--onnx", "graph", status=1)
+    assert 'error: cannot open "absent": No such' in export("absent", "--onnx", "graph", status=1)

@@ -96,8 +96,10 @@ def test_a_check_reports_none_and_passes_the_empty_text():
     with pytest.raises(ValueError, match='for 2 keys; give it "" for a missing key') as raised:
         model.to_onnx(check={"k": ["A", None, None, math.nan]})
     assert 'row 1: where "k" is None, "k_count" is 0.0, not 2.0' in str(raised.value)
-    with pytest.raises(ValueError, match='"k" holds None, which an integer input'):
+    with pytest.raises(ValueError, match='"k" holds a missing key, which an integer input'):
         model.to_onnx(integers=["k"], check={"k": [1, None]})
+    with pytest.raises(ValueError, match='where "k" is nan, '):
+        model.to_onnx(check=pd.DataFrame({"k": [7, math.nan]}))
 
 
 def test_what_a_graph_cannot_hold_is_refused(monkeypatch):
@@ -155,6 +157,14 @@ def test_an_encoder_converts_with_its_remainder(kind):
     np.testing.assert_array_equal(
         convert(encoder, new, floats), encoder.transform(new), strict=True
     )
+
+
+def test_a_binned_float_leaves_no_constant_unread():
+    encoder = catenc.Encoder(["count(bin(x, [1]))"]).fit({"x": [0.5, 2]})
+    types = [("x", data_types.FloatTensorType([None, 1]))]
+    nodes = skl2onnx.convert_sklearn(encoder, initial_types=types).graph.node
+    constants = {node.output[0] for node in nodes if node.op_type == "Constant"}
+    assert constants <= {name for node in nodes for name in node.input}
 
 
 @pytest.mark.filterwarnings("ignore:.*are unseen")

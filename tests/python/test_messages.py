@@ -208,3 +208,28 @@ def test_listed_features_read_back(name, tmp_path):
 @pytest.mark.parametrize("word", [r'e"\x00"', r'e"\n"', r'e"\x4"', 'e"\\"'])
 def test_a_bad_escape_is_refused(word):
     assert "a backslash opens a byte" in message_of(lambda: catenc.Tally(f"count({word})"))
+
+
+def test_an_id_that_names_no_event_is_warned_of():
+    def replay(ids, times):
+        history = catenc.History(["count(card, window=1000)"], time="t", id="id")
+        history.replay({"card": ["A"] * len(ids), "id": ids, "t": times})
+
+    with pytest.warns(catenc.CatencWarning, match='most rows repeat an earlier row.s "id"'):
+        replay([row % 7 for row in range(300)], range(300))
+    with warnings.catch_warnings(action="error"):
+        replay([*range(200)] * 3, [*range(200)] * 3)  # a log that was read three times
+        replay([*range(300), *range(150)], range(450))  # retries with new times
+
+
+def test_first_mistakes_name_the_remedy(tmp_path):
+    rows = {"shop": ["A"], "ts": ["2024-03-01"]}
+    encoder = catenc.Encoder(["count(shop)", "count(month(ts))"]).fit(rows)
+    for name in ("ts", "ts_month_count"):
+        with pytest.raises(ValueError, match=r'did you mean "month\(ts\)"'):
+            encoder.model_.table(name)
+    assert "use --auto, or" in message_of(lambda: catenc.Encoder(["auto"]).fit(rows))
+    assert "ISO 8601 form" in message_of(lambda: encoder.transform(rows | {"ts": ["09/22/1986"]}))
+    assert "table comes first" in message_of(lambda: catenc.evaluate(encoder, rows, [1]), TypeError)
+    with pytest.raises(TypeError, match="position must be one whole number"):
+        catenc.History(["count(shop)"], time="ts").save(tmp_path / "state", position={0: 5})

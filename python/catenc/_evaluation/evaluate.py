@@ -167,6 +167,10 @@ def evaluate(
         Show a progress bar. By default, only on a terminal or in a notebook.
     """
     started = clock.perf_counter()
+    if hasattr(type(X), "fit"):
+        raise TypeError(
+            "the table comes first, as in evaluate(X, y, encoder); a predictor goes in estimator="
+        )
     arguments.check_names(time=time, label_time=label_time, unseen_column=unseen_column)
     arguments.check_splits(n_splits, groups, time, test)
     arguments.check_options(estimator, hold_out, frequent)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from catenc._export.engines import Columns
+from catenc._export.engines import Columns, shown
 from catenc._export.lookups import Lookups
 from catenc._memory import in_memory, objects_of
 from catenc._sources import Table
@@ -24,7 +24,9 @@ def _differences(
     lines: dict[str, str] = {}
     for row, place in np.argwhere(differ).tolist():
         feature, output = outputs[place]
-        key = " and ".join(f"{quoted(own)} is {columns[own][row]!r}" for own in feature.columns)
+        key = " and ".join(
+            f"{quoted(own)} is {shown(columns[own][row])}" for own in feature.columns
+        )
         values = f"{quoted(output)} is {theirs[row, place]}, not {ours[row, place]}"
         lines.setdefault(key, f"row {rows[row]}: where {key}, {values}")
     return list(lines.values())

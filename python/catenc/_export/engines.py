@@ -113,13 +113,19 @@ def run_sql(script: Script, columns: Columns) -> NDArray[np.float64]:
         return np.array(found.fetchall(), np.float64)
 
 
+def shown(value: Any) -> str:
+    """As it would be written, with no np.float64() around it."""
+    return str(value) if isinstance(value, np.number | np.bool_) else repr(value)
+
+
 def _integer(column: str, value: Any) -> int:
     with contextlib.suppress(ArithmeticError, ValueError):
         number = decimal.Decimal(int(value) if isinstance(value, bool | np.bool_) else str(value))
         if number == int(number) and -(2**63) <= number < 2**63:
             return int(number)
+    held = "a missing key" if _is_null(value) or value == "" else shown(value)
     raise ValueError(
-        f"column {quoted(column)} holds {value!r}, which an integer input cannot be given; leave "
+        f"column {quoted(column)} holds {held}, which an integer input cannot be given; leave "
         "the column as text, in which a missing key is the empty text"
     )
 

@@ -138,8 +138,8 @@ def _check_steps(feature: Feature, target: str, functions: set[str]) -> None:
             raise refusal(
                 feature.name,
                 target,
-                f"{step.function}() is not written for it; make that key a column, both to fit and "
-                "to serve",
+                f"{step.function}() cannot be computed there; make that key a column, both to fit "
+                "and to serve",
             )
         # A target compares doubles, to which so large an integer may have been rounded.
         if step.function == "bin" and any(2**53 <= abs(edge) < np.inf for edge in step.numbers):

@@ -73,8 +73,10 @@ class Graph:
     def count_below(self, edges: NDArray[np.float64], number: str) -> str:
         """How many of the rising edges lie below each double, by a binary search."""
         rounds = len(edges).bit_length()
-        padded = self.constant(np.concatenate([edges, np.full(2**rounds - len(edges), np.inf)]))
         found = self.count(self.add("Less", number, np.float64(-np.inf)))  # zeros
+        if rounds == 0:  # a runtime warns of a constant that nothing reads
+            return found
+        padded = self.constant(np.concatenate([edges, np.full(2**rounds - len(edges), np.inf)]))
         for stride in (np.int64(2**i) for i in reversed(range(rounds))):
             probe = self.add("Gather", padded, self.add("Add", found, stride - 1))
             is_below = self.count(self.add("Less", probe, number))

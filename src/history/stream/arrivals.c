@@ -42,6 +42,7 @@ static catenc_status take_event(catenc_history *history, size_t row, const caten
     else if (matrix)
         ce_write_no_answer(history, matrix, row);
     history->progress.repeated += repeated != NULL;
+    history->progress.retimed += own->was_empty && repeated && is_before(repeated->at.time, time);
     history->progress.late += is_late && !repeated;
     if (repeated || is_late)
         return CATENC_OK;
