@@ -71,9 +71,10 @@ def scorer_of(scoring: Any, target: Target) -> tuple[str, Callable[..., float]]:
             return float(scorer(predictions, rows, y))
         except (AttributeError, TypeError, ValueError) as error:
             remedy = "wrap a metric in make_scorer" if callable(scoring) else "choose another"
+            reason = str(error).rstrip(".").replace(Predictions.__name__, "it")
             raise ValueError(
                 f"the scorer {quoted(name)} cannot score this estimator on a {target.kind} target "
-                f"({str(error).rstrip('.')}); {remedy}"
+                f"({reason}); {remedy}"
             ) from error
 
     return name, score
