@@ -54,8 +54,8 @@ STATISTICS = [
     "max(day(day), of=amount)",
     "median(hour(day), of=amount)",
     'quantile(each(tags, sep="|"), q=0.25, of=amount)',
-    "target(words(tags), dropout=0.1)",
-    "target(bin(amount, [2, 5]))",
+    "target(words(tags))",
+    "target(bin(amount, [2, 5]), dropout=0.1)",
 ]
 STREAM = [
     *(
@@ -99,9 +99,13 @@ def stored_things():
     }
 
 
+def opened(path):
+    return pickle.loads(path.read_bytes()) if path.suffix == ".pickle" else catenc.load(path)
+
+
 def values_of(path):
     """What a stored thing gives for NEW and, if it can grow, what it gives after more rows."""
-    thing = pickle.loads(path.read_bytes()) if path.suffix == ".pickle" else catenc.load(path)
+    thing = opened(path)
     if isinstance(thing, catenc.Model):
         return thing.transform(NEW)
     if isinstance(thing, catenc.HistoryEncoder):
@@ -110,7 +114,7 @@ def values_of(path):
         return np.hstack([thing.encode(NEW), thing.replay(NEW | {"known": NEW["t"]}, [1] * 6)])
     if isinstance(thing, catenc.Tally):
         return np.hstack(
-            [thing.freeze().transform(NEW), thing.merge(catenc.load(path)).freeze().transform(NEW)]
+            [thing.freeze().transform(NEW), thing.merge(opened(path)).freeze().transform(NEW)]
         )
     return np.hstack([thing.transform(NEW), thing.partial_fit(TRAIN, TRAIN["y"]).transform(NEW)])
 
@@ -147,14 +151,15 @@ def public_names():
     """The library's symbols, the program's flags, and Python's names and parameters."""
     symbols = run("nm", "--dynamic", "--defined-only", BUILD / "libcatenc.so")
     names = {line.split()[-1] for line in symbols.splitlines()}
-    for command in ("fit", "transform", "inspect", "audit", "history", "merge", "export"):
+    for command in ("fit", "transform", "inspect", "audit", "history", "merge"):
         listed = run(BUILD / "catenc", command, "--help").split("Options:")[1].split("Examples:")[0]
         flags = re.findall(r"^ +(-\w)?,? (--[\w-]+)", listed, re.MULTILINE)
         names |= {f"catenc {command} {flag}" for pair in flags for flag in pair if flag}
-    listed = run(Path(sys.executable).with_name("catenc-evaluate"), "--help")
-    names |= {
-        f"catenc evaluate {flag}" for flag in re.findall(r"(?m)(?:^ |,) (--?\w[\w-]*)", listed)
-    }
+    for command in ("evaluate", "export"):  # Python's argparse lays their help out
+        listed = run(BUILD / "catenc", command, "--help", CATENC_PYTHON=sys.executable)
+        flags = re.findall(r"(?m)(?:^ +|, )(--?\w[\w-]*)", listed)
+        names |= {f"catenc {command} {flag}" for flag in flags}
+    assert Path(sys.executable).with_name("catenc-evaluate").exists()
     return names | set(python_names())
 
 
