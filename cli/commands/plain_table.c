@@ -19,9 +19,9 @@ const command plain_table_command = {
     .least_operands = 1,
     .most_operands = 1,
     .table_operand = 1,
-    .flags =
-        (const flag[]){FLAG_KEY, FLAG_NUMBER, FLAG_TARGET, FLAG_TARGET_TYPE, FLAG_POSITIVE,
-                       FLAG_TIME, FLAG_LABEL_TIME, FLAG_TIME_UNIT, CSV_INPUT_FLAGS, COMMON_FLAGS},
+    .flags = (const flag[]){FLAG_KEY, FLAG_NUMBER, FLAG_TARGET, FLAG_TARGET_TYPE, FLAG_POSITIVE,
+                            FLAG_TIME, FLAG_LABEL_TIME, FLAG_TIME_UNIT, FLAG_PARQUET_PLACES,
+                            CSV_INPUT_FLAGS, COMMON_FLAGS},
     .run = run_plain_table,
 };
 
@@ -107,6 +107,12 @@ static catenc_status write_block(void *context, const row_block *block, catenc_e
 
 static catenc_status copy_table(plain_job *job, const arguments *given, catenc_error *error) {
     TRY(open_table(job, given, error));
+    if (job->source.is_parquet && flag_value(given, FLAG_PARQUET_PLACES)) {
+        /* For a caller that reads the keys itself, to have their types. */
+        for (size_t i = 0; i < given->given[FLAG_KEY].count; i++)
+            ce_buffer_print(&job->text, "%zu\n", job->source.layout->positions[i]);
+        return flush(job, error);
+    }
     job->dates = dates_survey_of(&job->source, job->time_end, dates_refused(given, false));
     if (job->time_end > 0) {
         bool is_sorted;

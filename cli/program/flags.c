@@ -75,6 +75,7 @@ static const flag_entry flag_table[FLAG_COUNT] = {
     [FLAG_MAX_JUMP] = {"max-jump", "LENGTH", .help = "refuse an event this far past the newest"},
     [FLAG_KEY] = {"key", "COLUMN", .help = "a column of keys", .repeats = true},
     [FLAG_NUMBER] = {"number", "COLUMN", .help = "a column of numbers", .repeats = true},
+    [FLAG_PARQUET_PLACES] = {"parquet-places", .help = "of Parquet, give only the columns' places"},
     [FLAG_MAX_UNSEEN] = {"max-unseen", "SHARE",
                          .help = "exit with 3 if a column has more unseen rows than this"},
     [FLAG_CSV] = {"csv", NULL, .help = "write every result as CSV, for programs"},

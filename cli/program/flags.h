@@ -47,6 +47,7 @@ typedef enum {
     FLAG_MAX_JUMP,
     FLAG_KEY,
     FLAG_NUMBER,
+    FLAG_PARQUET_PLACES,
     FLAG_MAX_UNSEEN,
     FLAG_CSV,
     FLAG_KEEP,

@@ -1,6 +1,8 @@
 #include "program/handover.h"
 
+#include <errno.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,14 +11,20 @@
 #include "base/error.h"
 #include "base/memory.h"
 
-/* The first line keeps files in the user's folder from standing in for modules. */
+/* The first line keeps files in the user's folder from standing in for modules. Ctrl-C waits while
+ * Python starts, and then ends the imports at once: in either, Python would print a traceback. */
 static const char starter[] =
     "import sys; sys.path[:] = filter(None, sys.path)\n"
-    "import importlib.util\n"
+    "import importlib.util, signal\n"
+    "handler = signal.getsignal(signal.SIGINT)\n"
+    "if callable(handler): signal.signal(signal.SIGINT, signal.SIG_DFL)\n"
+    "signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])\n"
     "module, complaint = sys.argv.pop(1), sys.argv.pop(1)\n"
     "if not (importlib.util.find_spec('catenc') and importlib.util.find_spec(module)):\n"
     "    print('catenc: error:', complaint, file=sys.stderr); sys.exit(2)\n"
-    "sys.exit(importlib.import_module(module).main())\n";
+    "main = importlib.import_module(module).main\n"
+    "signal.signal(signal.SIGINT, handler)\n"
+    "sys.exit(main())\n";
 
 /* Returns unless the package's script is in the folder. An installer names the script's Python on
  * its first line or, where that would be too long, leaves it to be found beside it. */
@@ -36,8 +44,7 @@ static void run_python_of(const char *folder, size_t length, const char **argume
     arguments[0] = NULL;
 }
 
-static void run_python(const char **arguments) {
-    const char *chosen = getenv("CATENC_PYTHON");
+static void run_python(const char *chosen, const char **arguments) {
     char program[PATH_MAX];
     const bool is_found = realpath("/proc/self/exe", program) != NULL;
     if (is_found)
@@ -70,7 +77,20 @@ catenc_status hand_over(const char *module, char *const *words, const char *subj
     ALLOCATE(arguments, COUNT_OF(opening) + count + 1, error);
     memcpy((void *)arguments, (const void *)opening, sizeof opening);
     memcpy((void *)(arguments + COUNT_OF(opening)), (const void *)words, count * sizeof *words);
-    run_python(arguments);
+    const char *chosen = getenv("CATENC_PYTHON");
+    sigset_t interrupt;
+    sigset_t before;
+    sigemptyset(&interrupt);
+    sigaddset(&interrupt, SIGINT);
+    sigprocmask(SIG_BLOCK, &interrupt, &before);
+    run_python(chosen, arguments);
+    const int cause = errno;
+    sigprocmask(SIG_SETMASK, &before, NULL);
     ce_release((const void *)arguments);
+    if (chosen && *chosen)
+        return FAIL(error, CATENC_BAD_USAGE,
+                    "%s needs Python, but CATENC_PYTHON is %s, which cannot be run (%s); correct "
+                    "it, or unset it",
+                    subject, ce_quote_name(chosen).text, strerror(cause));
     return FAIL(error, CATENC_BAD_USAGE, "%s", complaint);
 }

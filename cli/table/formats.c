@@ -13,15 +13,21 @@ bool is_parquet_output(const char *path) {
     return text_ends_with(text_of(path), ".parquet");
 }
 
-/* 0x15 opens the first page's header, and is in no CSV. */
-static bool has_parquet_mark(const char *path) {
-    char mark[5] = "";
+/* 0x15 opens the first page's header, and is in no CSV. An encrypted file has no such byte, and a
+ * header may open with PARE, so that is told by its end: a zero of the footer's length, and PARE.
+ */
+static bool has_parquet_mark(const char *path, off_t size) {
+    enum { MARK = 5 };
+    char head[MARK];
+    char tail[MARK];
     const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return false;
-    const bool is_read = read(descriptor, mark, sizeof mark) == sizeof mark;
+    const bool is_read = pread(descriptor, head, MARK, 0) == MARK &&
+                         pread(descriptor, tail, MARK, size - MARK) == MARK;
     close(descriptor);
-    return is_read && memcmp(mark, "PAR1\x15", sizeof mark) == 0;
+    return is_read && (memcmp(head, "PAR1\x15", MARK) == 0 ||
+                       (memcmp(head, "PARE", MARK - 1) == 0 && memcmp(tail, "\0PARE", MARK) == 0));
 }
 
 bool is_parquet_input(const char *path) {
@@ -30,7 +36,8 @@ bool is_parquet_input(const char *path) {
     if (strcmp(path, "-") == 0 || strncmp(path, "/dev/fd/", 8) == 0 || stat(path, &status) != 0)
         return false;
     return S_ISDIR(status.st_mode) ||
-           (S_ISREG(status.st_mode) && (is_parquet_output(path) || has_parquet_mark(path)));
+           (S_ISREG(status.st_mode) &&
+            (is_parquet_output(path) || has_parquet_mark(path, status.st_size)));
 }
 
 /* Readers of a folder pass over the names that open with a dot or an underscore. */
@@ -61,6 +68,21 @@ static catenc_status refuse_outputs_in(const char *folder, const arguments *give
                         "another folder",
                         ce_quote_name(path).text, ce_quote_name(folder).text);
     }
+    return CATENC_OK;
+}
+
+/* For the CSV output of a run on Parquet. */
+static catenc_status refuse_misleading_name(const char *output, const char *input,
+                                            catenc_error *error) {
+    static const char *const endings[] = {".pq",         ".parq",         ".pqt",
+                                          ".parquet.gz", ".parquet.gzip", ".parquet.snappy"};
+    bool misleads = strcmp(output, "-") != 0 && is_same_file(output, input);
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        misleads |= text_ends_with(text_of(output), endings[i]);
+    if (misleads)
+        return FAIL(error, CATENC_BAD_USAGE,
+                    "%s would be written as CSV; end the output's name in .parquet, or in .csv",
+                    ce_quote_name(output).text);
     return CATENC_OK;
 }
 
@@ -97,5 +119,7 @@ catenc_status formats_check(const command *chosen, const arguments *given, bool 
     }
     *has_parquet = parquet || writes_parquet;
     const bool writes_csv = !writes_parquet && (encoded || chosen->writes_rows);
+    if (parquet && output && writes_csv)
+        TRY(refuse_misleading_name(output, parquet, error));
     return parquet && !reads_csv ? refuse_csv_flags(given, parquet, writes_csv, error) : CATENC_OK;
 }

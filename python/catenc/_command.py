@@ -33,7 +33,9 @@ def _program() -> str:
     return found
 
 
-def plain_table(path: str, given: argparse.Namespace, roles: list[tuple[str, str | None]]) -> bytes:
+def plain_table(
+    path: str, given: argparse.Namespace, roles: list[tuple[str, str | None]], *more: str
+) -> bytes:
     """Any file that the program reads, as tidy CSV. So a file means the same to every command.
 
     `roles` pairs a flag, such as key, with a column, which is found and named as it is spelt there.
@@ -42,7 +44,7 @@ def plain_table(path: str, given: argparse.Namespace, roles: list[tuple[str, str
     flags += [("missing", text) for text in getattr(given, "missing", [])] + roles
     words = [f"--{flag}={value}" for flag, value in flags if value is not None]
     words += ["--no-header"] * given.no_header + ["--quiet"] * given.quiet
-    command = [_program(), "plain-table", *words, "--", path]
+    command = [_program(), "plain-table", *words, *more, "--", path]
     done = subprocess.run(command, stdout=subprocess.PIPE, check=False)
     if done.returncode != 0:
         sys.exit(done.returncode)

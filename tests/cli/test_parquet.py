@@ -7,7 +7,6 @@ import importlib.util
 import io
 import json
 import random
-import sys
 import uuid
 import zipfile
 from pathlib import Path
@@ -21,13 +20,8 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 import pytest
 from catenc import Encoder, load
-from catenc._parquet.reading import read_batches
+from catenc._parquet.reading import read_columns
 from program import catenc, long_table, write
-
-
-@pytest.fixture(autouse=True)
-def _this_python(monkeypatch):
-    monkeypatch.setenv("CATENC_PYTHON", sys.executable)
 
 
 def as_parquet(name, **options):
@@ -182,6 +176,64 @@ def test_sparks_old_timestamps_keep_their_range_and_its_note_hides_no_feature(mo
     assert list(file.metadata.metadata) == [b"ARROW:schema"]
 
 
+def test_sparks_notes_follow_the_columns():
+    """Without them an interval would be an integer, and old dates would move by days."""
+
+    def field(name, kind):
+        return {"name": name, "type": kind, "nullable": True, "metadata": {}}
+
+    listed = b"org.apache.spark.sql.parquet.row.metadata"
+    calendar = {b"org.apache.spark.legacyDateTime": b"", b"org.apache.spark.version": b"3.5.1"}
+    fields = [field("shop", "string"), field("wait", "interval day")]
+    notes = calendar | {listed: json.dumps({"type": "struct", "fields": fields}), b"other": b"x"}
+    Path("t/m=1").mkdir(parents=True)
+    pq.write_table(pa.table({"shop": ["A"], "wait": [5]}, metadata=notes), "t/m=1/0.parquet")
+    flags = ["-f", "count(shop)", "-o", "model", "--keep", "wait,m"]
+    catenc("fit", "t", *flags, "--encoded", "out.parquet")
+    kept = pq.read_metadata("out.parquet").metadata
+    assert kept.keys() == {listed, b"ARROW:schema", *calendar}
+    wanted = [fields[1], field("m", "long"), field("shop_count", "double")]
+    assert json.loads(kept[listed]) == {"type": "struct", "fields": wanted}
+
+
+@pytest.mark.parametrize("names", [[0], pd.MultiIndex.from_tuples([("a", "b")])])
+def test_pandas_reads_the_features_whatever_its_names_were(names):
+    pd.DataFrame([[5]], pd.Index(["A"], name="shop"), names).to_parquet("in.parquet")
+    catenc("fit", "in.parquet", "-f", "count(shop)", "-o", "model", "--encoded", "out.parquet")
+    wanted = {str(names[0]): {"A": 5}, "shop_count": {"A": 1}}
+    assert pd.read_parquet("out.parquet").to_dict() == wanted
+
+
+def test_pandas_gives_no_feature_the_dtype_of_a_column_that_was_left_out():
+    pd.DataFrame({"k": ["a", "b"], "n": pd.array([1, 2])}).to_parquet("in.parquet")
+    flags = ["-f", "frequency(k, name=n)", "-o", "model", "--keep", "k"]
+    catenc("fit", "in.parquet", *flags, "--encoded", "out.parquet")
+    assert pd.read_parquet("out.parquet")["n"].tolist() == [0.5, 0.5]
+
+
+def test_csv_gets_values_and_not_their_storage():
+    table = {
+        "month": pa.array(pd.Series(["2024-01", None], dtype="period[M]")),
+        "rate": [float("nan"), float("inf")],
+        "price": pa.array([0, decimal.Decimal("1e-8")], pa.decimal128(9, 8)),
+        "until": pa.array([2**31 - 1, 0], pa.date32()),
+        "since": pa.array([1 - 2**63, None], pa.timestamp("us")),
+    }
+    pq.write_table(pa.table(table), "in.parquet")
+    result = catenc("fit", "in.parquet", "-f", "count(rate)", "-o", "model", "--encoded", "-")
+    assert result.text.splitlines()[1:] == [
+        "2024-01,,0.00000000,infinity,-infinity,1",
+        ",inf,0.00000001,1970-01-01,,1",
+    ]
+
+
+def test_structs_with_a_field_of_nulls_alone_join_the_others():
+    write_part("t/0.parquet", who=[{"name": None, "age": 1}])
+    write_part("t/1.parquet", who=[{"name": "A", "age": None}])
+    wanted = [{"name": None, "age": 1}, {"name": "A", "age": None}]
+    assert read_columns(Path("t"))["who"].to_pylist() == wanted
+
+
 def test_text_is_read_as_in_csv_and_typed_values_need_no_spelling():
     table = {
         "day": ["03/04/2024", "25/04/2024", "NA"],
@@ -273,7 +325,7 @@ def test_a_folder_is_read_in_order_with_its_partitions(model):
         "city": ["A/B", "Lyon", "Lyon", "Lyon", None],
         "m": [1, 2, 2, 10, 1],
     }
-    assert read_batches("t").read_all().to_pydict() == wanted
+    assert read_columns(Path("t")).to_pydict() == wanted
     encoded = pq.read_table("out.parquet").drop_columns("city_target")
     assert encoded.to_pydict() == wanted | {"shop_count": [3, 4, 0, 3, 4]}
     assert pq.read_metadata("out.parquet").num_row_groups == 1
@@ -290,7 +342,7 @@ def test_the_partitions_of_each_writer(writer):
         frame.write_parquet("t", partition_by=["k", "zip"])
     else:
         frame.to_pandas().to_parquet("t", partition_cols=["k", "zip"])
-    rows = read_batches("t").read_all().sort_by("n").select(frame.columns)
+    rows = read_columns(Path("t")).sort_by("n").select(frame.columns)
     assert rows.to_pylist() == frame.to_dicts()
 
 

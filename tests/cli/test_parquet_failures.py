@@ -3,11 +3,11 @@
 import resource
 import signal
 import subprocess
-import sys
 import time
 import venv
 from pathlib import Path
 
+import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -18,8 +18,7 @@ ROWS = pa.table({"shop": ["A", "B"] * 500, "city": [f"city {i}" for i in range(1
 
 
 @pytest.fixture(autouse=True)
-def parts(scratch, monkeypatch):
-    monkeypatch.setenv("CATENC_PYTHON", sys.executable)
+def parts(scratch):
     Path("t").mkdir()
     for name in ("t/0.parquet", "t/1.parquet"):
         pq.write_table(ROWS, name, write_page_checksum=True)
@@ -45,7 +44,7 @@ def refusal(*words, status=1, **options):
 )
 def test_a_damaged_part_is_named(model, damage):
     write("t/1.parquet", damage(Path("t/1.parquet").read_bytes()))
-    assert "error: t/1.parquet: this file is damaged" in refusal("transform", model, "t")
+    assert "error: t/1.parquet: this Parquet file is damaged" in refusal("transform", model, "t")
 
 
 @pytest.mark.parametrize("plaintext_footer", [False, True])
@@ -64,6 +63,8 @@ def test_an_encrypted_file(model, plaintext_footer):
     )
     pq.write_table(ROWS, "t/1.parquet", encryption_properties=properties)
     assert "t/1.parquet: this Parquet file is encrypted" in refusal("transform", model, "t")
+    Path("t/1.parquet").rename("no-suffix")
+    assert "this Parquet file is encrypted" in refusal("transform", model, "no-suffix")
 
 
 @pytest.mark.parametrize(
@@ -84,6 +85,37 @@ def test_folders_that_are_no_table(model):
     Path("t/_delta_log").mkdir()
     assert "Delta" in refusal("transform", model, "t")
     assert "holds no Parquet file" in refusal("transform", model, "t/_delta_log")
+
+
+def test_csv_is_not_called_damaged(model):
+    write("t/1.csv", "shop,city\nA,Lyon\n")
+    assert "1.csv: this file is not Parquet, and a folder" in refusal("transform", model, "t")
+    Path("t/1.csv").rename("rows.parquet")
+    assert "not Parquet, despite its name" in refusal("transform", model, "rows.parquet")
+    catenc("transform", model, write("pare", "PARENT,shop,city\n1,A,COMPARE"))
+
+
+@pytest.mark.parametrize("kind", ["INTERVAL", "VARIANT"])
+def test_a_type_that_would_become_bare_bytes_is_not_copied(model, kind):
+    duckdb.sql(f"select 'A' shop, 'Lyon' city, '3 days'::{kind} \"a b\"").write_parquet(
+        "in.parquet"
+    )
+    assert f'column "a b" has the type {kind}, ' in refusal("transform", model, "in.parquet")
+    catenc("transform", model, "in.parquet", "--keep", "shop")
+
+
+def test_a_value_that_has_no_text_names_its_column(model):
+    far = pa.array([[2**30]], pa.list_(pa.date32()))
+    pq.write_table(ROWS.slice(0, 1).append_column("far", far), "in.parquet")
+    messages = catenc("transform", model, "in.parquet", status=1).messages
+    assert 'in.parquet: column "far" cannot be written as text' in messages
+
+
+def test_csv_is_not_written_under_a_name_for_parquet(model):
+    Path("t/0.parquet").rename("rows")
+    for output in ("rows", "out.PQ", "out.parquet.gzip"):
+        messages = catenc("transform", model, "rows", "-o", output, status=2).messages
+        assert f'"{output}" would be written as CSV' in messages
 
 
 def test_a_bad_value_names_its_part_and_row():
@@ -149,6 +181,19 @@ def test_a_signal_leaves_nothing_half_written(model, number):
     assert_nothing_was_written()
 
 
+@pytest.mark.parametrize("module", ["sitecustomize", "numpy"])
+def test_ctrl_c_while_python_starts_prints_nothing(model, module):
+    write(f"{module}.py", "import os, signal; os.kill(os.getpid(), signal.SIGINT)")
+    result = catenc(
+        *["transform", model, "t", "-o", "out.parquet"],
+        status=-signal.SIGINT,
+        env={"PYTHONPATH": str(Path.cwd())},
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    assert result.messages == ""
+    assert_nothing_was_written()
+
+
 def test_a_part_that_changes_is_noticed():
     from catenc._parquet.reading import ParquetTable
 
@@ -167,6 +212,8 @@ def test_what_to_install(model):
     hidden = {"PYTHONPATH": str(Path.cwd())}
     assert wanted in refusal("transform", model, "t", status=2, env=hidden)
     catenc("transform", model, "train.csv", env=bare)
+    wrong = refusal("transform", model, "t", status=2, env={"CATENC_PYTHON": "./absent"})
+    assert 'CATENC_PYTHON is "./absent", which cannot be run' in wrong
 
 
 def test_no_slow_library_is_loaded(model):

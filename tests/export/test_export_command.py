@@ -47,6 +47,15 @@ def test_a_null_in_parquet_reaches_a_graph_as_missing(model):
     assert Path("graph").read_bytes() == model.to_onnx().SerializeToString()
 
 
+def test_a_check_reads_parquet_as_the_other_commands_do(model):
+    Path("rows/id=1").mkdir(parents=True)
+    Path("rows/_SUCCESS").touch()
+    pq.write_table(pa.table({"TS": [NOON], "Shop": ["é"]}), "rows/id=1/part")
+    words = ["model", "--source", "t", "--sql", "sqlite", "--check"]
+    assert 'where "id" is 1 and "ts" is datetime' in export(*words, "rows", status=1)
+    assert 'no column "id"' in export(*words, "rows/id=1/part", status=1)
+
+
 def test_a_failed_check_leaves_the_old_file(model):
     pq.write_table(pa.table({"shop": ["é"], "id": [1], "ts": [NOON]}), "new.parquet")
     Path("old.sql").write_text("old")

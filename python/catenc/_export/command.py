@@ -9,7 +9,6 @@ from typing import Any
 
 from catenc import _core
 from catenc._command import FILE_FLAGS, check_outputs, exit_status, names, plain_table, write_output
-from catenc._export import needing
 from catenc._files import load
 from catenc._model import Model
 from catenc._text import quoted
@@ -47,17 +46,14 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _is_parquet(path: Path) -> bool:
-    return path.is_dir() or path.suffix.lower() == ".parquet"
-
-
 def _rows(path: str, given: argparse.Namespace, inputs: list[str]) -> Any:
     """Parquet keeps its types, since they decide what a target makes of a value."""
-    if _is_parquet(Path(path)):
-        with needing("parquet"):
-            import pyarrow.parquet
-        return pyarrow.parquet.read_table(path, columns=inputs).to_pydict()
-    text = plain_table(path, given, [("key", name) for name in inputs])
+    text = plain_table(path, given, [("key", name) for name in inputs], "--parquet-places")
+    if not text.startswith(b'"'):
+        from catenc._parquet.reading import read_columns
+
+        table = read_columns(Path(path), list(map(int, text.split())))
+        return table.rename_columns(inputs).to_pydict()
     csv.field_size_limit(2**30)
     lines = csv.reader(io.StringIO(text.decode(errors="surrogateescape"), newline=""))
     next(lines)  # the inputs come first

@@ -12,9 +12,11 @@ from typing import Any
 
 import pyarrow as pa
 
+from catenc._parquet.notes import carried
 from catenc._parquet.reading import ParquetTable
 from catenc._parquet.texts import as_text
 from catenc._parquet.writing import GROUP_ROWS, ParquetFileWriter
+from catenc._text import quoted
 
 
 class Source:
@@ -27,6 +29,7 @@ class Source:
     def scan(
         self, read: list[int], spelt: list[int], printed: list[int], held: list[int], rows: int
     ) -> Any:
+        self.table.check_copyable(printed + held)
         coded = self.table.coded_columns(read + printed + held)
         fields = self.table.schema_of(read + printed, coded)
         are_text = [position in spelt for position in read] + [True] * len(printed)
@@ -35,13 +38,24 @@ class Source:
             for field, is_text in zip(fields, are_text, strict=True)
         )
 
+        def spell(column: pa.Array, field: pa.Field) -> pa.Array:
+            try:
+                return as_text(column, field.metadata or {})
+            except (ArithmeticError, ImportError, ValueError) as error:
+                raise ValueError(
+                    f"{self.table.path}: column {quoted(field.name)} cannot be written as text "
+                    f"({error}); write Parquet, or choose other columns with --keep"
+                ) from None
+
         def lend(batch: pa.RecordBatch) -> pa.RecordBatch:
             if held:
                 self._held.append(batch.select(range(len(fields), batch.num_columns)))
             if not any(are_text):
                 return batch.select(range(len(fields)))
-            pairs = zip(batch.columns, are_text, strict=False)
-            columns = [as_text(column) if is_text else column for column, is_text in pairs]
+            columns = [
+                spell(column, field) if is_text else column
+                for column, field, is_text in zip(batch.columns, fields, are_text, strict=False)
+            ]
             return pa.RecordBatch.from_arrays(columns, schema=schema)
 
         self._held.clear()
@@ -75,13 +89,6 @@ def open_table(path: bytes) -> tuple[Source, Any, int]:
     return Source(table), table.schema.__arrow_c_schema__(), sum(table.part_rows)
 
 
-def _carried_metadata(table: ParquetTable, held: list[int]) -> dict[bytes, bytes]:
-    """Most notes in a footer list its columns, and Spark would see no others. These two allow more:
-    pandas' index and dtypes, and GeoParquet's shapes while their columns are all there."""
-    wanted = [b"pandas", *[b"geo"] * (len(set(held)) == len(table.schema))]
-    return {name: note for name, note in (table.schema.metadata or {}).items() if name in wanted}
-
-
 class Writer:
     def __init__(
         self,
@@ -100,7 +107,9 @@ class Writer:
         if self._source:
             table = self._source.table
             fields = [table.schema.field(position) for position in held]
-            schema = pa.schema(fields + self._made, _carried_metadata(table, held))
+            schema = pa.schema(fields + self._made)
+            copied = {table.schema.field(own).name for own in held if own < table.stored}
+            schema = schema.with_metadata(carried(table.schema.metadata or {}, copied, schema))
             has_old_timestamps = table.has_old_timestamps
         self._file = ParquetFileWriter(descriptor, os.fsdecode(name), schema, has_old_timestamps)
         self.finish, self.close = self._file.finish, self._file.close

@@ -7,6 +7,7 @@ read a page at a time, so memory follows a batch, and not a row group. Each fail
 import contextlib
 import functools
 import os
+import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
@@ -17,12 +18,27 @@ import pyarrow.parquet as pq
 from catenc._parquet.parts import Part, find_parts, key_type, stamp
 from catenc._parquet.schemas import CODED_TEXT, labels_of, unite
 from catenc._parquet.texts import array_of
+from catenc._text import quoted
 
 _BATCH_ROWS = 1 << 16
 _BATCH_BYTES = 32 << 20
 _READ_BYTES = 1 << 16  # for each column, and more where a page is larger
 _DICTIONARY_BYTES = 1 << 19
 _TEXTS = (pa.string(), pa.large_string(), pa.string_view())
+# A line of a printed schema, which alone shows a group's type.
+_UNWRITABLE = re.compile(r"^  \w.* field_id=\S+ (.*) \((Interval|Variant)\b.*\)(?:;| \{)$", re.M)
+
+
+def _without_footer(path: Path) -> str:
+    with path.open("rb") as file:
+        if file.read(4) in (b"", b"PAR1", b"PARE"):
+            return "this Parquet file is damaged, or still being written; write or copy it again"
+    if path.suffix.lower() == ".parquet":
+        return "this file is not Parquet, despite its name; if it is CSV, rename it"
+    return (
+        "this file is not Parquet, and a folder is read only as Parquet parts; move it out, or "
+        "name one file"
+    )
 
 
 @contextlib.contextmanager
@@ -40,8 +56,10 @@ def _blaming(path: Path) -> Iterator[None]:
             problem = "this Parquet file is encrypted; write a decrypted copy"
         elif isinstance(error, NotImplementedError):
             problem = f"pyarrow {pa.__version__} cannot read this ({cause}); try a later release"
+        elif "magic bytes" in cause or "file size is" in cause:
+            problem = _without_footer(path)
         else:
-            problem = f"this file is damaged, or is not Parquet ({cause}); write or copy it again"
+            problem = f"this Parquet file is damaged ({cause}); write or copy it again"
         raise ValueError(f"{path}: {problem}") from None
 
 
@@ -88,13 +106,13 @@ class ParquetTable:
         except OSError as error:
             raise OSError(f'cannot read "{error.filename}": {error.strerror}') from None
         if not self.parts:
-            raise ValueError(f"{path}: this folder holds no Parquet file; name a file of rows")
+            raise ValueError(f"{path}: this folder holds no Parquet file; check the path")
         self.part_rows: list[int] = []
         self.has_old_timestamps = False
         self._first: Part | None = None
         for part in self.parts:
             self._admit(part)
-        self._stored = len(self.schema)
+        self.stored = len(self.schema)  # the columns after these come from the folders
         self._add_keys()
 
     def _admit(self, part: Part) -> None:
@@ -106,7 +124,6 @@ class ParquetTable:
 
         if self._first is None or (rows and not any(self.part_rows)):
             self._first = part
-
             self.schema: pa.Schema = schema
             self.has_old_timestamps = any(own.physical_type == "INT96" for own in leaves)
             self.has_old_timestamps &= all(own.logical_type.type != "TIMESTAMP" for own in leaves)
@@ -133,6 +150,18 @@ class ParquetTable:
         except (OSError, ValueError):
             return True
 
+    def check_copyable(self, positions: Sequence[int]) -> None:
+        """pyarrow reads two of Parquet's types as their bare bytes, and would write them so."""
+        assert self._first is not None
+        with _opened(self._first.path) as reader:
+            kinds = dict(_UNWRITABLE.findall(str(reader().schema)))
+        for name in (self.schema.field(position).name for position in positions):
+            if name in kinds:
+                raise ValueError(
+                    f"{self.path}: column {quoted(name)} has the type {kinds[name].upper()}, which "
+                    "pyarrow cannot copy; choose other columns with --keep, or convert it to text"
+                )
+
     def coded_columns(self, positions: Sequence[int]) -> set[str]:
         """Those worth reading as CODED_TEXT, which spares hashing each row's text to look it up and
         again to write it. The first row group stands for all."""
@@ -153,13 +182,13 @@ class ParquetTable:
         """The columns at these places of the schema. No batch is empty."""
         schema = self.schema_of(positions, coded)
         labels = labels_of(self.schema)
-        names = list(dict.fromkeys(labels[own][0] for own in positions if own < self._stored))
+        names = list(dict.fromkeys(labels[own][0] for own in positions if own < self.stored))
         for part, rows in zip(self.parts, self.part_rows, strict=True):
             for batch in _part_batches(part.path, names, coded, most_rows) if rows else ():
                 stored = dict(zip(labels_of(batch.schema), batch.columns, strict=True))
                 columns = [
                     _conformed(stored[labels[position]], field.type)
-                    if position < self._stored
+                    if position < self.stored
                     else pa.repeat(_key(part.keys[field.name], field.type), len(batch))
                     for position, field in zip(positions, schema, strict=True)
                 ]
@@ -202,8 +231,9 @@ def _part_batches(
                 raise ValueError("a row group has other rows than the footer counts")
 
 
-def read_batches(path: str | os.PathLike[str]) -> pa.RecordBatchReader:
+def read_columns(path: Path, positions: Sequence[int] | None = None) -> pa.Table:
     """A file or a folder, with the columns, rows and order that the commands see."""
-    table = ParquetTable(Path(path))
-    batches = table.batches(range(len(table.schema)), _BATCH_ROWS)
-    return pa.RecordBatchReader.from_batches(table.schema.remove_metadata(), batches)
+    table = ParquetTable(path)
+    positions = range(len(table.schema)) if positions is None else positions
+    batches = table.batches(positions, _BATCH_ROWS)
+    return pa.Table.from_batches(batches, table.schema_of(positions, ()))

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from catenc._text import quoted
+
 CODED_TEXT = pa.dictionary(pa.int32(), pa.string())
 
 # A column's name, and how many before it have that name too.
@@ -46,6 +48,12 @@ def _common(one: pa.DataType, other: pa.DataType) -> pa.DataType | None:
     if _is_list(one) and _is_list(other):
         items = _common(one.value_type, other.value_type)
         return None if items is None else pa.large_list(items)
+    if pa.types.is_struct(one) and pa.types.is_struct(other):
+        names = [own.name for own in one]
+        if names != [own.name for own in other]:
+            return None
+        kinds = [_common(ours.type, own.type) for ours, own in zip(one, other, strict=True)]
+        return None if None in kinds else pa.struct(zip(names, kinds, strict=True))
     if _plain(one) != _plain(other):
         return None
     if pa.types.is_dictionary(one) and pa.types.is_dictionary(other):
@@ -69,12 +77,13 @@ def unite(schema: pa.Schema, first: Path, other: pa.Schema, path: Path) -> pa.Sc
     for label in ours | theirs:
         if label not in theirs or label not in ours:
             verb = "lacks the" if label in ours else "has a further"
-            raise _differ(path, first, f'it {verb} column "{label[0]}"')
+            raise _differ(path, first, f"it {verb} column {quoted(label[0])}")
     fields = []
     for label, field in ours.items():
         own = theirs[label]
         kind = _common(field.type, own.type)
         if kind is None:
-            raise _differ(path, first, f'column "{field.name}" is {own.type}, not {field.type}')
+            how = f"column {quoted(field.name)} is {own.type}, not {field.type}"
+            raise _differ(path, first, how)
         fields.append(field.with_type(kind).with_nullable(field.nullable or own.nullable))
     return pa.schema(fields, schema.metadata)

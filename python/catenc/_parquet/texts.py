@@ -1,8 +1,9 @@
 """A column of any type as text, for a CSV file."""
 
+import decimal
 import json
 import uuid
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ def array_of(texts: Iterable[str | None]) -> pa.Array:
 def _scalar(value: Any) -> str:
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
-    return str(value)
+    return f"{value:f}" if isinstance(value, decimal.Decimal) else str(value)
 
 
 def _text(value: Any) -> str | None:
@@ -31,15 +32,46 @@ def _text(value: Any) -> str | None:
     return None if value is None else _scalar(value)
 
 
-def as_text(column: pa.Array) -> pa.Array:
+def _periods(ordinals: pa.Array, details: bytes) -> pa.Array:
+    """What is stored is a count, such as 648 for January 2024, whose meaning pandas knows."""
+    import pandas as pd
+
+    unit = json.loads(details)["freq"]
+    counts = ordinals.to_pylist()
+    return array_of(
+        None if own is None else str(pd.Period(ordinal=own, freq=unit)) for own in counts
+    )
+
+
+def _mended(texts: pa.Array, sign: bytes, mend: Callable[[str], str | None]) -> pa.Array:
+    """Respells the values that hold `sign`. Most batches have none, and cost one search."""
+    if sign not in bytes(texts.buffers()[2] or b""):
+        return texts
+    return array_of(mend(own) if own and sign in own.encode() else own for own in texts.to_pylist())
+
+
+def _endless(text: str) -> str:
+    """DuckDB and PostgreSQL store an infinite date or time as the greatest integer."""
+    count = int(text.rpartition(" ")[2].rstrip(">"))
+    if abs(count) not in (2**31 - 1, 2**63 - 1):
+        raise ValueError("it has a time after the year 32767, or as long before the year 0")
+    return "infinity" if count > 0 else "-infinity"
+
+
+def as_text(column: pa.Array, notes: dict[bytes, bytes]) -> pa.Array:
+    """`notes` are the field's, which name an extension type that pyarrow has not loaded."""
     kind = column.type
     if pa.types.is_dictionary(kind):
-        return as_text(column.dictionary_decode())
+        return as_text(column.dictionary_decode(), notes)
     if isinstance(kind, pa.BaseExtensionType):
         if kind.extension_name == "arrow.uuid":
             texts = [own and str(uuid.UUID(bytes=own)) for own in column.storage.to_pylist()]
             return array_of(texts)
-        return as_text(column.storage)
+        if kind.extension_name == "pandas.period":
+            return _periods(column.storage, kind.__arrow_ext_serialize__())
+        return as_text(column.storage, {})
+    if notes.get(b"ARROW:extension:name") == b"pandas.period":
+        return _periods(column, notes[b"ARROW:extension:metadata"])
     if pa.types.is_duration(kind):  # a bare number would have lost its unit
         counts = column.view(pa.int64()).to_pylist()
         texts = [None if count is None else f"{count}{kind.unit}" for count in counts]
@@ -47,6 +79,11 @@ def as_text(column: pa.Array) -> pa.Array:
     if pa.types.is_timestamp(kind) and kind.tz:  # which needs no table of zones
         column = column.view(pa.timestamp(kind.unit, "UTC"))
     try:
-        return column.cast(pa.large_string())
+        spelt = column.cast(pa.large_string())
     except (pa.ArrowNotImplementedError, pa.ArrowInvalid):  # nested, or bytes that are not UTF-8
         return array_of(map(_text, column.to_pylist()))
+    if pa.types.is_floating(kind):  # NaN is missing, but the text nan would be a key
+        return _mended(spelt, b"nan", lambda _: None)
+    if pa.types.is_decimal(kind):  # such as 0E-18
+        return _mended(spelt, b"E", lambda text: _scalar(decimal.Decimal(text)))
+    return _mended(spelt, b"<", _endless) if pa.types.is_temporal(kind) else spelt

@@ -15,6 +15,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from catenc._parquet.schemas import CODED_TEXT
+from catenc._text import quoted
 
 # Smaller batches are gathered into one row group, since readers pay for each.
 GROUP_ROWS = 1 << 16
@@ -82,7 +83,7 @@ class ParquetFileWriter:
         repeated, count = Counter(schema.names).most_common(1)[0]
         if count > 1:
             raise ValueError(
-                f'{name} would have {count} columns named "{repeated}", which readers of '
+                f"{name} would have {count} columns named {quoted(repeated)}, which readers of "
                 "Parquet refuse; choose the columns with --keep, or write CSV"
             )
         self._name, self._schema, self._has_old_timestamps = name, schema, has_old_timestamps
