@@ -4,7 +4,7 @@
 enum { MANY_CATEGORIES = 1000000, LARGE_FILE = 100 << 20 };
 
 /* A new pair does no harm where it is computed from its parts, and not looked up. */
-static bool is_audited(const spec *plan, size_t index) {
+static bool is_audited(const fit_plan *plan, size_t index) {
     if (plan->vocabularies[index].part_count == 0)
         return ce_speaks_for_column(plan, index);
     for (const feature *own = plan->features; own < plan->features + plan->feature_count; own++)
@@ -70,7 +70,7 @@ static void check_vocabulary(audit_report *report) {
 
 /* A label with listed keys has a vocabulary of its own, so features are checked under theirs. */
 static catenc_status check_features(audit_report *report, catenc_error *error) {
-    const spec *plan = report->model->plan;
+    const fit_plan *plan = report->model->plan;
     for (const feature *asked = plan->features; asked < plan->features + plan->feature_count;
          asked++) {
         /* These checks are of a key's value, which a row with members does not get. */
@@ -84,7 +84,7 @@ static catenc_status check_features(audit_report *report, catenc_error *error) {
 }
 
 static catenc_status check_all(audit_report *report, double max_unseen, catenc_error *error) {
-    const spec *plan = report->model->plan;
+    const fit_plan *plan = report->model->plan;
     for (size_t i = 0; i < plan->served_vocabulary_count; i++) {
         report->vocabulary = i;
         if (is_audited(plan, i))

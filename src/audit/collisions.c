@@ -110,7 +110,7 @@ static bool pools_tie(const catenc_model *model, const feature *other, const tie
 /* Another feature that gives the keys of the commonest tie values of their own, or NULL. */
 static const feature *find_identity(const catenc_model *model, const feature *asked,
                                     const ties *found) {
-    const spec *plan = model->plan;
+    const fit_plan *plan = model->plan;
     for (const feature *other = plan->features; other < plan->features + plan->feature_count;
          other++)
         if (!model_kind_of(other)->of_count && have_same_key(other, asked) &&

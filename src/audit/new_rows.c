@@ -18,7 +18,7 @@ void catenc_audit_free(catenc_audit *audit) {
 }
 
 static catenc_status allocate_counts(catenc_audit *audit, catenc_error *error) {
-    const spec *plan = audit->model->plan;
+    const fit_plan *plan = audit->model->plan;
     ALLOCATE(audit->met, plan->served_vocabulary_count, error);
     for (size_t i = 0; i < plan->served_vocabulary_count; i++) {
         ALLOCATE(audit->met[i].counts, (size_t)audit->model->dictionaries[i]->size + EXTRA_IDS,

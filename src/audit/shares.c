@@ -64,7 +64,7 @@ static void say_unseen_keys(audit_report *report, const new_counts *met) {
 
 /* A column that has no feature of its own matters through its crosses, so they are named. */
 static void say_crosses(audit_report *report) {
-    const spec *plan = report->model->plan;
+    const fit_plan *plan = report->model->plan;
     for (size_t i = 0; i < plan->feature_count; i++)
         if (plan->features[i].part_count == 1 && plan->features[i].vocabulary != NO_INDEX &&
             plan->vocabularies[plan->features[i].vocabulary].term ==

@@ -105,7 +105,7 @@ static catenc_status put_history(catenc_history *history, void **bytes, size_t *
     TRY(ce_log_sweep(history, true, error));
     byte_buffer file = {0};
     ce_file_begin(&file, FILE_HISTORY);
-    ce_put_spec(&file, history->plan);
+    ce_put_plan(&file, history->plan);
     ce_put_keys(&file, "CLAS", history->classes);
     ce_put_vocabularies(&file, history->dictionaries, history->plan->vocabulary_count);
     put_log(&file, history);
@@ -254,7 +254,7 @@ static catenc_status get_progress(reader *file, catenc_history *history, catenc_
 }
 
 static catenc_status get_history(reader *file, catenc_history *history, catenc_error *error) {
-    const spec *plan = history->plan;
+    const fit_plan *plan = history->plan;
     TRY(ce_get_keys(file, "CLAS", &history->classes, error));
     TRY(ce_get_vocabularies(file, plan, plan->vocabulary_count, history->dictionaries, error));
     TRY(get_log(file, history, error));
@@ -265,19 +265,19 @@ static catenc_status get_history(reader *file, catenc_history *history, catenc_e
     TRY(ce_file_close(file, history->classes->size <= 2, error));
     assert(ce_history_is_at_rest(history));
     /* Such a history will need its stream, and its first event should not have to wait for that. */
-    return ce_spec_is_in_format_1(plan) ? CATENC_OK
+    return ce_plan_is_in_format_1(plan) ? CATENC_OK
                                         : ce_choose_form(history, CALL_TO_RECORD, 0, error);
 }
 
 catenc_status catenc_history_from_bytes(const void *bytes, size_t size, catenc_history **history,
                                         catenc_error *error) {
     reader file;
-    spec *plan;
+    fit_plan *plan;
     *history = NULL;
     TRY(ce_file_open(bytes, size, FILE_HISTORY, &file, error));
-    TRY(ce_get_spec(&file, ce_history_kinds, &plan, error));
+    TRY(ce_get_plan(&file, ce_history_kinds, &plan, error));
     catenc_status status = ce_history_start(plan, history, error);
-    ce_spec_free(plan);
+    ce_plan_free(plan);
     if (status == CATENC_OK)
         status = get_history(&file, *history, error);
     if (status != CATENC_OK) {

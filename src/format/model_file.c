@@ -26,10 +26,10 @@ static void put_state(byte_buffer *file, const kind_state *state) {
 
 catenc_status catenc_model_to_bytes(const catenc_model *model, void **bytes, size_t *size,
                                     catenc_error *error) {
-    const spec *plan = model->plan;
+    const fit_plan *plan = model->plan;
     byte_buffer file = {0};
     ce_file_begin(&file, FILE_MODEL);
-    ce_put_spec(&file, plan);
+    ce_put_plan(&file, plan);
     size_t mark = ce_section_begin(&file, "POOL");
     ce_put_integer(&file, (uint64_t)model->rows);
     ce_put_integer(&file, model->fold_count);
@@ -152,7 +152,7 @@ static catenc_status get_state(reader *file, catenc_model *model, size_t index,
 }
 
 static catenc_status get_model(reader *file, catenc_model *model, catenc_error *error) {
-    const spec *plan = model->plan;
+    const fit_plan *plan = model->plan;
     TRY(get_target(file, model, error));
     TRY(ce_get_vocabularies(file, plan, plan->served_vocabulary_count, model->dictionaries, error));
     for (size_t i = 0; i < plan->served_vocabulary_count; i++)
@@ -171,11 +171,11 @@ catenc_status catenc_model_from_bytes(const void *bytes, size_t size, catenc_mod
                                       catenc_error *error) {
     *model = NULL;
     reader file;
-    spec *plan;
+    fit_plan *plan;
     TRY(ce_file_open(bytes, size, FILE_MODEL, &file, error));
-    TRY(ce_get_spec(&file, ce_kinds, &plan, error));
+    TRY(ce_get_plan(&file, ce_kinds, &plan, error));
     catenc_status status = ce_model_start(plan, model, error);
-    ce_spec_free(plan);
+    ce_plan_free(plan);
     if (status == CATENC_OK)
         status = get_model(&file, *model, error);
     if (status != CATENC_OK) {

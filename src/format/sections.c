@@ -1,14 +1,14 @@
 #include "format/sections.h"
 
-void ce_put_spec(byte_buffer *file, const spec *plan) {
-    if (!ce_spec_is_in_format_1(plan))
+void ce_put_plan(byte_buffer *file, const fit_plan *plan) {
+    if (!ce_plan_is_in_format_1(plan))
         ce_file_needs_format_2(file);
     size_t mark = ce_section_begin(file, "OPTS");
     ce_print_fit_options(&plan->options, file);
     ce_section_end(file, mark);
     mark = ce_section_begin(file, "FEAT");
     for (size_t i = 0; i < plan->feature_count; i++) {
-        ce_spec_print_feature(&plan->features[i], true, file);
+        ce_plan_print_feature(&plan->features[i], true, file);
         ce_buffer_append_string(file, "\n");
     }
     ce_section_end(file, mark);
@@ -23,7 +23,7 @@ static catenc_status get_text(reader *file, const char *tag, char **text, catenc
     return *text ? CATENC_OK : FAIL_MEMORY(error);
 }
 
-catenc_status ce_get_spec(reader *file, const feature_kind *const *kinds, spec **plan,
+catenc_status ce_get_plan(reader *file, const feature_kind *const *kinds, fit_plan **plan,
                           catenc_error *error) {
     char *options = NULL;
     char *features = NULL;
@@ -32,7 +32,7 @@ catenc_status ce_get_spec(reader *file, const feature_kind *const *kinds, spec *
         status = get_text(file, "FEAT", &features, error);
     catenc_error reason;
     if (status == CATENC_OK &&
-        (status = ce_spec_parse(kinds, features, options, plan, &reason)) == CATENC_NO_MEMORY)
+        (status = ce_plan_parse(kinds, features, options, plan, &reason)) == CATENC_NO_MEMORY)
         status = FAIL_MEMORY(error);
     ce_release(options);
     ce_release(features);
@@ -132,11 +132,11 @@ static bool holds_tuples(const vocabulary *keys) {
     return true;
 }
 
-catenc_status ce_get_vocabularies(reader *file, const spec *plan, size_t count,
+catenc_status ce_get_vocabularies(reader *file, const fit_plan *plan, size_t count,
                                   dictionary **dictionaries, catenc_error *error) {
     for (size_t i = 0; i < count; i++) {
         TRY(ce_get_keys(file, "KEYS", &dictionaries[i], error));
-        vocabulary keys = spec_vocabulary(plan, dictionaries, i);
+        vocabulary keys = plan_vocabulary(plan, dictionaries, i);
         if (keys.part_count > 1 && !holds_tuples(&keys))
             return FAIL_MALFORMED(error);
     }

@@ -6,11 +6,11 @@
 #define CATENC_FORMAT_SECTIONS_H
 
 #include "format/container.h"
-#include "spec/spec.h"
+#include "plan/plan.h"
 
 /* OPTS and FEAT: the options and the features as text, with every default written out. */
-void ce_put_spec(byte_buffer *file, const spec *plan);
-catenc_status ce_get_spec(reader *file, const feature_kind *const *kinds, spec **plan,
+void ce_put_plan(byte_buffer *file, const fit_plan *plan);
+catenc_status ce_get_plan(reader *file, const feature_kind *const *kinds, fit_plan **plan,
                           catenc_error *error);
 
 /* A section that holds a dictionary's keys in order of id. `index` may be NULL, for no keys. */
@@ -19,7 +19,7 @@ catenc_status ce_get_keys(reader *file, const char *tag, dictionary **index, cat
 
 /* A KEYS section for each of the plan's first `count` vocabularies. */
 void ce_put_vocabularies(byte_buffer *file, dictionary *const *dictionaries, size_t count);
-catenc_status ce_get_vocabularies(reader *file, const spec *plan, size_t count,
+catenc_status ce_get_vocabularies(reader *file, const fit_plan *plan, size_t count,
                                   dictionary **dictionaries, catenc_error *error);
 
 #endif

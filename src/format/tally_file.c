@@ -51,7 +51,7 @@ static void put_row_counts(byte_buffer *file, const catenc_tally *tally) {
 }
 
 static void put_sections(byte_buffer *file, const catenc_tally *tally) {
-    const spec *plan = tally->plan;
+    const fit_plan *plan = tally->plan;
     ce_put_keys(file, "CLAS", tally->labels.classes);
     ce_put_keys(file, "FOLD", tally->folds.names);
     size_t mark = ce_section_begin(file, "ROWS");
@@ -104,7 +104,7 @@ catenc_status catenc_tally_to_bytes(const catenc_tally *tally, void **bytes, siz
                                     catenc_error *error) {
     byte_buffer file = {0};
     ce_file_begin(&file, FILE_TALLY);
-    ce_put_spec(&file, tally->plan);
+    ce_put_plan(&file, tally->plan);
     catenc_status status = put_tally(&file, tally, error);
     if (status == CATENC_OK && !tally->lone.is_over && tally->counted_rows > 0)
         status = put_lone_fold(&file, tally->lone, error);
@@ -196,7 +196,7 @@ static catenc_status get_row_counts(reader *file, catenc_tally *tally, catenc_er
 }
 
 static catenc_status get_tally(reader *file, catenc_tally *tally, catenc_error *error) {
-    const spec *plan = tally->plan;
+    const fit_plan *plan = tally->plan;
     TRY(get_rows(file, tally, error));
     TRY(ce_get_vocabularies(file, plan, plan->vocabulary_count, tally->dictionaries, error));
     for (size_t i = 0; i < plan->served_vocabulary_count; i++)
@@ -247,11 +247,11 @@ catenc_status catenc_tally_from_bytes(const void *bytes, size_t size, catenc_tal
                                       catenc_error *error) {
     *tally = NULL;
     reader file;
-    spec *plan;
+    fit_plan *plan;
     TRY(ce_file_open(bytes, size, FILE_TALLY, &file, error));
-    TRY(ce_get_spec(&file, ce_kinds, &plan, error));
+    TRY(ce_get_plan(&file, ce_kinds, &plan, error));
     catenc_status status = ce_tally_start(plan, tally, error);
-    ce_spec_free(plan);
+    ce_plan_free(plan);
     if (status == CATENC_OK)
         status = get_tally(&file, *tally, error);
     if (status == CATENC_OK && ce_comes_next(file, "LONE"))

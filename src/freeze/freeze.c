@@ -98,13 +98,13 @@ static catenc_status vocabulary_task(void *context, size_t index, int worker, ca
 static catenc_status gather_evidence(const freezing *job, evidence *known, catenc_error *error) {
     const catenc_tally *tally = job->tally;
     const feature *asked = known->asked;
-    known->keys = spec_vocabulary(tally->plan, tally->dictionaries, asked->vocabulary);
+    known->keys = plan_vocabulary(tally->plan, tally->dictionaries, asked->vocabulary);
     known->folds = feature_is_cross_fitted(tally->plan, asked) ? tally->folds.count : 1;
     if (tally->has_fractional_weights && rows_are_kept(known->needs.rows))
         known->row_counts = &known->needs.rows->kept;
     vocabulary pairs;
     if (asked->unit)
-        pairs = spec_vocabulary(tally->plan, tally->dictionaries, asked->unit_pairs);
+        pairs = plan_vocabulary(tally->plan, tally->dictionaries, asked->unit_pairs);
     return ce_pool_build(asked, &known->keys, job->model->vocabularies[asked->vocabulary].counts,
                          known->needs.pool_rows ? known->needs.pool_rows->kept.values : NULL,
                          asked->unit ? &pairs : NULL,
@@ -116,7 +116,7 @@ static catenc_status gather_evidence(const freezing *job, evidence *known, caten
 static catenc_status feature_task(void *context, size_t index, int worker, catenc_error *error) {
     (void)worker;
     const freezing *job = context;
-    const spec *plan = job->tally->plan;
+    const fit_plan *plan = job->tally->plan;
     const target_layout numbers = {true, 1, (uint32_t[]){CELL_SUM}};
     evidence known = {.plan = plan,
                       .asked = &plan->features[index],
@@ -173,7 +173,7 @@ static catenc_status run_guards(const freezing *job, catenc_error *error) {
 
 static catenc_status freeze(freezing *job, int threads, bool wants_training, catenc_error *error) {
     const catenc_tally *tally = job->tally;
-    const spec *plan = tally->plan;
+    const fit_plan *plan = tally->plan;
     if (tally->counted_rows == 0)
         return FAIL(error, CATENC_BAD_DATA, "the pool is empty: %s",
                     tally->rows == 0 ? "there are no rows to fit; give at least one"

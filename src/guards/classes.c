@@ -47,7 +47,7 @@ static company company_of(const dictionary *classes) {
 }
 
 /* A stated target_type vouches for a word among words. Numbers need one in any case. */
-static bool stands_for_gap(const spec *plan, const dictionary *classes, uint32_t id) {
+static bool stands_for_gap(const fit_plan *plan, const dictionary *classes, uint32_t id) {
     const key name = dictionary_key(classes, id);
     if (!is_gap_word(name) ||
         (plan->options.positive && ce_find_class(classes, ce_positive_key(plan)) == id))
@@ -73,7 +73,7 @@ static subject begin_warning(const target_name *target, catenc_table *warnings) 
     return named;
 }
 
-void ce_warn_of_gaps(const spec *plan, const dictionary *classes, const target_name *target,
+void ce_warn_of_gaps(const fit_plan *plan, const dictionary *classes, const target_name *target,
                      catenc_table *warnings) {
     for (uint32_t id = 0; id < classes->size; id++) {
         if (!stands_for_gap(plan, classes, id))
@@ -115,7 +115,7 @@ static uint32_t find_amount(const dictionary *classes) {
 
 catenc_status ce_guard_classes(const fit_facts *fit, catenc_table *warnings, catenc_error *error) {
     (void)error;
-    const spec *plan = fit->tally->plan;
+    const fit_plan *plan = fit->tally->plan;
     const label_state *labels = &fit->tally->labels;
     const bool is_stated = plan->options.positive || plan->options.target_type >= TARGET_BINARY;
     const uint32_t example = is_stated ? NO_ID : find_amount(labels->classes);

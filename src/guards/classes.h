@@ -8,7 +8,7 @@
 #include "measures/labels.h"
 
 /* Adds a row if a class, such as NA, is likely to stand for a missing target. */
-void ce_warn_of_gaps(const spec *plan, const dictionary *classes, const target_name *target,
+void ce_warn_of_gaps(const fit_plan *plan, const dictionary *classes, const target_name *target,
                      catenc_table *warnings);
 
 #endif

@@ -26,7 +26,7 @@ static void check_measure(const fit_facts *fit, size_t place, catenc_table *warn
 }
 
 catenc_status ce_guard_measures(const fit_facts *fit, catenc_table *warnings, catenc_error *error) {
-    const spec *plan = fit->tally->plan;
+    const fit_plan *plan = fit->tally->plan;
     bool *is_checked;
     ALLOCATE(is_checked, plan->measure_count, error);
     for (size_t i = 0; i < plan->feature_count; i++) {

@@ -220,7 +220,7 @@ static catenc_status check_feature(const fit_facts *fit, size_t place, finding *
 }
 
 catenc_status ce_guard_leaks(const fit_facts *fit, catenc_table *warnings, catenc_error *error) {
-    const spec *plan = fit->tally->plan;
+    const fit_plan *plan = fit->tally->plan;
     if (!plan->needs_folds)
         return CATENC_OK;
     finding *found;

@@ -52,7 +52,7 @@ static void check_divisor(const fit_facts *fit, const feature *asked, catenc_tab
 
 catenc_status ce_guard_weights(const fit_facts *fit, catenc_table *warnings, catenc_error *error) {
     (void)error;
-    const spec *plan = fit->model->plan;
+    const fit_plan *plan = fit->model->plan;
     for (size_t i = 0; fit->tally->is_weighted && i < plan->feature_count; i++) {
         const feature *asked = &plan->features[i];
         if (model_kind_of(asked) == &ce_affinity)

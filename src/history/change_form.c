@@ -76,7 +76,7 @@ static catenc_status enter_window(const catenc_history *history, size_t index,
 
 static catenc_status enter_log(catenc_history *history, key_record ***records,
                                catenc_error *error) {
-    const spec *plan = history->plan;
+    const fit_plan *plan = history->plan;
     TRY(ce_stream_create(plan, &history->stream, error));
     stream *own = history->stream;
     for (size_t i = 0; i < plan->vocabulary_count; i++)

@@ -6,7 +6,7 @@
 #define DOUBTFUL_SECONDS INT64_C(100000000000)
 
 /* In a plain number's unit, which counts as a second where it is not stated. */
-static int64_t number_nanoseconds(const spec *plan) {
+static int64_t number_nanoseconds(const fit_plan *plan) {
     static const int64_t units[] = {NANOSECONDS_PER_SECOND, NANOSECONDS_PER_SECOND, 1000000, 1000,
                                     1};
     return units[plan->options.time_unit];
@@ -66,7 +66,7 @@ static catenc_status fail_missing_time(const time_reader *times, size_t row, cat
 }
 
 catenc_status ce_choose_scale(const time_reader *times, time_scale *scale, catenc_error *error) {
-    const spec *plan = times->plan;
+    const fit_plan *plan = times->plan;
     const column *values = column_values(times->source);
     clock_kind kind;
     int128 ticks;
@@ -171,7 +171,7 @@ moment ce_duration_length(const time_scale *scale, duration length) {
     return moment_of(scale, ticks);
 }
 
-double ce_age(const spec *plan, const time_scale *scale, moment then, moment now) {
+double ce_age(const fit_plan *plan, const time_scale *scale, moment then, moment now) {
     const int64_t nanoseconds =
         scale->kind == CLOCK_NUMBERS ? number_nanoseconds(plan) : NANOSECONDS_PER_SECOND;
     const int64_t unit = nanoseconds * TICKS_PER_NANOSECOND;
@@ -192,7 +192,7 @@ double ce_age(const spec *plan, const time_scale *scale, moment then, moment now
                                                : (double)ticks / (double)unit;
 }
 
-moment_text ce_moment_text(const spec *plan, const time_scale *scale, moment time) {
+moment_text ce_moment_text(const fit_plan *plan, const time_scale *scale, moment time) {
     moment_text result;
     int128 ticks = (int128)time.whole * scale->step + time.rest;
     int128 in_unit;

@@ -7,7 +7,7 @@
 #define CATENC_HISTORY_CLOCK_H
 
 #include "base/ticks.h"
-#include "spec/spec.h"
+#include "plan/plan.h"
 
 /* So many whole steps, and then `rest` ticks of the next. The step is the unit of the first time
  * column met, but at most a second, so nearly all times are whole and compare as one integer. */
@@ -59,7 +59,7 @@ static inline moment moment_minus(const time_scale *scale, moment time, moment l
 }
 
 typedef struct {
-    const spec *plan;
+    const fit_plan *plan;
     const time_scale *scale;
     bool assumes_seconds; /* a suffix meets plain numbers of no stated unit */
     const column *source;
@@ -80,13 +80,13 @@ moment ce_duration_length(const time_scale *scale, duration length);
 
 /* From one time to a later one: in seconds, or in the column's unit for plain numbers. It does not
  * depend on the step. */
-double ce_age(const spec *plan, const time_scale *scale, moment then, moment now);
+double ce_age(const fit_plan *plan, const time_scale *scale, moment then, moment now);
 
 /* For messages: ce_moment_text(...).text. */
 typedef struct {
     char text[INSTANT_TEXT];
 } moment_text;
 
-moment_text ce_moment_text(const spec *plan, const time_scale *scale, moment time);
+moment_text ce_moment_text(const fit_plan *plan, const time_scale *scale, moment time);
 
 #endif

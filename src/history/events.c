@@ -5,7 +5,7 @@
 #include "base/parallel.h"
 #include "dictionary/order.h"
 
-catenc_status ce_events_start(event_list *events, const spec *plan, bool are_questions,
+catenc_status ce_events_start(event_list *events, const fit_plan *plan, bool are_questions,
                               catenc_error *error) {
     const size_t count = are_questions ? plan->served_vocabulary_count : plan->vocabulary_count;
     const bool has_labels = !are_questions && plan->needs_target;

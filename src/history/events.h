@@ -40,7 +40,7 @@ typedef struct {
 } event_list;
 
 /* Questions have only the served vocabularies, and no numbers. */
-catenc_status ce_events_start(event_list *events, const spec *plan, bool are_questions,
+catenc_status ce_events_start(event_list *events, const fit_plan *plan, bool are_questions,
                               catenc_error *error);
 void ce_events_clear(event_list *events);
 /* Room that is new is unset. */

@@ -44,7 +44,7 @@ static bool only_folds(const key_term *term) {
     return true;
 }
 
-static bool is_key_input(const spec *plan, size_t input) {
+static bool is_key_input(const fit_plan *plan, size_t input) {
     for (const feature *asked = plan->features; asked < plan->features + plan->feature_count;
          asked++)
         for (size_t place = 0; term_at(asked, place); place++)
@@ -53,7 +53,7 @@ static bool is_key_input(const spec *plan, size_t input) {
     return false;
 }
 
-static catenc_status find_input(const spec *plan, const char *name, size_t *input,
+static catenc_status find_input(const fit_plan *plan, const char *name, size_t *input,
                                 catenc_error *error) {
     for (*input = 0; *input < plan->input_count; ++*input)
         if (strcmp(plan->inputs[*input], name) == 0 && is_key_input(plan, *input))
@@ -70,7 +70,7 @@ static catenc_status find_input(const spec *plan, const char *name, size_t *inpu
 
 /* NULL for a tuple, or for a term of another column. */
 static const key_term *term_of(const forgetting *job, size_t index) {
-    const spec *plan = job->history->plan;
+    const fit_plan *plan = job->history->plan;
     const size_t term = plan->vocabularies[index].term;
     return plan->vocabularies[index].part_count == 0 && plan->terms[term]->input == job->input
                ? plan->terms[term]
@@ -96,14 +96,14 @@ static catenc_status find_naming(forgetting *job, catenc_error *error) {
 
 static catenc_status mark_key(const forgetting *job, size_t index, catenc_text text,
                               catenc_error *error) {
-    const spec *plan = job->history->plan;
+    const fit_plan *plan = job->history->plan;
     const key_term *term = term_of(job, index);
-    const term_rules rules = spec_term_rules(plan, -1, 1);
+    const term_rules rules = plan_term_rules(plan, -1, 1);
     const bool is_own = index == job->naming || term_of(job, job->naming)->step_count > 0;
     TRY(ce_apply_steps(term, &rules, job->room, &text, error));
     key value = ce_key_of_text(text.data, text.length, plan->options.exact_keys);
     TRY(ce_check_key_length(value, term->column, -1, error));
-    value = stands_for_missing(spec_missing_keys(plan, index), value) ? MISSING_KEY : value;
+    value = stands_for_missing(plan_missing_keys(plan, index), value) ? MISSING_KEY : value;
     if (is_own && key_is_missing(value))
         return FAIL(error, CATENC_BAD_DATA,
                     "the key to forget in column %s is missing, which stands for no one; give one",
@@ -200,7 +200,7 @@ static catenc_status add_new_ids(const forgetting *job, size_t index, catenc_err
 /* Changes no value. The windows stand before the log's first event. */
 static catenc_status prepare(forgetting *job, catenc_text text, catenc_error *error) {
     catenc_history *history = job->history;
-    const spec *plan = history->plan;
+    const fit_plan *plan = history->plan;
     ALLOCATE_UNSET(job->room, ce_term_room(plan->terms, plan->term_count), error);
     for (size_t i = 0; i < plan->vocabulary_count; i++)
         TRY(term_of(job, i) ? mark_key(job, i, text, error) : mark_tuples(job, i, error));
@@ -259,7 +259,7 @@ static void wipe_window(const forgetting *job, window *own) {
 }
 
 static void wipe_numbers(const forgetting *job, size_t measure) {
-    const spec *plan = job->history->plan;
+    const fit_plan *plan = job->history->plan;
     event_list *log = &job->history->log;
     for (const feature *asked = plan->features; asked < plan->features + plan->feature_count;
          asked++)

@@ -24,12 +24,12 @@ void catenc_history_free(catenc_history *history) {
     ce_release(history->row_texts);
     ce_release(history->row_terms);
     ce_release(history->row_room);
-    ce_spec_free(history->plan);
+    ce_plan_free(history->plan);
     ce_release(history);
 }
 
 static catenc_status make_row_room(catenc_history *history, catenc_error *error) {
-    const spec *plan = history->plan;
+    const fit_plan *plan = history->plan;
     ALLOCATE(history->row_texts, plan->term_count, error);
     ALLOCATE(history->row_terms, plan->term_count, error);
     ALLOCATE(history->row_room, ce_term_room(plan->terms, plan->term_count), error);
@@ -40,7 +40,7 @@ static catenc_status make_row_room(catenc_history *history, catenc_error *error)
 }
 
 static catenc_status start_parts(catenc_history *history, catenc_error *error) {
-    const spec *plan = history->plan;
+    const fit_plan *plan = history->plan;
     ALLOCATE(history->dictionaries, plan->vocabulary_count, error);
     ALLOCATE(history->windows, plan->feature_count, error);
     ALLOCATE(history->old_sizes, plan->vocabulary_count + 1, error);
@@ -67,9 +67,9 @@ static catenc_status start_parts(catenc_history *history, catenc_error *error) {
     return CATENC_OK;
 }
 
-catenc_status ce_history_start(spec *plan, catenc_history **started, catenc_error *error) {
+catenc_status ce_history_start(fit_plan *plan, catenc_history **started, catenc_error *error) {
     ALLOCATE(*started, 1, error);
-    (*started)->plan = ce_spec_share(plan);
+    (*started)->plan = ce_plan_share(plan);
     catenc_status status = start_parts(*started, error);
     if (status != CATENC_OK) {
         catenc_history_free(*started);
@@ -81,10 +81,10 @@ catenc_status ce_history_start(spec *plan, catenc_history **started, catenc_erro
 catenc_status catenc_history_create(const char *features, const char *options,
                                     catenc_history **history, catenc_error *error) {
     *history = NULL;
-    spec *plan;
-    TRY(ce_spec_parse(ce_history_kinds, features, options, &plan, error));
+    fit_plan *plan;
+    TRY(ce_plan_parse(ce_history_kinds, features, options, &plan, error));
     catenc_status status = ce_history_start(plan, history, error);
-    ce_spec_free(plan);
+    ce_plan_free(plan);
     return status;
 }
 
@@ -138,5 +138,5 @@ int64_t catenc_history_position(const catenc_history *history) {
 
 catenc_status catenc_history_compare(const catenc_history *history, const catenc_history *other,
                                      catenc_error *error) {
-    return ce_spec_compare(history->plan, other->plan, "histories", error);
+    return ce_plan_compare(history->plan, other->plan, "histories", error);
 }

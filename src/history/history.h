@@ -5,7 +5,7 @@
 #include "history/state.h"
 
 /* An empty history, which shares the plan. */
-catenc_status ce_history_start(spec *plan, catenc_history **started, catenc_error *error);
+catenc_status ce_history_start(fit_plan *plan, catenc_history **started, catenc_error *error);
 /* Works out the history's lengths and each window's, once the scale is known. */
 void ce_history_set_lengths(catenc_history *history);
 

@@ -53,7 +53,7 @@ static inline bool feature_is_slid(const feature *asked) {
     return history_kind_of(asked)->formula != NULL;
 }
 
-static inline size_t unit_vocabulary(const spec *plan, const feature *asked) {
+static inline size_t unit_vocabulary(const fit_plan *plan, const feature *asked) {
     return plan->vocabularies[asked->unit_pairs].parts[1];
 }
 
@@ -62,7 +62,7 @@ static inline size_t widest_vocabulary(const feature *asked) {
     return asked->unit ? asked->unit_pairs : asked->vocabulary;
 }
 
-static inline bool has_statistics(const spec *plan) {
+static inline bool has_statistics(const fit_plan *plan) {
     for (size_t i = 0; i < plan->feature_count; i++)
         if (!feature_is_slid(&plan->features[i]))
             return true;

@@ -48,7 +48,7 @@ static catenc_status read_class(catenc_history *history, key name, int64_t row, 
 
 /* A lone row's label is a double, which cannot spell every class. Under positive=fraud, 1 stands
  * for that class and 0 for the other; under positive=+1, it is the number that counts. */
-static bool read_lone_class(const spec *plan, double *label) {
+static bool read_lone_class(const fit_plan *plan, double *label) {
     double positive;
     const key name = ce_positive_key(plan);
     if (truth_of(name) != 0)

@@ -5,14 +5,15 @@
 #include "history/history.h"
 #include "kinds/kind.h"
 
-static source_rows start_rows(const spec *plan, size_t count, int64_t first_row, bool are_events) {
+static source_rows start_rows(const fit_plan *plan, size_t count, int64_t first_row,
+                              bool are_events) {
     return (source_rows){.count = count,
                          .first_row = first_row,
                          .vocabulary_end =
                              are_events ? plan->vocabulary_count : plan->served_vocabulary_count};
 }
 
-static size_t term_count(const spec *plan, bool are_events) {
+static size_t term_count(const fit_plan *plan, bool are_events) {
     return are_events ? plan->term_count : plan->served_term_count;
 }
 
@@ -26,7 +27,7 @@ static catenc_status find_column(const catenc_batch *batch, const char *name, bo
 
 /* Events whose label times were overlooked would leak, so there the column must exist. A single
  * event may be one whose label is known at once. */
-static catenc_status bind_labels(const spec *plan, const catenc_batch *batch,
+static catenc_status bind_labels(const fit_plan *plan, const catenc_batch *batch,
                                  catenc_purpose purpose, source_rows *rows, catenc_error *error) {
     rows->target = ce_batch_role(batch, CATENC_TARGET);
     rows->label_time = ce_batch_role(batch, CATENC_LABEL_TIME);
@@ -40,7 +41,7 @@ static catenc_status bind_labels(const spec *plan, const catenc_batch *batch,
     return find_column(batch, plan->options.label_time, is_needed, &rows->label_time, error);
 }
 
-static catenc_status bind_id(const spec *plan, const catenc_batch *batch, source_rows *rows,
+static catenc_status bind_id(const fit_plan *plan, const catenc_batch *batch, source_rows *rows,
                              catenc_error *error) {
     const column *ids;
     TRY(ce_batch_find(batch, plan->options.id->column, &ids, error));
@@ -54,8 +55,8 @@ static catenc_status bind_id(const spec *plan, const catenc_batch *batch, source
 catenc_status ce_bind_batch(const catenc_history *history, const catenc_batch *batch,
                             catenc_purpose purpose, int threads, source_rows *rows,
                             catenc_error *error) {
-    const spec *plan = history->plan;
-    const term_rules rules = spec_term_rules(plan, batch->first_row, threads);
+    const fit_plan *plan = history->plan;
+    const term_rules rules = plan_term_rules(plan, batch->first_row, threads);
     const bool are_labels = purpose == CATENC_TO_RECORD_LABELS;
     const bool are_events = !are_labels && purpose != CATENC_TO_ASK;
     const bool goes_by_id = are_labels && plan->options.id;
@@ -76,8 +77,8 @@ catenc_status ce_bind_batch(const catenc_history *history, const catenc_batch *b
 
 catenc_status ce_bind_row(catenc_history *history, const catenc_text *keys, const catenc_text *time,
                           bool is_event, source_rows *row, catenc_error *error) {
-    const spec *plan = history->plan;
-    const term_rules rules = spec_term_rules(plan, -1, 1);
+    const fit_plan *plan = history->plan;
+    const term_rules rules = plan_term_rules(plan, -1, 1);
     history->row_time.values = (const char *)time;
     *row = start_rows(plan, 1, -1, is_event);
     row->terms = history->row_terms;
@@ -117,7 +118,7 @@ static catenc_status read_ids(const catenc_history *history, const source_rows *
     column tuples = tuple_column(planned->name, part_ids, planned->part_count, rows->count);
     lookup search = {.source = planned->part_count > 0 ? &tuples : &rows->terms[planned->term].keys,
                      .exact = history->plan->options.exact_keys,
-                     .chance.missing_keys = spec_missing_keys(history->plan, index),
+                     .chance.missing_keys = plan_missing_keys(history->plan, index),
                      .first_row = rows->first_row};
     dictionary *keys = history->dictionaries[index];
     uint32_t *ids = all_ids[index] + first;
@@ -185,7 +186,7 @@ static catenc_status read_arrivals(const catenc_history *history, const source_r
 
 static catenc_status refuse_missing(const catenc_history *history, const source_rows *rows,
                                     const event_list *events, size_t first, catenc_error *error) {
-    const spec *plan = history->plan;
+    const fit_plan *plan = history->plan;
     const size_t ids = plan->id_vocabulary;
     const bool are_labels = history->is_holding && history->purpose == CATENC_TO_RECORD_LABELS;
     const bool has_ids = ids != NO_INDEX && events == &history->log;
@@ -231,7 +232,7 @@ static catenc_status keep_numbers(const source_rows *rows, const column *source,
 catenc_status ce_read_measures(catenc_history *history, const source_rows *rows, int threads,
                                size_t first, catenc_error *error) {
     enum { TELLING_ROWS = 20 };
-    const spec *plan = history->plan;
+    const fit_plan *plan = history->plan;
     for (size_t i = LABELS_MEASURE + 1; i < plan->measure_count; i++) {
         const size_t input = plan->measures[i].input;
         const column lone =

@@ -3,11 +3,11 @@
 #include "history/forms.h"
 #include "history/warnings.h"
 
-static catenc_table report_outputs(const spec *plan, byte_buffer *text) {
+static catenc_table report_outputs(const fit_plan *plan, byte_buffer *text) {
     catenc_table table = TABLE_OF("name", "feature");
     for (size_t i = 0; i < plan->feature_count; i++) {
         ce_table_add_string(&table, plan->features[i].name);
-        ce_spec_print_feature(&plan->features[i], false, text);
+        ce_plan_print_feature(&plan->features[i], false, text);
         ce_table_take(&table, text);
     }
     return table;

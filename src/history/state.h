@@ -85,7 +85,7 @@ typedef struct {
 } history_progress;
 
 struct catenc_history {
-    spec *plan;
+    fit_plan *plan;
     bool assumes_seconds;
     time_scale scale;
     moment reach; /* the longest of the windows' */

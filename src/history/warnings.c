@@ -36,7 +36,7 @@ static bool has_one_sided_labels(const catenc_history *history) {
 }
 
 static void warn_of_labels(const catenc_history *history, catenc_table *table) {
-    const spec *plan = history->plan;
+    const fit_plan *plan = history->plan;
     const label_traits *seen = &history->progress.labels;
     if (has_one_sided_labels(history)) {
         WARN(table, plan->options.label_time,

@@ -3,7 +3,7 @@
 #ifndef CATENC_KINDS_HASHING_H
 #define CATENC_KINDS_HASHING_H
 
-#include "spec/spec.h"
+#include "plan/plan.h"
 
 /* The hash of "column=", from which every key's goes on. */
 murmur ce_hash_prefix(const feature *asked);
@@ -13,7 +13,7 @@ murmur ce_hash_prefix(const feature *asked);
 uint32_t ce_hash_code(const feature *asked, murmur prefix, const key *parts);
 
 /* For a hash, which has no dictionary to miss in. */
-static inline void forget_missing_texts(const spec *plan, const feature *asked, key *parts) {
+static inline void forget_missing_texts(const fit_plan *plan, const feature *asked, key *parts) {
     for (size_t part = 0; plan->options.missing.keys && part < asked->part_count; part++)
         if (stands_for_missing(term_missing_keys(plan, asked->parts[part]), parts[part]))
             parts[part] = MISSING_KEY;

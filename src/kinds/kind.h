@@ -34,7 +34,7 @@ typedef struct {
 
 /* All that is known about one feature's categories when a tally is frozen. */
 typedef struct {
-    const spec *plan;
+    const fit_plan *plan;
     const feature *asked;
     vocabulary keys;
     pool within;

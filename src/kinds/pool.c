@@ -100,7 +100,7 @@ catenc_status ce_fail_one_fold(const feature *asked, catenc_error *error) {
                 feature_quote(asked).text);
 }
 
-catenc_status ce_fail_missing(const spec *plan, const feature *asked, int64_t row,
+catenc_status ce_fail_missing(const fit_plan *plan, const feature *asked, int64_t row,
                               catenc_error *error) {
     return FAIL_AT(error, row, CATENC_BAD_DATA,
                    "column %s is missing a key, and %s has missing=error; fill it in, or fit with "

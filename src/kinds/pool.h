@@ -6,7 +6,7 @@
 #ifndef CATENC_KINDS_POOL_H
 #define CATENC_KINDS_POOL_H
 
-#include "spec/spec.h"
+#include "plan/plan.h"
 
 typedef enum { PLACE_OWN, PLACE_RARE, PLACE_OUTSIDE } pool_place;
 
@@ -58,7 +58,7 @@ catenc_status ce_fail_no_numbers(const feature *asked, catenc_error *error);
 catenc_status ce_fail_one_fold(const feature *asked, catenc_error *error);
 
 /* The error that missing=error asks for. */
-catenc_status ce_fail_missing(const spec *plan, const feature *asked, int64_t row,
+catenc_status ce_fail_missing(const fit_plan *plan, const feature *asked, int64_t row,
                               catenc_error *error);
 
 #endif

@@ -18,11 +18,11 @@ uint32_t ce_find_class(const dictionary *classes, key name) {
     return id;
 }
 
-key ce_positive_key(const spec *plan) {
+key ce_positive_key(const fit_plan *plan) {
     return ce_key_of_text(plan->options.positive, strlen(plan->options.positive), false);
 }
 
-bool ce_positive_is_number(const spec *plan, double *number) {
+bool ce_positive_is_number(const fit_plan *plan, double *number) {
     if (!plan->options.positive)
         return false;
     const catenc_text text = {plan->options.positive, strlen(plan->options.positive)};

@@ -55,7 +55,7 @@ static bool needs_no_label(const column *source, const double *weights, size_t r
            key_is_missing(ce_column_key(source, row, false, printed));
 }
 
-static const feature *binary_feature(const spec *plan, bool has_classes) {
+static const feature *binary_feature(const fit_plan *plan, bool has_classes) {
     for (const feature *own = plan->features; own < plan->features + plan->feature_count; own++)
         if (!own->of &&
             (own->kind->needs_binary_target || (has_classes && own->kind->refuses_many_classes)))
@@ -63,7 +63,7 @@ static const feature *binary_feature(const spec *plan, bool has_classes) {
     return NULL;
 }
 
-static catenc_status check_numbers(const spec *plan, const catenc_batch *batch,
+static catenc_status check_numbers(const fit_plan *plan, const catenc_batch *batch,
                                    const number_list *list, const double *weights,
                                    label_state *state, catenc_error *error) {
     const double *numbers = list->values;
@@ -92,7 +92,7 @@ target_name ce_target_name(const column *source) {
     return name;
 }
 
-catenc_status ce_enter_class(const spec *plan, dictionary *classes, key name, int64_t row,
+catenc_status ce_enter_class(const fit_plan *plan, dictionary *classes, key name, int64_t row,
                              uint32_t *id, catenc_error *error) {
     *id = ce_find_class(classes, name);
     if (*id != NO_ID)
@@ -127,8 +127,8 @@ static bool declares_classes(const fit_options *options) {
 }
 
 /* A class is checked the first time that it is met. */
-static catenc_status check_class(const spec *plan, const catenc_batch *batch, key name, size_t row,
-                                 catenc_error *error) {
+static catenc_status check_class(const fit_plan *plan, const catenc_batch *batch, key name,
+                                 size_t row, catenc_error *error) {
     const column *source = ce_batch_role(batch, CATENC_TARGET);
     double number = 0;
     TRY(ce_check_key_length(name, source->name, batch_row(batch, row), error));
@@ -144,7 +144,7 @@ static catenc_status check_class(const spec *plan, const catenc_batch *batch, ke
     return CATENC_OK;
 }
 
-static catenc_status read_classes(const spec *plan, const catenc_batch *batch,
+static catenc_status read_classes(const fit_plan *plan, const catenc_batch *batch,
                                   const double *weights, dictionary *classes, uint32_t *ids,
                                   catenc_error *error) {
     key_block block;
@@ -174,7 +174,7 @@ static bool is_printed_float(const column *source, size_t row) {
 /* Where the first rows mix numbers and text, the majority decides, so that the error falls on the
  * odd one out. Nan and INF could be either, and have no vote. With nothing else they are names,
  * unless spelt as programs print floats. */
-static label_form first_form(const spec *plan, const column *source) {
+static label_form first_form(const fit_plan *plan, const column *source) {
     enum { SAMPLE = 100 };
     if (declares_classes(&plan->options))
         return LABELS_CLASSES;
@@ -196,7 +196,7 @@ static label_form first_form(const spec *plan, const column *source) {
     return lead < 0 || (votes == 0 && has_names) ? LABELS_CLASSES : LABELS_NUMBERS;
 }
 
-catenc_status ce_read_labels(const spec *plan, const catenc_batch *batch, const double *weights,
+catenc_status ce_read_labels(const fit_plan *plan, const catenc_batch *batch, const double *weights,
                              int threads, label_state *state, measure_values *labels,
                              catenc_error *error) {
     const column *source = ce_batch_role(batch, CATENC_TARGET);
@@ -217,7 +217,7 @@ catenc_status ce_read_labels(const spec *plan, const catenc_batch *batch, const 
 }
 
 /* The later class in sorted order, unless the user names one or the classes are answers. */
-static key positive_class(const spec *plan, const dictionary *classes, const uint32_t *sorted) {
+static key positive_class(const fit_plan *plan, const dictionary *classes, const uint32_t *sorted) {
     if (plan->options.positive)
         return ce_positive_key(plan);
     key first = dictionary_key(classes, sorted[0]);
@@ -227,10 +227,10 @@ static key positive_class(const spec *plan, const dictionary *classes, const uin
     return last;
 }
 
-static catenc_status lay_out_classes(const spec *plan, const dictionary *classes,
+static catenc_status lay_out_classes(const fit_plan *plan, const dictionary *classes,
                                      const uint32_t *sorted, target_layout *layout,
                                      dictionary *names, catenc_error *error) {
-    bool is_multiclass = spec_is_multiclass(plan, classes->size);
+    bool is_multiclass = plan_is_multiclass(plan, classes->size);
     layout->outputs = is_multiclass ? classes->size : 1;
     for (size_t output = 0; output < layout->outputs; output++) {
         key name = is_multiclass ? dictionary_key(classes, sorted[output])
@@ -242,8 +242,8 @@ static catenc_status lay_out_classes(const spec *plan, const dictionary *classes
     return CATENC_OK;
 }
 
-catenc_status ce_lay_out_target(const spec *plan, const label_state *state, target_layout *layout,
-                                dictionary **names, catenc_error *error) {
+catenc_status ce_lay_out_target(const fit_plan *plan, const label_state *state,
+                                target_layout *layout, dictionary **names, catenc_error *error) {
     layout->is_numeric = state->form != LABELS_CLASSES;
     layout->outputs = 1;
     ALLOCATE(layout->positions, MAX(state->classes->size, 1), error);

@@ -33,16 +33,16 @@ typedef struct {
 catenc_status ce_read_weights(const catenc_batch *batch, number_list *weights, catenc_error *error);
 
 /* Reads the target as numbers or as classes, updating `state`. Rows of weight 0 add no class. */
-catenc_status ce_read_labels(const spec *plan, const catenc_batch *batch, const double *weights,
+catenc_status ce_read_labels(const fit_plan *plan, const catenc_batch *batch, const double *weights,
                              int threads, label_state *state, measure_values *labels,
                              catenc_error *error);
 
 /* Chooses the outputs, and lists the class of each in `*names` (NULL for numbers). */
-catenc_status ce_lay_out_target(const spec *plan, const label_state *state, target_layout *layout,
-                                dictionary **names, catenc_error *error);
+catenc_status ce_lay_out_target(const fit_plan *plan, const label_state *state,
+                                target_layout *layout, dictionary **names, catenc_error *error);
 
 /* Finds a class, adding it if it is new. `row` is for messages. */
-catenc_status ce_enter_class(const spec *plan, dictionary *classes, key name, int64_t row,
+catenc_status ce_enter_class(const fit_plan *plan, dictionary *classes, key name, int64_t row,
                              uint32_t *id, catenc_error *error);
 
 #endif

@@ -3,7 +3,7 @@
 #include "measures/class_names.h"
 
 /* As ce_column_number, but yes and no are 1 and 0, and a key of missing=[...] is a gap. */
-static number_reading read_number(const spec *plan, const column *source, size_t row,
+static number_reading read_number(const fit_plan *plan, const column *source, size_t row,
                                   double *number) {
     const number_reading kind = ce_column_number(source, row, number);
     if (kind != READING_OTHER)
@@ -16,14 +16,14 @@ static number_reading read_number(const spec *plan, const column *source, size_t
     return ce_answer_of(text) != 0 ? READING_NUMBER : READING_OTHER;
 }
 
-static const feature *find_reader(const spec *plan, size_t index, bool needs_binary) {
+static const feature *find_reader(const fit_plan *plan, size_t index, bool needs_binary) {
     for (const feature *own = plan->features; own < plan->features + plan->feature_count; own++)
         if (own->measure == index && (own->kind->needs_binary_target || !needs_binary))
             return own;
     return NULL;
 }
 
-static catenc_status fail_value(const spec *plan, size_t index, int64_t first_row,
+static catenc_status fail_value(const fit_plan *plan, size_t index, int64_t first_row,
                                 const column *source, size_t row, const char *fault,
                                 catenc_error *error) {
     return FAIL_AT(error, row_in_table(first_row, row), CATENC_BAD_DATA,
@@ -33,7 +33,7 @@ static catenc_status fail_value(const spec *plan, size_t index, int64_t first_ro
 }
 
 /* Only a column of text, or of a type that is no number, can read as NaN for more than a gap. */
-static catenc_status check_values(const spec *plan, size_t index, int64_t first_row,
+static catenc_status check_values(const fit_plan *plan, size_t index, int64_t first_row,
                                   const column *source, measure_values *values,
                                   catenc_error *error) {
     number_list *list = &values->numbers;
@@ -65,7 +65,7 @@ static catenc_status check_values(const spec *plan, size_t index, int64_t first_
 }
 
 /* 1 for the positive class and 0 for the other; or the class itself, where it is a number. */
-static bool number_of_class(const spec *plan, const dictionary *classes, uint32_t id,
+static bool number_of_class(const fit_plan *plan, const dictionary *classes, uint32_t id,
                             double *number) {
     const key name = dictionary_key(classes, id);
     char digits[NUMBER_TEXT];
@@ -78,7 +78,7 @@ static bool number_of_class(const spec *plan, const dictionary *classes, uint32_
     return read_number(plan, &lone, 0, number) == READING_NUMBER && fabs(*number) <= LARGEST_NUMBER;
 }
 
-static catenc_status number_classes(const spec *plan, size_t index, size_t rows,
+static catenc_status number_classes(const fit_plan *plan, size_t index, size_t rows,
                                     const dictionary *classes, measure_values *measures,
                                     catenc_error *error) {
     double numbers[MAX_CLASSES];
@@ -99,14 +99,14 @@ static catenc_status number_classes(const spec *plan, size_t index, size_t rows,
     return CATENC_OK;
 }
 
-catenc_status ce_read_measure_column(const spec *plan, size_t index, const column *source,
+catenc_status ce_read_measure_column(const fit_plan *plan, size_t index, const column *source,
                                      int64_t first_row, int threads, measure_values *values,
                                      catenc_error *error) {
     TRY(ce_read_numbers(source, threads, &values->numbers, error));
     return check_values(plan, index, first_row, source, values, error);
 }
 
-catenc_status ce_read_measure(const spec *plan, size_t index, const catenc_batch *batch,
+catenc_status ce_read_measure(const fit_plan *plan, size_t index, const catenc_batch *batch,
                               const dictionary *classes, int threads, measure_values *measures,
                               catenc_error *error) {
     measure_values *values = &measures[index];
@@ -131,7 +131,7 @@ void ce_measure_clear(measure_values *values) {
     ce_release(values->classes);
 }
 
-bool ce_measure_is_target(const spec *plan, const catenc_batch *batch,
+bool ce_measure_is_target(const fit_plan *plan, const catenc_batch *batch,
                           const measure_values *values) {
     const column *target = ce_batch_role(batch, CATENC_TARGET);
     for (size_t row = 0; target && row < batch->rows; row++) {

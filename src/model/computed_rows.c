@@ -34,7 +34,7 @@ static catenc_status compute_once(const computed_row *one, computed_keys *met, d
 
 catenc_status ce_compute_tile(const resolver *bound, const tile *rows, computing_room *room,
                               feature_tile *part, catenc_error *error) {
-    const spec *plan = bound->model->plan;
+    const fit_plan *plan = bound->model->plan;
     const feature *asked = part->asked;
     const value_table *table = part->table;
     const vocabulary keys = model_keys(bound->model, asked->vocabulary);

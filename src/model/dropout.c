@@ -1,6 +1,6 @@
 #include "model/dropout.h"
 
-static uint64_t column_seed(const spec *plan, size_t list) {
+static uint64_t column_seed(const fit_plan *plan, size_t list) {
     const char *name = plan->vocabularies[list].name;
     return ce_key_frozen_hash(name_key(name), plan->options.seed);
 }
@@ -17,7 +17,7 @@ static void add_key_hashes(const catenc_model *model, const tile *rows, size_t l
 
 static void hash_rows(const catenc_model *model, const fold_reader *reader, const tile *rows,
                       const uint8_t *folds, uint64_t *hashes) {
-    const spec *plan = model->plan;
+    const fit_plan *plan = model->plan;
     const fold_source source = plan->needs_folds ? reader->source : FOLDS_NONE;
     const column *row_ids = ce_batch_role(reader->batch, CATENC_ROW_ID);
     for (size_t row = 0; row < rows->count; row++) {
@@ -79,7 +79,7 @@ static void drop_in_cross(const catenc_model *model, const tile *dropped, size_t
 
 catenc_status ce_drop_keys(const catenc_model *model, const fold_reader *reader, const tile *rows,
                            const uint8_t *folds, dropped_ids *dropped, catenc_error *error) {
-    const spec *plan = model->plan;
+    const fit_plan *plan = model->plan;
     RESERVE_UNSET(dropped->ids, model->list_count, error);
     RESERVE_UNSET(dropped->room, plan->served_vocabulary_count * rows->count, error);
     RESERVE_UNSET(dropped->row_hashes, rows->count, error);

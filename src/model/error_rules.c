@@ -1,7 +1,7 @@
 #include "model/error_rules.h"
 
-catenc_status ce_fail_unseen(const spec *plan, const feature *asked, const key *parts, int64_t row,
-                             catenc_error *error) {
+catenc_status ce_fail_unseen(const fit_plan *plan, const feature *asked, const key *parts,
+                             int64_t row, catenc_error *error) {
     return FAIL_AT(error, row, CATENC_BAD_DATA,
                    "column %s has the unseen key %s%s%s%s, and %s has unknown=error; correct the "
                    "key, or fit again with it or with another unknown rule",

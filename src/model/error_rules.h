@@ -19,14 +19,15 @@ static inline bool refuses_unseen(const feature *asked, const dictionary *index,
 
 /* The lists whose ids say if a feature's key is unseen: a kind that computes every row asks only
  * that each part be known. Returns their count. */
-static inline size_t judged_lists(const spec *plan, const feature *asked, const size_t **lists) {
+static inline size_t judged_lists(const fit_plan *plan, const feature *asked,
+                                  const size_t **lists) {
     const bool by_parts = model_kind_of(asked)->computes_every_row;
     *lists = by_parts ? plan->vocabularies[asked->vocabulary].parts : &asked->vocabulary;
     return by_parts ? asked->part_count : 1;
 }
 
 /* `parts` holds a key for each of the feature's columns. */
-catenc_status ce_fail_unseen(const spec *plan, const feature *asked, const key *parts, int64_t row,
-                             catenc_error *error);
+catenc_status ce_fail_unseen(const fit_plan *plan, const feature *asked, const key *parts,
+                             int64_t row, catenc_error *error);
 
 #endif

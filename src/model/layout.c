@@ -14,7 +14,7 @@ static size_t root_of(size_t *parents, size_t list) {
 
 /* Writes each list's strand, and returns how many there are. */
 static size_t number_strands(const catenc_model *model, size_t *numbers) {
-    const spec *plan = model->plan;
+    const fit_plan *plan = model->plan;
     for (size_t list = 0; list < model->list_count; list++)
         numbers[list] = list;
     for (size_t list = 0; list < plan->served_vocabulary_count; list++) {
@@ -65,7 +65,7 @@ static catenc_status find_strands(const catenc_model *model, strand_set *found,
 
 catenc_status ce_model_lay_out(catenc_model *model, catenc_error *error) {
     assert(model->output_count == 0 && !model->strands.room);
-    const spec *plan = model->plan;
+    const fit_plan *plan = model->plan;
     model->list_count = plan->served_vocabulary_count;
     for (size_t i = 0; i < plan->feature_count; i++) {
         const feature *asked = &plan->features[i];
@@ -84,7 +84,7 @@ catenc_status ce_model_lay_out(catenc_model *model, catenc_error *error) {
     for (size_t i = 0; i < plan->served_vocabulary_count; i++)
         if (plan->vocabularies[i].part_count == 0)
             model->vocabularies[i].chance =
-                (second_chance){spec_missing_keys(plan, i), ce_twins_of(model->dictionaries[i])};
+                (second_chance){plan_missing_keys(plan, i), ce_twins_of(model->dictionaries[i])};
     TRY(ce_check_output_count(model->output_count, error));
     return find_strands(model, &model->strands, error);
 }

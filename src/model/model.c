@@ -18,7 +18,7 @@ void catenc_model_free(catenc_model *model) {
     ce_release(model->strands.each);
     ce_release(model->strands.room);
     ce_dictionary_free(model->classes);
-    ce_spec_free(model->plan);
+    ce_plan_free(model->plan);
     ce_release(model);
 }
 
@@ -42,9 +42,9 @@ static catenc_status allocate_parts(catenc_model *model, catenc_error *error) {
     return CATENC_OK;
 }
 
-catenc_status ce_model_start(spec *plan, catenc_model **started, catenc_error *error) {
+catenc_status ce_model_start(fit_plan *plan, catenc_model **started, catenc_error *error) {
     ALLOCATE(*started, 1, error);
-    (*started)->plan = ce_spec_share(plan);
+    (*started)->plan = ce_plan_share(plan);
     (*started)->identity = ce_random_seed();
     catenc_status status = allocate_parts(*started, error);
     if (status != CATENC_OK) {

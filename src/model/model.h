@@ -33,7 +33,7 @@ typedef struct {
 } model_feature;
 
 struct catenc_model {
-    spec *plan;
+    fit_plan *plan;
     uint64_t identity; /* tells it from any other in this process */
     int64_t rows;
     dictionary **dictionaries; /* like the next, indexed as the plan's served vocabularies */
@@ -65,7 +65,7 @@ struct catenc_training {
 };
 
 /* An empty model, which shares the plan. */
-catenc_status ce_model_start(spec *plan, catenc_model **started, catenc_error *error);
+catenc_status ce_model_start(fit_plan *plan, catenc_model **started, catenc_error *error);
 
 /* Places the features' outputs, once their tables are filled. */
 catenc_status ce_model_lay_out(catenc_model *model, catenc_error *error);
@@ -74,7 +74,7 @@ catenc_status ce_model_lay_out(catenc_model *model, catenc_error *error);
 double ce_pool_weight(const catenc_model *model, size_t index);
 
 static inline vocabulary model_keys(const catenc_model *model, size_t index) {
-    return spec_vocabulary(model->plan, model->dictionaries, index);
+    return plan_vocabulary(model->plan, model->dictionaries, index);
 }
 
 static inline uint32_t model_unseen_id(const catenc_model *model, const feature *asked) {
@@ -96,7 +96,7 @@ static inline bool has_entry_by_key(const feature *asked) {
 }
 
 static inline bool model_is_multiclass(const catenc_model *model) {
-    return model->classes && spec_is_multiclass(model->plan, model->class_count);
+    return model->classes && plan_is_multiclass(model->plan, model->class_count);
 }
 
 #endif

@@ -15,8 +15,8 @@ static bool reads_keys(const feature *asked) {
 
 static catenc_status bind_terms(resolver *bound, bool ids_are_known, int threads,
                                 catenc_error *error) {
-    const spec *plan = bound->model->plan;
-    const term_rules rules = spec_term_rules(plan, bound->batch->first_row, threads);
+    const fit_plan *plan = bound->model->plan;
+    const term_rules rules = plan_term_rules(plan, bound->batch->first_row, threads);
     key_term **terms = plan->terms;
     if (ids_are_known && plan->has_functions) {
         ALLOCATE(terms, plan->served_term_count, error);
@@ -56,7 +56,7 @@ static catenc_status hash_levels(resolver *bound, size_t index, catenc_error *er
 catenc_status ce_resolver_bind(resolver *bound, const catenc_model *model,
                                const catenc_batch *batch, const batch_ids *remembered, int threads,
                                catenc_error *error) {
-    const spec *plan = model->plan;
+    const fit_plan *plan = model->plan;
     *bound = (resolver){.model = model, .batch = batch};
     ALLOCATE(bound->searches, model->list_count, error);
     ALLOCATE(bound->starts, model->list_count, error);
@@ -182,7 +182,7 @@ static void gather_member_codes(const resolver *bound, const tile *rows, const f
 
 static catenc_status resolve_hash(const resolver *bound, const tile *rows, size_t index,
                                   catenc_error *error) {
-    const spec *plan = bound->model->plan;
+    const fit_plan *plan = bound->model->plan;
     const feature *asked = &plan->features[index];
     uint32_t *codes = rows->ids[bound->model->features[index].list];
     if (feature_has_members(asked)) {
@@ -207,7 +207,7 @@ catenc_status ce_resolve(const resolver *bound, const tile *rows, size_t first_l
                          spelling_cache *caches, catenc_error *error) {
     assert(rows->first + rows->count <= bound->batch->rows);
     const catenc_model *model = bound->model;
-    const spec *plan = model->plan;
+    const fit_plan *plan = model->plan;
     const strand *part = rows->strand;
     for (size_t i = 0; i < part->list_count; i++) {
         const size_t list = part->lists[i];
@@ -299,7 +299,7 @@ static size_t first_refused(const catenc_model *model, const tile *rows, const f
 
 static catenc_status apply_error_rules(const resolver *bound, const tile *rows,
                                        catenc_error *error) {
-    const spec *plan = bound->model->plan;
+    const fit_plan *plan = bound->model->plan;
     const feature *refusing = NULL;
     size_t first_row = SIZE_MAX;
     size_t first_place = 0;

@@ -95,7 +95,7 @@ static uint32_t find_cross(const row_plan *row, const vocabulary_plan *planned,
         index, ce_key_of_bytes((const char *)tuple, planned->part_count * sizeof *tuple));
 }
 
-static key term_key(const spec *plan, const catenc_text *keys, size_t term) {
+static key term_key(const fit_plan *plan, const catenc_text *keys, size_t term) {
     return ce_key_of_text(keys[term].data, keys[term].length, plan->options.exact_keys);
 }
 
@@ -162,7 +162,7 @@ static catenc_status encode_other(const catenc_encoder *encoder, size_t index,
 
 static void count_row(catenc_encoder *encoder, const catenc_text *keys) {
     const catenc_model *model = encoder->model;
-    const spec *plan = model->plan;
+    const fit_plan *plan = model->plan;
     for (size_t list = 0; list < model->list_count; list++) {
         list_counters *counters = &encoder->counters[list];
         counters->missing += encoder->row->is_missing[list];
@@ -184,13 +184,13 @@ static void count_row(catenc_encoder *encoder, const catenc_text *keys) {
 catenc_status catenc_encoder_transform_row(catenc_encoder *encoder, const catenc_text *keys,
                                            double *values, catenc_error *error) {
     const catenc_model *model = encoder->model;
-    const spec *plan = model->plan;
+    const fit_plan *plan = model->plan;
     const row_plan row = *encoder->row;
     const bool exact = plan->options.exact_keys;
     if (model->output_count > CATENC_MAX_DENSE_OUTPUTS)
         return ce_check_dense_width(model->output_count, error);
     if (row.texts) {
-        const term_rules rules = spec_term_rules(plan, -1, 1);
+        const term_rules rules = plan_term_rules(plan, -1, 1);
         TRY(ce_term_texts(plan->terms, plan->served_term_count, keys, &rules, row.room, row.texts,
                           error));
         keys = row.texts;

@@ -22,8 +22,8 @@ static const feature *first_feature(const catenc_model *model, const strand *par
 
 catenc_status ce_row_members_create(const catenc_model *model, row_members **created,
                                     catenc_error *error) {
-    const spec *plan = model->plan;
-    const term_rules rules = spec_term_rules(plan, -1, 1);
+    const fit_plan *plan = model->plan;
+    const term_rules rules = plan_term_rules(plan, -1, 1);
     ALLOCATE(*created, 1, error);
     row_members *own = *created;
     own->model = model;

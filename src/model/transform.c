@@ -124,7 +124,7 @@ static catenc_status emit_features(const transformation *job, workspace *space, 
 
 static catenc_status encode_tile(const transformation *job, workspace *space, size_t first,
                                  size_t count, catenc_error *error) {
-    const spec *plan = job->model->plan;
+    const fit_plan *plan = job->model->plan;
     size_t known = job->remembered ? plan->served_vocabulary_count : 0;
     tile rows = {space->strand, first, count, space->ids};
     for (size_t i = 0; i < space->strand->list_count; i++) {
@@ -182,7 +182,7 @@ static catenc_status encode_task(void *context, size_t task, int worker, catenc_
  * may refuse a row, since the error names the first such row, and where they share folds or a draw
  * of dropout that must be worked out again. */
 static bool goes_by_strands(const transformation *job) {
-    const spec *plan = job->model->plan;
+    const fit_plan *plan = job->model->plan;
     bool goes = job->batch->rows > LONGEST_TILE && job->matrix->layout != CATENC_SPARSE &&
                 job->matrix->row_stride == 1 && !(job->training && plan->has_dropout) &&
                 (!job->training || job->remembered || !plan->needs_folds);
@@ -208,7 +208,7 @@ static void cut_work(transformation *job, size_t threads) {
 
 static catenc_status prepare_training(transformation *job, catenc_error *error) {
     const catenc_training *training = job->training;
-    const spec *plan = job->model->plan;
+    const fit_plan *plan = job->model->plan;
     const batch_ids *remembered = &job->batch->remembered;
     if (training->model_identity != job->model->identity)
         return FAIL(error, CATENC_BAD_USAGE,

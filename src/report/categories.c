@@ -26,12 +26,12 @@ static size_t likeness(const char *name, const char *asked) {
     }
 }
 
-static bool is_listable(const spec *plan, size_t index) {
+static bool is_listable(const fit_plan *plan, size_t index) {
     return plan->vocabularies[index].part_count > 0 || ce_speaks_for_column(plan, index);
 }
 
 /* For a key that is not a plain column, and so has several spellings. */
-static size_t find_written_key(const spec *plan, const char *name) {
+static size_t find_written_key(const fit_plan *plan, const char *name) {
     size_t found = NO_INDEX;
     for (size_t i = 0, best = 0; i < plan->served_vocabulary_count; i++) {
         const vocabulary_plan *planned = &plan->vocabularies[i];
@@ -46,7 +46,7 @@ static size_t find_written_key(const spec *plan, const char *name) {
 
 /* The key of a feature with this name, or whose name starts with it, as ts_hour_count does with ts.
  */
-static const char *key_of_feature(const spec *plan, const char *name) {
+static const char *key_of_feature(const fit_plan *plan, const char *name) {
     const size_t length = strlen(name);
     for (size_t i = 0; i < plan->feature_count; i++) {
         const feature *own = &plan->features[i];
@@ -57,7 +57,7 @@ static const char *key_of_feature(const spec *plan, const char *name) {
     return NULL;
 }
 
-static catenc_status find_vocabulary(const spec *plan, const char *name, size_t *found,
+static catenc_status find_vocabulary(const fit_plan *plan, const char *name, size_t *found,
                                      catenc_error *error) {
     suggestion nearest = {.word = name};
     for (*found = 0; *found < plan->served_vocabulary_count; ++*found) {
@@ -79,7 +79,7 @@ static catenc_status find_vocabulary(const spec *plan, const char *name, size_t 
                 nearest.best ? "?" : "");
 }
 
-static bool reads_same_keys(const spec *plan, const feature *asked, size_t index) {
+static bool reads_same_keys(const fit_plan *plan, const feature *asked, size_t index) {
     if (asked->vocabulary == index || asked->vocabulary == NO_INDEX)
         return asked->vocabulary == index;
     return asked->part_count == 1 && plan->vocabularies[index].term == asked->parts[0]->place;
@@ -87,7 +87,7 @@ static bool reads_same_keys(const spec *plan, const feature *asked, size_t index
 
 static void add_header(const catenc_model *model, size_t index, const size_t *shown, size_t count,
                        catenc_table *table) {
-    const spec *plan = model->plan;
+    const fit_plan *plan = model->plan;
     const vocabulary_plan *planned = &plan->vocabularies[index];
     for (size_t part = 0; part < MAX(planned->part_count, 1); part++)
         ce_table_add_string(
@@ -127,7 +127,7 @@ static void add_values(const catenc_model *model, size_t index, uint32_t id, siz
 
 catenc_status catenc_model_categories(const catenc_model *model, const char *name,
                                       catenc_table **result, catenc_error *error) {
-    const spec *plan = model->plan;
+    const fit_plan *plan = model->plan;
     *result = NULL;
     size_t index;
     TRY(find_vocabulary(plan, name, &index, error));

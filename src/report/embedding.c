@@ -8,7 +8,7 @@ typedef struct {
     size_t side;
 } embedded;
 
-static catenc_status find_embedded(const spec *plan, const char *wanted, const char *name,
+static catenc_status find_embedded(const fit_plan *plan, const char *wanted, const char *name,
                                    embedded *found, catenc_error *error) {
     suggestion nearest = {.word = wanted};
     const feature *example = NULL;

@@ -42,7 +42,7 @@ static bool are_training_rows(const catenc_encoder *encoder) {
 }
 
 static void warn_of_training_rows(const catenc_encoder *encoder, catenc_table *table) {
-    const spec *plan = encoder->model->plan;
+    const fit_plan *plan = encoder->model->plan;
     if (!are_training_rows(encoder))
         return;
     const feature *leaking = plan->features;
@@ -57,7 +57,7 @@ static void warn_of_training_rows(const catenc_encoder *encoder, catenc_table *t
 }
 
 void ce_expect_new_groups(catenc_encoder *encoder, const char *name, double unseen_share) {
-    const spec *plan = encoder->model->plan;
+    const fit_plan *plan = encoder->model->plan;
     for (size_t i = 0; i < plan->served_vocabulary_count; i++)
         if (strcmp(plan->vocabularies[i].name, name) == 0)
             encoder->counters[i].unseen_in_new_groups = unseen_share;

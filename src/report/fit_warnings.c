@@ -6,7 +6,7 @@ enum { USUAL_FOLDS = 20 };
 
 catenc_status ce_report_fit_warnings(const catenc_model *model, catenc_table **result,
                                      catenc_error *error) {
-    const spec *plan = model->plan;
+    const fit_plan *plan = model->plan;
     catenc_table table = TABLE_OF("column", "warning");
     const catenc_table *found = model->guard_warnings;
     for (size_t cell = 0; found && cell < 2 * catenc_table_rows(found); cell++)

@@ -29,7 +29,7 @@ static void add_term(catenc_table *table, const key_term *term, const char *role
     add_input(table, term->column, term_use(term), role, asked, term);
 }
 
-catenc_status ce_report_inputs(const spec *plan, catenc_table **result, catenc_error *error) {
+catenc_status ce_report_inputs(const fit_plan *plan, catenc_table **result, catenc_error *error) {
     catenc_table table =
         TABLE_OF("column", "read_as", "role", "feature", "term", "order", "all_keys", "lengths");
     for (const feature *own = plan->features; own < plan->features + plan->feature_count; own++) {

@@ -43,7 +43,7 @@ static catenc_table list_features(const catenc_model *model) {
 }
 
 static catenc_table list_vocabularies(const catenc_model *model) {
-    const spec *plan = model->plan;
+    const fit_plan *plan = model->plan;
     catenc_table table = TABLE_OF("vocabulary", "size", "missing_id", "column", "part");
     for (size_t i = 0; i < plan->served_vocabulary_count; i++) {
         const vocabulary_plan *planned = &plan->vocabularies[i];
@@ -59,7 +59,7 @@ static catenc_table list_vocabularies(const catenc_model *model) {
     return table;
 }
 
-static catenc_table list_key_rule(const spec *plan) {
+static catenc_table list_key_rule(const fit_plan *plan) {
     catenc_table table = TABLE_OF("is_exact");
     ce_table_add_number(&table, plan->options.exact_keys);
     return table;
@@ -164,7 +164,7 @@ static catenc_table list_values(const catenc_model *model, size_t index) {
 }
 
 static catenc_table list_topic(const catenc_model *model, lookup_topic topic, size_t index) {
-    const spec *plan = model->plan;
+    const fit_plan *plan = model->plan;
     switch (topic) {
     case LOOKUP_FEATURES:
         return list_features(model);

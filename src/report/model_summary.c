@@ -18,14 +18,14 @@ static void add_vocabulary_cells(const catenc_model *model, size_t index, catenc
 
 static catenc_status report_features(const catenc_model *model, catenc_table **result,
                                      catenc_error *error) {
-    const spec *plan = model->plan;
+    const fit_plan *plan = model->plan;
     catenc_table table =
         TABLE_OF("name", "feature", "categories", "seen_once", "m", "prior", "unseen", "missing");
     byte_buffer text = {0};
     for (size_t i = 0; i < plan->feature_count; i++) {
         const feature *asked = &plan->features[i];
         ce_table_add_string(&table, asked->name);
-        ce_spec_print_feature(asked, false, &text);
+        ce_plan_print_feature(asked, false, &text);
         ce_table_take(&table, &text);
         if (asked->vocabulary != NO_INDEX) {
             add_vocabulary_cells(model, i, &table, &text);

@@ -1,6 +1,6 @@
 /* The name of each output column. Made when asked for, since one-hot may have millions. */
+#include "plan/output_names.h"
 #include "report/report.h"
-#include "spec/output_names.h"
 
 typedef struct {
     const catenc_model *model;
@@ -80,7 +80,7 @@ static catenc_status name_feature(naming *job, size_t index, catenc_error *error
 
 /* A feature with one output keeps its name, so made-up names give way to those. */
 static catenc_status name_outputs(naming *job, catenc_error *error) {
-    const spec *plan = job->model->plan;
+    const fit_plan *plan = job->model->plan;
     for (size_t i = 0; i < plan->feature_count; i++) {
         if (has_many_outputs(job->model, &plan->features[i]))
             continue;

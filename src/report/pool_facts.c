@@ -5,7 +5,7 @@
 /* Fewer keys or rows than this are a handful, about which nothing can be said. */
 enum { HANDFUL = 20 };
 
-bool ce_speaks_for_column(const spec *plan, size_t index) {
+bool ce_speaks_for_column(const fit_plan *plan, size_t index) {
     const vocabulary_plan *planned = &plan->vocabularies[index];
     for (size_t i = 0; planned->listed && i < plan->served_vocabulary_count; i++) {
         const vocabulary_plan *other = &plan->vocabularies[i];
@@ -16,7 +16,7 @@ bool ce_speaks_for_column(const spec *plan, size_t index) {
 }
 
 double ce_pool_keys(const catenc_model *model, size_t index) {
-    const spec *plan = model->plan;
+    const fit_plan *plan = model->plan;
     if (!plan->vocabularies[index].has_members)
         return (double)model->rows;
     /* The rows' weight is a feature's N, with any missing rows that it left out. */
@@ -33,7 +33,7 @@ double ce_pool_keys(const catenc_model *model, size_t index) {
 }
 
 /* Then even a key that occurs once says something. */
-static bool is_valued_by_spelling(const spec *plan, size_t index) {
+static bool is_valued_by_spelling(const fit_plan *plan, size_t index) {
     for (size_t i = 0; i < plan->feature_count; i++)
         if (plan->features[i].vocabulary == index &&
             plan->features[i].unknown.kind == RULE_SPELLING)

@@ -8,7 +8,7 @@
 #include "base/table.h"
 #include "model/model.h"
 
-catenc_status ce_report_inputs(const spec *plan, catenc_table **result, catenc_error *error);
+catenc_status ce_report_inputs(const fit_plan *plan, catenc_table **result, catenc_error *error);
 catenc_status ce_report_outputs(const catenc_model *model, catenc_table **result,
                                 catenc_error *error);
 catenc_status ce_report_fit_warnings(const catenc_model *model, catenc_table **result,
@@ -20,7 +20,7 @@ void ce_print_class_output(const catenc_model *model, const feature *asked, size
 
 /* Whether a vocabulary is the one that speaks for its column: not a cross, nor a listed label's
  * where the column has another. */
-bool ce_speaks_for_column(const spec *plan, size_t index);
+bool ce_speaks_for_column(const fit_plan *plan, size_t index);
 
 /* The pool's rows or, where they have members, all of those: exact unless rows are weighted. */
 double ce_pool_keys(const catenc_model *model, size_t index);

@@ -8,7 +8,7 @@ static catenc_table report_features(const catenc_tally *tally, byte_buffer *text
     for (size_t i = 0; i < tally->plan->feature_count; i++) {
         const feature *asked = &tally->plan->features[i];
         ce_table_add_string(&table, asked->name);
-        ce_spec_print_feature(asked, false, text);
+        ce_plan_print_feature(asked, false, text);
         ce_table_take(&table, text);
         ce_table_add_number(&table, asked->vocabulary == NO_INDEX
                                         ? (double)NAN

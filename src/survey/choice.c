@@ -65,7 +65,7 @@ static bool has_three_values(const double *values, size_t count) {
 static catenc_status read_labels(choice *job, const uint32_t *order, catenc_error *error) {
     const catenc_survey *survey = job->survey;
     const size_t classes = survey->target.classes->size;
-    job->classes = spec_is_multiclass(survey->plan, classes) ? MAX(classes, 1) : 1;
+    job->classes = plan_is_multiclass(survey->plan, classes) ? MAX(classes, 1) : 1;
     job->labels.width = survey->has_target ? MIN(classes > 2 ? classes : 1, MOST_WIDTH) : 0;
     ALLOCATE(job->labels.values, job->rows * job->labels.width, error);
     double *values = job->labels.values;

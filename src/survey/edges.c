@@ -16,7 +16,7 @@ typedef struct {
 } draft;
 
 struct edge_survey {
-    spec *plan;
+    fit_plan *plan;
     char *features;
     draft *drafts; /* in the order of the text */
     size_t count;
@@ -29,7 +29,7 @@ void ce_edges_free(edge_survey *edges) {
         ce_histogram_clear(&edges->drafts[i].numbers);
     ce_release(edges->features);
     ce_release(edges->drafts);
-    ce_spec_free(edges->plan);
+    ce_plan_free(edges->plan);
     ce_release(edges);
 }
 
@@ -52,7 +52,7 @@ static catenc_status note_term(edge_survey *edges, const key_term *term, size_t 
     return CATENC_OK;
 }
 
-static catenc_status note_terms(edge_survey *edges, const spec *plan, size_t *firsts,
+static catenc_status note_terms(edge_survey *edges, const fit_plan *plan, size_t *firsts,
                                 catenc_error *error) {
     for (const feature *own = plan->features; own < plan->features + plan->feature_count; own++) {
         for (size_t part = 0; part < own->part_count; part++)
@@ -67,7 +67,7 @@ catenc_status ce_edges_create(const char *features, const char *options, edge_su
                               catenc_table **inputs, catenc_error *error) {
     ALLOCATE(*created, 1, error);
     edge_survey *edges = *created;
-    TRY(ce_spec_parse_draft(ce_kinds, features, options, &edges->plan, error));
+    TRY(ce_plan_parse_draft(ce_kinds, features, options, &edges->plan, error));
     edges->features = ce_duplicate_text(features, strlen(features));
     size_t *firsts = ce_allocate(edges->plan->term_count, sizeof *firsts);
     const catenc_status status = firsts && edges->features
@@ -99,12 +99,12 @@ static catenc_status count_numbers(draft *own, const column *source, const term_
     return CATENC_OK;
 }
 
-static catenc_status add_draft(const spec *plan, draft *own, const catenc_batch *batch,
+static catenc_status add_draft(const fit_plan *plan, draft *own, const catenc_batch *batch,
                                const double *weights, catenc_error *error) {
     key_term inner = *own->term;
     inner.step_count = (size_t)(own->step - own->term->steps);
     inner.name = inner.column;
-    term_rules rules = spec_term_rules(plan, batch->first_row, 1);
+    term_rules rules = plan_term_rules(plan, batch->first_row, 1);
     bound_terms bound = {0};
     catenc_status status = ce_bind_terms((key_term *[]){&inner}, 1, batch, &rules, &bound, error);
     rules.missing_keys = term_missing_keys(plan, &inner);

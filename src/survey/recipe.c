@@ -2,8 +2,8 @@
 #include <stdio.h>
 
 #include "base/scanner.h"
+#include "plan/output_names.h"
 #include "report/report.h"
-#include "spec/output_names.h"
 #include "survey/choice.h"
 
 enum { FEW_CATEGORIES = 8, MOST_TREE_CODES = 255, MOST_INDICATORS = 200, LISTED_NAMES = 8 };

@@ -21,7 +21,7 @@ void catenc_survey_free(catenc_survey *survey) {
     ce_dictionary_free(survey->fold_names);
     ce_dictionary_free(survey->target.classes);
     ce_edges_free(survey->edges);
-    ce_spec_free(survey->plan);
+    ce_plan_free(survey->plan);
     ce_release(survey);
 }
 
@@ -56,7 +56,7 @@ catenc_status catenc_survey_create(const char *columns, const char *options, cat
     catenc_survey *created = *survey;
     scanner input = {.text = columns, .at = columns, .error = error};
     created->has_named_columns = columns != NULL;
-    catenc_status status = ce_spec_parse(ce_kinds, "target(x)", options, &created->plan, error);
+    catenc_status status = ce_plan_parse(ce_kinds, "target(x)", options, &created->plan, error);
     if (status == CATENC_OK)
         status = ce_dictionary_create(&created->target.classes, error);
     if (status == CATENC_OK)

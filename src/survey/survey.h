@@ -22,7 +22,7 @@ typedef struct {
 /* A row is in the sample if the hash of its position has `halvings` leading zeros. That number
  * grows as rows come, so the sample depends on the table and not on its batches. */
 struct catenc_survey {
-    spec *plan;         /* of one target feature, for its options */
+    fit_plan *plan;     /* of one target feature, for its options */
     edge_survey *edges; /* in a survey of bins, which has none of the rest */
     bool has_named_columns;
     bool has_begun;

@@ -25,7 +25,7 @@ typedef struct {
 
 static catenc_status read_measures(addition *job, int threads, catenc_error *error) {
     catenc_tally *tally = job->tally;
-    const spec *plan = tally->plan;
+    const fit_plan *plan = tally->plan;
     ALLOCATE(job->measures, plan->measure_count, error);
     if (plan->needs_target)
         TRY(ce_read_labels(plan, job->batch, job->weights.values, threads, &tally->labels,
@@ -69,7 +69,7 @@ typedef struct {
 
 static catenc_status fill_list(addition *job, size_t index, const list_sources *from,
                                catenc_error *error) {
-    const spec *plan = job->tally->plan;
+    const fit_plan *plan = job->tally->plan;
     const vocabulary_plan *planned = &plan->vocabularies[index];
     if (holds_unit_pairs(plan, index) && job->tally->rows == 0) {
         ALLOCATE(job->found.ids[index], 0, error);
@@ -81,7 +81,7 @@ static catenc_status fill_list(addition *job, size_t index, const list_sources *
         tuple_column(planned->name, from->parts, planned->part_count, from->count);
     lookup search = {.source = is_cross ? &tuples : &job->terms.columns[planned->term].keys,
                      .exact = plan->options.exact_keys,
-                     .chance.missing_keys = spec_missing_keys(plan, index),
+                     .chance.missing_keys = plan_missing_keys(plan, index),
                      .first_row = job->batch->first_row};
     ALLOCATE_UNSET(job->found.ids[index], from->count, error);
     return ce_lookup_add(search, job->tally->dictionaries[index], from->weights, job->threads_each,
@@ -118,7 +118,7 @@ static catenc_status fill_task(void *context, size_t task, int worker, catenc_er
 }
 
 static catenc_status copy_starts(addition *job, catenc_error *error) {
-    const spec *plan = job->tally->plan;
+    const fit_plan *plan = job->tally->plan;
     ALLOCATE(job->found.starts, plan->vocabulary_count, error);
     for (size_t i = 0; i < plan->vocabulary_count; i++) {
         if (!plan->vocabularies[i].has_members)
@@ -162,7 +162,7 @@ static catenc_status find_ids(addition *job, int threads, catenc_error *error) {
 static catenc_status refuse_missing(const addition *job, const feature *asked,
                                     catenc_error *error) {
     const catenc_tally *tally = job->tally;
-    vocabulary keys = spec_vocabulary(tally->plan, tally->dictionaries, asked->vocabulary);
+    vocabulary keys = plan_vocabulary(tally->plan, tally->dictionaries, asked->vocabulary);
     const size_t *starts = list_starts(&job->found, asked->vocabulary);
     for (size_t row = 0; vocabulary_has_missing(&keys) && row < job->batch->rows; row++) {
         const size_t place = starts ? starts[row] : row;
@@ -194,7 +194,7 @@ static catenc_status refuse_unlisted(const addition *job, const feature *asked,
 }
 
 static catenc_status check_rules(const addition *job, catenc_error *error) {
-    const spec *plan = job->tally->plan;
+    const fit_plan *plan = job->tally->plan;
     for (size_t i = 0; i < plan->feature_count; i++) {
         const feature *asked = &plan->features[i];
         if (asked->missing.kind == RULE_ERROR)
@@ -253,7 +253,7 @@ static void note_rows(const addition *job, size_t counted) {
 /* Past the first batch, only the measure that has been the target so far need be compared. */
 static void note_twin(const addition *job) {
     catenc_tally *tally = job->tally;
-    const spec *plan = tally->plan;
+    const fit_plan *plan = tally->plan;
     const size_t suspect = tally->target_twin;
     tally->target_twin = LABELS_MEASURE;
     for (size_t i = plan->measure_count; --i > LABELS_MEASURE;)
@@ -262,7 +262,7 @@ static void note_twin(const addition *job) {
             tally->target_twin = i;
 }
 
-static catenc_status refuse_no_target(const spec *plan, catenc_error *error) {
+static catenc_status refuse_no_target(const fit_plan *plan, catenc_error *error) {
     const feature *asked = plan->features;
     while (asked->measure == NO_INDEX || asked->of)
         asked++;
@@ -276,8 +276,8 @@ static catenc_status refuse_no_target(const spec *plan, catenc_error *error) {
 
 static catenc_status add_rows(addition *job, int threads, catenc_error *error) {
     const catenc_batch *batch = job->batch;
-    const spec *plan = job->tally->plan;
-    const term_rules rules = spec_term_rules(plan, batch->first_row, threads);
+    const fit_plan *plan = job->tally->plan;
+    const term_rules rules = plan_term_rules(plan, batch->first_row, threads);
     TRY(ce_bind_terms(plan->terms, plan->term_count, batch, &rules, &job->terms, error));
     if (plan->needs_target && !ce_batch_role(batch, CATENC_TARGET))
         return refuse_no_target(plan, error);

@@ -8,7 +8,7 @@
 
 #include "base/hash.h"
 #include "batch/batch.h"
-#include "spec/spec.h"
+#include "plan/plan.h"
 
 typedef enum {
     FOLDS_NONE, /* no rows yet */

@@ -8,7 +8,7 @@
 
 catenc_status ce_check_memory(const catenc_tally *tally, const demand *demands, memory_use use,
                               catenc_error *error) {
-    const spec *plan = tally->plan;
+    const fit_plan *plan = tally->plan;
     const uint32_t classes = tally->labels.classes->size;
     const double outputs = classes > 2 ? classes : 1;
     double bytes = 0;

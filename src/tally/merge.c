@@ -103,7 +103,7 @@ static catenc_status merge_accumulators(merging *job, catenc_error *error) {
 static catenc_status merge(merging *job, catenc_error *error) {
     catenc_tally *tally = job->tally;
     const catenc_tally *other = job->other;
-    TRY(ce_spec_compare(tally->plan, other->plan, "parts", error));
+    TRY(ce_plan_compare(tally->plan, other->plan, "parts", error));
     if (other->rows > INT64_MAX - tally->rows)
         return FAIL(error, CATENC_PAST_LIMIT, "the parts have more rows than the limit of 2^63");
     TRY(ce_lone_fold_before_merge(tally, other, &job->lone, error));
@@ -127,8 +127,8 @@ static catenc_status merge(merging *job, catenc_error *error) {
     tally->has_fractional_weights |= other->has_fractional_weights;
     /* The plans differ in nothing else. */
     if (tally->plan->options.missing.count < other->plan->options.missing.count) {
-        ce_spec_free(tally->plan);
-        tally->plan = ce_spec_share(other->plan);
+        ce_plan_free(tally->plan);
+        tally->plan = ce_plan_share(other->plan);
     }
     return CATENC_OK;
 }

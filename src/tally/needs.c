@@ -29,7 +29,7 @@ static catenc_status need(planner *state, accumulator_plan wanted, accumulator *
     return CATENC_OK;
 }
 
-static accumulator_plan for_keys(const spec *plan, const accumulator_type *type, size_t index,
+static accumulator_plan for_keys(const fit_plan *plan, const accumulator_type *type, size_t index,
                                  size_t measure) {
     return (accumulator_plan){.type = type,
                               .vocabulary = index,
@@ -40,7 +40,7 @@ static accumulator_plan for_keys(const spec *plan, const accumulator_type *type,
 }
 
 /* For a feature's whole pool. */
-static accumulator_plan for_pool(const spec *plan, const accumulator_type *type,
+static accumulator_plan for_pool(const fit_plan *plan, const accumulator_type *type,
                                  const feature *asked, size_t measure, bool by_member) {
     accumulator_plan wanted = for_keys(plan, type, asked->vocabulary, measure);
     wanted.by_key = false;
@@ -58,7 +58,7 @@ static bool shrinks_labels(const feature *asked) {
 /* Every served vocabulary has its n. Where its labels are summed too, the two lie together. */
 static catenc_status plan_vocabularies(planner *state) {
     catenc_tally *tally = state->tally;
-    const spec *plan = tally->plan;
+    const fit_plan *plan = tally->plan;
     for (const feature *own = plan->features; own < plan->features + plan->feature_count; own++)
         if (shrinks_labels(own))
             TRY(need(state, for_keys(plan, &ce_sums, own->vocabulary, LABELS_MEASURE),
@@ -77,7 +77,7 @@ static catenc_status plan_vocabularies(planner *state) {
 /* What a shrunken mean needs besides its sums. */
 static catenc_status plan_shrinkage(planner *state, const feature *asked,
                                     feature_accumulators *needs) {
-    const spec *plan = state->tally->plan;
+    const fit_plan *plan = state->tally->plan;
     vocabulary_tally *tallied = &state->tally->vocabularies[asked->vocabulary];
     TRY(need(state, for_pool(plan, &ce_spreads, asked, asked->measure, true), &needs->spreads));
     if (shrinks_labels(asked) && needs->spreads->plan.excuses_missing) {
@@ -98,7 +98,7 @@ static catenc_status plan_shrinkage(planner *state, const feature *asked,
 
 static catenc_status plan_feature(planner *state, const feature *asked,
                                   feature_accumulators *needs) {
-    const spec *plan = state->tally->plan;
+    const fit_plan *plan = state->tally->plan;
     const accumulator_type *type = model_kind_of(asked)->keeps;
     if (type)
         TRY(need(state, for_keys(plan, type, asked->vocabulary, asked->measure), &needs->kept));
@@ -115,7 +115,7 @@ static catenc_status plan_feature(planner *state, const feature *asked,
 
 /* The spreads of a measure are full if any of its features estimates m. */
 static catenc_status choose_rough_spreads(catenc_tally *tally, catenc_error *error) {
-    const spec *plan = tally->plan;
+    const fit_plan *plan = tally->plan;
     bool *estimates;
     ALLOCATE(estimates, plan->measure_count, error);
     for (const feature *own = plan->features; own < plan->features + plan->feature_count; own++)
@@ -131,7 +131,7 @@ static catenc_status choose_rough_spreads(catenc_tally *tally, catenc_error *err
 
 static catenc_status plan_all(planner *state) {
     catenc_tally *tally = state->tally;
-    const spec *plan = tally->plan;
+    const fit_plan *plan = tally->plan;
     const accumulator_plan all_labels = {&ce_spreads, NO_INDEX, LABELS_MEASURE, .by_fold = true};
     TRY(ce_dictionary_create(&state->plans, state->error));
     TRY(need(state, all_labels, &tally->spreads));
@@ -144,7 +144,7 @@ static catenc_status plan_all(planner *state) {
 }
 
 catenc_status ce_start_accumulators(catenc_tally *tally, catenc_error *error) {
-    const spec *plan = tally->plan;
+    const fit_plan *plan = tally->plan;
     ALLOCATE(tally->needs, plan->feature_count, error);
     /* They point to each other, so the array must never move. */
     ALLOCATE(tally->accumulators,

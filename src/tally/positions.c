@@ -13,7 +13,7 @@ typedef struct {
     size_t count;
 } digested;
 
-static digested target_lists(const spec *plan, uint32_t *const *ids) {
+static digested target_lists(const fit_plan *plan, uint32_t *const *ids) {
     digested found = {0};
     for (size_t i = 0; i < plan->served_vocabulary_count && found.count < DIGESTED_LISTS; i++)
         if (plan->vocabularies[i].is_cross_fitted && !plan->vocabularies[i].has_members)
@@ -44,7 +44,7 @@ static uint64_t position_of(size_t landmark) {
     return (uint64_t)(OCTAVE_MARKS + landmark % OCTAVE_MARKS) << (landmark / OCTAVE_MARKS - 1);
 }
 
-void ce_positions_note(row_positions *known, const spec *plan, const catenc_batch *batch,
+void ce_positions_note(row_positions *known, const fit_plan *plan, const catenc_batch *batch,
                        int64_t position, uint32_t *const *ids) {
     if (batch->first_row != position) {
         known->may_restart |= batch->first_row == 0;
@@ -77,7 +77,7 @@ catenc_status ce_positions_check_batch(const row_positions *known, int64_t count
     return CATENC_OK;
 }
 
-catenc_status ce_positions_check_keys(const row_positions *known, const spec *plan,
+catenc_status ce_positions_check_keys(const row_positions *known, const fit_plan *plan,
                                       int64_t position, size_t count, uint32_t *const *ids,
                                       catenc_error *error) {
     const digested keys = target_lists(plan, ids);

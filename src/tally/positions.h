@@ -8,7 +8,7 @@
 #define CATENC_TALLY_POSITIONS_H
 
 #include "batch/batch.h"
-#include "spec/spec.h"
+#include "plan/plan.h"
 
 /* So many landmarks lie between each power of two and the next. */
 enum { OCTAVE_BITS = 5, OCTAVE_MARKS = 1 << OCTAVE_BITS };
@@ -22,7 +22,7 @@ typedef struct {
 } row_positions;
 
 /* Notes a batch that was counted from `position` on. `ids` has a list for each vocabulary. */
-void ce_positions_note(row_positions *known, const spec *plan, const catenc_batch *batch,
+void ce_positions_note(row_positions *known, const fit_plan *plan, const catenc_batch *batch,
                        int64_t position, uint32_t *const *ids);
 
 /* Fails unless the batch's first_row can be a position among `counted` rows. `follows_head` tells
@@ -32,7 +32,7 @@ catenc_status ce_positions_check_batch(const row_positions *known, int64_t count
                                        catenc_error *error);
 
 /* Fails if a landmark among the `count` rows from `position` on had other keys. */
-catenc_status ce_positions_check_keys(const row_positions *known, const spec *plan,
+catenc_status ce_positions_check_keys(const row_positions *known, const fit_plan *plan,
                                       int64_t position, size_t count, uint32_t *const *ids,
                                       catenc_error *error);
 

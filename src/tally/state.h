@@ -37,7 +37,7 @@ typedef struct {
 } lone_fold;
 
 struct catenc_tally {
-    spec *plan;
+    fit_plan *plan;
     uint64_t identity;    /* tells its ids from any other tally's */
     int64_t rows;         /* those of weight 0 included */
     int64_t counted_rows; /* those of weight 0 left out */

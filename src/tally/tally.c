@@ -36,7 +36,7 @@ void catenc_tally_free(catenc_tally *tally) {
     ce_dictionary_free(tally->labels.classes);
     ce_dictionary_free(tally->folds.names);
     catenc_tally_free(tally->lone.halves);
-    ce_spec_free(tally->plan);
+    ce_plan_free(tally->plan);
     ce_release(tally);
 }
 
@@ -63,9 +63,9 @@ static catenc_status hand_over(catenc_tally **tally, catenc_status status) {
     return status;
 }
 
-catenc_status ce_tally_start(spec *plan, catenc_tally **started, catenc_error *error) {
+catenc_status ce_tally_start(fit_plan *plan, catenc_tally **started, catenc_error *error) {
     ALLOCATE(*started, 1, error);
-    (*started)->plan = ce_spec_share(plan);
+    (*started)->plan = ce_plan_share(plan);
     (*started)->identity = ce_random_seed() | 1; /* 0 stands for no tally */
     return hand_over(started, start_parts(*started, error));
 }
@@ -73,10 +73,10 @@ catenc_status ce_tally_start(spec *plan, catenc_tally **started, catenc_error *e
 catenc_status catenc_tally_create(const char *features, const char *options, catenc_tally **tally,
                                   catenc_error *error) {
     *tally = NULL;
-    spec *plan;
-    TRY(ce_spec_parse(ce_kinds, features, options, &plan, error));
+    fit_plan *plan;
+    TRY(ce_plan_parse(ce_kinds, features, options, &plan, error));
     catenc_status status = ce_tally_start(plan, tally, error);
-    ce_spec_free(plan);
+    ce_plan_free(plan);
     TRY(status);
     return hand_over(tally, ce_check_output_count(catenc_tally_least_output_count(*tally), error));
 }

@@ -6,6 +6,6 @@
 #include "tally/state.h"
 
 /* An empty tally, which shares the plan. */
-catenc_status ce_tally_start(spec *plan, catenc_tally **started, catenc_error *error);
+catenc_status ce_tally_start(fit_plan *plan, catenc_tally **started, catenc_error *error);
 
 #endif

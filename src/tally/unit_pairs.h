@@ -9,7 +9,7 @@
 #include "tally/state.h"
 
 /* Whether a vocabulary holds such pairs, and nothing else refers to its ids. */
-static inline bool holds_unit_pairs(const spec *plan, size_t index) {
+static inline bool holds_unit_pairs(const fit_plan *plan, size_t index) {
     return index >= plan->served_vocabulary_count && plan->vocabularies[index].part_count > 0;
 }
 

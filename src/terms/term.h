@@ -34,7 +34,7 @@ typedef struct {
     key_step steps[MAX_STEPS]; /* the innermost first */
     size_t step_count;
     char *name; /* for people: the column's bare name, or else the term as it is written */
-    /* Set by the spec: its column among the inputs, and itself among the distinct terms. */
+    /* Set by the plan: its column among the inputs, and itself among the distinct terms. */
     size_t input;
     size_t place;
 } key_term;

@@ -38,7 +38,7 @@ static void look(const catenc_history *history, window *own, const event_list *r
 
 /* In the log, a key can be missing only if its dictionary knows that key. */
 static bool may_be_missing(const catenc_history *history, const event_list *rows, size_t index) {
-    vocabulary keys = spec_vocabulary(history->plan, history->dictionaries, index);
+    vocabulary keys = plan_vocabulary(history->plan, history->dictionaries, index);
     return rows != &history->log || vocabulary_has_missing(&keys);
 }
 

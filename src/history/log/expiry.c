@@ -84,7 +84,7 @@ static void mark_changes(uint32_t *marks, const change_heap *changes) {
 }
 
 static void mark_keys(const catenc_history *history, uint32_t **marks) {
-    const spec *plan = history->plan;
+    const fit_plan *plan = history->plan;
     for (const window *own = history->windows; own < history->windows + plan->feature_count;
          own++) {
         size_t index = own->asked->vocabulary;

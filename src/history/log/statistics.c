@@ -159,7 +159,7 @@ static size_t count_shares(const replaying *job, size_t threads) {
 }
 
 static catenc_status replay(replaying *job, int threads, catenc_error *error) {
-    const spec *plan = job->history->plan;
+    const fit_plan *plan = job->history->plan;
     if (job->asked->first + job->asked->count > UINT32_MAX)
         return FAIL(error, CATENC_PAST_LIMIT,
                     "a replay of statistics has a limit of 2^32 - 1 rows; replay it in parts");

@@ -12,7 +12,7 @@ static size_t length_of(const catenc_history *history, window_array array) {
     return (size_t)history->dictionaries[array.vocabulary]->size + EXTRA_IDS;
 }
 
-size_t ce_window_arrays(const spec *plan, window *own, window_array *arrays) {
+size_t ce_window_arrays(const fit_plan *plan, window *own, window_array *arrays) {
 #define ARRAY(field, index) ((window_array){(void *)&own->field, sizeof *own->field, index})
     const feature *asked = own->asked;
     size_t count = 0;

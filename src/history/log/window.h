@@ -22,7 +22,7 @@ typedef struct {
 enum { MOST_WINDOW_ARRAYS = 4 };
 
 /* Lists those that the window's feature needs, and returns how many there are. */
-size_t ce_window_arrays(const spec *plan, window *own, window_array *arrays);
+size_t ce_window_arrays(const fit_plan *plan, window *own, window_array *arrays);
 
 static inline char *array_bytes(window_array array) {
     char *bytes;

@@ -166,7 +166,7 @@ void ce_stream_count_answers(const catenc_history *history, bool keeps) {
 
 static catenc_status read_keys(const catenc_history *history, const source_rows *rows, size_t row,
                                catenc_error *error) {
-    const spec *plan = history->plan;
+    const fit_plan *plan = history->plan;
     stream *own = history->stream;
     const int64_t number = row_in_table(rows->first_row, row);
     for (size_t i = 0; i < plan->served_vocabulary_count; i++) {
@@ -175,7 +175,7 @@ static catenc_status read_keys(const catenc_history *history, const source_rows 
         const column *source = &rows->terms[plan->vocabularies[i].term].keys;
         const key value = ce_column_key(source, row, plan->options.exact_keys, own->printed[i]);
         TRY(ce_check_key_length(value, source->name, number, error));
-        own->keys[i] = stands_for_missing(spec_missing_keys(plan, i), value) ? MISSING_KEY : value;
+        own->keys[i] = stands_for_missing(plan_missing_keys(plan, i), value) ? MISSING_KEY : value;
     }
     for (const feature *asked = plan->features; asked < plan->features + plan->feature_count;
          asked++)

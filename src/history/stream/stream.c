@@ -38,7 +38,7 @@ static series of_shelf(size_t index) {
 }
 
 /* A missing key's own sums are never shown where it has a rule, so only a pool leaves it out. */
-static sources find_sources(stream *own, const spec *plan, const feature *asked, bool of_pool) {
+static sources find_sources(stream *own, const fit_plan *plan, const feature *asked, bool of_pool) {
     const bool keeps_all = !asked->window.is_set;
     series wanted = of_shelf(of_pool ? own->shelf_count - 1 : asked->vocabulary);
     wanted.needs = history_kind_of(asked)->needs & ~(unsigned)NEEDS_POOL;
@@ -65,7 +65,7 @@ static bool is_same_length(duration one, duration other) {
 }
 
 /* Twins are written near each other, and looking further would take quadratic time. */
-static size_t find_twin(const stream *own, const spec *plan, size_t index) {
+static size_t find_twin(const stream *own, const fit_plan *plan, size_t index) {
     enum { NEAR = 64 };
     const feature *asked = &plan->features[index];
     const sources wanted = own->features[index].of_key;
@@ -77,7 +77,7 @@ static size_t find_twin(const stream *own, const spec *plan, size_t index) {
     return index;
 }
 
-static void size_row(stream *own, const spec *plan) {
+static void size_row(stream *own, const fit_plan *plan) {
     own->event_bytes = offsetof(event, records) + own->shelf_count * sizeof(key_record *) +
                        plan->measure_count * sizeof(double);
     own->row_bytes = ce_arena_size(own->event_bytes) + ce_arena_size(sizeof(label_version));
@@ -90,7 +90,7 @@ static void size_row(stream *own, const spec *plan) {
             2 * record_bytes(&own->shelves[i], MAX_CROSS_PARTS * sizeof(key_record *));
 }
 
-catenc_status ce_stream_create(const spec *plan, stream **created, catenc_error *error) {
+catenc_status ce_stream_create(const fit_plan *plan, stream **created, catenc_error *error) {
     ALLOCATE(*created, 1, error);
     stream *own = *created;
     const size_t last = plan->vocabulary_count;

@@ -89,7 +89,7 @@ typedef struct stream {
 
 /* An empty stream, with the series that the features need. Those of events are shared. Free it even
  * on failure. */
-catenc_status ce_stream_create(const spec *plan, stream **created, catenc_error *error);
+catenc_status ce_stream_create(const fit_plan *plan, stream **created, catenc_error *error);
 void ce_stream_free(stream *own);
 
 /* Whether a feature leaves out the events of a key. */

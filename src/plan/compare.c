@@ -1,20 +1,20 @@
-/* Whether two specs ask for the same thing, and if not, where they differ. */
-#include "spec/spec.h"
+/* Whether two plans ask for the same thing, and if not, where they differ. */
+#include "plan/plan.h"
 
 /* Item 0 is the options, and each later one a feature. */
-static void print_item(const spec *plan, size_t item, byte_buffer *text) {
+static void print_item(const fit_plan *plan, size_t item, byte_buffer *text) {
     text->length = 0;
     fit_options compared = plan->options;
     compared.missing = (word_list){0};
     if (item == 0)
         ce_print_fit_options(&compared, text);
     else
-        ce_spec_print_feature(&plan->features[item - 1], false, text);
+        ce_plan_print_feature(&plan->features[item - 1], false, text);
 }
 
 #define REMEDY "use the same features and options, in the same order"
 
-catenc_status ce_spec_compare(const spec *first, const spec *second, const char *what,
+catenc_status ce_plan_compare(const fit_plan *first, const fit_plan *second, const char *what,
                               catenc_error *error) {
     byte_buffer one = {0};
     byte_buffer other = {0};
@@ -33,7 +33,7 @@ catenc_status ce_spec_compare(const spec *first, const spec *second, const char 
                           ce_quote_name(one.data).text, ce_quote_name(other.data).text);
     }
     if (status == CATENC_OK && first->feature_count != second->feature_count) {
-        const spec *longer = first->feature_count > last ? first : second;
+        const fit_plan *longer = first->feature_count > last ? first : second;
         print_item(longer, last + 1, &one);
         status = one.failed ? FAIL_MEMORY(error)
                             : FAIL(error, CATENC_BAD_DATA,

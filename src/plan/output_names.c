@@ -1,4 +1,4 @@
-#include "spec/output_names.h"
+#include "plan/output_names.h"
 
 enum { MOST_WORD_BYTES = 40 };
 

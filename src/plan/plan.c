@@ -1,4 +1,4 @@
-#include "spec/spec.h"
+#include "plan/plan.h"
 
 static void clear_words(const word_list *list) {
     for (size_t i = 0; i < list->count; i++)
@@ -16,12 +16,12 @@ static void clear_feature(feature *cleared) {
     ce_release(cleared->name);
 }
 
-spec *ce_spec_share(spec *shared) {
+fit_plan *ce_plan_share(fit_plan *shared) {
     shared->owners++;
     return shared;
 }
 
-void ce_spec_free(spec *shared) {
+void ce_plan_free(fit_plan *shared) {
     if (!shared || --shared->owners > 0)
         return;
     for (size_t i = 0; i < shared->feature_count; i++)
@@ -49,7 +49,7 @@ static bool is_in_format_1(const feature *asked) {
            !(asked->kind->options & OPTION_COLUMNS && asked->order.kind == ORDER_LISTED);
 }
 
-bool ce_spec_is_in_format_1(const spec *plan) {
+bool ce_plan_is_in_format_1(const fit_plan *plan) {
     bool fits =
         !plan->has_functions && !plan->options.missing.keys && !has_stream_options(&plan->options);
     for (size_t i = 0; i < plan->feature_count; i++)

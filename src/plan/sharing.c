@@ -1,10 +1,10 @@
-#include "spec/plan.h"
+#include "plan/sharing.h"
 
 #include <assert.h>
 
 /* In each dictionary, an id is a place in the plan's list of the same name. */
 typedef struct {
-    spec *plan;
+    fit_plan *plan;
     catenc_error *error;
     dictionary *inputs;
     dictionary *terms;
@@ -14,7 +14,7 @@ typedef struct {
 } planner;
 
 static catenc_status intern_input(planner *state, const char *name, size_t *index) {
-    spec *plan = state->plan;
+    fit_plan *plan = state->plan;
     uint32_t id;
     TRY(ce_dictionary_add(state->inputs, name_key(name), &id, state->error));
     *index = id;
@@ -26,7 +26,7 @@ static catenc_status intern_input(planner *state, const char *name, size_t *inde
 }
 
 static catenc_status intern_term(planner *state, key_term *term) {
-    spec *plan = state->plan;
+    fit_plan *plan = state->plan;
     TRY(intern_input(state, term->column, &term->input));
     key identity = integer_key((int64_t)term->input);
     if (term->step_count > 0)
@@ -49,7 +49,7 @@ static catenc_status intern_term(planner *state, key_term *term) {
 
 /* Finds the vocabulary that `wanted` describes, adding it if it is new. */
 static catenc_status intern_vocabulary(planner *state, vocabulary_plan wanted, size_t *index) {
-    spec *plan = state->plan;
+    fit_plan *plan = state->plan;
     key identity = wanted.part_count == 0 ? integer_key((int64_t)wanted.term)
                                           : ce_key_of_bytes((const char *)wanted.parts,
                                                             wanted.part_count * sizeof(size_t));
@@ -73,7 +73,7 @@ static catenc_status intern_vocabulary(planner *state, vocabulary_plan wanted, s
     return CATENC_OK;
 }
 
-static catenc_status plan_vocabulary(planner *state, feature *planned) {
+static catenc_status share_vocabulary(planner *state, feature *planned) {
     vocabulary_plan cross = {.term = NO_INDEX, .part_count = planned->part_count};
     for (size_t part = 0; part < planned->part_count; part++) {
         vocabulary_plan single = {.term = planned->parts[part]->place,
@@ -95,7 +95,7 @@ static catenc_status plan_unit(planner *state, feature *planned) {
 /* `name` is NULL for the target. */
 static catenc_status intern_measure(planner *state, const char *name, bool is_labels,
                                     size_t *index) {
-    spec *plan = state->plan;
+    fit_plan *plan = state->plan;
     measure_plan wanted = {.input = NO_INDEX, .is_target = !name};
     if (name)
         TRY(intern_input(state, name, &wanted.input));
@@ -110,8 +110,8 @@ static catenc_status intern_measure(planner *state, const char *name, bool is_la
     return CATENC_OK;
 }
 
-static catenc_status plan_measure(planner *state, feature *planned) {
-    spec *plan = state->plan;
+static catenc_status share_measure(planner *state, feature *planned) {
+    fit_plan *plan = state->plan;
     const bool reads_labels = planned->kind->reads == READS_LABELS;
     const char *target = plan->options.target;
     const bool names_target = planned->of && target && strcmp(planned->of, target) == 0;
@@ -125,7 +125,7 @@ static catenc_status plan_measure(planner *state, feature *planned) {
 }
 
 /* One term may have several vocabularies, where labels list their keys. */
-static catenc_status plan_dropout(spec *plan, catenc_error *error) {
+static catenc_status plan_dropout(fit_plan *plan, catenc_error *error) {
     double *by_term;
     ALLOCATE(by_term, plan->term_count, error);
     for (const feature *own = plan->features; own < plan->features + plan->feature_count; own++) {
@@ -143,7 +143,7 @@ static catenc_status plan_dropout(spec *plan, catenc_error *error) {
 }
 
 static catenc_status plan_all(planner *state) {
-    spec *plan = state->plan;
+    fit_plan *plan = state->plan;
     feature *const end = plan->features + plan->feature_count;
     TRY(ce_dictionary_create(&state->inputs, state->error));
     TRY(ce_dictionary_create(&state->terms, state->error));
@@ -153,7 +153,7 @@ static catenc_status plan_all(planner *state) {
         for (size_t part = 0; part < own->part_count; part++)
             TRY(intern_term(state, own->parts[part]));
         if (!own->kind->keeps_no_vocabulary)
-            TRY(plan_vocabulary(state, own));
+            TRY(share_vocabulary(state, own));
     }
     plan->served_input_count = plan->input_count;
     plan->served_term_count = plan->term_count;
@@ -172,14 +172,14 @@ static catenc_status plan_all(planner *state) {
     assert(labels == LABELS_MEASURE);
     for (feature *own = plan->features; own < end; own++)
         if (own->kind->reads != READS_NO_MEASURE)
-            TRY(plan_measure(state, own));
+            TRY(share_measure(state, own));
     for (feature *own = plan->features; own < end; own++)
         if (feature_is_cross_fitted(plan, own))
             plan->vocabularies[own->vocabulary].is_cross_fitted = true;
     return plan_dropout(plan, state->error);
 }
 
-catenc_status ce_plan_features(spec *plan, catenc_error *error) {
+catenc_status ce_plan_features(fit_plan *plan, catenc_error *error) {
     planner state = {.plan = plan, .error = error};
     const catenc_status status = plan_all(&state);
     ce_dictionary_free(state.inputs);

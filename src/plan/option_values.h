@@ -2,11 +2,11 @@
  *
  * A field must have the C type that is noted beside its value_type, since it is reached by
  * offset. Equal values print alike, so options are compared by their text. */
-#ifndef CATENC_SPEC_OPTION_VALUES_H
-#define CATENC_SPEC_OPTION_VALUES_H
+#ifndef CATENC_PLAN_OPTION_VALUES_H
+#define CATENC_PLAN_OPTION_VALUES_H
 
 #include "base/scanner.h"
-#include "spec/spec.h"
+#include "plan/plan.h"
 
 typedef enum {
     VALUE_BOOLEAN,        /* bool */

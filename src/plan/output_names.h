@@ -2,8 +2,8 @@
  *
  * Names hold users' text, from columns and keys. Each routine edits the end of a buffer in
  * place, and leaves one that has failed to grow alone. */
-#ifndef CATENC_SPEC_OUTPUT_NAMES_H
-#define CATENC_SPEC_OUTPUT_NAMES_H
+#ifndef CATENC_PLAN_OUTPUT_NAMES_H
+#define CATENC_PLAN_OUTPUT_NAMES_H
 
 #include "base/buffer.h"
 #include "dictionary/dictionary.h"

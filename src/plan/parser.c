@@ -2,13 +2,13 @@
  *
  * The parser knows no kind by name: it is given a table of them, a model's or a history's. A
  * feature joins the plan before it is read, so that freeing the plan cleans up after any error. */
-#include "spec/feature_names.h"
-#include "spec/options.h"
-#include "spec/plan.h"
+#include "plan/feature_names.h"
+#include "plan/options.h"
+#include "plan/sharing.h"
 
 typedef struct {
     const feature_kind *const *kinds;
-    spec *plan;
+    fit_plan *plan;
     scanner input;
 } parser;
 
@@ -106,7 +106,7 @@ static catenc_status index_listed_keys(parser *state, const feature *parsed, wor
 }
 
 static catenc_status parse_feature(parser *state, uint8_t window_place) {
-    spec *plan = state->plan;
+    fit_plan *plan = state->plan;
     scanner *input = &state->input;
     if (plan->feature_count == MAX_FEATURES)
         return FAIL(input->error, CATENC_PAST_LIMIT,
@@ -148,7 +148,7 @@ static catenc_status parse_feature(parser *state, uint8_t window_place) {
 
 /* A feature with a list of windows is read again for each, so that each owns its terms. */
 static catenc_status parse_for_each_window(parser *state) {
-    const spec *plan = state->plan;
+    const fit_plan *plan = state->plan;
     const char *start = state->input.at;
     uint8_t place = 0;
     do {
@@ -159,7 +159,7 @@ static catenc_status parse_for_each_window(parser *state) {
 }
 
 static catenc_status parse_all(parser *state, const char *features) {
-    spec *plan = state->plan;
+    fit_plan *plan = state->plan;
     scanner *input = &state->input;
     TRY(ce_parse_fit_options(input, state->kinds[0]->is_history, &plan->options));
 
@@ -180,7 +180,7 @@ static catenc_status parse_all(parser *state, const char *features) {
 }
 
 static catenc_status parse(const feature_kind *const *kinds, const char *features,
-                           const char *options, bool allows_drafts, spec **parsed,
+                           const char *options, bool allows_drafts, fit_plan **parsed,
                            catenc_error *error) {
     *parsed = NULL;
     options = options ? options : "";
@@ -193,16 +193,16 @@ static catenc_status parse(const feature_kind *const *kinds, const char *feature
     if (status == CATENC_OK)
         *parsed = state.plan;
     else
-        ce_spec_free(state.plan);
+        ce_plan_free(state.plan);
     return status;
 }
 
-catenc_status ce_spec_parse(const feature_kind *const *kinds, const char *features,
-                            const char *options, spec **parsed, catenc_error *error) {
+catenc_status ce_plan_parse(const feature_kind *const *kinds, const char *features,
+                            const char *options, fit_plan **parsed, catenc_error *error) {
     return parse(kinds, features, options, false, parsed, error);
 }
 
-catenc_status ce_spec_parse_draft(const feature_kind *const *kinds, const char *features,
-                                  const char *options, spec **parsed, catenc_error *error) {
+catenc_status ce_plan_parse_draft(const feature_kind *const *kinds, const char *features,
+                                  const char *options, fit_plan **parsed, catenc_error *error) {
     return parse(kinds, features, options, true, parsed, error);
 }

@@ -1,4 +1,4 @@
-#include "spec/option_values.h"
+#include "plan/option_values.h"
 
 #include "base/text.h"
 #include "base/ticks.h"

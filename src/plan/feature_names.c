@@ -1,7 +1,7 @@
-#include "spec/feature_names.h"
+#include "plan/feature_names.h"
 
-#include "spec/options.h"
-#include "spec/output_names.h"
+#include "plan/options.h"
+#include "plan/output_names.h"
 
 /* What differs among the features that would share a name. Each is a set of bits. */
 typedef struct {
@@ -58,7 +58,7 @@ static void label_listed_window(const feature *named, byte_buffer *name) {
 }
 
 typedef struct {
-    spec *plan;
+    fit_plan *plan;
     catenc_error *error;
     dictionary *wanted;   /* names as the user would write them, before any is cleaned */
     namesakes *groups;    /* by their ids */
@@ -158,7 +158,7 @@ static catenc_status name_feature(namer *job, size_t index) {
 
 /* The user's names are claimed first, and stay as they were given. */
 static catenc_status name_all(namer *job) {
-    const spec *plan = job->plan;
+    const fit_plan *plan = job->plan;
     TRY(ce_dictionary_create(&job->wanted, job->error));
     TRY(ce_dictionary_create(&job->meanings, job->error));
     ALLOCATE(job->groups, plan->feature_count, job->error);
@@ -175,7 +175,7 @@ static catenc_status name_all(namer *job) {
     return CATENC_OK;
 }
 
-catenc_status ce_name_features(spec *plan, catenc_error *error) {
+catenc_status ce_name_features(fit_plan *plan, catenc_error *error) {
     namer job = {.plan = plan, .error = error};
     const catenc_status status = name_all(&job);
     ce_dictionary_free(job.wanted);
@@ -188,7 +188,7 @@ catenc_status ce_name_features(spec *plan, catenc_error *error) {
     return status;
 }
 
-void ce_spec_print_feature(const feature *printed, bool in_full, byte_buffer *text) {
+void ce_plan_print_feature(const feature *printed, bool in_full, byte_buffer *text) {
     size_t start = text->length;
     write_name(printed, &(namesakes){0}, text);
     ce_clean_name(text, start);

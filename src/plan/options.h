@@ -5,12 +5,12 @@
  * same value, which is how a file holds its features.
  *
  * A new option of a released kind is `optional`, so that files without it keep their bytes, and
- * is_in_format_1 in spec.c must refuse it. That file also frees the fields that own memory. */
-#ifndef CATENC_SPEC_OPTIONS_H
-#define CATENC_SPEC_OPTIONS_H
+ * is_in_format_1 in plan.c must refuse it. That file also frees the fields that own memory. */
+#ifndef CATENC_PLAN_OPTIONS_H
+#define CATENC_PLAN_OPTIONS_H
 
 #include "base/scanner.h"
-#include "spec/spec.h"
+#include "plan/plan.h"
 
 feature ce_default_feature(const feature_kind *kind);
 

@@ -1,10 +1,10 @@
 /* A parsed list of features, with the options that they share.
  *
  * A feature is a *kind* of formula, over a *key* (a term, or a cross of terms) and perhaps a
- * *measure* (a column of numbers, of which the target is one). The spec lists each input, term,
+ * *measure* (a column of numbers, of which the target is one). The plan lists each input, term,
  * vocabulary and measure once, however many features use it. */
-#ifndef CATENC_SPEC_SPEC_H
-#define CATENC_SPEC_SPEC_H
+#ifndef CATENC_PLAN_PLAN_H
+#define CATENC_PLAN_PLAN_H
 
 #include <math.h>
 
@@ -189,7 +189,7 @@ typedef struct {
 enum { LABELS_MEASURE = 0 };
 
 /* What only fitting needs (for `unit=` and `of=`) comes after what a model serves. Where no term
- * has a function, the served terms are the served inputs. A spec never changes, and is shared by a
+ * has a function, the served terms are the served inputs. A plan never changes, and is shared by a
  * tally and its models. */
 typedef struct {
     fit_options options;
@@ -214,24 +214,24 @@ typedef struct {
     bool has_members;
     bool has_dropout;
     atomic_size_t owners;
-} spec;
+} fit_plan;
 
 /* `kinds` ends with NULL. */
-catenc_status ce_spec_parse(const feature_kind *const *kinds, const char *features,
-                            const char *options, spec **parsed, catenc_error *error);
+catenc_status ce_plan_parse(const feature_kind *const *kinds, const char *features,
+                            const char *options, fit_plan **parsed, catenc_error *error);
 /* The same for a survey: it may hold a count of bins, and so cannot be fitted. */
-catenc_status ce_spec_parse_draft(const feature_kind *const *kinds, const char *features,
-                                  const char *options, spec **parsed, catenc_error *error);
-spec *ce_spec_share(spec *shared);
-void ce_spec_free(spec *shared);
+catenc_status ce_plan_parse_draft(const feature_kind *const *kinds, const char *features,
+                                  const char *options, fit_plan **parsed, catenc_error *error);
+fit_plan *ce_plan_share(fit_plan *shared);
+void ce_plan_free(fit_plan *shared);
 
 /* Fails, naming the first difference, unless both ask for the same. `what` is their plural noun.
  * Their missing= may differ, since files from several sources spell a gap in several ways. */
-catenc_status ce_spec_compare(const spec *first, const spec *second, const char *what,
+catenc_status ce_plan_compare(const fit_plan *first, const fit_plan *second, const char *what,
                               catenc_error *error);
 
 /* In full, every default is written out. Otherwise only what differs from the defaults is. */
-void ce_spec_print_feature(const feature *printed, bool in_full, byte_buffer *text);
+void ce_plan_print_feature(const feature *printed, bool in_full, byte_buffer *text);
 void ce_print_fit_options(const fit_options *options, byte_buffer *text);
 void ce_print_rule(rule printed, byte_buffer *text);
 
@@ -240,7 +240,7 @@ static inline quoted feature_quote(const feature *named) {
     return ce_quote_name(named->name);
 }
 
-static inline bool feature_is_cross_fitted(const spec *plan, const feature *asked) {
+static inline bool feature_is_cross_fitted(const fit_plan *plan, const feature *asked) {
     return asked->measure != NO_INDEX && plan->measures[asked->measure].is_target;
 }
 
@@ -251,17 +251,17 @@ static inline bool have_same_key(const feature *one, const feature *other) {
     return same;
 }
 
-static inline term_rules spec_term_rules(const spec *plan, int64_t first_row, int threads) {
+static inline term_rules plan_term_rules(const fit_plan *plan, int64_t first_row, int threads) {
     return (term_rules){plan->options.exact_keys, plan->options.missing.keys, first_row, threads};
 }
 
 /* A function has met missing=[...] in its column, so its own keys are spared: the hour 0 is no gap.
  */
-static inline const dictionary *term_missing_keys(const spec *plan, const key_term *term) {
+static inline const dictionary *term_missing_keys(const fit_plan *plan, const key_term *term) {
     return term->step_count == 0 ? plan->options.missing.keys : NULL;
 }
 
-static inline const dictionary *spec_missing_keys(const spec *plan, size_t index) {
+static inline const dictionary *plan_missing_keys(const fit_plan *plan, size_t index) {
     const size_t term = plan->vocabularies[index].term;
     return term == NO_INDEX ? NULL : term_missing_keys(plan, plan->terms[term]);
 }
@@ -274,20 +274,20 @@ static inline bool has_stream_options(const fit_options *options) {
 }
 
 /* Whether release 0.1.0 has every word of the features and options. */
-bool ce_spec_is_in_format_1(const spec *plan);
+bool ce_plan_is_in_format_1(const fit_plan *plan);
 
 static inline bool feature_pools(const feature *asked) {
     return asked->min_count > 0 || asked->min_frequency > 0 || asked->max_categories > 0;
 }
 
 /* Whether each class gets an output of its own, rather than one for the positive class. */
-static inline bool spec_is_multiclass(const spec *plan, size_t class_count) {
+static inline bool plan_is_multiclass(const fit_plan *plan, size_t class_count) {
     return class_count > 2 || plan->options.target_type == TARGET_MULTICLASS;
 }
 
 /* Whether the key at one place of a vocabulary's list of ids, or any part of it, is missing. `ids`
  * has such a list for each vocabulary. */
-static inline bool place_is_missing(const spec *plan, dictionary *const *dictionaries,
+static inline bool place_is_missing(const fit_plan *plan, dictionary *const *dictionaries,
                                     uint32_t *const *ids, size_t index, size_t place) {
     const vocabulary_plan *planned = &plan->vocabularies[index];
     bool is_missing = false;
@@ -311,7 +311,7 @@ static inline key renumbered_key(const vocabulary_plan *planned, const dictionar
 }
 
 /* Joins a plan with its dictionaries, which are indexed like `plan->vocabularies`. */
-static inline vocabulary spec_vocabulary(const spec *plan, dictionary *const *dictionaries,
+static inline vocabulary plan_vocabulary(const fit_plan *plan, dictionary *const *dictionaries,
                                          size_t index) {
     const vocabulary_plan *planned = &plan->vocabularies[index];
     vocabulary keys = {dictionaries[index], MAX(planned->part_count, 1), {dictionaries[index]}};

@@ -1,9 +1,9 @@
-#include "spec/options.h"
+#include "plan/options.h"
 
 #include <assert.h>
 
-#include "spec/option_values.h"
-#include "spec/output_names.h"
+#include "plan/option_values.h"
+#include "plan/output_names.h"
 
 #define FEATURE_FIELD(field) .offset = offsetof(feature, field)
 #define FIT_FIELD(field) .offset = offsetof(fit_options, field)
