@@ -85,7 +85,7 @@ static catenc_status share_vocabulary(planner *state, feature *planned) {
                                    : CATENC_OK;
 }
 
-static catenc_status plan_unit(planner *state, feature *planned) {
+static catenc_status share_unit(planner *state, feature *planned) {
     vocabulary_plan pairs = {.term = NO_INDEX, .part_count = 2, .parts = {planned->vocabulary}};
     TRY(intern_term(state, planned->unit));
     TRY(intern_vocabulary(state, (vocabulary_plan){.term = planned->unit->place}, &pairs.parts[1]));
@@ -125,7 +125,7 @@ static catenc_status share_measure(planner *state, feature *planned) {
 }
 
 /* One term may have several vocabularies, where labels list their keys. */
-static catenc_status plan_dropout(fit_plan *plan, catenc_error *error) {
+static catenc_status share_dropout(fit_plan *plan, catenc_error *error) {
     double *by_term;
     ALLOCATE(by_term, plan->term_count, error);
     for (const feature *own = plan->features; own < plan->features + plan->feature_count; own++) {
@@ -142,7 +142,7 @@ static catenc_status plan_dropout(fit_plan *plan, catenc_error *error) {
     return CATENC_OK;
 }
 
-static catenc_status plan_all(planner *state) {
+static catenc_status share_all(planner *state) {
     fit_plan *plan = state->plan;
     feature *const end = plan->features + plan->feature_count;
     TRY(ce_dictionary_create(&state->inputs, state->error));
@@ -160,7 +160,7 @@ static catenc_status plan_all(planner *state) {
     plan->served_vocabulary_count = plan->vocabulary_count;
     for (feature *own = plan->features; own < end; own++)
         if (own->unit)
-            TRY(plan_unit(state, own));
+            TRY(share_unit(state, own));
     plan->id_vocabulary = NO_INDEX;
     if (plan->options.id) {
         TRY(intern_term(state, plan->options.id));
@@ -176,12 +176,12 @@ static catenc_status plan_all(planner *state) {
     for (feature *own = plan->features; own < end; own++)
         if (feature_is_cross_fitted(plan, own))
             plan->vocabularies[own->vocabulary].is_cross_fitted = true;
-    return plan_dropout(plan, state->error);
+    return share_dropout(plan, state->error);
 }
 
 catenc_status ce_plan_features(fit_plan *plan, catenc_error *error) {
     planner state = {.plan = plan, .error = error};
-    const catenc_status status = plan_all(&state);
+    const catenc_status status = share_all(&state);
     ce_dictionary_free(state.inputs);
     ce_dictionary_free(state.terms);
     ce_dictionary_free(state.measures);

@@ -296,7 +296,7 @@ def test_timestamps_in_any_zone(spark, monkeypatch, zone, groups):
         counted = SparkHistory(features, timeCol="t").transform(events)
         fitted = SparkEncoder(["count(hour, name=all)"]).fit(events)
         table = arrow(fitted.transform(counted))
-        assert table.select(events.columns).to_pylist() == arrow(events).to_pylist()
+        assert table.select(events.columns).columns == arrow(events).columns
     history = catenc.History(features, "t", "s")
     assert np.array_equal(np.column_stack(table.select(history.outputs)), history.replay(plain))
     assert table["all"].to_pylist() == [3] * 39 + [1]
