@@ -157,8 +157,8 @@ def test_the_writers_own_readers_get_their_types_back(model):
     rows = f"select 'A' shop, 'Lyon' city, '{uuid.UUID(int=7)}'::uuid id, 1.5::decimal(4, 1) d"
     duckdb.sql(rows).write_parquet("duckdb.parquet")
     catenc("transform", model, "duckdb.parquet", "-o", "out.parquet")
-    back = duckdb.sql("select shop, city, d from 'out.parquet'")
-    assert back.fetchall() == [("A", "Lyon", decimal.Decimal("1.5"))]
+    back = duckdb.sql("select shop, city, id, d from 'out.parquet'")
+    assert back.fetchall() == [("A", "Lyon", uuid.UUID(int=7), decimal.Decimal("1.5"))]
 
 
 def test_sparks_old_timestamps_keep_their_range_and_its_note_hides_no_feature(model):

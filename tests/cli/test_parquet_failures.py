@@ -211,6 +211,8 @@ def test_what_to_install(model):
     write("pyarrow.py", "raise ImportError('No module named pyarrow')")
     hidden = {"PYTHONPATH": str(Path.cwd())}
     assert wanted in refusal("transform", model, "t", status=2, env=hidden)
+    write("pyarrow.py", "__version__ = '20.0.0'")
+    assert "pyarrow 21 or later" in refusal("transform", model, "t", status=2, env=hidden)
     catenc("transform", model, "train.csv", env=bare)
     wrong = refusal("transform", model, "t", status=2, env={"CATENC_PYTHON": "./absent"})
     assert 'CATENC_PYTHON is "./absent", which cannot be run' in wrong

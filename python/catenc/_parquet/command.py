@@ -7,7 +7,7 @@ import sys
 
 from catenc import _commands
 
-_OLDEST_PYARROW = 18
+_OLDEST_PYARROW = 21  # earlier ones give Parquet's UUIDs as bare bytes, which make other keys
 
 
 def main() -> int:

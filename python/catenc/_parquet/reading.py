@@ -25,6 +25,7 @@ _BATCH_BYTES = 32 << 20
 _READ_BYTES = 1 << 16  # for each column, and more where a page is larger
 _DICTIONARY_BYTES = 1 << 19
 _TEXTS = (pa.string(), pa.large_string(), pa.string_view())
+_UNKNOWN_TO_OLDER = re.compile("Logical ?[Tt]ype|Expected all lists to be of size")
 # A line of a printed schema, which alone shows a group's type.
 _UNWRITABLE = re.compile(r"^  \w.* field_id=\S+ (.*) \((Interval|Variant)\b.*\)(?:;| \{)$", re.M)
 
@@ -54,7 +55,7 @@ def _blaming(path: Path) -> Iterator[None]:
         cause = " ".join(str(error).split()).rstrip(".")
         if "crypt" in cause.lower():
             problem = "this Parquet file is encrypted; write a decrypted copy"
-        elif isinstance(error, NotImplementedError):
+        elif isinstance(error, NotImplementedError) or _UNKNOWN_TO_OLDER.search(cause):
             problem = f"pyarrow {pa.__version__} cannot read this ({cause}); try a later release"
         elif "magic bytes" in cause or "file size is" in cause:
             problem = _without_footer(path)
