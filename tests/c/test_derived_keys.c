@@ -165,9 +165,13 @@ TEST(faults_name_their_place) {
                  "not a time");
     assert_fails(try_fit("count(bin(x, [1]))", "", BATCH("x: 1 _ old")), CATENC_BAD_DATA,
                  "row 2: bin cannot read \"old\" in column \"x\"");
-    catenc_batch *far = arrow_batch(FIXED("tss:", int64_t, 0, INT64_MAX));
-    assert_fails(try_fit("count(year(x))", "", far), CATENC_BAD_DATA, "years 0 to 9999");
-    catenc_batch_free(far);
+    /* The seconds just before the year 0 and just after 9999, and the last of all. */
+    const int64_t outside[] = {INT64_C(-62167219201), INT64_C(253402300800), INT64_MAX};
+    for (size_t i = 0; i < COUNT(outside); i++) {
+        catenc_batch *far = arrow_batch(FIXED("tss:", int64_t, 0, outside[i]));
+        assert_fails(try_fit("count(year(x))", "", far), CATENC_BAD_DATA, "years 0 to 9999");
+        catenc_batch_free(far);
+    }
     static const char *const cases[][2] = {
         {"count(bin(x, [1, 3, 3]))",
          "3 follows 3; list each once, from the lowest up\n  count(bin(x"},
@@ -258,6 +262,12 @@ TEST(a_heavy_tie_takes_one_bin_and_the_rest_share_the_others) {
     assert_null(survey_of("count(bin(x, [9]))", numbers, 0, 1));
 }
 
+TEST(a_tie_goes_to_the_bin_that_has_most_of_it) {
+    double numbers[] = {1, 1, 1, 1, 2, 2, 2, 2, 3, 3};
+    assert_string_equal(choice_of(survey_of("count(bin(x, 2))", numbers, 10, 10)).text,
+                        "count(bin(x, [1]))");
+}
+
 TEST(a_history_derives_keys_from_batches_and_rows_alike) {
     const char *features = "count(k*hour(t), window=2d), count(k, unit=day(t))";
     const char *times[] = {"2024-03-01T09:00", "2024-03-01T09:30", "2024-03-02T10:00",
@@ -302,6 +312,7 @@ int main(void) {
         cmocka_unit_test(faults_name_their_place),
         cmocka_unit_test(edges_depend_on_the_numbers_alone),
         cmocka_unit_test(a_heavy_tie_takes_one_bin_and_the_rest_share_the_others),
+        cmocka_unit_test(a_tie_goes_to_the_bin_that_has_most_of_it),
         cmocka_unit_test(a_history_derives_keys_from_batches_and_rows_alike),
     };
     return cmocka_run_group_tests(tests, NULL, release_all);

@@ -41,6 +41,8 @@ TEST(sorted_labels_are_numeric_only_when_every_key_is_an_integer) {
                    5, -1);
     assert_encodes("label(x)", BATCH("x: 18446744073709551615 18446744073709551614 2"),
                    "2 18446744073709551614 18446744073709551615", 0, 1, 2);
+    assert_encodes("label(x)", BATCH("x: -18446744073709551614 -2 -18446744073709551615"),
+                   "-18446744073709551615 -18446744073709551614 -2", 0, 1, 2);
     assert_encodes("label(x)", BATCH("x: 10 _ 9 a B \xc3\xa9 ab"), "10 9 B a ab \xc3\xa9 _", 0, 1,
                    2, 3, 4, 5, 6);
 }
@@ -91,6 +93,11 @@ TEST(a_target_is_shrunk_towards_the_prior) {
     assert_encodes("target(x, m=0, unknown=prior)", train, "A B C", 2.0 / 3, 0, 0.5);
     assert_encodes("target(x, m=0)", BATCH("x: A A B", "y: 10 30 7"), "A B", 20, 7);
     assert_encodes("target(x)", BATCH("x: A A B", "y: 3.5 3.5 3.5"), "A B C", 3.5, 3.5, 3.5);
+}
+
+TEST(the_prior_keeps_what_a_large_label_rounds_away) {
+    assert_encodes("target(x, m=0)", BATCH("x: A A B", "y: 1e16 1 -1e16", "fold: f f f"), "new",
+                   1.0 / 3);
 }
 
 static double automatic_m(catenc_batch *train) {
@@ -195,6 +202,7 @@ int main(void) {
         cmocka_unit_test(random_labels_are_a_permutation_that_follows_the_seed_alone),
         cmocka_unit_test(a_label_rule_may_not_take_a_code_in_use),
         cmocka_unit_test(a_target_is_shrunk_towards_the_prior),
+        cmocka_unit_test(the_prior_keeps_what_a_large_label_rounds_away),
         cmocka_unit_test(an_automatic_m_at_its_edges),
         cmocka_unit_test(an_automatic_m_survives_a_large_offset),
         cmocka_unit_test(two_text_classes_are_binary),

@@ -1,4 +1,5 @@
 /* Where folds come from, and what a training row gets. */
+#include "support/arrow.h"
 #include "support/sample.h"
 
 static size_t *folds_of(sample_shape shape, sample_plan plan, size_t expected_count) {
@@ -112,6 +113,22 @@ TEST(more_than_100_given_folds_are_refused) {
     assert_fails(try_fit("target(fold)", NULL, train), CATENC_PAST_LIMIT, "100");
 }
 
+/* Under the null lies a fold that earlier rows have met. */
+TEST(a_missing_integer_fold_is_refused_however_late_it_comes) {
+    enum { ROWS = 1000 };
+    static const int8_t zeros[ROWS];
+    char pattern[ROWS + 1] = {0};
+    memset(pattern, '.', ROWS);
+    pattern[ROWS - 1] = '_';
+    const arrow_column *folds = with_nulls(arrow_fixed("c", zeros, ROWS, ROWS), pattern);
+    catenc_batch *rows = counting_batch("k", 0, ROWS);
+    assert_ok(catenc_batch_add_arrow(rows, "f", &folds->schema, &folds->array, &last_error));
+    assert_ok(catenc_batch_assign(rows, CATENC_FOLD, "f", &last_error));
+    assert_fails(try_fit("target(x)", NULL, rows), CATENC_BAD_DATA,
+                 "row 999: column \"f\" is missing a fold");
+    release_arrays(NULL);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_run_of_rows_holds_every_fold_once),
@@ -122,6 +139,7 @@ int main(void) {
         cmocka_unit_test(the_model_is_the_same_with_or_without_training_values),
         cmocka_unit_test(one_fold_is_an_error_only_for_training_values),
         cmocka_unit_test(more_than_100_given_folds_are_refused),
+        cmocka_unit_test(a_missing_integer_fold_is_refused_however_late_it_comes),
     };
     return cmocka_run_group_tests(tests, NULL, release_batches);
 }

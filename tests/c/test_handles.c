@@ -49,6 +49,37 @@ TEST(look_ups_remembered_for_one_tally_do_not_serve_another) {
     fitted_free(&other);
 }
 
+TEST(look_ups_remembered_after_a_freeze_do_not_serve_its_model) {
+    catenc_tally *tally = tally_of("count(x, unknown=-1, missing=-2)", NULL, BATCH("x: A A"));
+    fitted early = fitted_freeze(tally, 1, true);
+    catenc_batch *later = BATCH("x: B C A");
+    catenc_batch_remember(later);
+    assert_ok(catenc_tally_add(tally, later, 1, &last_error));
+    assert_values(encode_training(&early, later), -1, -1, 2);
+    fitted_free(&early);
+    catenc_tally_free(tally);
+}
+
+/* By columns, a long batch could be encoded a feature at a time. */
+TEST(an_error_names_the_first_row_at_fault_in_any_column) {
+    enum { ROWS = 5000 };
+    fitted model = fit("count(k, unknown=error), count(x, unknown=error)", NULL,
+                       counting_batch("k", 0, ROWS - 1));
+    catenc_batch *rows;
+    double *keys = allocate(ROWS, sizeof *keys);
+    for (size_t row = 0; row < ROWS; row++)
+        keys[row] = (double)row;
+    assert_ok(catenc_batch_create(0, ROWS, &rows, &last_error));
+    assert_ok(catenc_batch_add_doubles(rows, "k", keys, &last_error));
+    assert_ok(catenc_batch_add_doubles(rows, "x", keys, &last_error));
+    const catenc_matrix matrix = {.values = model.values, .row_stride = 1, .column_stride = ROWS};
+    assert_fails(catenc_encoder_transform(model.encoder, rows, 1, &matrix, &last_error),
+                 CATENC_BAD_DATA, "row 0: column \"x\"");
+    catenc_batch_free(rows);
+    free(keys);
+    fitted_free(&model);
+}
+
 TEST(a_dense_matrix_may_be_strided_and_float32) {
     fitted model = fit("count(x), frequency(x)", NULL, BATCH("x: A A B"));
     catenc_batch *fresh = BATCH("x: A Z");
@@ -125,6 +156,8 @@ int main(void) {
         cmocka_unit_test(a_failed_add_counts_no_row),
         cmocka_unit_test(models_and_copies_are_untouched_by_later_rows),
         cmocka_unit_test(look_ups_remembered_for_one_tally_do_not_serve_another),
+        cmocka_unit_test(look_ups_remembered_after_a_freeze_do_not_serve_its_model),
+        cmocka_unit_test(an_error_names_the_first_row_at_fault_in_any_column),
         cmocka_unit_test(a_dense_matrix_may_be_strided_and_float32),
         cmocka_unit_test(sparse_rows_hold_the_dense_values),
         cmocka_unit_test(an_empty_batch_encodes_to_nothing),

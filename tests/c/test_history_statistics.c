@@ -8,9 +8,11 @@
     "sum(k, of=x, window=[3, 40]), max(k, of=x, window=[3, 40]), count(k, window=3), mean(k, "     \
     "of=x, window=40, delay=2), min(k, of=x, window=6.5, unknown=-1), std(k, of=x, window=9), "    \
     "last(k, of=x, window=5, missing=7), since(k, window=20, delay=1), sum(k, of=x), min(k*j, "    \
-    "of=x), last(j, of=x, delay=3), since(k*j), max(j, of=t, window=11), min(j, of=t, window=11)"
+    "of=x), last(j, of=x, delay=3), since(k*j), max(j, of=t, window=11), min(j, of=t, "            \
+    "window=11), "                                                                                 \
+    "sum(k, of=x, window=1, delay=2)"
 
-enum { OUTPUTS = 16 };
+enum { OUTPUTS = 17 };
 typedef enum { CENTS, WIDE, TINY, AMOUNT_SORTS } amount_sort;
 
 typedef struct {
@@ -125,10 +127,30 @@ TEST(threads_give_the_values_of_a_naive_loop) {
     free(events.k);
 }
 
+/* No event has the key B, and its label has left the window, so only its changes hold on to it. */
+TEST(a_sweep_keeps_a_key_whose_label_an_earlier_question_would_see) {
+    catenc_history *history =
+        history_of("target(k, window=5, m=0), count(k, window=100)", "time=t, label_time=known");
+    assert_ok(catenc_history_record(history, BATCH("k: A A", "t: 1 20", "y: 0 0", "known: 1 20"), 1,
+                                    &last_error));
+    assert_ok(catenc_history_record_labels(history, BATCH("k: B", "t: 1", "y: 1", "known: 2"), 1,
+                                           &last_error));
+    assert_ok(ce_log_sweep(history, true, &last_error));
+    double values[2];
+    const catenc_matrix matrix = {.values = values, .row_stride = 2, .column_stride = 1};
+    assert_ok(catenc_history_encode(history, BATCH("k: B", "t: 4"), 1, &matrix, &last_error));
+    assert_values(values, 1, 0);
+    catenc_history_free(history);
+    release_batches(NULL);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(the_log_gives_the_bits_of_the_stream),
-                                       cmocka_unit_test(a_table_may_be_in_any_order),
-                                       cmocka_unit_test(times_may_span_the_whole_clock),
-                                       cmocka_unit_test(threads_give_the_values_of_a_naive_loop)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_log_gives_the_bits_of_the_stream),
+        cmocka_unit_test(a_table_may_be_in_any_order),
+        cmocka_unit_test(times_may_span_the_whole_clock),
+        cmocka_unit_test(threads_give_the_values_of_a_naive_loop),
+        cmocka_unit_test(a_sweep_keeps_a_key_whose_label_an_earlier_question_would_see),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

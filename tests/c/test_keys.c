@@ -125,6 +125,7 @@ TEST(text_is_made_canonical) {
                     "7", "-7", "0", "0");
         assert_keys(TEXTS(format, "007", "1.10", "+7", "NA", "None", "1e3", "7.01", "a.0"), "007",
                     "1.10", "+7", "NA", "None", "1e3", "7.01", "a.0");
+        assert_keys(TEXTS(format, "7.", ".0", "-.0", "7"), "7.", ".0", "-.0", "7");
         assert_keys(TEXTS(format, "True", "TRUE", "true", "False", "FALSE", "1", "Paris", "paris"),
                     "true", "true", "true", "false", "false", "1", "Paris", "paris");
         assert_keys(TEXTS(format, NULL, "", " \t\r\n", "\ta b ", "\xc2\xa0z"), NULL, NULL, NULL,
@@ -138,6 +139,7 @@ TEST(exact_keys_leave_text_untouched) {
     for (size_t i = 0; i < COUNT(text_formats); i++)
         assert_keys_with("keys=exact", TEXTS(text_formats[i], "7.0", "7", " a", "", NULL, "TRUE"),
                          "7.0", "7", " a", "", NULL, "TRUE");
+    assert_keys_with("keys=exact", TEXTS("u", "-0", "0"), "-0", "0");
     assert_keys_with("keys=exact", FIXED("g", double, 7, NAN), "7", NULL);
 }
 
@@ -167,6 +169,27 @@ TEST(slices_carry_offsets) {
     for (size_t i = 0; i < 3; i++)
         assert_keys(sliced(TEXTS(text_formats[i], "a", NULL, "more than twelve bytes", "d"), 1, 2),
                     NULL, "more than twelve bytes");
+}
+
+TEST(a_sliced_measure_of_booleans_starts_at_its_offset) {
+    const arrow_column *bits = sliced(arrow_fixed("b", (const uint8_t[]){0x28}, 1, 8), 3, 3);
+    catenc_batch *batch = batch_from(bits);
+    assert_ok(catenc_batch_add_doubles(batch, "k", (const double[]){1, 2, 3}, &last_error));
+    fitted model = fit("sum(k, of=x)", NULL, batch);
+    assert_values(encode(&model, batch), 1, 0, 1);
+    fitted_free(&model);
+    catenc_batch_free(batch);
+}
+
+TEST(an_array_must_be_just_as_long_as_its_batch) {
+    const arrow_column *two = FIXED("l", int64_t, 1, 2);
+    for (int64_t rows = 1; rows <= 3; rows += 2) {
+        catenc_batch *batch = NULL;
+        assert_ok(catenc_batch_create(0, rows, &batch, &last_error));
+        assert_fails(catenc_batch_add_arrow(batch, "x", &two->schema, &two->array, &last_error),
+                     CATENC_BAD_USAGE, "column \"x\" has 2 rows");
+        catenc_batch_free(batch);
+    }
 }
 
 TEST(a_record_batch_adds_its_offset_and_ignores_unread_columns) {
@@ -268,6 +291,8 @@ int main(void) {
         cmocka_unit_test(texts_of_every_length_end_their_buffer_safely),
         cmocka_unit_test(nulls_are_missing_whatever_lies_under_them),
         cmocka_unit_test(slices_carry_offsets),
+        cmocka_unit_test(a_sliced_measure_of_booleans_starts_at_its_offset),
+        cmocka_unit_test(an_array_must_be_just_as_long_as_its_batch),
         cmocka_unit_test(a_record_batch_adds_its_offset_and_ignores_unread_columns),
         cmocka_unit_test(a_dictionary_gives_the_keys_of_its_values),
         cmocka_unit_test(dictionaries_may_change_between_batches),

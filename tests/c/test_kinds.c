@@ -41,6 +41,13 @@ TEST(exclude_self_is_for_training_rows_and_0_over_0_is_0) {
     }
 }
 
+TEST(a_row_that_outweighs_its_key_gets_no_negative_count) {
+    fitted model =
+        fit_with_training("count(x, exclude_self=true)", NULL, BATCH("x: A A B", "weight: 1 2 4"));
+    assert_values(encode_training(&model, BATCH("x: A A B", "weight: 1 5 4")), 2, 0, 0);
+    fitted_free(&model);
+}
+
 TEST(the_rare_group_sums_its_members_and_comes_last) {
     catenc_batch *pool = BATCH("x: D D D B B C C A _"), *rows = BATCH("x: A B C D _ new");
     assert_encodes(fit("count(x, min_count=3)", NULL, pool), rows, 5, 5, 5, 3, 1, 0);
@@ -246,6 +253,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(units_are_counted_once_and_not_kept),
         cmocka_unit_test(exclude_self_is_for_training_rows_and_0_over_0_is_0),
+        cmocka_unit_test(a_row_that_outweighs_its_key_gets_no_negative_count),
         cmocka_unit_test(the_rare_group_sums_its_members_and_comes_last),
         cmocka_unit_test(a_new_key_is_worth_what_those_seen_once_are),
         cmocka_unit_test(onehot_has_a_column_for_each_category),

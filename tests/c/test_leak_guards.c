@@ -38,6 +38,16 @@ TEST(a_key_that_holds_the_target_warns_once) {
     check_warning("target(x*near), woe(near)", with_a_copy(), NULL);
 }
 
+TEST(another_spelling_of_the_target_needs_four_rows_a_key) {
+    check_warning("target(x)", BATCH("x: a b c a b c a b c a b c", "y: 0 1 2 0 1 2 0 1 2 0 1 2"),
+                  "\"x\" is the target");
+    check_warning("target(x)", BATCH("x: a b c a b c a b c a b", "y: 0 1 2 0 1 2 0 1 2 0 1"), NULL);
+}
+
+TEST(a_measure_with_no_number_warns_once) {
+    check_warning("sum(x, of=v), max(x, of=v)", BATCH("x: a a b b", "v: _ _ _ _"), "no number");
+}
+
 TEST(folds_that_follow_a_key_warn_once) {
     check_warning("target(x*near), target(x)", with_folds(), "folds follow column \"x\"");
     check_warning("target(near), count(x)", with_folds(), NULL);
@@ -61,6 +71,8 @@ TEST(a_survey_gives_no_mean_where_folds_follow) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_key_that_holds_the_target_warns_once),
+        cmocka_unit_test(another_spelling_of_the_target_needs_four_rows_a_key),
+        cmocka_unit_test(a_measure_with_no_number_warns_once),
         cmocka_unit_test(folds_that_follow_a_key_warn_once),
         cmocka_unit_test(a_survey_leaves_the_target_out),
         cmocka_unit_test(a_survey_gives_no_mean_where_folds_follow),

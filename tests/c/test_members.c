@@ -64,6 +64,7 @@ TEST(pieces_and_words_meet_the_key_rule) {
     assert_keys("words(x)", "missing=[na]", "It's 007, NA_7 it", "007/7/it/na/s/");
     assert_keys("words(x)", NULL, "['A\\nb', None]", "a/b/");
     assert_keys("words(x)", NULL, "?!", "_/");
+    assert_keys("words(x)", NULL, "@AZ[`za{/09:", "09/az/za/");
     assert_keys("prefix(x, 2)", "missing=[NA]", " NAPLES", "NA/");
     assert_keys("prefix(x, 2)", "missing=[NA]", "NA", "_/");
     assert_keys("prefix(x, 3)", NULL, "é\xB0\xE2\x82", "é\xB0\xE2/");
@@ -114,6 +115,8 @@ TEST(arrow_lists_and_levels_are_read) {
     catenc_batch *batch = arrow_batch(list_of(FIXED("+l", int32_t, 0, 6), items, 1));
     assert_fails(try_fit("count(each(x))", NULL, batch), CATENC_BAD_USAGE, "outside");
     assert_fails(try_fit("count(x)", NULL, batch), CATENC_BAD_TYPE, "each()");
+    assert_ok(catenc_batch_add_strings(batch, "x", (const char *[]){"[a]"}, &last_error));
+    assert_fails(try_fit("count(each(x))", NULL, batch), CATENC_BAD_DATA, "more than one column");
     catenc_batch_free(batch);
     arrow_column *coded =
         with_dictionary(FIXED("c", int8_t, 0, 1, 1, -1), FIXED("l", int64_t, 90210, 7, 555));
@@ -136,6 +139,16 @@ TEST(the_rules_are_for_rows_with_no_seen_member) {
                                               &last_error),
                  CATENC_BAD_DATA, "\"z\"");
     assert_counters(&model, 0, 0, 0, 0);
+    fitted_free(&model);
+}
+
+TEST(each_row_of_a_long_batch_leaves_out_its_own_weight) {
+    enum { LONG = 5000, TOTAL = LONG * (LONG - 1) / 2 };
+    catenc_batch *rows = counting_batch("weight", 0, LONG);
+    fitted model = fit_with_training("count(words(x), exclude_self=true)", NULL, rows);
+    const double *counts = encode_training(&model, rows);
+    for (size_t row = 0; row < LONG; row++)
+        assert_near(counts[row], (double)(TOTAL - row));
     fitted_free(&model);
 }
 
@@ -258,6 +271,7 @@ int main(void) {
         cmocka_unit_test(unicode_is_folded_or_refused),
         cmocka_unit_test(arrow_lists_and_levels_are_read),
         cmocka_unit_test(the_rules_are_for_rows_with_no_seen_member),
+        cmocka_unit_test(each_row_of_a_long_batch_leaves_out_its_own_weight),
         cmocka_unit_test(any_form_order_layout_and_threads_give_the_same_bits),
         cmocka_unit_test(each_class_gets_the_mean_of_the_members_shares),
     };

@@ -3,6 +3,7 @@
 
 #include "support/random.h"
 #include "support/trial.h"
+#include "tally/savepoint.h"
 
 /* Frees the tally. */
 static catenc_tally *through_bytes(catenc_tally *tally) {
@@ -251,6 +252,16 @@ TEST(parts_may_not_add_up_past_a_limit) {
                    "1,000");
 }
 
+TEST(parts_may_add_up_to_the_limit_of_folds) {
+    catenc_tally *tally = merged(tally_of("target(x)", NULL, counting_batch("fold", 0, 60)),
+                                 tally_of("target(x)", NULL, counting_batch("fold", 40, 60)));
+    catenc_tally *single = tally_of("target(x)", NULL, counting_batch("fold", 0, 60));
+    assert_ok(catenc_tally_add(single, counting_batch("fold", 40, 60), 1, &last_error));
+    assert_same_tally(tally, single);
+    catenc_tally_free(single);
+    catenc_tally_free(tally);
+}
+
 TEST(a_failed_add_leaves_every_byte_of_the_tally) {
     const char *features = "target(x*z), count(x, unit=u), onehot(z, missing=error)";
     catenc_batch *good = BATCH("x: A B", "z: p q", "u: 1 2", "y: cat dog", "fold: a b");
@@ -269,6 +280,18 @@ TEST(a_failed_add_leaves_every_byte_of_the_tally) {
     }
     assert_ok(catenc_tally_add(tried, later, 1, &last_error));
     assert_ok(catenc_tally_add(clean, later, 1, &last_error));
+    assert_same_tally(tried, clean);
+    catenc_tally_free(clean);
+    catenc_tally_free(tried);
+}
+
+TEST(going_back_to_a_savepoint_forgets_keys_classes_and_folds) {
+    catenc_batch *first = BATCH("x: A B", "y: cat dog", "fold: a b");
+    catenc_tally *tried = tally_of("target(x)", NULL, first);
+    catenc_tally *clean = tally_of("target(x)", NULL, first);
+    assert_ok(ce_savepoint_set(tried, &last_error));
+    assert_ok(catenc_tally_add(tried, BATCH("x: A C", "y: eel cat", "fold: a c"), 1, &last_error));
+    assert_ok(ce_savepoint_restore(tried, &last_error));
     assert_same_tally(tried, clean);
     catenc_tally_free(clean);
     catenc_tally_free(tried);
@@ -331,7 +354,9 @@ int main(void) {
         cmocka_unit_test(other_features_or_options_are_refused_by_name),
         cmocka_unit_test(targets_that_do_not_go_together_are_refused),
         cmocka_unit_test(parts_may_not_add_up_past_a_limit),
+        cmocka_unit_test(parts_may_add_up_to_the_limit_of_folds),
         cmocka_unit_test(a_failed_add_leaves_every_byte_of_the_tally),
+        cmocka_unit_test(going_back_to_a_savepoint_forgets_keys_classes_and_folds),
         cmocka_unit_test(a_tally_file_is_not_a_model_file),
         cmocka_unit_test(every_cut_and_every_changed_byte_is_refused),
     };

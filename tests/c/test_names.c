@@ -46,6 +46,16 @@ TEST(namesakes_show_only_how_they_differ) {
     assert_names("count(a*b), count(a_x_b)", NULL, "a_x_b_count a_x_b_count_2");
 }
 
+/* An underscore and the first word of the list take 39 bytes, and then 40. */
+#define LETTERS_38 "abcdefghijklmnopqrstuvwxyzabcdefghijkl"
+
+TEST(an_option_in_a_name_takes_no_word_after_40_bytes) {
+    assert_names("label(a), label(a, order=[" LETTERS_38 ", z])", NULL,
+                 "a_label a_label_order_" LETTERS_38 "_z");
+    assert_names("label(a), label(a, order=[" LETTERS_38 "m, z])", NULL,
+                 "a_label a_label_order_" LETTERS_38 "m");
+}
+
 static catenc_status try_history(const char *features) {
     catenc_history *history = NULL;
     const catenc_status status = catenc_history_create(features, "time=t", &history, &last_error);
@@ -171,6 +181,7 @@ TEST(a_count_of_bins_finds_the_edges_that_it_may_have_become) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(namesakes_show_only_how_they_differ),
+        cmocka_unit_test(an_option_in_a_name_takes_no_word_after_40_bytes),
         cmocka_unit_test(a_list_of_windows_makes_a_feature_for_each),
         cmocka_unit_test(lengths_may_be_spelled_as_in_pandas),
         cmocka_unit_test(a_list_fixes_the_columns_whatever_the_pool),

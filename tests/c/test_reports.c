@@ -14,6 +14,26 @@ TEST(the_summary_describes_each_feature) {
     fitted_free(&model);
 }
 
+TEST(rows_of_weight_0_are_not_among_a_models_rows) {
+    fitted model = fit("count(x)", NULL, BATCH("x: A B C", "weight: 2 0 3"));
+    catenc_table *facts = model_report(&model, CATENC_FACTS);
+    assert_string_equal(text_at(facts, 0, "name"), "rows");
+    assert_near(number_at(facts, 0, "value"), 2);
+    catenc_table_free(facts);
+    fitted_free(&model);
+}
+
+TEST(keys_seen_once_are_counted_over_a_large_vocabulary) {
+    catenc_tally *tally = tally_of("count(k)", NULL, counting_batch("k", 0, 5000));
+    assert_ok(catenc_tally_add(tally, counting_batch("k", 0, 1000), 1, &last_error));
+    fitted model = fitted_freeze(tally, 1, false);
+    catenc_table *features = model_report(&model, CATENC_FEATURES);
+    assert_near(number_at(features, 0, "seen_once"), 0.8);
+    catenc_table_free(features);
+    fitted_free(&model);
+    catenc_tally_free(tally);
+}
+
 TEST(categories_of_a_cross_have_a_cell_a_part) {
     fitted model = fit("count(a*b)", NULL, BATCH("a: B A B A", "b: x _ x y"));
     catenc_table *table = NULL;
@@ -77,6 +97,53 @@ TEST(a_fit_warns_of_ids_and_of_rounded_floats) {
     }
 }
 
+/* Frees both tallies. */
+static fitted merge_and_freeze(catenc_tally *first, catenc_tally *second) {
+    assert_ok(catenc_tally_merge(first, second, &last_error));
+    fitted model = fitted_freeze(first, 1, false);
+    catenc_tally_free(second);
+    catenc_tally_free(first);
+    return model;
+}
+
+static catenc_tally *tally_ids(double first) {
+    catenc_batch *batch = ids(ROWS, first, 50);
+    catenc_tally *tally = tally_of("count(x)", NULL, batch);
+    catenc_batch_free(batch);
+    return tally;
+}
+
+TEST(rounded_floats_in_either_part_warn_even_from_a_file) {
+    for (int part = 0; part < 2; part++) {
+        fitted model = merge_and_freeze(tally_ids(part ? 0 : 0x1p53), tally_ids(part ? 0x1p53 : 0));
+        assert_warning(model_report(&model, CATENC_WARNINGS), "round");
+        fitted loaded = {0};
+        void *bytes;
+        size_t size;
+        assert_ok(catenc_model_to_bytes(model.model, &bytes, &size, &last_error));
+        assert_ok(catenc_model_from_bytes(bytes, size, &loaded.model, &last_error));
+        assert_warning(model_report(&loaded, CATENC_WARNINGS), "round");
+        catenc_bytes_free(bytes);
+        fitted_free(&loaded);
+        fitted_free(&model);
+    }
+}
+
+TEST(a_measure_is_the_target_only_if_it_is_so_in_every_part) {
+    const char *features = "target(x), mean(x, of=v)";
+    catenc_batch *parts[] = {BATCH("x: A A", "y: 1 2", "v: 1 2"),
+                             BATCH("x: A A", "y: 1 2", "v: 1 3")};
+    for (size_t first = 0; first < 2; first++) {
+        for (size_t second = 0; second < 2; second++) {
+            fitted model = merge_and_freeze(tally_of(features, NULL, parts[first]),
+                                            tally_of(features, NULL, parts[second]));
+            assert_warning(model_report(&model, CATENC_WARNINGS),
+                           first + second == 0 ? "equals the target" : NULL);
+            fitted_free(&model);
+        }
+    }
+}
+
 TEST(a_fit_warns_of_over_20_folds) {
     catenc_batch *train = BATCH("x: A A B B", "y: 0 1 0 1");
     fitted twenty = fit("target(x)", "folds=20", train), more = fit("target(x)", "folds=21", train);
@@ -105,14 +172,37 @@ TEST(an_unseen_share_that_the_pool_predicts_is_no_warning) {
     fitted_free(&model);
 }
 
+/* Twelve rows leave a standard error of 7.7%, and a warning takes four of those. */
+TEST(a_small_pool_may_well_have_missed_a_key) {
+    for (size_t distinct = 5; distinct <= 8; distinct += 3) {
+        fitted model = fit("count(x)", NULL, BATCH("x: 0 2 4 6 0 2 4 6 0 2 4 6"));
+        serve_ids(&model, ROWS, 0, distinct);
+        assert_warning(encoder_report(&model, CATENC_WARNINGS), distinct == 8 ? "50%" : NULL);
+        fitted_free(&model);
+    }
+}
+
+TEST(the_example_of_a_seen_key_is_the_commonest_that_is_not_missing) {
+    fitted model = fit("count(x)", NULL, BATCH("x: A A B B B _ _ _ _"));
+    serve_ids(&model, ROWS, 0, 1);
+    assert_warning(encoder_report(&model, CATENC_WARNINGS), "seen: \"B\"");
+    fitted_free(&model);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_summary_describes_each_feature),
+        cmocka_unit_test(rows_of_weight_0_are_not_among_a_models_rows),
+        cmocka_unit_test(keys_seen_once_are_counted_over_a_large_vocabulary),
         cmocka_unit_test(categories_of_a_cross_have_a_cell_a_part),
         cmocka_unit_test(a_fit_warns_of_ids_and_of_rounded_floats),
+        cmocka_unit_test(rounded_floats_in_either_part_warn_even_from_a_file),
+        cmocka_unit_test(a_measure_is_the_target_only_if_it_is_so_in_every_part),
         cmocka_unit_test(a_fit_warns_of_over_20_folds),
         cmocka_unit_test(a_transform_warns_once_a_column_with_both_kinds_of_key),
         cmocka_unit_test(an_unseen_share_that_the_pool_predicts_is_no_warning),
+        cmocka_unit_test(a_small_pool_may_well_have_missed_a_key),
+        cmocka_unit_test(the_example_of_a_seen_key_is_the_commonest_that_is_not_missing),
     };
     return cmocka_run_group_tests(tests, NULL, release_batches);
 }

@@ -26,6 +26,15 @@ TEST(a_statistic_of_the_target_comes_from_the_other_folds) {
                  CATENC_BAD_DATA, "one fold");
 }
 
+TEST(an_extreme_of_zero_has_no_sign) {
+    static const double zeros[] = {-0.0, 0.0, 0.0, -0.0};
+    catenc_batch *rows = BATCH("x: A A B B");
+    assert_ok(catenc_batch_add_doubles(rows, "v", zeros, &last_error));
+    fitted model = fit("min(x, of=v), max(x, of=v)", NULL, rows);
+    assert_true(same_bits(encode(&model, BATCH("x: A B")), (const double[4]){0}, 4));
+    fitted_free(&model);
+}
+
 static int compare(const void *one, const void *other) {
     return (*(const double *)one > *(const double *)other) -
            (*(const double *)one < *(const double *)other);
@@ -96,6 +105,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(gaps_are_skipped_and_too_few_numbers_get_the_pools_value),
         cmocka_unit_test(a_statistic_of_the_target_comes_from_the_other_folds),
+        cmocka_unit_test(an_extreme_of_zero_has_no_sign),
         cmocka_unit_test(selection_agrees_with_sorting),
         cmocka_unit_test(batches_and_threads_change_no_bit),
         cmocka_unit_test(settling_values_on_the_way_changes_no_bit),

@@ -232,6 +232,18 @@ TEST(a_deviation_is_exact_beside_huge_numbers_that_have_left) {
     assert_true(fixed_value(total.sum) == 3e9 + 3 && ce_summary_deviation(&total) == 1);
 }
 
+TEST(a_deviation_holds_for_numbers_of_every_size) {
+    for (int exponent = -40; exponent < 98; exponent++) {
+        const double unit = ldexp(1.1, exponent);
+        summary total = {0}, one;
+        for (int times = 1; times <= 3; times++) {
+            summary_of_event(&one, NEEDS_SUMS | NEEDS_SQUARES, EARLIEST, times * unit);
+            summary_add(&total, &one, NEEDS_SUMS | NEEDS_SQUARES);
+        }
+        assert_near(ce_summary_deviation(&total) / unit, 1);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(serving_with_restarts_equals_a_replay_and_a_loop),
@@ -241,6 +253,7 @@ int main(void) {
         cmocka_unit_test(a_service_can_tell_its_refusals_apart),
         cmocka_unit_test(a_timeline_sums_any_stretch_and_forgets_without_a_trace),
         cmocka_unit_test(a_deviation_is_exact_beside_huge_numbers_that_have_left),
+        cmocka_unit_test(a_deviation_holds_for_numbers_of_every_size),
     };
     return cmocka_run_group_tests(tests, make_table, release_batches);
 }
