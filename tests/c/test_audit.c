@@ -14,9 +14,9 @@ static catenc_batch *two_keys(double values[ROWS], size_t zeros, double other) {
 }
 
 /* A cell of the finding of this check, or NaN if there is none. */
-static double figure(catenc_batch *pool, const catenc_batch *fresh, const char *check,
-                     const char *column) {
-    fitted model = fit("count(x)", NULL, pool);
+static double figure(const char *feature, catenc_batch *pool, const catenc_batch *fresh,
+                     const char *check, const char *column) {
+    fitted model = fit(feature, NULL, pool);
     catenc_audit *audit;
     catenc_table *shares, *findings;
     assert_ok(catenc_audit_create(model.model, &audit, &last_error));
@@ -38,7 +38,7 @@ static double drift(size_t pool_zeros, size_t new_zeros, double new_other) {
     double values[2][ROWS];
     catenc_batch *pool = two_keys(values[0], pool_zeros, 1);
     catenc_batch *fresh = two_keys(values[1], new_zeros, new_other);
-    const double moved = figure(pool, fresh, "drift", "value");
+    const double moved = figure("count(x)", pool, fresh, "drift", "value");
     catenc_batch_free(fresh);
     catenc_batch_free(pool);
     return moved;
@@ -61,9 +61,16 @@ TEST(unseen_keys_drift_as_one_category) {
 
 TEST(a_lone_missing_key_predicts_no_unseen_one) {
     catenc_batch *rows = BATCH("x: A A B _");
-    assert_near(figure(rows, rows, "unseen", "expected"), 0.25);
-    assert_near(figure(rows, rows, "rare", "expected"), 0.5);
-    assert_near(figure(rows, rows, "missing", "expected"), 0.25);
+    assert_near(figure("count(x)", rows, rows, "unseen", "expected"), 0.25);
+    assert_near(figure("count(x)", rows, rows, "rare", "expected"), 0.5);
+    assert_near(figure("count(x)", rows, rows, "missing", "expected"), 0.25);
+}
+
+/* Of five codes, only the nearest to -1 is its neighbour. */
+TEST(an_unknown_code_is_judged_by_the_rows_of_its_neighbours) {
+    catenc_batch *rows = BATCH("x: A A A A A B B C D E");
+    assert_near(figure("label(x)", rows, rows, "unknown_beside_popular", "value"), 0.5);
+    assert_near(figure("label(x)", rows, rows, "unknown_beside_popular", "expected"), 0.2);
 }
 
 int main(void) {
@@ -71,6 +78,7 @@ int main(void) {
         cmocka_unit_test(drift_starts_where_chance_ends),
         cmocka_unit_test(unseen_keys_drift_as_one_category),
         cmocka_unit_test(a_lone_missing_key_predicts_no_unseen_one),
+        cmocka_unit_test(an_unknown_code_is_judged_by_the_rows_of_its_neighbours),
     };
     return cmocka_run_group_tests(tests, NULL, release_batches);
 }

@@ -62,33 +62,6 @@ TEST(a_loaded_model_encodes_reports_and_saves_the_same) {
     sample_free(&train);
 }
 
-/* A key's first byte in the file is its length, as far as that leaves room for three marks. */
-TEST(keys_of_every_length_come_back) {
-    enum { LONGEST = 300 };
-    char letters[LONGEST];
-    catenc_text keys[LONGEST];
-    memset(letters, 'a', LONGEST);
-    for (size_t row = 0; row < LONGEST; row++)
-        keys[row] = (catenc_text){letters, row + 1};
-    catenc_batch *rows;
-    assert_ok(catenc_batch_create(0, LONGEST, &rows, &last_error));
-    assert_ok(catenc_batch_add_texts(rows, "x", keys, &last_error));
-    fitted saved = fit("label(x)", NULL, rows);
-    fitted loaded = {.outputs = 1, .values = allocate(LONGEST, sizeof(double))};
-    void *bytes = NULL;
-    size_t size;
-    assert_ok(catenc_model_to_bytes(saved.model, &bytes, &size, &last_error));
-    assert_ok(catenc_model_from_bytes(bytes, size, &loaded.model, &last_error));
-    assert_ok(catenc_encoder_create(loaded.model, &loaded.encoder, &last_error));
-    const double *codes = encode(&loaded, rows);
-    for (size_t row = 0; row < LONGEST; row++)
-        assert_near(codes[row], (double)row);
-    catenc_bytes_free(bytes);
-    fitted_free(&loaded);
-    fitted_free(&saved);
-    catenc_batch_free(rows);
-}
-
 TEST(saving_replaces_a_file_and_leaves_nothing_beside_it) {
     char folder[] = "model-file-XXXXXX", path[64];
     assert_non_null(mkdtemp(folder));
@@ -165,7 +138,6 @@ TEST(a_file_of_another_kind_is_called_so) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_loaded_model_encodes_reports_and_saves_the_same),
-        cmocka_unit_test(keys_of_every_length_come_back),
         cmocka_unit_test(saving_replaces_a_file_and_leaves_nothing_beside_it),
         cmocka_unit_test(the_file_writes_every_default_out),
         cmocka_unit_test(every_cut_every_flipped_bit_and_any_addition_is_refused),

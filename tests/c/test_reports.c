@@ -89,7 +89,9 @@ TEST(a_fit_warns_of_ids_and_of_rounded_floats) {
         double first;
         size_t distinct;
         const char *warning;
-    } cases[] = {{0, 50, NULL}, {0, ROWS, "once"}, {0x1p53, 50, "round"}, {0x1p53 - 200, 50, NULL}};
+    } cases[] = {{0, 50, NULL},          {0, ROWS, "once"},
+                 {0x1p53, 50, "round"},  {0x1p53 - 200, 50, NULL},
+                 {-0x1p53, 50, "round"}, {-0x1p53 + 2, 50, NULL}};
     for (size_t i = 0; i < COUNT(cases); i++) {
         fitted model = fit_ids(cases[i].first, cases[i].distinct);
         assert_warning(model_report(&model, CATENC_WARNINGS), cases[i].warning);
@@ -106,16 +108,23 @@ static fitted merge_and_freeze(catenc_tally *first, catenc_tally *second) {
     return model;
 }
 
-static catenc_tally *tally_ids(double first) {
+static catenc_tally *loaded_ids(double first) {
     catenc_batch *batch = ids(ROWS, first, 50);
     catenc_tally *tally = tally_of("count(x)", NULL, batch);
     catenc_batch_free(batch);
+    void *bytes;
+    size_t size;
+    assert_ok(catenc_tally_to_bytes(tally, &bytes, &size, &last_error));
+    catenc_tally_free(tally);
+    assert_ok(catenc_tally_from_bytes(bytes, size, &tally, &last_error));
+    catenc_bytes_free(bytes);
     return tally;
 }
 
 TEST(rounded_floats_in_either_part_warn_even_from_a_file) {
     for (int part = 0; part < 2; part++) {
-        fitted model = merge_and_freeze(tally_ids(part ? 0 : 0x1p53), tally_ids(part ? 0x1p53 : 0));
+        fitted model =
+            merge_and_freeze(loaded_ids(part ? 0 : 0x1p53), loaded_ids(part ? 0x1p53 : 0));
         assert_warning(model_report(&model, CATENC_WARNINGS), "round");
         fitted loaded = {0};
         void *bytes;
@@ -129,7 +138,7 @@ TEST(rounded_floats_in_either_part_warn_even_from_a_file) {
     }
 }
 
-TEST(a_measure_is_the_target_only_if_it_is_so_in_every_part) {
+TEST(a_measure_is_the_target_only_if_it_is_so_in_every_part_or_batch) {
     const char *features = "target(x), mean(x, of=v)";
     catenc_batch *parts[] = {BATCH("x: A A", "y: 1 2", "v: 1 2"),
                              BATCH("x: A A", "y: 1 2", "v: 1 3")};
@@ -137,9 +146,15 @@ TEST(a_measure_is_the_target_only_if_it_is_so_in_every_part) {
         for (size_t second = 0; second < 2; second++) {
             fitted model = merge_and_freeze(tally_of(features, NULL, parts[first]),
                                             tally_of(features, NULL, parts[second]));
-            assert_warning(model_report(&model, CATENC_WARNINGS),
-                           first + second == 0 ? "equals the target" : NULL);
+            const char *warning = first + second == 0 ? "equals the target" : NULL;
+            assert_warning(model_report(&model, CATENC_WARNINGS), warning);
             fitted_free(&model);
+            catenc_tally *tally = tally_of(features, NULL, parts[first]);
+            assert_ok(catenc_tally_add(tally, parts[second], 1, &last_error));
+            model = fitted_freeze(tally, 1, false);
+            assert_warning(model_report(&model, CATENC_WARNINGS), warning);
+            fitted_free(&model);
+            catenc_tally_free(tally);
         }
     }
 }
@@ -189,6 +204,16 @@ TEST(the_example_of_a_seen_key_is_the_commonest_that_is_not_missing) {
     fitted_free(&model);
 }
 
+TEST(the_rows_that_had_weight_are_known_as_the_training_rows) {
+    fitted model = fit("target(x)", NULL,
+                       BATCH("x: A B A B A B A B A B A B A B A B A B A B C",
+                             "y: 0 0 1 1 0 0 1 1 0 0 1 1 0 0 1 1 0 0 1 1 0",
+                             "weight: 1 2 1 2 1 2 1 2 1 2 1 2 1 2 1 2 1 2 1 2 0"));
+    encode(&model, BATCH("x: A B A B A B A B A B A B A B A B A B A B"));
+    assert_warning(encoder_report(&model, CATENC_WARNINGS), "fitted on");
+    fitted_free(&model);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_summary_describes_each_feature),
@@ -197,12 +222,13 @@ int main(void) {
         cmocka_unit_test(categories_of_a_cross_have_a_cell_a_part),
         cmocka_unit_test(a_fit_warns_of_ids_and_of_rounded_floats),
         cmocka_unit_test(rounded_floats_in_either_part_warn_even_from_a_file),
-        cmocka_unit_test(a_measure_is_the_target_only_if_it_is_so_in_every_part),
+        cmocka_unit_test(a_measure_is_the_target_only_if_it_is_so_in_every_part_or_batch),
         cmocka_unit_test(a_fit_warns_of_over_20_folds),
         cmocka_unit_test(a_transform_warns_once_a_column_with_both_kinds_of_key),
         cmocka_unit_test(an_unseen_share_that_the_pool_predicts_is_no_warning),
         cmocka_unit_test(a_small_pool_may_well_have_missed_a_key),
         cmocka_unit_test(the_example_of_a_seen_key_is_the_commonest_that_is_not_missing),
+        cmocka_unit_test(the_rows_that_had_weight_are_known_as_the_training_rows),
     };
     return cmocka_run_group_tests(tests, NULL, release_batches);
 }

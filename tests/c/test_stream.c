@@ -145,6 +145,18 @@ TEST(keys_and_ids_leave_with_their_events) {
     catenc_history_free(history);
 }
 
+/* Within the second table, the first one's events have expired but are not yet freed. */
+TEST(an_id_is_new_again_as_soon_as_its_event_has_expired) {
+    catenc_history *history = history_of("count(k, window=5)", "time=t, id=e");
+    double counts[3];
+    const catenc_matrix matrix = {.values = counts, .row_stride = 1, .column_stride = 1};
+    assert_ok(catenc_history_record(history, BATCH("k: A A", "t: 1 1", "e: p q"), 1, &last_error));
+    assert_ok(catenc_history_replay(history, BATCH("k: A A A", "t: 20 21 22", "e: r q s"), 1,
+                                    &matrix, &last_error));
+    assert_values(counts, 0, 1, 2);
+    catenc_history_free(history);
+}
+
 TEST(a_table_that_is_refused_at_its_last_row_changes_nothing) {
     static double values[ROWS * OUTPUTS];
     catenc_history *history = history_of(FEATURES, OPTIONS ", max_jump=50");
@@ -249,6 +261,7 @@ int main(void) {
         cmocka_unit_test(serving_with_restarts_equals_a_replay_and_a_loop),
         cmocka_unit_test(labels_that_replace_each_other_survive_a_restart_and_expire),
         cmocka_unit_test(keys_and_ids_leave_with_their_events),
+        cmocka_unit_test(an_id_is_new_again_as_soon_as_its_event_has_expired),
         cmocka_unit_test(a_table_that_is_refused_at_its_last_row_changes_nothing),
         cmocka_unit_test(a_service_can_tell_its_refusals_apart),
         cmocka_unit_test(a_timeline_sums_any_stretch_and_forgets_without_a_trace),

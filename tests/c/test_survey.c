@@ -1,9 +1,21 @@
-/* The signal that a survey finds in a column. */
-#include "support/check.h"
+/* What a survey takes a column for, and the signal that it finds there. */
+#include "support/fitted.h"
 #include "support/random.h"
 #include "survey/signal.h"
 
 enum { ROWS = 400 };
+
+/* The reason that is given for the first column holds `part`. */
+static void assert_reason(const catenc_batch *batch, const char *part) {
+    catenc_survey *survey;
+    catenc_table *choices;
+    assert_ok(catenc_survey_create(NULL, "", &survey, &last_error));
+    assert_ok(catenc_survey_add(survey, batch, &last_error));
+    assert_ok(catenc_survey_choose(survey, &choices, &last_error));
+    assert_contains(text_at(choices, 0, "reason"), part);
+    catenc_table_free(choices);
+    catenc_survey_free(survey);
+}
 
 /* The squared error that is saved by predicting each row from the others of its category. */
 static double naive_gain(const uint32_t *ids, const double *labels, double m) {
@@ -51,26 +63,31 @@ TEST(a_wild_label_on_either_side_hides_no_signal) {
             labels[row] = sign * (row == 1 ? 100 : row % 2 ? 1 : -1);
         }
         catenc_batch *batch;
-        catenc_survey *survey;
-        catenc_table *choices;
         assert_ok(catenc_batch_create(0, ROWS, &batch, &last_error));
         assert_ok(catenc_batch_add_strings(batch, "x", keys, &last_error));
         assert_ok(catenc_batch_add_doubles(batch, "y", labels, &last_error));
         assert_ok(catenc_batch_assign(batch, CATENC_TARGET, "y", &last_error));
-        assert_ok(catenc_survey_create(NULL, "", &survey, &last_error));
-        assert_ok(catenc_survey_add(survey, batch, &last_error));
-        assert_ok(catenc_survey_choose(survey, &choices, &last_error));
-        assert_contains(text_at(choices, 0, "reason"), "explain 42%");
-        catenc_table_free(choices);
-        catenc_survey_free(survey);
+        assert_reason(batch, "explain 42%");
         catenc_batch_free(batch);
     }
+}
+
+TEST(a_name_marks_ids_only_by_a_whole_last_word) {
+    assert_reason(BATCH("user_id: 1 2 1 2", "k: a a b b"), "look like ids");
+    assert_reason(BATCH("userId: 1 2 1 2", "k: a a b b"), "look like ids");
+    assert_reason(BATCH("paid: 1 2 1 2", "k: a a b b"), "taken for amounts");
+}
+
+TEST(numbers_may_have_both_a_comma_and_a_point) {
+    assert_reason(BATCH("x: 1,234.5 -2.345,6 1,234.5 -2.345,6", "k: a a b b"), "with fractions");
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_gain_is_that_of_a_naive_loop),
         cmocka_unit_test(a_wild_label_on_either_side_hides_no_signal),
+        cmocka_unit_test(a_name_marks_ids_only_by_a_whole_last_word),
+        cmocka_unit_test(numbers_may_have_both_a_comma_and_a_point),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, NULL, release_batches);
 }
