@@ -5,8 +5,10 @@ Usage: foreign_python.py PLATFORM FOLDER, with a platform such as win-64 or osx-
 
 import asyncio
 import sys
+from pathlib import Path
 
 import rattler
+from rattler.package_streaming import download_and_extract
 
 
 async def unpack(platform: str, folder: str) -> None:
@@ -20,7 +22,9 @@ async def unpack(platform: str, folder: str) -> None:
             for name in ("__osx", "__unix", "__win")
         ],
     )
-    await rattler.install(records, folder, platform=rattler.Platform(platform), show_progress=False)
+    # Installing it would sign its programs, which only a Mac can do.
+    (python,) = (record for record in records if record.name.normalized == "python")
+    await download_and_extract(rattler.Client(), python.url, Path(folder), python.sha256)
 
 
 if __name__ == "__main__":
