@@ -2,8 +2,13 @@
 # Makes $CC, $CXX, $AR and CMake build for $target, and find libraries only in $folder/root.
 # A target is aarch64-linux-gnu, for Debian's GCC, or one of zig's, such as x86_64-windows-gnu.
 
+# zig cannot link a Mac's bundle, and Python loads a shared library just as well.
 wrap() {
-    printf '#!/bin/sh\nexec %s "$@"\n' "$2" >"$folder/bin/$1"
+    cat >"$folder/bin/$1" <<END
+#!/bin/sh
+for word; do shift; [ "\$word" != -bundle ] || word=-shared; set -- "\$@" "\$word"; done
+exec $2 "\$@"
+END
     chmod +x "$folder/bin/$1"
 }
 

@@ -25,8 +25,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-from catenc import _evaluate_command
-from catenc._export import command as export_command
 from toolchain import BUILD, ROOT, STRICT, run
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
@@ -197,10 +195,8 @@ def test_links_lead_to_files_and_headings():
 
 def test_the_man_page_has_every_flag_and_no_other():
     manual = (ROOT / "docs" / "catenc.1").read_text().replace("\\-", "-")
-    helps = {"evaluate": _evaluate_command._parser(), "export": export_command._parser()}
-    helps = {name: parser.format_help() for name, parser in helps.items()}
-    for name in re.findall(r"(?m)^  (\w+)  ", run(BUILD / "catenc", "--help")):
-        assert f"catenc {name}" in manual
-        helps[name] = helps.get(name) or run(BUILD / "catenc", name, "--help")
+    names = re.findall(r"(?m)^  (\w+)  ", run(BUILD / "catenc", "--help"))
+    assert all(f"catenc {name}" in manual for name in names)
+    helps = [run(BUILD / "catenc", name, "--help") for name in names]
     flags = re.compile(r"--\w[\w-]*")
-    assert set(flags.findall(" ".join(helps.values()))) == set(flags.findall(manual))
+    assert set(flags.findall(" ".join(helps))) == set(flags.findall(manual))
