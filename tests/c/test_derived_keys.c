@@ -61,9 +61,11 @@ static void check_unit(const char *format, int64_t per_second, int64_t lowest, u
     for (size_t row = 0; row < rows; row++) {
         const uint64_t after = row == 0 ? 0 : row == 1 ? span : random_next(&seed) % span;
         times[row] = (int64_t)((uint64_t)lowest + after);
-        const time_t seconds = times[row] / per_second - (times[row] % per_second < 0);
-        struct tm date;
-        gmtime_r(&seconds, &date);
+        const int64_t seconds = times[row] / per_second - (times[row] % per_second < 0);
+        /* Windows knows only the years from 1970 to 3000, but the calendar repeats after 400. */
+        const int64_t era = INT64_C(146097) * 86400, eras = seconds / era - (seconds % era < 0);
+        struct tm date = *gmtime(&(time_t){seconds - eras * era});
+        date.tm_year += 400 * (int)eras;
         const int parts[] = {date.tm_hour, date.tm_wday ? date.tm_wday : 7, date.tm_mday,
                              date.tm_mon + 1, date.tm_year + 1900};
         for (size_t part = 0; part < COUNT(terms); part++)

@@ -1,5 +1,6 @@
 #include "support/trial.h"
 
+#include "base/buffer.h"
 #include "support/random.h"
 
 static bool one_in(uint64_t *state, size_t count) {
@@ -64,23 +65,23 @@ static oracle_feature draw_feature(uint64_t *state, sample_shape shape) {
     return feature;
 }
 
-static void print_option(FILE *out, const char *name, bool is_given, double value) {
+static void print_option(byte_buffer *out, const char *name, bool is_given, double value) {
     if (is_given)
-        fprintf(out, ", %s=%.17g", name, value);
+        ce_buffer_print(out, ", %s=%.17g", name, value);
 }
 
-static void print_options(FILE *out, oracle_feature feature) {
+static void print_options(byte_buffer *out, oracle_feature feature) {
     static const char *const orders[] = {"sorted", "first", "count"};
     if (feature.kind == KIND_LABEL)
-        fprintf(out, ", order=%s, start=%d", orders[feature.order], feature.start);
+        ce_buffer_print(out, ", order=%s, start=%d", orders[feature.order], feature.start);
     if (feature.has_unit)
-        fprintf(out, ", unit=%s", column_names[feature.unit]);
-    fputs(feature.log ? ", log=true" : "", out);
-    fputs(feature.exclude_self ? ", exclude_self=true" : "", out);
-    fputs(feature.unknown_is_rare ? ", unknown=rare" : "", out);
-    fputs(feature.drop_first ? ", drop=first" : "", out);
-    fputs(feature.no_sign ? ", signed=false" : "", out);
-    fputs(feature.gives_index ? ", output=index" : "", out);
+        ce_buffer_print(out, ", unit=%s", column_names[feature.unit]);
+    ce_buffer_append_string(out, feature.log ? ", log=true" : "");
+    ce_buffer_append_string(out, feature.exclude_self ? ", exclude_self=true" : "");
+    ce_buffer_append_string(out, feature.unknown_is_rare ? ", unknown=rare" : "");
+    ce_buffer_append_string(out, feature.drop_first ? ", drop=first" : "");
+    ce_buffer_append_string(out, feature.no_sign ? ", signed=false" : "");
+    ce_buffer_append_string(out, feature.gives_index ? ", output=index" : "");
     print_option(out, "m", feature.m.given, feature.m.value);
     print_option(out, "unknown", feature.unknown.given, feature.unknown.value);
     print_option(out, "missing", feature.missing.given, feature.missing.value);
@@ -93,16 +94,17 @@ static void print_options(FILE *out, oracle_feature feature) {
 char *features_text(const oracle_feature *features, size_t count) {
     static const char *const kinds[] = {"count", "frequency", "label", "target",
                                         "woe",   "onehot",    "hash"};
-    char *text = NULL;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
+    byte_buffer printed = {0}, *out = &printed;
     for (size_t i = 0; i < count; i++) {
-        fprintf(out, "%s(%s%s, name=f%zu", kinds[features[i].kind],
-                column_names[features[i].column], features[i].crossed ? "*few" : "", i);
+        ce_buffer_print(out, "%s(%s%s, name=f%zu", kinds[features[i].kind],
+                        column_names[features[i].column], features[i].crossed ? "*few" : "", i);
         print_options(out, features[i]);
-        fputs(")\n", out);
+        ce_buffer_append_string(out, ")\n");
     }
-    fclose(out);
+    char *text = allocate(printed.length + 1, 1);
+    memcpy(text, printed.data, printed.length);
+    text[printed.length] = '\0';
+    ce_buffer_clear(out);
     return text;
 }
 
