@@ -1,6 +1,7 @@
 #include "support/trial.h"
 
 #include "base/buffer.h"
+#include "base/memory.h"
 #include "support/random.h"
 
 static bool one_in(uint64_t *state, size_t count) {
@@ -101,10 +102,10 @@ char *features_text(const oracle_feature *features, size_t count) {
         print_options(out, features[i]);
         ce_buffer_append_string(out, ")\n");
     }
-    char *text = allocate(printed.length + 1, 1);
-    memcpy(text, printed.data, printed.length);
-    text[printed.length] = '\0';
-    ce_buffer_clear(out);
+    char *finished;
+    assert_ok(ce_buffer_finish(out, &finished, &last_error));
+    char *text = strdup(finished);
+    ce_release(finished);
     return text;
 }
 
