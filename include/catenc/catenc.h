@@ -19,9 +19,9 @@
 extern "C" {
 #endif
 
-#define CATENC_VERSION "0.1.0"
+#define CATENC_VERSION "0.2.0"
 /* The same as major * 1000000 + minor * 1000 + patch. */
-#define CATENC_VERSION_NUMBER 1000
+#define CATENC_VERSION_NUMBER 2000
 
 /* A caller defines nothing, whether it links the shared library or the static one. */
 #if defined(_WIN32) && defined(CATENC_BUILDING_DLL)
