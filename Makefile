@@ -95,11 +95,17 @@ test-python: test-setup venv
 	@$(call compile,$(BUILD)/plain,-DCATENC_BUILD_TESTS=ON $(with_python))
 	CATENC_PROGRAM=$(abspath $(BUILD))/plain/catenc $(pytest) --junitxml $(REPORTS)/python.xml
 
-# These expect what only newer libraries do: None as missing and a splitter as cv in scikit-learn's
-# encoders, a series' index kept by set_output, and NumPy's StringDType.
+# These expect what only newer libraries do. Of scikit-learn: None as missing and a splitter as cv in its
+# encoders, a series' index and a name's error kept by set_output, a check of weights that suits two classes,
+# a frame with a column called device, and today's trees. Also NumPy's StringDType, and pandas' closer std.
 NEED_NEWER := test_classes.py::test_ordinal_equals_scikit_learn \
 	test_classes.py::test_target_equals_scikit_learn \
 	test_named_columns.py::test_a_column_transformer_may_name_one_column \
+	'test_mixed_tables.py::test_bad_parameters[encoder5' \
+	'test_estimator_checks.py::test_common_checks[WOEEncoder]' \
+	test_messages.py::test_new_groups_are_no_alarm_to_an_encoder_that_knows_the_groups \
+	test_history_encoder.py::test_the_flights_example_gains \
+	test_statistics.py::test_they_follow_pandas_on_many_rows_and_threads \
 	test_invariance.py::test_whole_numbers_of_any_type_are_one_key
 
 # Python 3.11 is the only one that all of these releases have wheels for.

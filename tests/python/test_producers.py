@@ -83,7 +83,7 @@ PYARROW = [
     (pa.array([0.1, None], pa.float32()), ["0.1", None]),
     (pa.array([DAY], pa.date64()), ["2024-03-01"]),
     *[(pa.array([MOMENT, None], pa.timestamp(unit)), INSTANT) for unit in ("ms", "us", "ns")],
-    *[(pa.array([D("7.00")], t(5, 2)), ["7"]) for t in (pa.decimal32, pa.decimal256)],
+    *[(pa.array([D("7.00")], t(5, 2)), ["7"]) for t in DECIMALS],
     (pa.nulls(2), [None, None]),
     (unaligned([7, -1]), ["7", "-1"]),
     (coded([2, 1, None, 0], [LONG, None, "b", "unused"]), ["b", None, None, LONG]),
