@@ -20,6 +20,7 @@ DAY, MOMENT = dt.date(2024, 3, 1), dt.datetime(2024, 3, 1, 9, 30, 0, 250000)
 PARIS = dt.timezone(dt.timedelta(hours=1))
 LONG = "a text too long to be held inline"
 TEXTS = ["b", None, LONG]
+DECIMALS = [getattr(pa, "decimal32", pa.decimal128), pa.decimal256]  # pyarrow 19 has the first
 INSTANT = ["2024-03-01T09:30:00.25", None]
 
 
