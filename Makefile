@@ -98,6 +98,7 @@ test-python: test-setup venv
 # These expect what only newer libraries do. Of scikit-learn: None as missing and a splitter as cv in its
 # encoders, a series' index and a name's error kept by set_output, a check of weights that suits two classes,
 # a frame with a column called device, and today's trees. Also NumPy's StringDType, and pandas' closer std.
+# test_producers.py builds its input with the newest types of every library.
 NEED_NEWER := test_classes.py::test_ordinal_equals_scikit_learn \
 	test_classes.py::test_target_equals_scikit_learn \
 	test_named_columns.py::test_a_column_transformer_may_name_one_column \
@@ -118,7 +119,8 @@ test-oldest: all
 	$(VENV)/bin/python -m pip install --quiet --config-settings build-dir=$(VENV)/wheel .
 	$(VENV)/bin/python -m pip install --quiet --no-deps --upgrade --target $(VENV)/frames --group oldest-frames
 	PYTHONPATH=$(VENV)/frames $(pytest) tests/python/test_versions.py -k null
-	CATENC_PROGRAM=$(abspath $(BUILD))/catenc $(pytest) tests/python tests/released $(NEED_NEWER:%=--deselect tests/python/%)
+	CATENC_PROGRAM=$(abspath $(BUILD))/catenc $(pytest) tests/python tests/released \
+		--ignore tests/python/test_producers.py $(NEED_NEWER:%=--deselect tests/python/%)
 
 $(RELEASE)/installed: pyproject.toml
 	@$(packages) install build python sources

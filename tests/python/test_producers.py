@@ -20,7 +20,6 @@ DAY, MOMENT = dt.date(2024, 3, 1), dt.datetime(2024, 3, 1, 9, 30, 0, 250000)
 PARIS = dt.timezone(dt.timedelta(hours=1))
 LONG = "a text too long to be held inline"
 TEXTS = ["b", None, LONG]
-DECIMALS = [getattr(pa, "decimal32", pa.decimal128), pa.decimal256]  # pyarrow 19 has the first
 INSTANT = ["2024-03-01T09:30:00.25", None]
 
 
@@ -84,7 +83,7 @@ PYARROW = [
     (pa.array([0.1, None], pa.float32()), ["0.1", None]),
     (pa.array([DAY], pa.date64()), ["2024-03-01"]),
     *[(pa.array([MOMENT, None], pa.timestamp(unit)), INSTANT) for unit in ("ms", "us", "ns")],
-    *[(pa.array([D("7.00")], t(5, 2)), ["7"]) for t in DECIMALS],
+    *[(pa.array([D("7.00")], t(5, 2)), ["7"]) for t in (pa.decimal32, pa.decimal256)],
     (pa.nulls(2), [None, None]),
     (unaligned([7, -1]), ["7", "-1"]),
     (coded([2, 1, None, 0], [LONG, None, "b", "unused"]), ["b", None, None, LONG]),
