@@ -1,6 +1,6 @@
 """Draws the ratios of W1 to W4 from the benchmark's output.
 
-python -m bench W1 W2 W3 W4 --rows 4000000 10000000 | python -m bench.chart docs/performance.svg
+python -m bench W1 W2 W3 W4 --rows 4000000 --runs 3 | python -m bench.chart docs/performance.svg
 """
 
 import json
@@ -30,7 +30,7 @@ def draw(ratios: dict[tuple[str, int], dict[str, float]]) -> Figure:
         panel.axhline(1, color="black", linewidth=0.6)
         panel.set(title=f"{workload} {title}", xlabel="key shape")
         panel.spines[["top", "right"]].set_visible(False)
-    panels[0].set_ylabel("times as fast as the fastest peer")
+    panels[0].set_ylabel("times as fast as\nthe fastest peer")
     panels[0].legend(frameon=False)
     return figure
 
